@@ -36,12 +36,12 @@
 extern crate self as sinew;
 
 // Each group imports only from itself and the groups above it.
+#[cfg(feature = "serde")]
+mod codec;
 mod component;
 mod cpu;
 mod entity;
 mod error;
-#[cfg(feature = "serde")]
-mod packed;
 mod report;
 mod sort;
 

@@ -4,7 +4,7 @@ use super::Component;
 use super::info::{Abilities, Kind, Operations, Policy, Requirement, Traits, TypeInfo, without_paths};
 use super::probe::{DebugFn, DeserializeFn, SerializeFn};
 #[cfg(feature = "serde")]
-use crate::packed::{Decoder, Encoder, fault::Fault};
+use crate::codec::{Decoder, Encoder, fault::Fault};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::alloc::Layout;
 use std::any::{TypeId, type_name};

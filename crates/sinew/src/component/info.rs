@@ -1,7 +1,7 @@
 //! What is known of a stored type once its Rust type is erased.
 
 #[cfg(feature = "serde")]
-use crate::packed::{Decoder, Encoder, fault::Fault};
+use crate::codec::{Decoder, Encoder, fault::Fault};
 use std::alloc::Layout;
 use std::any::TypeId;
 use std::cmp::Ordering;

@@ -89,7 +89,7 @@ pub use with_serde::*;
 #[cfg(feature = "serde")]
 mod with_serde {
     use super::Probe;
-    use crate::packed::{Decoder, Encoder, fault::Fault};
+    use crate::codec::{Decoder, Encoder, fault::Fault};
     use serde_core::Serialize;
     use serde_core::de::DeserializeOwned;
     use std::mem::MaybeUninit;

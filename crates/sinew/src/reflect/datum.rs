@@ -2,7 +2,7 @@
 
 use super::printable;
 #[cfg(feature = "serde")]
-use crate::packed::{self, Encoder, Value};
+use crate::codec::{self, Encoder, Value};
 use crate::storage::value::ValueRef;
 use std::fmt;
 
@@ -17,7 +17,7 @@ pub struct Datum<'a>(Form<'a>);
 enum Form<'a> {
     Typed(ValueRef<'a>),
     #[cfg(feature = "serde")]
-    Saved(packed::ValueRef<'a>),
+    Saved(codec::EncodedValue<'a>),
     #[cfg(feature = "serde")]
     SavedTag,
 }
@@ -43,13 +43,13 @@ impl<'a> Datum<'a> {
 impl<'a> Datum<'a> {
     pub(super) const SAVED_TAG: Datum<'a> = Datum(Form::SavedTag);
 
-    pub(super) fn saved(value: packed::ValueRef<'a>) -> Datum<'a> {
+    pub(super) fn saved(value: codec::EncodedValue<'a>) -> Datum<'a> {
         Datum(Form::Saved(value))
     }
 
     /// What a save would hold; `None` if the type is not `Serialize`, or fails to serialize.
     pub fn to_value(self) -> Option<Value> {
-        self.packed(&mut Encoder::plain()).map(packed::ValueRef::to_value)
+        self.packed(&mut Encoder::plain()).map(codec::EncodedValue::to_value)
     }
 
     /// Whether its type has both `Serialize` and `Deserialize`, so that what it prints can be changed
@@ -60,14 +60,14 @@ impl<'a> Datum<'a> {
 
     /// The value as a save holds it, which is why comparisons mean the same on a world and on its save.
     #[inline]
-    pub(super) fn packed<'b>(self, scratch: &'b mut Encoder) -> Option<packed::ValueRef<'b>>
+    pub(super) fn packed<'b>(self, scratch: &'b mut Encoder) -> Option<codec::EncodedValue<'b>>
     where
         'a: 'b,
     {
         match self.0 {
             Form::Saved(value) => Some(value),
-            Form::SavedTag => Some(packed::ValueRef::NULL),
-            Form::Typed(_) if self.is_tag() => Some(packed::ValueRef::NULL),
+            Form::SavedTag => Some(codec::EncodedValue::NULL),
+            Form::Typed(_) if self.is_tag() => Some(codec::EncodedValue::NULL),
             Form::Typed(value) if !value.info().can.serialize => None,
             Form::Typed(value) => {
                 scratch.bytes.clear();
@@ -76,7 +76,7 @@ impl<'a> Datum<'a> {
                     *scratch = Encoder::plain();
                     return None;
                 }
-                Some(packed::ValueRef(scratch.cursor()))
+                Some(codec::EncodedValue(scratch.cursor()))
             }
         }
     }

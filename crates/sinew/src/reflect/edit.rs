@@ -1,10 +1,10 @@
 //! Setting a component or resource without its type.
 
 use super::nearest::nearest;
+use crate::codec::{Decoder, Value, fault::Fault};
 use crate::component::info::{Kind, TypeInfo};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::packed::{Decoder, Value, fault::Fault};
 use crate::storage::column::Column;
 use crate::storage::parcel::Parcel;
 use crate::world::World;

@@ -2,8 +2,8 @@
 
 use super::file::{Contents, SavedChanges, SavedQueue, SavedRelation, SavedTable};
 use super::{SaveFile, SavedType};
+use crate::codec::{Values, ValuesBuilder};
 use crate::component::info::{Kind, TypeInfo};
-use crate::packed::{Values, ValuesBuilder};
 use crate::snapshot::image::{Image, WatcherImage};
 use crate::storage::NONE;
 use crate::storage::bits::ones;

@@ -2,8 +2,8 @@
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::codec::Encoder;
 use crate::component::info::TypeInfo;
-use crate::packed::Encoder;
 use crate::snapshot::image::Image;
 use crate::storage::NONE;
 use crate::storage::links::{End, LinksImage};

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::layout::{self, Progress};
 use super::{Format, LoadOptions, LoadReport, SaveFile, atomic, capture};
-use crate::packed::fault::fault;
+use crate::codec::fault::fault;
 use crate::{Error, Snapshot, World};
 
 /// How much is read between two looks at the limit.

@@ -6,10 +6,20 @@ use std::fmt::{self, Display};
 use serde_core::Serialize;
 use serde_core::de::DeserializeOwned;
 
+use crate::codec::fault::{Result, fault};
+use crate::codec::{EncodedValue, Encoder};
 use crate::component::info::{Kind, TypeInfo};
-use crate::packed::fault::{Result, fault};
-use crate::storage::migrations::{Migrations, Step};
 use crate::{Component, Event, Relation, Resource, World};
+
+/// Reads a value in one version, and writes it in the next.
+pub(crate) type Step = dyn Fn(EncodedValue<'_>, &mut Encoder) -> Result<()> + Send + Sync;
+
+#[derive(Default)]
+pub(crate) struct Migrations {
+    former_names: Vec<(String, &'static TypeInfo)>,
+    /// Each with its type's slot and the version that it reads.
+    steps: Vec<([u32; 2], Box<Step>)>,
+}
 
 impl Migrations {
     pub(super) fn formerly(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {

@@ -40,8 +40,9 @@ mod load;
 mod migration;
 mod options;
 
-pub use crate::packed::{Value, ValueRef};
+pub use crate::codec::{EncodedValue as ValueRef, Value};
 pub(crate) use file::SavedTable;
 pub use file::{SaveFile, SavedRelation, SavedType};
+pub(crate) use migration::Migrations;
 pub use migration::Registration;
 pub use options::{Format, LoadOptions, LoadReport};

@@ -10,8 +10,6 @@ pub(crate) mod index;
 pub(crate) mod links;
 pub(crate) mod matches;
 #[cfg(feature = "serde")]
-#[cfg(feature = "serde")]
-pub(crate) mod migrations;
 pub(crate) mod names;
 pub(crate) mod observers;
 pub(crate) mod paged_vec;

@@ -135,8 +135,8 @@ impl Parcel {
     pub fn add_deserialized(
         &mut self,
         info: &'static TypeInfo,
-        from: &mut crate::packed::Decoder<'_>,
-    ) -> crate::packed::fault::Result<()> {
+        from: &mut crate::codec::Decoder<'_>,
+    ) -> crate::codec::fault::Result<()> {
         // SAFETY: the type's own function writes a value of it, or fails.
         unsafe { self.try_add(info, |room| info.ops.decode(from, room)) }
     }

@@ -74,7 +74,7 @@ impl<'a> ValueRef<'a> {
     /// Panics on any other type that is not `Serialize`.
     #[cfg(feature = "serde")]
     #[inline]
-    pub fn encode(self, to: &mut crate::packed::Encoder) -> crate::packed::fault::Result<()> {
+    pub fn encode(self, to: &mut crate::codec::Encoder) -> crate::codec::fault::Result<()> {
         if self.info.can.fieldless {
             to.null();
             return Ok(());

@@ -65,7 +65,7 @@ pub struct World {
     pub(crate) registry: Registry,
     #[cfg(feature = "serde")]
     #[cfg(feature = "serde")]
-    pub(crate) migrations: crate::storage::migrations::Migrations,
+    pub(crate) migrations: crate::save::Migrations,
     pub(crate) readers: ReaderNames,
     pub(crate) observers: Observers,
     pub(crate) indexes: ByType<Mutex<ValueIndex>>,

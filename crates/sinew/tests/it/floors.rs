@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const FLOORS: [&[&str]; 6] = [
-    &["entity", "component", "error", "report", "cpu", "sort", "packed"],
+    &["entity", "component", "error", "report", "cpu", "sort", "codec"],
     &["storage"],
     &["world"],
     &["lifecycle", "query", "command", "relation", "name", "observer", "event", "reader", "index"],
@@ -12,9 +12,9 @@ const FLOORS: [&[&str]; 6] = [
     &["save", "reflect"],
 ];
 
-/// An observer's callback takes the world and its commands.
-const EXCEPTIONS: [(&str, &str); 2] =
-    [("storage/observers.rs", "world"), ("storage/observers.rs", "command")];
+/// An observer's callback takes the world and its commands. A world holds the migrations for its saves.
+const EXCEPTIONS: [(&str, &str); 3] =
+    [("storage/observers.rs", "world"), ("storage/observers.rs", "command"), ("world/mod.rs", "save")];
 
 fn floor(module: &str) -> Option<usize> {
     FLOORS.iter().position(|modules| modules.contains(&module))

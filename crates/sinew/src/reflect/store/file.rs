@@ -1,9 +1,9 @@
 //! A save as a store.
 
 use super::{NextLink, Reading, Rows, Store, Type};
+use crate::codec::EncodedValue;
 use crate::component::info::Kind;
 use crate::entity::Entity;
-use crate::packed::ValueRef;
 use crate::reflect::{Datum, ReaderReport, Storage};
 use crate::save::{SaveFile, SavedTable};
 use crate::storage::links::End;
@@ -42,7 +42,7 @@ impl Rows for SavedTable {
     }
 }
 
-fn datum<'a>(file: &SaveFile, kind: Kind, name: &str, value: ValueRef<'a>) -> Datum<'a> {
+fn datum<'a>(file: &SaveFile, kind: Kind, name: &str, value: EncodedValue<'a>) -> Datum<'a> {
     let is_tag =
         value.is_null() && matches!(file.type_position(kind, name), Some(at) if file.types()[at].is_tag);
     if is_tag { Datum::SAVED_TAG } else { Datum::saved(value) }
@@ -137,7 +137,8 @@ impl Store for SaveFile {
             End::Source => (links.links_from(entity), [].iter(), &links.targets),
             End::Target => (0..0, links.links_to(entity).iter(), &links.sources),
         };
-        let tag = Some(datum(self, Kind::Relation, relation, ValueRef::NULL)).filter(|null| null.is_tag());
+        let tag =
+            Some(datum(self, Kind::Relation, relation, EncodedValue::NULL)).filter(|null| null.is_tag());
         Box::new(move || {
             let link = match outgoing.next() {
                 Some(link) => link,
@@ -165,7 +166,7 @@ impl Store for SaveFile {
     fn resources(&self) -> Vec<(&str, Datum<'_>)> {
         let mut resources = Vec::new();
         for (name, value) in &self.contents.resources {
-            resources.push((&**name, datum(self, Kind::Resource, name, ValueRef(value.cursor()))));
+            resources.push((&**name, datum(self, Kind::Resource, name, EncodedValue(value.cursor()))));
         }
         resources
     }

@@ -2,9 +2,9 @@
 
 use super::literal::{Literal, Standing, is_variant, variant};
 use super::scanner::{Scanner, Step, mistake, quote, spelled};
+use crate::codec::{Encoder, Token};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::packed::{Encoder, Token};
 use crate::query::explain::Verdict;
 use crate::reflect::entity_set::EntitySet;
 use crate::reflect::nearest::nearest;

@@ -1,9 +1,9 @@
 //! The values that a query spells, and how stored values compare with them.
 
 use super::scanner::{Scanner, mistake, quote};
+use crate::codec::Token;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::packed::Token;
 use crate::reflect::View;
 use crate::save::{Value, ValueRef};
 use std::cmp::Ordering;

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use super::order::{sort_by_entity, sort_by_name, sort_finding_repeat};
 use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedTable};
+use crate::codec::Token;
+use crate::codec::fault::{AtPlace, Result, fault};
 use crate::component::info::TypeInfo;
 use crate::name::fault_in_name;
-use crate::packed::Token;
-use crate::packed::fault::{Place, Result, fault};
 use crate::storage::NONE;
 use crate::{ChildOf, DependsOn, Entity, IsA, Relation};
 

@@ -17,7 +17,7 @@ pub use types::SavedType;
 
 use super::Format;
 use crate::Entity;
-use crate::packed::{ValueRef, Values};
+use crate::codec::{EncodedValue, Values};
 use crate::storage::watch::Change;
 
 /// Everything in a save, readable without the types that wrote it.
@@ -160,7 +160,7 @@ impl SaveFile {
     }
 
     /// One component of an entity, by its stable name. A tag's value is null. Logarithmic time.
-    pub fn get(&self, entity: Entity, component: &str) -> Option<ValueRef<'_>> {
+    pub fn get(&self, entity: Entity, component: &str) -> Option<EncodedValue<'_>> {
         let (table, row) = self.place(entity.index())?;
         if table.entities[row] != entity {
             return None;
@@ -175,7 +175,7 @@ impl SaveFile {
 
     /// An entity's components: those in its table by name, then the sparse ones by name. It costs a
     /// search in each sparse set.
-    pub fn components(&self, entity: Entity) -> impl Iterator<Item = (&str, ValueRef<'_>)> {
+    pub fn components(&self, entity: Entity) -> impl Iterator<Item = (&str, EncodedValue<'_>)> {
         let mut components = Vec::new();
         if let Some((table, row)) = self.place(entity.index())
             && table.entities[row] == entity
@@ -207,12 +207,12 @@ impl SaveFile {
     }
 
     /// The resources, by name.
-    pub fn resources(&self) -> impl Iterator<Item = (&str, ValueRef<'_>)> {
-        self.contents.resources.iter().map(|(name, value)| (&**name, ValueRef(value.cursor())))
+    pub fn resources(&self) -> impl Iterator<Item = (&str, EncodedValue<'_>)> {
+        self.contents.resources.iter().map(|(name, value)| (&**name, EncodedValue(value.cursor())))
     }
 
     /// Each event type by name, with the events still held, oldest first.
-    pub fn events(&self) -> impl Iterator<Item = (&str, impl ExactSizeIterator<Item = ValueRef<'_>>)> {
+    pub fn events(&self) -> impl Iterator<Item = (&str, impl ExactSizeIterator<Item = EncodedValue<'_>>)> {
         self.contents.events.iter().map(|queue| (&*queue.name, queue.held.iter()))
     }
 }

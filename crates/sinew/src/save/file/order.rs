@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::Entity;
-use crate::packed::fault::{Result, fault};
+use crate::codec::fault::{Result, fault};
 use crate::sort::sort_by;
 
 /// The first of `len` positions at which `is_before` is false, as in `partition_point`.

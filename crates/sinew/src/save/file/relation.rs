@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::order::{first_not, positions_by_handle};
 use crate::Entity;
-use crate::packed::fault::{Result, fault};
-use crate::packed::{ValueRef, Values, ValuesBuilder};
+use crate::codec::fault::{Result, fault};
+use crate::codec::{EncodedValue, Values, ValuesBuilder};
 
 /// The links of one relation type in a [`SaveFile`](super::SaveFile).
 #[derive(Clone, PartialEq)]
@@ -73,22 +73,22 @@ impl SavedRelation {
     }
 
     /// Each link's source, target and value, by source.
-    pub fn links(&self) -> impl ExactSizeIterator<Item = (Entity, Entity, ValueRef<'_>)> {
+    pub fn links(&self) -> impl ExactSizeIterator<Item = (Entity, Entity, EncodedValue<'_>)> {
         self.values.iter().enumerate().map(|(link, value)| (self.sources[link], self.targets[link], value))
     }
 
     /// The targets of `source` in order, each with the link's value. Finding them takes logarithmic time.
-    pub fn targets(&self, source: Entity) -> impl ExactSizeIterator<Item = (Entity, ValueRef<'_>)> {
+    pub fn targets(&self, source: Entity) -> impl ExactSizeIterator<Item = (Entity, EncodedValue<'_>)> {
         self.links_from(source).map(|link| (self.targets[link], self.value(link)))
     }
 
     /// The sources of `target` in order, each with the link's value. Finding them takes logarithmic time.
-    pub fn sources(&self, target: Entity) -> impl ExactSizeIterator<Item = (Entity, ValueRef<'_>)> {
+    pub fn sources(&self, target: Entity) -> impl ExactSizeIterator<Item = (Entity, EncodedValue<'_>)> {
         self.links_to(target).iter().map(|&link| (self.sources[link as usize], self.value(link as usize)))
     }
 
-    pub(crate) fn value(&self, link: usize) -> ValueRef<'_> {
-        self.values.get(link).unwrap_or(ValueRef::NULL)
+    pub(crate) fn value(&self, link: usize) -> EncodedValue<'_> {
+        self.values.get(link).unwrap_or(EncodedValue::NULL)
     }
 
     pub(crate) fn links_from(&self, source: Entity) -> Range<usize> {

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use super::order;
 use crate::Entity;
-use crate::packed::fault::{Result, fault};
-use crate::packed::{Encoder, ValueRef, Values, ValuesBuilder};
+use crate::codec::fault::{Result, fault};
+use crate::codec::{EncodedValue, Encoder, Values, ValuesBuilder};
 
 /// A table or sparse set: entities in order, and a column of values for each component.
 #[derive(Clone)]
@@ -67,7 +67,7 @@ impl SavedTable {
         Some(&self.columns[order::find(self.columns.len(), &|at| (*self.columns[at].0).cmp(component))?].1)
     }
 
-    pub fn push_row<'a>(&'a self, row: usize, to: &mut Vec<(&'a str, ValueRef<'a>)>) {
+    pub fn push_row<'a>(&'a self, row: usize, to: &mut Vec<(&'a str, EncodedValue<'a>)>) {
         for (name, values) in &self.columns {
             to.push((name, values.get(row).expect("each column has every row")));
         }
@@ -94,7 +94,7 @@ struct Growing {
     columns: Vec<(String, ValuesBuilder)>,
 }
 
-type Held<'a> = (Cow<'a, str>, ValueRef<'a>);
+type Held<'a> = (Cow<'a, str>, EncodedValue<'a>);
 
 impl TablesBuilder {
     pub fn add(&mut self, entity: Entity, components: &mut [Held<'_>]) -> Result<()> {

@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::outline::Part;
 use super::{VERSION, check_version, not_a_save};
 use crate::Entity;
-use crate::packed::fault::{Result, fault};
-use crate::packed::{Cursor, Encoder, MAX_DEPTH, Token, entity_from_parts};
+use crate::codec::fault::{Result, fault};
+use crate::codec::{Cursor, Encoder, MAX_DEPTH, Token, entity_from_parts};
 
 /// The first byte is not text, and a transfer that rewrites line ends spoils the last two.
 const MAGIC: &[u8; 8] = b"\x89SINEW\r\n";

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use super::Progress;
 use super::outline::Part;
-use crate::packed::fault::{Result, fault};
-use crate::packed::{Encoder, MAX_DEPTH, Run, Token, parse_json, print_entity, print_key, print_text};
+use crate::codec::fault::{Result, fault};
+use crate::codec::{Encoder, MAX_DEPTH, Token, ValuesIter, parse_json, print_entity, print_key, print_text};
 use crate::save::SaveFile;
 
 const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -81,7 +81,7 @@ struct Writer<'a> {
 /// Prints a column's items in turn.
 enum Cells<'a> {
     Entities(std::slice::Iter<'a, crate::Entity>),
-    Values(Run<'a>),
+    Values(ValuesIter<'a>),
 }
 
 impl Cells<'_> {

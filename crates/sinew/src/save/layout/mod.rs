@@ -14,8 +14,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use super::{Format, SaveFile};
+use crate::codec::fault::{Fault, Result, fault};
 use crate::component::info::Kind;
-use crate::packed::fault::{Fault, Result, fault};
 use crate::storage::watch::Change;
 use node::Source;
 

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::binary::unpack_entities;
 use crate::Entity;
-use crate::packed::fault::{Fault, Place, Result, fault};
-use crate::packed::{Run, Token, ValueRef, Values, ValuesBuilder};
+use crate::codec::fault::{AtPlace, Fault, Result, fault};
+use crate::codec::{EncodedValue, Token, Values, ValuesBuilder, ValuesIter};
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a>(pub ValueRef<'a>);
+pub(super) struct Node<'a>(pub EncodedValue<'a>);
 
 /// The form of the file that a tree came from.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub(super) enum Source<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub const MISSING: Node<'static> = Node(ValueRef::NULL);
+    pub const MISSING: Node<'static> = Node(EncodedValue::NULL);
 
     fn not(self, expected: &str) -> Fault {
         match self.0.token() {
@@ -70,7 +70,7 @@ impl<'a> Node<'a> {
         entity.ok_or_else(|| self.not(r#"an entity handle such as "3v1""#))
     }
 
-    pub fn items(self) -> Result<Run<'a>> {
+    pub fn items(self) -> Result<ValuesIter<'a>> {
         match self.0.open() {
             (Token::List(_) | Token::Null, items) => Ok(items),
             _ => Err(self.not("a list")),
@@ -174,7 +174,10 @@ impl<'a> Node<'a> {
 }
 
 /// Reads each of some values, naming the one that fails by its position from 0.
-pub(super) fn for_each<'a>(items: Run<'a>, read: &mut dyn FnMut(Node<'a>) -> Result<()>) -> Result<()> {
+pub(super) fn for_each<'a>(
+    items: ValuesIter<'a>,
+    read: &mut dyn FnMut(Node<'a>) -> Result<()>,
+) -> Result<()> {
     for (at, item) in items.enumerate() {
         if let Err(fault) = read(Node(item)) {
             return Err(fault.at(format_args!("item {at}")));
@@ -183,7 +186,7 @@ pub(super) fn for_each<'a>(items: Run<'a>, read: &mut dyn FnMut(Node<'a>) -> Res
     Ok(())
 }
 
-fn entities_in(items: Run<'_>) -> Result<Vec<Entity>> {
+fn entities_in(items: ValuesIter<'_>) -> Result<Vec<Entity>> {
     let mut entities = Vec::new();
     for_each(items, &mut |item| {
         entities.push(item.entity()?);

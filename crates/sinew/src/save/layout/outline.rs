@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{CHANGES, KINDS, VERSION};
 use crate::Entity;
-use crate::packed::{ValueRef, Values, ValuesBuilder};
+use crate::codec::{EncodedValue, Values, ValuesBuilder};
 use crate::save::file::{SavedChanges, SavedQueue, SavedRelation, SavedTable};
 use crate::save::{Format, SaveFile};
 
@@ -13,7 +13,7 @@ pub(super) type Entries<'a> = Vec<(&'a str, Part<'a>)>;
 pub(super) enum Part<'a> {
     Number(u64),
     Text(&'a str),
-    Value(ValueRef<'a>),
+    Value(EncodedValue<'a>),
     Map(Entries<'a>),
     List(Vec<Part<'a>>),
     /// A column of handles.
@@ -64,7 +64,7 @@ pub(super) fn outline(file: &SaveFile, format: Format) -> Part<'_> {
     add_types(&mut root, file);
     let mut resources = Vec::new();
     for (name, value) in &contents.resources {
-        resources.push((&**name, Part::Value(ValueRef(value.cursor()))));
+        resources.push((&**name, Part::Value(EncodedValue(value.cursor()))));
     }
     add(&mut root, "resources", Part::Map(resources));
     match format {

@@ -2,8 +2,8 @@
 
 use super::node::{Node, Source, for_each};
 use super::{CHANGES, KINDS, Progress, check_version};
-use crate::packed::fault::{Place, Result, fault};
-use crate::packed::{Cursor, ValueRef, ValuesBuilder};
+use crate::codec::fault::{AtPlace, Result, fault};
+use crate::codec::{Cursor, EncodedValue, ValuesBuilder};
 use crate::save::SavedType;
 use crate::save::file::{
     Contents, SavedChanges, SavedQueue, SavedRelation, SavedTable, TablesBuilder, sort_by_name,
@@ -39,7 +39,7 @@ const SECTIONS: [&str; 15] = [
 
 /// `tree` is well formed.
 pub(super) fn contents(tree: Cursor<'_>, source: Source<'_>, progress: Progress<'_>) -> Result<Contents> {
-    let root = Node(ValueRef(tree));
+    let root = Node(EncodedValue(tree));
     // The version comes first, since a newer file may have keys that are unknown here.
     let Some(sinew) = root.0.get("sinew").or_else(|| root.0.get("Sinew").or(root.0.get("SINEW"))) else {
         return Err(fault!(r#"this is not a Sinew save: it has no "sinew" key"#));

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::types::{Known, Types};
+use crate::codec::Values;
+use crate::codec::fault::{Result, fault};
 use crate::component::info::{Kind, TypeInfo};
-use crate::packed::Values;
-use crate::packed::fault::{Result, fault};
 use crate::save::file::{SaveFile, SavedTable, TablesBuilder};
 use crate::snapshot::image::Image;
 use crate::sort::sort_by;

@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use super::file::{SaveFile, SavedChanges, SavedQueue, SavedRelation};
 use super::{LoadOptions, LoadReport};
+use crate::codec::Token;
+use crate::codec::fault::{AtPlace, Result, fault};
 use crate::component::info::{Kind, TypeInfo};
-use crate::packed::Token;
-use crate::packed::fault::{Place, Result, fault};
 use crate::snapshot::image::{Image, WatcherImage};
 use crate::sort::{sort, sort_by};
 use crate::storage::NONE;

@@ -1,12 +1,12 @@
 //! Matches a save's names to a world's types, and reads values as those types.
 
+use crate::codec::fault::{AtPlace, Result, fault};
+use crate::codec::{Decoder, EncodedValue, Encoder, Values};
 use crate::component::info::{Kind, TypeInfo};
-use crate::packed::fault::{Place, Result, fault};
-use crate::packed::{Decoder, Encoder, ValueRef, Values};
 use crate::save::capture::check_savable;
+use crate::save::migration::{Migrations, Step};
 use crate::save::{LoadOptions, LoadReport, SaveFile};
 use crate::storage::column::Column;
-use crate::storage::migrations::{Migrations, Step};
 use crate::{Error, Resource, Time, World};
 
 /// A type of the world, and the version that the save has it in.
@@ -95,7 +95,7 @@ impl<'a> Types<'a> {
 }
 
 fn migrate_and_push(
-    stored: ValueRef<'_>,
+    stored: EncodedValue<'_>,
     (version, steps): (u32, &[&Step]),
     [latest, next]: &mut [Encoder; 2],
     column: &mut Column,
@@ -105,7 +105,7 @@ fn migrate_and_push(
         next.bytes.clear();
         step(value, next).at(format_args!("migrating from version {}", version + done as u32))?;
         std::mem::swap(latest, next);
-        value = ValueRef(latest.cursor());
+        value = EncodedValue(latest.cursor());
     }
     if !column.info().can.fieldless {
         return column.push_deserialized(&mut Decoder::new(value.0));

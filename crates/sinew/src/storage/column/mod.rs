@@ -289,8 +289,8 @@ impl Column {
     #[inline]
     pub fn push_deserialized(
         &mut self,
-        from: &mut crate::packed::Decoder<'_>,
-    ) -> crate::packed::fault::Result<()> {
+        from: &mut crate::codec::Decoder<'_>,
+    ) -> crate::codec::fault::Result<()> {
         self.reserve(1);
         // SAFETY: the row is spare room for this type, and counts as live only once written.
         unsafe { self.info.ops.decode(from, self.row_ptr(self.len))? };

@@ -20,7 +20,7 @@ pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 
 /// Makes a [`Fault`] from format arguments.
 macro_rules! fault {
-    ($($arguments:tt)*) => { $crate::packed::fault::Fault::new(format_args!($($arguments)*)) };
+    ($($arguments:tt)*) => { $crate::codec::fault::Fault::new(format_args!($($arguments)*)) };
 }
 pub(crate) use fault;
 
@@ -66,11 +66,11 @@ impl Fault {
 }
 
 /// Names the place that encloses a failure.
-pub(crate) trait Place {
+pub(crate) trait AtPlace {
     fn at(self, place: fmt::Arguments<'_>) -> Self;
 }
 
-impl<T> Place for Result<T> {
+impl<T> AtPlace for Result<T> {
     #[inline]
     fn at(self, place: fmt::Arguments<'_>) -> Self {
         match self {

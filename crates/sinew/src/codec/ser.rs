@@ -4,7 +4,7 @@ use serde_core::ser::{self, Serialize};
 
 use super::{Container, Cursor, ENTITY_NAME, Encoder, Token};
 use crate::Entity;
-use crate::packed::fault::{Fault, Result, fault};
+use crate::codec::fault::{Fault, Result, fault};
 
 impl Encoder {
     /// An enum variant with data is a map of one entry.

@@ -5,8 +5,8 @@ use std::fmt;
 use serde_core::Serialize;
 use serde_core::de::DeserializeOwned;
 
-use super::{Cursor, Encoder, MAX_DEPTH, Token, ValueRef, float, parse_json};
-use crate::packed::fault::Result;
+use super::{Cursor, EncodedValue, Encoder, MAX_DEPTH, Token, float, parse_json};
+use crate::codec::fault::Result;
 use crate::{Entity, Error};
 
 /// The contents of a component, relation, resource or event, without its type.
@@ -117,12 +117,12 @@ impl Value {
 
     /// Parses a value as it is spelled in a JSON save. An error gives the line and column.
     pub fn from_json(text: &str) -> Result<Value, Error> {
-        Ok(ValueRef(parse_json(text, MAX_DEPTH, &mut |_| {})?.cursor()).to_value())
+        Ok(EncodedValue(parse_json(text, MAX_DEPTH, &mut |_| {})?.cursor()).to_value())
     }
 
     /// Reads the value as a `T`. An error names the field.
     pub fn to<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        Ok(ValueRef(self.pack()?.cursor()).read()?)
+        Ok(EncodedValue(self.pack()?.cursor()).read()?)
     }
 
     /// The field or variant called `name`, or the list item that `name` numbers.
@@ -181,7 +181,7 @@ impl Eq for Value {}
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.pack() {
-            Ok(packed) => ValueRef(packed.cursor()).fmt(f),
+            Ok(packed) => EncodedValue(packed.cursor()).fmt(f),
             Err(fault) => write!(f, "<{fault}>"),
         }
     }

@@ -3,7 +3,7 @@
 use super::cbor::*;
 use super::{entity_from_parts, too_deep};
 use crate::Entity;
-use crate::packed::fault::{Fault, Result, fault};
+use crate::codec::fault::{Fault, Result, fault};
 
 /// A scalar, or the start of something that holds further values.
 #[derive(Clone, Copy, Debug)]

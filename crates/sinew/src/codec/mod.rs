@@ -25,8 +25,8 @@ pub use encoder::Encoder;
 pub(crate) use json_parse::parse_json;
 pub(crate) use json_print::{print_entity, print_key, print_text};
 pub use value::Value;
-pub use values::ValueRef;
-pub(crate) use values::{Run, Values, ValuesBuilder};
+pub use values::EncodedValue;
+pub(crate) use values::{Values, ValuesBuilder, ValuesIter};
 
 use crate::entity::wire::NAME as ENTITY_NAME;
 

@@ -2,8 +2,8 @@
 
 use super::{Cursor, Token, float, parse_handle};
 use crate::Entity;
+use crate::codec::fault::Result;
 use crate::error::is_unprintable;
-use crate::packed::fault::Result;
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 pub(super) const NAN: u64 = 0x7ff8_0000_0000_0000;

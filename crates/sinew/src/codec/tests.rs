@@ -16,7 +16,7 @@ fn handle(text: &str) -> Entity {
 fn survives<T: Serialize + DeserializeOwned + Debug>(value: T, json: &str) {
     let mut packed = Encoder::new();
     value.serialize(&mut packed).unwrap();
-    let view = ValueRef(packed.cursor());
+    let view = EncodedValue(packed.cursor());
     assert_eq!(view.to_string(), json);
     serde_json::from_str::<serde::de::IgnoredAny>(json).unwrap();
 
@@ -213,7 +213,7 @@ fn roughly(json: &serde_json::Value) -> String {
 #[test]
 fn a_type_that_leaves_its_value_half_read_does_not_disturb_the_next() {
     let packed = parse_json(r#"[[1, "x", [3]], [4, 5]]"#, MAX_DEPTH, &mut |_| {}).unwrap();
-    let mut decoder = Decoder::new(ValueRef(packed.cursor()).get("0").unwrap().0);
+    let mut decoder = Decoder::new(EncodedValue(packed.cursor()).get("0").unwrap().0);
     assert!(Vec::<u8>::deserialize(&mut decoder).is_err());
     decoder.advance().unwrap();
     assert_eq!(Vec::<u8>::deserialize(&mut decoder).unwrap(), [4, 5]);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cbor::*;
 use super::{Cursor, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, float, too_deep};
 use crate::Entity;
-use crate::packed::fault::Result;
+use crate::codec::fault::Result;
 
 /// Packed values under construction.
 pub struct Encoder {

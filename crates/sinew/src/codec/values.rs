@@ -8,7 +8,7 @@ use serde_core::Deserialize;
 
 use super::{Cursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, Value, json_print};
 use crate::Error;
-use crate::packed::fault::{Result, fault};
+use crate::codec::fault::{Result, fault};
 
 /// Finding a value steps over fewer than this many others.
 const MARK_EVERY: usize = 16;
@@ -62,18 +62,18 @@ impl Values {
         Cursor { rest: &self.buffer[self.place.start..self.place.end], keys: &self.keys }
     }
 
-    pub fn get(&self, row: usize) -> Option<ValueRef<'_>> {
+    pub fn get(&self, row: usize) -> Option<EncodedValue<'_>> {
         if row >= self.len {
             return None;
         }
         let start = if row < MARK_EVERY { 0 } else { self.marks[row / MARK_EVERY - 1] };
         let mut cursor = Cursor { rest: &self.cursor().rest[start..], keys: &self.keys };
         cursor.skip(row % MARK_EVERY).ok()?;
-        Some(ValueRef(cursor))
+        Some(EncodedValue(cursor))
     }
 
-    pub fn iter(&self) -> Run<'_> {
-        Run { cursor: self.cursor(), left: self.len }
+    pub fn iter(&self) -> ValuesIter<'_> {
+        ValuesIter { cursor: self.cursor(), left: self.len }
     }
 }
 
@@ -97,18 +97,18 @@ impl PartialEq for Values {
 
 /// Consecutive values.
 #[derive(Clone)]
-pub(crate) struct Run<'a> {
+pub(crate) struct ValuesIter<'a> {
     cursor: Cursor<'a>,
     left: usize,
 }
 
-impl<'a> Iterator for Run<'a> {
-    type Item = ValueRef<'a>;
+impl<'a> Iterator for ValuesIter<'a> {
+    type Item = EncodedValue<'a>;
 
     #[inline]
-    fn next(&mut self) -> Option<ValueRef<'a>> {
+    fn next(&mut self) -> Option<EncodedValue<'a>> {
         self.left = self.left.checked_sub(1)?;
-        let value = ValueRef(self.cursor);
+        let value = EncodedValue(self.cursor);
         if self.left > 0 {
             self.cursor.skip(1).ok()?;
         }
@@ -120,7 +120,7 @@ impl<'a> Iterator for Run<'a> {
     }
 }
 
-impl ExactSizeIterator for Run<'_> {}
+impl ExactSizeIterator for ValuesIter<'_> {}
 
 pub(crate) struct ValuesBuilder {
     encoder: Encoder,
@@ -149,7 +149,7 @@ impl ValuesBuilder {
         _ = self.encoder.bytes.try_reserve(total.saturating_mul(each));
     }
 
-    pub fn copy(&mut self, value: ValueRef<'_>) -> Result<()> {
+    pub fn copy(&mut self, value: EncodedValue<'_>) -> Result<()> {
         self.push().copy(&mut { value.0 })
     }
 
@@ -164,10 +164,11 @@ impl ValuesBuilder {
 ///
 /// It prints as one line of JSON with no control codes, and compares as a [`Value`] does.
 #[derive(Clone, Copy)]
-pub struct ValueRef<'a>(pub(crate) Cursor<'a>);
+pub struct EncodedValue<'a>(pub(crate) Cursor<'a>);
 
-impl<'a> ValueRef<'a> {
-    pub(crate) const NULL: ValueRef<'static> = ValueRef(Cursor { rest: &[super::cbor::NULL], keys: &[] });
+impl<'a> EncodedValue<'a> {
+    pub(crate) const NULL: EncodedValue<'static> =
+        EncodedValue(Cursor { rest: &[super::cbor::NULL], keys: &[] });
 
     pub(crate) fn is_null(self) -> bool {
         self.0.rest.first() == Some(&super::cbor::NULL)
@@ -181,17 +182,17 @@ impl<'a> ValueRef<'a> {
     /// The field or variant called `name`, or the list item that `name` numbers. It allocates nothing,
     /// and costs a step over what comes before.
     #[inline]
-    pub fn get(self, name: &str) -> Option<ValueRef<'a>> {
+    pub fn get(self, name: &str) -> Option<EncodedValue<'a>> {
         let mut cursor = self.0;
         match cursor.next().ok()? {
             Token::List(len) => {
                 let at: usize = name.parse().ok()?;
-                (at < len && cursor.skip(at).is_ok()).then_some(ValueRef(cursor))
+                (at < len && cursor.skip(at).is_ok()).then_some(EncodedValue(cursor))
             }
             Token::Map(len) => {
                 for _ in 0..len {
                     match cursor.next().ok()? {
-                        Token::Text(key) if key == name => return Some(ValueRef(cursor)),
+                        Token::Text(key) if key == name => return Some(EncodedValue(cursor)),
                         key => cursor.skip(key.children() + 1).ok()?,
                     }
                 }
@@ -222,10 +223,10 @@ impl<'a> ValueRef<'a> {
 
     /// The first token, and the values directly under it.
     #[inline]
-    pub(crate) fn open(self) -> (Token<'a>, Run<'a>) {
+    pub(crate) fn open(self) -> (Token<'a>, ValuesIter<'a>) {
         let mut cursor = self.0;
         let token = cursor.next().expect("the value has been checked");
-        (token, Run { cursor, left: token.children() })
+        (token, ValuesIter { cursor, left: token.children() })
     }
 
     /// Appends the value as JSON. A long map is spread over lines if its `indent` is given.
@@ -241,14 +242,14 @@ impl<'a> ValueRef<'a> {
     }
 }
 
-impl PartialEq for ValueRef<'_> {
+impl PartialEq for EncodedValue<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.packed() == other.packed() && self.0.keys == other.0.keys)
             || self.to_value() == other.to_value()
     }
 }
 
-impl fmt::Display for ValueRef<'_> {
+impl fmt::Display for EncodedValue<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut json = Vec::new();
         self.print(&mut json, None);
@@ -256,7 +257,7 @@ impl fmt::Display for ValueRef<'_> {
     }
 }
 
-impl fmt::Debug for ValueRef<'_> {
+impl fmt::Debug for EncodedValue<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

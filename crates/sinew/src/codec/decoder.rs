@@ -3,7 +3,7 @@
 use serde_core::de::{self, Expected, Unexpected};
 
 use super::fault::{Fault, Result, fault};
-use super::{Cursor, Token, ValueRef, cbor, float};
+use super::{Cursor, EncodedValue, Token, cbor, float};
 
 /// Options and newtypes consume nothing, so `struct Link(Option<Box<Link>>)` could unwrap for ever.
 const MAX_WRAPPERS: u32 = 64;
@@ -32,8 +32,8 @@ impl<'de> Decoder<'de> {
         }
     }
 
-    pub(crate) fn upcoming(&self) -> ValueRef<'de> {
-        ValueRef(self.cursor)
+    pub(crate) fn upcoming(&self) -> EncodedValue<'de> {
+        EncodedValue(self.cursor)
     }
 
     pub(super) fn next(&mut self) -> Result<Token<'de>> {
@@ -188,7 +188,7 @@ impl<'de> Decoder<'de> {
     /// Notes that the fault lies under the map key at the start of `key`.
     #[cold]
     pub(super) fn blame_key(&self, fault: Fault, key: &[u8]) -> Fault {
-        let key = ValueRef(Cursor { rest: key, keys: self.cursor.keys });
+        let key = EncodedValue(Cursor { rest: key, keys: self.cursor.keys });
         match key.token() {
             Token::Text(name) => fault.under(format_args!(".{name}")),
             _ => fault.under(format_args!("[{key}]")),
