@@ -9,7 +9,6 @@ pub(crate) mod filter;
 pub(crate) mod index;
 pub(crate) mod links;
 pub(crate) mod matches;
-#[cfg(feature = "serde")]
 pub(crate) mod names;
 pub(crate) mod observers;
 pub(crate) mod paged_vec;
