@@ -1,7 +1,7 @@
-//! Decides from measured times which systems of a stretch to overlap.
+//! Decides from measured times which systems of a segment to overlap.
 
 use super::node::SystemNode;
-use super::plan::Stretch;
+use super::plan::Segment;
 use crate::cpu::{take_widest_loop, threads};
 use crate::sort::sort_by;
 use std::time::Duration;
@@ -47,17 +47,17 @@ pub(super) struct Turn {
 /// A turn for each wave, or none if overlapping would save less than it costs.
 ///
 /// A wide system overlaps only where it hides behind a longer one that is not, and may be put off for that.
-pub(super) fn turns(stretch: &Stretch, nodes: &[SystemNode]) -> Vec<Turn> {
+pub(super) fn turns(segment: &Segment, nodes: &[SystemNode]) -> Vec<Turn> {
     let mut turns = Vec::new();
-    if !stretch
+    if !segment
         .systems
         .iter()
-        .any(|&system| nodes[system].cost.work > WORTH_A_HAND_OFF / stretch.systems.len() as u32)
+        .any(|&system| nodes[system].cost.work > WORTH_A_HAND_OFF / segment.systems.len() as u32)
     {
         return turns;
     }
     let others = threads() as u32 - 1;
-    for wave in &stretch.waves {
+    for wave in &segment.waves {
         let (mut turn, mut total, mut longest) = (Turn::default(), Duration::ZERO, Duration::ZERO);
         for &system in wave.iter().filter(|&&system| !nodes[system].cost.is_wide) {
             (total, longest) = (total + nodes[system].cost.work, longest.max(nodes[system].cost.work));
@@ -70,7 +70,7 @@ pub(super) fn turns(stretch: &Stretch, nodes: &[SystemNode]) -> Vec<Turn> {
     }
 
     let mut left_alone = Vec::new();
-    for (&system, waves) in stretch.systems.iter().zip(&stretch.possible_waves) {
+    for (&system, waves) in segment.systems.iter().zip(&segment.possible_waves) {
         let Cost { work, is_wide: true } = nodes[system].cost else { continue };
         let pays = work / (others + 1) > WORTH_A_HAND_OFF;
         match turns[waves.clone()].iter_mut().find(|turn| pays && turn.idle >= work) {

@@ -140,7 +140,7 @@ pub(super) struct SystemNode {
     pub phase: Option<String>,
     /// Decides whether to overlap it.
     pub cost: Cost,
-    /// How its turn went, from then until the end of a stretch that runs in waves.
+    /// How its turn went, from then until the end of a segment that runs in waves.
     pub outcome: Outcome,
     /// How many phases had been declared before it.
     pub phases_before: usize,

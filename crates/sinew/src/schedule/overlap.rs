@@ -6,7 +6,7 @@ use super::balance::{Cost, turns, weighed};
 use super::context::Lent;
 use super::node::SystemNode;
 use super::param::{Env, Identity};
-use super::plan::Stretch;
+use super::plan::Segment;
 use super::run::{Run, record};
 use crate::cpu::{leaving_threads, run_tasks_beside};
 use crate::storage::lock;
@@ -37,25 +37,25 @@ impl Job<'_> {
 }
 
 impl Run<'_, '_> {
-    /// Runs a stretch and measures its systems, overlapping the waves for which that pays.
+    /// Runs a segment and measures its systems, overlapping the waves for which that pays.
     #[inline(never)]
-    pub(super) fn in_waves(&mut self, stretch: &Stretch) {
+    pub(super) fn in_waves(&mut self, segment: &Segment) {
         if self.executor == Executor::Overlapping {
-            stretch.waves.iter().for_each(|wave| self.together(wave, 0));
+            segment.waves.iter().for_each(|wave| self.together(wave, 0));
         } else {
-            let planned = turns(stretch, self.systems);
+            let planned = turns(segment, self.systems);
             if planned.is_empty() {
-                self.one_by_one(&stretch.systems);
+                self.one_by_one(&segment.systems);
             }
             for turn in &planned {
                 self.one_by_one(&turn.alone);
                 self.together(&turn.together, 1);
             }
-            self.found_overlap |= !turns(stretch, self.systems).is_empty();
+            self.found_overlap |= !turns(segment, self.systems).is_empty();
         }
 
         // Failures are reported in the schedule's order, however the systems ran.
-        for &system in &stretch.systems {
+        for &system in &segment.systems {
             let SystemNode { header, outcome, .. } = &mut self.systems[system];
             record(header, std::mem::replace(outcome, Ok(false)), &mut self.report);
         }

@@ -1,4 +1,4 @@
-//! Cuts the order into stretches between flushes, and those into waves that may overlap.
+//! Cuts the order into segments between flushes, and those into waves that may overlap.
 
 use super::Schedule;
 use super::directory::Node;
@@ -10,7 +10,7 @@ use std::ops::Range;
 
 /// Systems with no flush among them. Every queue is applied at its end.
 #[derive(Default)]
-pub(super) struct Stretch {
+pub(super) struct Segment {
     pub systems: Vec<usize>,
     pub with_queues: Vec<usize>,
     /// The same systems, grouped so that running wave after wave equals running them in order.
@@ -20,7 +20,7 @@ pub(super) struct Stretch {
     pub possible_waves: Vec<Range<usize>>,
 }
 
-impl Stretch {
+impl Segment {
     fn divide_into_waves(&mut self, nodes: &[SystemNode], graph: &Graph) {
         let must_follow = |system: usize, earlier: usize| {
             graph.system_needs[system].contains(&earlier) || nodes[system].conflicts(&nodes[earlier])
@@ -53,7 +53,7 @@ impl Stretch {
 pub(super) struct Stage {
     /// `None` for the systems that have no phase.
     pub phase: Option<usize>,
-    pub stretches: Vec<Stretch>,
+    pub segments: Vec<Segment>,
     /// Each lent type that it needs, with its name and who needs it.
     pub contexts: Vec<(TypeId, &'static str, Node)>,
 }
@@ -78,26 +78,26 @@ impl Plan {
     }
 }
 
-fn stretches(members: &[usize], nodes: &[SystemNode], graph: &Graph) -> Vec<Stretch> {
-    let mut stretches: Vec<Stretch> = Vec::new();
+fn segments(members: &[usize], nodes: &[SystemNode], graph: &Graph) -> Vec<Segment> {
+    let mut segments: Vec<Segment> = Vec::new();
     let mut follows_exclusive = true;
     for &system in members {
         let access = &nodes[system].body.access;
         let awaits_queue = graph.system_needs[system].iter().any(|&need| nodes[need].body.access.has_queue);
         if std::mem::replace(&mut follows_exclusive, access.exclusive) || access.exclusive || awaits_queue {
-            stretches.push(Stretch::default());
+            segments.push(Segment::default());
         }
-        if let Some(stretch) = stretches.last_mut() {
-            stretch.systems.push(system);
+        if let Some(segment) = segments.last_mut() {
+            segment.systems.push(system);
             if access.has_queue {
-                stretch.with_queues.push(system);
+                segment.with_queues.push(system);
             }
         }
     }
-    for stretch in &mut stretches {
-        stretch.divide_into_waves(nodes, graph);
+    for segment in &mut segments {
+        segment.divide_into_waves(nodes, graph);
     }
-    stretches
+    segments
 }
 
 /// `owner` is the name under which the conditions keep their places in a world.
@@ -125,8 +125,8 @@ impl Schedule {
         let mut plan = Plan { stages: Vec::new(), readers: Vec::new() };
         for &phase in &graph.phase_order {
             let (members, phase) = (&graph.members[phase], (phase < self.phases.len()).then_some(phase));
-            let stretches = stretches(members, &self.systems, &graph);
-            let mut stage = Stage { phase, stretches, contexts: Vec::new() };
+            let segments = segments(members, &self.systems, &graph);
+            let mut stage = Stage { phase, segments, contexts: Vec::new() };
             if let Some(phase) = phase {
                 self.note_needs(Node::Phase(phase), &mut stage, &mut plan.readers);
             }

@@ -3,7 +3,7 @@
 use super::balance::timed;
 use super::context::Lent;
 use super::node::{Header, PhaseNode, SystemNode};
-use super::plan::{Stage, Stretch};
+use super::plan::{Segment, Stage};
 use super::system::Outcome;
 use super::timing::Tally;
 use super::{Executor, Time};
@@ -70,8 +70,8 @@ impl SystemNode {
 impl Run<'_, '_> {
     pub fn stage(&mut self, stage: &Stage) {
         for _ in 0..self.enter(stage) {
-            for stretch in &stage.stretches {
-                self.stretch(stretch);
+            for segment in &stage.segments {
+                self.segment(segment);
             }
         }
         self.leave_fixed_step();
@@ -110,21 +110,21 @@ impl Run<'_, '_> {
         }
     }
 
-    fn stretch(&mut self, stretch: &Stretch) {
+    fn segment(&mut self, segment: &Segment) {
         if self.tallies.is_some() {
-            for &system in &stretch.systems {
+            for &system in &segment.systems {
                 self.take_turn(system);
             }
-        } else if self.measures && stretch.waves.len() < stretch.systems.len() {
-            self.in_waves(stretch);
+        } else if self.measures && segment.waves.len() < segment.systems.len() {
+            self.in_waves(segment);
         } else {
-            for &system in &stretch.systems {
+            for &system in &segment.systems {
                 let node = &mut self.systems[system];
                 let outcome = node.run_if_due(self.world, self.lent);
                 record(&mut node.header, outcome, &mut self.report);
             }
         }
-        self.flush(stretch);
+        self.flush(segment);
     }
 
     /// Gives one system its turn, timed if timings are on, and says whether it ran or failed.
@@ -151,8 +151,8 @@ impl Run<'_, '_> {
     }
 
     #[inline(always)]
-    pub fn flush(&mut self, stretch: &Stretch) {
-        for &system in &stretch.with_queues {
+    pub fn flush(&mut self, segment: &Segment) {
+        for &system in &segment.with_queues {
             let SystemNode { body, header, .. } = &mut self.systems[system];
             body.runnable.queues(&mut |queue| {
                 if !queue.is_empty() {

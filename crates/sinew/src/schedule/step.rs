@@ -29,7 +29,7 @@ pub(super) struct Place {
     stage: usize,
     /// How often the stage's systems are yet to run, with this time.
     passes: u32,
-    stretch: usize,
+    segment: usize,
     turn: usize,
     /// The `dt` of a fixed-step phase. The world has its own back between steps, so that a run can be
     /// abandoned or saved there.
@@ -38,7 +38,7 @@ pub(super) struct Place {
 
 impl Place {
     fn system(self, plan: &Plan) -> usize {
-        plan.stages[self.stage].stretches[self.stretch].systems[self.turn]
+        plan.stages[self.stage].segments[self.segment].systems[self.turn]
     }
 }
 
@@ -47,8 +47,8 @@ impl Run<'_, '_> {
     fn seek(&mut self, plan: &Plan, from: usize) -> Option<Place> {
         for stage in from..plan.stages.len() {
             let passes = self.enter(&plan.stages[stage]);
-            if passes > 0 && !plan.stages[stage].stretches.is_empty() {
-                return Some(Place { stage, passes, stretch: 0, turn: 0, inner_dt: None });
+            if passes > 0 && !plan.stages[stage].segments.is_empty() {
+                return Some(Place { stage, passes, segment: 0, turn: 0, inner_dt: None });
             }
             self.leave_fixed_step();
         }
@@ -57,16 +57,16 @@ impl Run<'_, '_> {
 
     /// Does everything that lies between the turn at `place` and the next one.
     fn advance(&mut self, plan: &Plan, place: Place) -> Option<Place> {
-        let stretches = &plan.stages[place.stage].stretches;
-        if place.turn + 1 < stretches[place.stretch].systems.len() {
+        let segments = &plan.stages[place.stage].segments;
+        if place.turn + 1 < segments[place.segment].systems.len() {
             return Some(Place { turn: place.turn + 1, ..place });
         }
-        self.flush(&stretches[place.stretch]);
-        if place.stretch + 1 < stretches.len() {
-            return Some(Place { stretch: place.stretch + 1, turn: 0, ..place });
+        self.flush(&segments[place.segment]);
+        if place.segment + 1 < segments.len() {
+            return Some(Place { segment: place.segment + 1, turn: 0, ..place });
         }
         if place.passes > 1 {
-            return Some(Place { passes: place.passes - 1, stretch: 0, turn: 0, ..place });
+            return Some(Place { passes: place.passes - 1, segment: 0, turn: 0, ..place });
         }
         self.leave_fixed_step();
         self.seek(plan, place.stage + 1)
