@@ -20,6 +20,7 @@ mod overlap;
 mod panics;
 mod patches;
 mod prefabs;
+mod property;
 mod queries;
 mod reflect;
 mod relations;

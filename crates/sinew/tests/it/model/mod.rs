@@ -1,18 +1,21 @@
-//! Seeded random operations, on a world and on a simple model that must agree with it.
+//! Random operations, on a world and on a simple model that must agree with it.
 //!
-//! `SINEW_MODEL_ROUNDS=100` runs a hundred times as many seeds.
+//! A failure shrinks to the few steps that cause it. [`crate::property`] says how to run more cases.
 
 #[macro_use]
 mod types;
 
 mod compare;
+mod draw;
 mod expect;
 mod mirror;
 mod op;
 mod oracle;
 mod perform;
 
-use crate::support::{Log, Rng};
+use crate::property::{check, sequence};
+use crate::support::Log;
+use draw::{Pick, Step};
 use mirror::Mirror;
 use op::Op;
 use oracle::Model;
@@ -22,13 +25,16 @@ use types::{Kind, Link, Shape};
 
 #[derive(Clone, Copy)]
 struct Size {
-    seeds: u64,
+    cases: u32,
     steps: usize,
     /// Entities at the start: this many in one table, and some instances.
     start: usize,
+    /// The most entities that one operation makes.
     batch: usize,
     /// One step in this many takes, restores or replays a snapshot, or compares everything.
-    rarity: usize,
+    rarity: u32,
+    /// The share of cases that have observers, which take operations off their fast paths.
+    observed: f64,
 }
 
 struct Checkpoint {
@@ -38,9 +44,6 @@ struct Checkpoint {
 }
 
 struct Trial {
-    seed: u64,
-    size: Size,
-    rng: Rng,
     world: World,
     /// Where the trial goes on after restoring into another world. It keeps its old contents and caches.
     spare: World,
@@ -48,38 +51,23 @@ struct Trial {
     mirror: Option<Mirror>,
     checkpoints: Vec<Checkpoint>,
     commands: CommandBuffer,
-    trail: Vec<String>,
-}
-
-impl Drop for Trial {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            let last = &self.trail[self.trail.len().saturating_sub(25)..];
-            eprintln!("seed {} failed at step {}, after:\n{}", self.seed, self.trail.len(), last.join("\n"));
-        }
-    }
 }
 
 impl Trial {
-    fn new(seed: u64, size: Size) -> Trial {
-        let (mut world, mut spare) = (World::new(), World::new());
-        // Observers take operations off their fast paths, so most trials have none.
-        let mirror = (seed % 3 == 2).then(Mirror::default);
+    fn new(is_observed: bool) -> Trial {
+        let mut world = World::new();
+        let mut spare = World::new();
+        let mirror = is_observed.then(Mirror::default);
         for mirror in mirror.iter() {
             mirror.observe(&mut world);
             mirror.observe(&mut spare);
         }
-        let (model, checkpoints, commands, trail) = Default::default();
-        Trial { seed, size, rng: Rng(seed), world, spare, model, mirror, checkpoints, commands, trail }
-    }
-
-    fn draw(&mut self) -> Op {
-        op::draw(&mut self.rng, &self.model, self.size.batch, self.size.start < 1000)
+        let (model, checkpoints, commands) = Default::default();
+        Trial { world, spare, model, mirror, checkpoints, commands }
     }
 
     /// Returns the entities that it made.
     fn apply(&mut self, op: Op) -> Vec<Entity> {
-        self.trail.push(format!("{op:?}"));
         let mut made = Vec::new();
         let answer = perform(&mut self.world, op, &mut made).map_err(|error| fault_of(&error));
         let mut handles = made.iter().copied();
@@ -91,9 +79,9 @@ impl Trial {
         made
     }
 
-    fn apply_queued(&mut self) {
-        let ops: Vec<Op> = (0..12).map(|_| self.draw()).filter(|op| op.can_be_queued()).collect();
-        self.trail.push(format!("queued {ops:?}"));
+    fn apply_queued(&mut self, ops: &[Op<Pick>]) {
+        let ops: Vec<Op> =
+            ops.iter().map(|op| op.resolve(&self.model)).filter(|op| op.can_be_queued()).collect();
         let made = Log::new();
         ops.iter().for_each(|&op| queue(&mut self.commands, op, &made));
         let report = self.commands.apply(&mut self.world);
@@ -107,32 +95,29 @@ impl Trial {
         self.mirror.iter().for_each(|mirror| mirror.reset(&self.model));
     }
 
-    fn compare(&mut self) {
-        compare::world(&self.world, &self.model, op::draw_entity(&mut self.rng, &self.model));
+    fn compare(&self, focus: Pick) {
+        compare::world(&self.world, &self.model, focus.resolve(&self.model));
         self.mirror.iter().for_each(|mirror| mirror.compare(&self.model));
     }
 
-    /// Returns its position.
-    fn checkpoint(&mut self) -> usize {
-        self.trail.push("snapshot".to_owned());
+    /// Takes a snapshot and compares it with an earlier one. Returns its position.
+    fn checkpoint(&mut self, earlier: usize) -> usize {
         let snapshot = self.world.snapshot().unwrap();
         compare::snapshot(&snapshot, &self.model);
         if !self.checkpoints.is_empty() {
-            let other = &self.checkpoints[self.rng.below(self.checkpoints.len())];
+            let other = &self.checkpoints[earlier % self.checkpoints.len()];
             compare::diff(&other.snapshot.diff(&snapshot), &other.model, &self.model);
         }
-        if self.checkpoints.len() == 4 {
-            self.checkpoints.remove(self.rng.below(4));
+        if self.checkpoints.len() == draw::CHECKPOINTS {
+            self.checkpoints.remove(earlier);
         }
         let (model, order) = (self.model.clone(), compare::order(&self.world));
         self.checkpoints.push(Checkpoint { snapshot, model, order });
         self.checkpoints.len() - 1
     }
 
-    fn restore(&mut self, at: usize) {
-        let moves = self.rng.one_in(4);
-        self.trail.push(format!("restore {at}, into the other world: {moves}"));
-        if moves {
+    fn restore(&mut self, at: usize, into_spare: bool, focus: Pick) {
+        if into_spare {
             std::mem::swap(&mut self.world, &mut self.spare);
         }
         let checkpoint = &self.checkpoints[at];
@@ -140,27 +125,26 @@ impl Trial {
         self.model = checkpoint.model.clone();
         assert_eq!(compare::order(&self.world), checkpoint.order);
         self.reset_mirror();
-        self.compare();
+        self.compare(focus);
     }
 
     /// The same operations from the same snapshot give the same ids and order.
-    fn replay(&mut self) {
-        let start = self.checkpoint();
+    fn replay(&mut self, ops: &[Op<Pick>], into_spare: bool) {
+        let start = self.checkpoint(0);
         let mut first = Vec::new();
-        for _ in 0..12 {
-            let op = self.draw();
+        for op in ops {
+            let op = op.resolve(&self.model);
             first.push((op, self.apply(op)));
         }
         let order = compare::order(&self.world);
-        self.restore(start);
+        self.restore(start, into_spare, Pick::FIRST);
         first.into_iter().for_each(|(op, made)| assert_eq!(self.apply(op), made));
         assert_eq!(compare::order(&self.world), order);
     }
 
-    fn restore_entity(&mut self, at: usize) {
+    fn restore_entity(&mut self, at: usize, entity: Pick) {
         let Checkpoint { snapshot, model: past, .. } = &self.checkpoints[at];
-        let entity = op::draw_entity(&mut self.rng, past);
-        self.trail.push(format!("restore {entity} from {at}"));
+        let entity = entity.resolve(past);
         let (model, result) = (&mut self.model, self.world.restore_entity(entity, snapshot));
         let Some(old) = past.things.get(&entity) else {
             return assert_eq!(result, Err(Error::NotInSnapshot(entity)));
@@ -182,8 +166,7 @@ impl Trial {
         self.reset_mirror();
     }
 
-    fn run(mut self) {
-        let Size { start, steps, rarity, .. } = self.size;
+    fn populate(&mut self, start: usize) {
         let prefab = self.apply(Op::SpawnPrefab(Shape::Owning, 1))[0];
         self.apply(Op::InstantiateMany(prefab, start / 8));
         let batch = self.apply(Op::SpawnBatch(Shape::Pair, start));
@@ -191,42 +174,53 @@ impl Trial {
             self.apply(Op::Relate(pair[1], Link::Likes, 0, pair[0]));
             self.apply(Op::Insert(pair[0], Kind::Sparse, at as i32 % op::NUMBERS));
         }
-        for _ in 0..steps {
-            let earlier = self.checkpoints.len().checked_sub(1).map(|last| self.rng.below(last + 1));
-            match (self.rng.below(rarity * 6), earlier) {
-                (0 | 1, _) => _ = self.checkpoint(),
-                (2, Some(at)) => self.restore(at),
-                (3, _) => self.replay(),
-                (4 | 5, _) => self.compare(),
-                (_, Some(at)) if self.rng.one_in(40) => self.restore_entity(at),
-                _ if self.rng.one_in(15) => self.apply_queued(),
-                _ => {
-                    let op = self.draw();
-                    self.apply(op);
-                }
-            }
+    }
+
+    fn take(&mut self, step: &Step) {
+        let held = self.checkpoints.len();
+        match *step {
+            Step::Do(op) => _ = self.apply(op.resolve(&self.model)),
+            Step::Queue(ref ops) => self.apply_queued(ops),
+            Step::Compare { focus } => self.compare(focus),
+            Step::Snapshot { earlier } => _ = self.checkpoint(earlier),
+            Step::Restore { .. } | Step::RestoreEntity { .. } if held == 0 => {}
+            Step::Restore { from, into_spare, focus } => self.restore(from % held, into_spare, focus),
+            Step::RestoreEntity { from, entity } => self.restore_entity(from % held, entity),
+            Step::Replay { ref ops, into_spare } => self.replay(ops, into_spare),
         }
-        self.replay();
-        self.compare();
     }
 }
 
 fn run(size: Size) {
-    let rounds: u64 = std::env::var("SINEW_MODEL_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    (0..size.seeds * rounds).for_each(|seed| Trial::new(seed, size).run());
+    // Large worlds are not emptied, or most of their steps would run on a small one.
+    let op = draw::op(size.batch, size.start < 1000);
+    let steps = sequence(draw::step(&op, size.rarity), size.steps);
+    // However rare snapshots are, each case ends with one.
+    let inputs = (proptest::bool::weighted(size.observed), steps, draw::replay(&op));
+    check(size.cases, inputs, |(is_observed, steps, last)| {
+        let mut trial = Trial::new(is_observed);
+        trial.populate(size.start);
+        steps.iter().chain([&last]).for_each(|step| trial.take(step));
+        trial.compare(Pick::FIRST);
+    });
 }
 
 #[test]
 fn a_few_entities() {
-    run(Size { seeds: 36, steps: 400, start: 0, batch: 6, rarity: 10 });
+    run(Size { cases: 36, steps: 400, start: 0, batch: 6, rarity: 10, observed: 0.33 });
 }
 
 #[test]
 fn across_pages() {
-    run(Size { seeds: 3, steps: 500, start: 1020, batch: 600, rarity: 40 });
+    run(Size { cases: 2, steps: 500, start: 1020, batch: 600, rarity: 40, observed: 0.0 });
+}
+
+#[test]
+fn across_pages_under_observers() {
+    run(Size { cases: 1, steps: 500, start: 1020, batch: 600, rarity: 40, observed: 1.0 });
 }
 
 #[test]
 fn across_groups_of_pages() {
-    run(Size { seeds: 1, steps: 300, start: 32_770, batch: 600, rarity: 75 });
+    run(Size { cases: 1, steps: 300, start: 32_770, batch: 600, rarity: 75, observed: 0.0 });
 }
