@@ -1,10 +1,17 @@
 //! Decides from measured times which systems of a segment to overlap.
+//!
+//! Handing a system to another thread takes longer than most systems do. So a wave overlaps only if the work
+//! that would move off its longest system's thread is worth more than the hand-off.
+//!
+//! A system with a parallel loop (a wide one) already uses every thread, so overlapping it gains nothing. The
+//! exception is a long single-threaded system: it leaves threads idle, and the loop can use them. A wide system
+//! may be put off to a later wave to run beside such a one.
 
 use super::node::SystemNode;
 use super::plan::Segment;
 use crate::cpu::{take_widest_loop, threads};
-use crate::sort::sort_by;
-use std::time::Duration;
+use std::cmp::Reverse;
+use std::time::{Duration, Instant};
 
 /// Waking a thread and waiting for it costs tens of microseconds.
 const WORTH_A_HAND_OFF: Duration = Duration::from_micros(100);
@@ -18,25 +25,22 @@ pub(super) struct Cost {
     pub is_wide: bool,
 }
 
-/// Runs `work`, and records how long it took where there are threads that could use the figure.
-#[inline]
-pub(super) fn timed<R>(time: &mut Duration, work: impl FnOnce() -> R) -> R {
-    let start = cfg!(feature = "parallel").then(std::time::Instant::now);
-    let result = work();
-    *time = start.map_or(Duration::ZERO, |start| start.elapsed());
-    result
+/// Runs `work`, and gives how long it took. Without threads the library has no clock, and that is zero.
+pub(super) fn timed<R>(work: impl FnOnce() -> R) -> (R, Duration) {
+    let start = cfg!(feature = "parallel").then(Instant::now);
+    (work(), start.map_or(Duration::ZERO, |start| start.elapsed()))
 }
 
+/// Runs a system's `work`, and records its cost.
 pub(super) fn weighed<R>(cost: &mut Cost, work: impl FnOnce() -> R) -> R {
-    take_widest_loop();
-    let result = timed(&mut cost.work, work);
+    take_widest_loop(); // Forgets the loops of whatever ran before.
+    let (result, time) = timed(work);
     let width = take_widest_loop();
-    *cost = Cost { work: cost.work * width.max(1) as u32, is_wide: width > 0 };
+    *cost = Cost { work: time * width.max(1) as u32, is_wide: width > 0 };
     result
 }
 
 /// How one wave runs: some systems one by one, then the others at the same time, the longest first.
-#[derive(Default)]
 pub(super) struct Turn {
     pub alone: Vec<usize>,
     pub together: Vec<usize>,
@@ -44,31 +48,30 @@ pub(super) struct Turn {
     idle: Duration,
 }
 
+impl Turn {
+    /// The turn of a wave's single-threaded systems.
+    fn new(wave: &[usize], nodes: &[SystemNode], other_threads: u32) -> Turn {
+        let narrow: Vec<usize> = wave.iter().copied().filter(|&system| !nodes[system].cost.is_wide).collect();
+        let works = narrow.iter().map(|&system| nodes[system].cost.work);
+        let longest = works.clone().max().unwrap_or_default();
+        let rest = works.sum::<Duration>() - longest;
+        let (alone, together) =
+            if rest > WORTH_A_HAND_OFF { (Vec::new(), narrow) } else { (narrow, Vec::new()) };
+        Turn { alone, together, idle: (longest * other_threads).saturating_sub(rest) }
+    }
+}
+
 /// A turn for each wave, or none if overlapping would save less than it costs.
-///
-/// A wide system overlaps only where it hides behind a longer one that is not, and may be put off for that.
 pub(super) fn turns(segment: &Segment, nodes: &[SystemNode]) -> Vec<Turn> {
-    let mut turns = Vec::new();
-    if !segment
-        .systems
-        .iter()
-        .any(|&system| nodes[system].cost.work > WORTH_A_HAND_OFF / segment.systems.len() as u32)
-    {
-        return turns;
+    // The usual case, settled without allocating: all of them together are not worth a hand-off.
+    let share = WORTH_A_HAND_OFF / segment.systems.len() as u32;
+    if segment.systems.iter().all(|&system| nodes[system].cost.work <= share) {
+        return Vec::new();
     }
     let others = threads() as u32 - 1;
-    for wave in &segment.waves {
-        let (mut turn, mut total, mut longest) = (Turn::default(), Duration::ZERO, Duration::ZERO);
-        for &system in wave.iter().filter(|&&system| !nodes[system].cost.is_wide) {
-            (total, longest) = (total + nodes[system].cost.work, longest.max(nodes[system].cost.work));
-            turn.alone.push(system);
-        }
-        if total - longest > WORTH_A_HAND_OFF {
-            turn.together.append(&mut turn.alone);
-        }
-        turns.push(Turn { idle: (longest * others).saturating_sub(total - longest), ..turn });
-    }
+    let mut turns: Vec<Turn> = segment.waves.iter().map(|wave| Turn::new(wave, nodes, others)).collect();
 
+    // Each wide system joins the first of its possible waves that leaves enough idle time.
     let mut left_alone = Vec::new();
     for (&system, waves) in segment.systems.iter().zip(&segment.possible_waves) {
         let Cost { work, is_wide: true } = nodes[system].cost else { continue };
@@ -89,8 +92,7 @@ pub(super) fn turns(segment: &Segment, nodes: &[SystemNode]) -> Vec<Turn> {
         turns[wave].alone.push(system);
     }
     for turn in &mut turns {
-        let rank = |&system: &usize| (!nodes[system].cost.is_wide, nodes[system].cost.work);
-        sort_by(&mut turn.together, |left, right| rank(right).cmp(&rank(left)));
+        turn.together.sort_by_key(|&system| (nodes[system].cost.is_wide, Reverse(nodes[system].cost.work)));
     }
     turns
 }

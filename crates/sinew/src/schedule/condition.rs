@@ -60,7 +60,7 @@ pub fn has_events<E: Event>() -> impl IntoCondition<()> {
     })
 }
 
-pub(super) struct Condition {
+pub(super) struct RunCondition {
     pub unit: Unit,
     /// The answer that lets the system or phase run.
     wanted: bool,
@@ -68,15 +68,15 @@ pub(super) struct Condition {
     cursors: Vec<usize>,
 }
 
-impl Condition {
+impl RunCondition {
     #[track_caller]
-    pub fn new(built: Built, wanted: bool) -> Condition {
+    pub fn new(built: Built, wanted: bool) -> RunCondition {
         let name = built.rust_name;
         assert!(
             !built.access.writes_anything(),
             "the run condition {name} writes; a condition may only read"
         );
-        Condition { unit: Unit::new(built), wanted, cursors: Vec::new() }
+        RunCondition { unit: Unit::new(built), wanted, cursors: Vec::new() }
     }
 
     fn is_met(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
@@ -115,7 +115,7 @@ impl Condition {
 
 /// Asks them in order, up to the first that is not met. What met the earlier ones then waits for another turn.
 #[inline(never)]
-pub(super) fn are_met(conditions: &mut [Condition], world: &mut World, lent: &mut Lent<'_>) -> Outcome {
+pub(super) fn are_met(conditions: &mut [RunCondition], world: &mut World, lent: &mut Lent<'_>) -> Outcome {
     for at in 0..conditions.len() {
         let outcome = conditions[at].is_met(world, lent);
         if !matches!(outcome, Ok(true)) {

@@ -1,6 +1,9 @@
 //! The builders that `add` and `phase` return.
+//!
+//! A system or phase is in the schedule as soon as it is declared. Its builder only borrows that node and fills
+//! it in, so there is no final call to forget.
 
-use super::condition::{Condition, IntoCondition};
+use super::condition::{IntoCondition, RunCondition};
 use super::node::{Naming, PhaseNode, SystemNode};
 use std::fmt;
 
@@ -35,14 +38,14 @@ macro_rules! common_methods {
             /// If the condition has a parameter that writes.
             #[track_caller]
             pub fn run_if<Marker>(self, condition: impl IntoCondition<Marker>) -> Self {
-                self.0.header.conditions.push(Condition::new(condition.build(), true));
+                self.0.header.conditions.push(RunCondition::new(condition.build(), true));
                 self
             }
 
             /// Like [`run_if`](Self::run_if), and skips this where the condition is true.
             #[track_caller]
             pub fn run_unless<Marker>(self, condition: impl IntoCondition<Marker>) -> Self {
-                self.0.header.conditions.push(Condition::new(condition.build(), false));
+                self.0.header.conditions.push(RunCondition::new(condition.build(), false));
                 self
             }
 
@@ -67,7 +70,8 @@ impl SystemConfig<'_> {
     /// Names the system. A function has its bare name by default; a closure needs one to be referred to,
     /// or to read changes, removals or events.
     pub fn named(self, name: impl Into<String>) -> Self {
-        (self.0.header.name, self.0.naming) = (name.into(), Naming::Given);
+        self.0.header.name = name.into();
+        self.0.naming = Naming::Given;
         self
     }
 

@@ -1,4 +1,7 @@
 //! A report of a whole schedule.
+//!
+//! Inspectors and logs want to show a schedule without knowing its types or borrowing it. The report is plain
+//! data: the order of a run, with what each system uses spelled out as text.
 
 use super::Schedule;
 use super::access::{Access, Reading};
@@ -6,6 +9,7 @@ use super::graph::Graph;
 use super::timing::Timing;
 use crate::component::info::{Kind, TypeInfo, without_paths};
 use crate::error::Error;
+use std::collections::BTreeSet;
 
 /// A schedule's phases and systems, from [`Schedule::describe`]. It prints as an outline.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,74 +84,38 @@ fn label(info: &TypeInfo) -> String {
     format!("{kind}{}", info.name)
 }
 
-/// What a system reads and writes. Each list is sorted, and nothing is in both.
-#[derive(Default)]
-struct Uses {
-    reads: Vec<String>,
-    writes: Vec<String>,
-}
-
-impl Uses {
-    fn note(&mut self, what: String, is_written: bool) {
-        if is_written && let Ok(at) = self.reads.binary_search(&what) {
-            self.reads.remove(at);
-        }
-        if self.writes.binary_search(&what).is_err() {
-            let list = if is_written { &mut self.writes } else { &mut self.reads };
-            if let Err(at) = list.binary_search(&what) {
-                list.insert(at, what);
-            }
-        }
-    }
-
-    fn add(&mut self, access: &Access) {
-        for claim in &access.claims {
-            self.note(label(claim.info), claim.writes);
-        }
-        for context in &access.contexts {
-            self.note(format!("context {}", without_paths(context.name)), context.writes);
-        }
-        for reading in &access.readings {
-            if let Reading::Removals(info) = reading {
-                self.note(format!("removals of {}", info.name), false);
-            }
-        }
-        if access.reads_all || access.exclusive {
-            self.note("the world".to_owned(), access.exclusive);
-        }
-        if access.has_queue {
-            self.note("commands".to_owned(), true);
-        }
-    }
+/// Each thing that is used, and whether it is written.
+fn uses(access: &Access) -> impl Iterator<Item = (String, bool)> {
+    let claims = access.claims.iter().map(|claim| (label(claim.info), claim.writes));
+    let contexts =
+        access.contexts.iter().map(|used| (format!("context {}", without_paths(used.name)), used.writes));
+    let removals = access.readings.iter().filter_map(|reading| match reading {
+        Reading::Removals(info) => Some((format!("removals of {}", info.name), false)),
+        _ => None,
+    });
+    let world = (access.reads_all || access.exclusive).then(|| ("the world".to_owned(), access.exclusive));
+    let queue = access.has_queue.then(|| ("commands".to_owned(), true));
+    claims.chain(contexts).chain(removals).chain(world).chain(queue)
 }
 
 impl Schedule {
     /// The order of a run, what each system reads and writes, how often it ran, and its timings.
     /// It fails where [`run`](Self::run) would for a mistake in the schedule.
     pub fn describe(&self) -> Result<ScheduleReport, Error> {
-        let (graph, mut phases) = (self.graph()?, Vec::new());
-        for &phase in &self.phases_in_use(&graph) {
-            phases.push(self.describe_phase(phase, &graph));
-        }
+        let graph = self.graph()?;
+        let phases =
+            self.phases_in_use(&graph).into_iter().map(|at| self.describe_phase(at, &graph)).collect();
         Ok(ScheduleReport { name: self.name.clone(), phases })
     }
 
     /// In order: the declared phases, and that of the systems without one if there are any.
     pub(super) fn phases_in_use(&self, graph: &Graph) -> Vec<usize> {
-        let mut phases = Vec::new();
-        for &phase in &graph.phase_order {
-            if phase < self.phases.len() || !graph.members[phase].is_empty() {
-                phases.push(phase);
-            }
-        }
-        phases
+        let is_in_use = |&phase: &usize| phase < self.phases.len() || !graph.members[phase].is_empty();
+        graph.phase_order.iter().copied().filter(is_in_use).collect()
     }
 
     fn describe_phase(&self, at: usize, graph: &Graph) -> PhaseReport {
-        let mut systems = Vec::new();
-        for &system in &graph.members[at] {
-            systems.push(self.describe_system(system, graph));
-        }
+        let systems = graph.members[at].iter().map(|&system| self.describe_system(system, graph)).collect();
         let Some(phase) = self.phases.get(at) else {
             return PhaseReport { is_enabled: true, systems, ..PhaseReport::default() };
         };
@@ -163,28 +131,21 @@ impl Schedule {
 
     pub(super) fn describe_system(&self, at: usize, graph: &Graph) -> SystemReport {
         let system = &self.systems[at];
-        let (mut uses, mut queries, mut after) = (Uses::default(), Vec::new(), Vec::new());
-        for unit in &system.header.units(Some(&system.body)) {
-            uses.add(&unit.access);
-        }
-        for query in &system.body.access.queries {
-            queries.push(format!("Query{query}"));
-        }
-        for other in &graph.members[graph.phase_of[at]] {
-            if graph.system_needs[at].contains(other) {
-                after.push(graph.paths[*other].clone());
-            }
-        }
+        let all_uses = || system.units().flat_map(|unit| uses(&unit.access));
+        let used: BTreeSet<_> = all_uses().map(|(what, _)| what).collect();
+        let written: BTreeSet<_> = all_uses().filter_map(|(what, writes)| writes.then_some(what)).collect();
+        let needed =
+            graph.members[graph.phase_of[at]].iter().filter(|other| graph.system_needs[at].contains(other));
         SystemReport {
             path: graph.paths[at].clone(),
             name: system.header.name.clone(),
             is_enabled: system.header.enabled,
             runs: system.header.runs,
             skips: system.header.skips,
-            reads: uses.reads,
-            writes: uses.writes,
-            queries,
-            after,
+            reads: used.difference(&written).cloned().collect(),
+            writes: written.into_iter().collect(),
+            queries: system.body.access.queries.iter().map(|query| format!("Query{query}")).collect(),
+            after: needed.map(|&other| graph.paths[other].clone()).collect(),
             timing: self.tallies.as_ref().and_then(|tallies| tallies[at].timing()),
         }
     }

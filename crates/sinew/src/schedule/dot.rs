@@ -1,4 +1,7 @@
 //! A schedule as a Graphviz graph.
+//!
+//! A list shows the order, but not which parts of it were asked for. A drawing can show both: each phase is a
+//! cluster, and the arrows that dependencies make look different from those that only follow the order.
 
 use super::Schedule;
 use super::graph::{Graph, Needs};
@@ -6,16 +9,7 @@ use crate::error::Error;
 
 /// Text as it must stand inside a string of the DOT language to be shown as it is.
 fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '\\' => escaped.push_str("\\\\"),
-            '"' => escaped.push_str("\\\""),
-            '&' => escaped.push_str("&amp;"),
-            _ => escaped.push(if c.is_control() { ' ' } else { c }),
-        }
-    }
-    escaped
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace(char::is_control, " ")
 }
 
 fn style(is_enabled: bool) -> &'static str {
@@ -24,12 +18,9 @@ fn style(is_enabled: bool) -> &'static str {
 
 /// Solid edges for what the nodes need, and dashed ones between the other neighbours in `order`.
 fn add_edges(dot: &mut String, indent: &str, prefix: char, order: &[usize], needs: &Needs) {
-    for at in 0..order.len() {
-        let late = order[at];
-        for early in 0..needs.len() {
-            if needs[late].contains(&early) {
-                *dot += &format!("{indent}{prefix}{early} -> {prefix}{late};\n");
-            }
+    for (at, &late) in order.iter().enumerate() {
+        for early in (0..needs.len()).filter(|early| needs[late].contains(early)) {
+            *dot += &format!("{indent}{prefix}{early} -> {prefix}{late};\n");
         }
         if at > 0 && !needs[late].contains(&order[at - 1]) {
             *dot += &format!("{indent}{prefix}{} -> {prefix}{late} [style=dashed];\n", order[at - 1]);
@@ -55,8 +46,9 @@ impl Schedule {
 
     fn cluster(&self, phase: usize, graph: &Graph) -> String {
         const INDENT: &str = "        ";
-        let (members, title) = (&graph.members[phase], escaped(self.phase_path(phase)));
-        let is_enabled = phase == self.phases.len() || self.phases[phase].header.enabled;
+        let members = &graph.members[phase];
+        let title = escaped(self.phase_path(phase));
+        let is_enabled = self.phases.get(phase).is_none_or(|phase| phase.header.enabled);
         let mut dot =
             format!("{INDENT}p{phase} [shape=plaintext, label=\"{title}\"{}];\n", style(is_enabled));
         for &at in members {

@@ -1,9 +1,13 @@
 //! Beginning and ending a run.
+//!
+//! A mistake must be an `Err` before any system runs, so a run first makes its plan if there is none, and checks
+//! that it has been given all that its systems need. Only then does it touch the world: it enrols the readers,
+//! moves time on, and hands over to a [`Runner`].
 
 use super::context::Lent;
-use super::directory::Node;
-use super::plan::{Plan, Stage};
-use super::run::Run;
+use super::directory::NodeId;
+use super::plan::{RunPlan, Stage};
+use super::run::Runner;
 use super::{Executor, Schedule, Time};
 use crate::component::Resource;
 use crate::error::Error;
@@ -24,50 +28,34 @@ impl Schedule {
         only: Option<usize>,
     ) -> Result<Report, Error> {
         if self.paused.is_some() && only.is_none() {
-            return self.finish_run(world, lent);
+            return self.go_on(world, lent, true).map(|step| step.report);
         }
-        self.with_plan(|schedule, plan| schedule.execute_plan(plan, world, lent, only))
+        self.with_plan(|schedule, plan| {
+            schedule.begin_run(plan, world, lent, only)?;
+            let mut runner = schedule.runner(world, lent);
+            runner.guarded(|runner| plan.stages_of(only).iter().for_each(|stage| runner.stage(stage)));
+            let Runner { report, found_overlap, .. } = runner;
+            schedule.overlaps = found_overlap;
+            schedule.end_run(world);
+            Ok(report)
+        })
     }
 
-    #[inline(always)]
+    /// Takes the plan out while `work` runs, so that it may change the rest of the schedule.
     pub(super) fn with_plan<T>(
         &mut self,
-        work: impl FnOnce(&mut Schedule, &Plan) -> Result<T, Error>,
+        work: impl FnOnce(&mut Schedule, &RunPlan) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let plan = match self.plan.take() {
-            Some(plan) => plan,
-            None => self.make_plan()?,
-        };
+        let plan = self.plan.take().map_or_else(|| self.make_plan(), Ok)?;
         let result = work(self, &plan);
         self.plan = Some(plan);
         result
     }
 
-    fn execute_plan(
-        &mut self,
-        plan: &Plan,
-        world: &mut World,
-        lent: &mut Lent<'_>,
-        only: Option<usize>,
-    ) -> Result<Report, Error> {
-        self.begin_run(plan, world, lent, only)?;
-        let mut run = self.runner(world, lent);
-        run.guarded(|run| {
-            for stage in plan.stages_of(only) {
-                run.stage(stage);
-            }
-        });
-        run.world.end_event_run();
-        let (report, found_overlap) = (run.report, run.found_overlap);
-        (self.runs, self.overlaps) = (self.runs + 1, found_overlap);
-        Ok(report)
-    }
-
     /// Changes nothing if it fails.
-    #[inline(always)]
     pub(super) fn begin_run(
         &mut self,
-        plan: &Plan,
+        plan: &RunPlan,
         world: &mut World,
         lent: &Lent<'_>,
         only: Option<usize>,
@@ -79,7 +67,7 @@ impl Schedule {
             for condition in &mut self.header_mut(node).conditions {
                 condition.unit.enrol(world);
             }
-            if let Node::System(system) = node {
+            if let NodeId::System(system) = node {
                 self.systems[system].body.enrol(world);
             }
         }
@@ -90,12 +78,16 @@ impl Schedule {
         Ok(())
     }
 
-    #[inline(always)]
+    pub(super) fn end_run(&mut self, world: &mut World) {
+        world.end_event_run();
+        self.runs += 1;
+    }
+
     pub(super) fn runner<'a, 'lent>(
         &'a mut self,
         world: &'a mut World,
         lent: &'a mut Lent<'lent>,
-    ) -> Run<'a, 'lent> {
+    ) -> Runner<'a, 'lent> {
         let is_time_to_measure =
             self.runs < MEASURED_AT_FIRST || self.runs.is_multiple_of(RUNS_PER_MEASUREMENT);
         let measures = match self.executor {
@@ -103,7 +95,7 @@ impl Schedule {
             Executor::Overlapping => true,
             Executor::Auto => cfg!(feature = "parallel") && (self.overlaps || is_time_to_measure),
         };
-        Run {
+        Runner {
             systems: &mut self.systems,
             phases: &mut self.phases,
             tallies: self.tallies.as_deref_mut(),
@@ -128,7 +120,6 @@ impl Schedule {
         self.check_lent(stage, lent)
     }
 
-    #[inline(always)]
     pub(super) fn check_lent(&self, stage: &Stage, lent: &Lent<'_>) -> Result<(), Error> {
         for &(id, context, node) in &stage.contexts {
             if lent.find(id).is_none() && self.header(node).enabled {

@@ -1,11 +1,15 @@
 //! Looking at a schedule: its order, its entries, and why it is so.
+//!
+//! When a system runs too early, its author needs to know whether a dependency put it there or only the order
+//! of declaration. The answer is the shortest chain of dependencies between the two, if there is one.
 
 use super::Schedule;
-use super::directory::Node;
+use super::directory::NodeId;
 use super::graph::Needs;
 use super::node::Header;
 use crate::error::Error;
-use std::fmt;
+use std::collections::VecDeque;
+use std::{fmt, iter};
 
 /// A system or phase, as [`Schedule::find`] gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,23 +57,17 @@ impl fmt::Display for OrderReason {
 
 /// The shortest chain of needs from `late` back to `early`, earliest first.
 fn chain(needs: &Needs, early: usize, late: usize) -> Option<Vec<usize>> {
-    const NOBODY: usize = usize::MAX;
-    let mut needed_by = vec![NOBODY; needs.len()];
-    let (mut reached, mut done) = (vec![late], 0);
-    while let Some(&node) = reached.get(done) {
-        done += 1;
+    let mut needed_by = vec![None; needs.len()];
+    let mut reached = VecDeque::from([late]);
+    while let Some(node) = reached.pop_front() {
         for &need in &needs[node] {
-            if needed_by[need] == NOBODY {
-                needed_by[need] = node;
-                reached.push(need);
+            if needed_by[need].is_none() {
+                needed_by[need] = Some(node);
+                reached.push_back(need);
             }
         }
     }
-    let (mut chain, mut node) = (Vec::new(), early);
-    while node != NOBODY {
-        chain.push(node);
-        node = needed_by[node];
-    }
+    let chain: Vec<usize> = iter::successors(Some(early), |&node| needed_by[node]).collect();
     (chain.len() > 1).then_some(chain)
 }
 
@@ -80,18 +78,15 @@ fn precedes(order: &[usize], early: usize, late: usize) -> bool {
 impl Schedule {
     /// The path of every system, disabled ones too, in the order of a run.
     pub fn order(&self) -> Result<Vec<String>, Error> {
-        let (graph, mut systems) = (self.graph()?, Vec::new());
-        for &phase in &graph.phase_order {
-            systems.extend_from_slice(&graph.members[phase]);
-        }
-        Ok(graph.paths_of(&systems))
+        let graph = self.graph()?;
+        Ok(graph.phase_order.iter().flat_map(|&phase| graph.paths_of(&graph.members[phase])).collect())
     }
 
     /// The system or phase with this path, or with this name if only one has it.
     pub fn find(&self, path: &str) -> Option<ScheduleEntry> {
         let (node, path) = self.resolve(path).ok()?;
-        let (&Header { enabled, runs, skips, .. }, is_phase) =
-            (self.header(node), matches!(node, Node::Phase(_)));
+        let &Header { enabled, runs, skips, .. } = self.header(node);
+        let is_phase = matches!(node, NodeId::Phase(_));
         Some(ScheduleEntry { path, is_phase, is_enabled: enabled, runs, skips })
     }
 
@@ -100,7 +95,7 @@ impl Schedule {
         let graph = self.graph()?;
         let (first, second) = (self.resolve(first)?.0, self.resolve(second)?.0);
         let (early, late) = (graph.phase(first), graph.phase(second));
-        if let (Node::System(first), Node::System(second)) = (first, second)
+        if let (NodeId::System(first), NodeId::System(second)) = (first, second)
             && precedes(&graph.members[early], first, second)
             && early == late
         {
@@ -119,10 +114,6 @@ impl Schedule {
     }
 
     fn phase_paths(&self, phases: &[usize]) -> Vec<String> {
-        let mut paths = Vec::new();
-        for &phase in phases {
-            paths.push(self.phase_path(phase).to_owned());
-        }
-        paths
+        phases.iter().map(|&phase| self.phase_path(phase).to_owned()).collect()
     }
 }

@@ -1,164 +1,161 @@
 //! Puts phases and systems in their one order.
+//!
+//! `after` and `before` leave many orders possible, and a deterministic run needs the same one every time.
+//! The rule is to take the earliest declared of those whose dependencies have all been taken. It is applied
+//! twice: to the phases, and to the systems within them. A dependency between systems of different phases
+//! orders those phases.
 
 use super::Schedule;
-use super::directory::Node;
+use super::directory::NodeId;
 use crate::error::Error;
+use std::collections::BTreeSet;
 
-/// Indexes that `needs[i]` must wait for.
+/// For each system, or for each phase, those that must run before it.
 pub(super) type Needs = Vec<Vec<usize>>;
 
-/// The index after the declared phases stands for the phase of the systems that have none.
+/// The declarations with their names resolved and their order found.
+///
+/// The systems without a phase share one, whose index comes after those of the declared phases.
 pub(super) struct Graph {
+    /// By system.
     pub phase_of: Vec<usize>,
+    /// By system.
     pub paths: Vec<String>,
     /// Only between systems of one phase.
     pub system_needs: Needs,
     pub phase_needs: Needs,
     pub phase_order: Vec<usize>,
-    /// By phase.
+    /// For each phase, its systems in order.
     pub members: Vec<Vec<usize>>,
 }
 
+/// One `after` or `before`: a node, and one that must run before it.
+type Dependency = [NodeId; 2];
+
 impl Graph {
-    pub fn phase(&self, node: Node) -> usize {
+    pub fn phase(&self, node: NodeId) -> usize {
         match node {
-            Node::System(at) => self.phase_of[at],
-            Node::Phase(at) => at,
+            NodeId::System(at) => self.phase_of[at],
+            NodeId::Phase(at) => at,
         }
     }
 
     pub fn paths_of(&self, systems: &[usize]) -> Vec<String> {
-        let mut paths = Vec::new();
-        for &system in systems {
-            paths.push(self.paths[system].clone());
+        systems.iter().map(|&system| self.paths[system].clone()).collect()
+    }
+
+    /// What a dependency orders: two systems if they share a phase, and otherwise two phases.
+    fn ordered_by(&self, dependency: Dependency) -> Dependency {
+        match dependency {
+            [NodeId::System(late), NodeId::System(early)] if self.phase_of[late] == self.phase_of[early] => {
+                dependency
+            }
+            _ => dependency.map(|node| NodeId::Phase(self.phase(node))),
         }
-        paths
     }
 }
 
-/// A node, and one that must run before it.
-type Dependency = [Node; 2];
-
-/// Always takes the first of `declared` whose needs are met. Fails with a cycle: each needs the next.
-fn sorted(needs: &Needs, declared: &[usize]) -> Result<Vec<usize>, Vec<usize>> {
-    let (mut unmet, mut rank) = (vec![0_usize; needs.len()], vec![0; needs.len()]);
+/// Always takes the first of `declared` whose needs are met. Fails with a cycle, in which each needs the next.
+fn topological_order(needs: &Needs, declared: &[usize]) -> Result<Vec<usize>, Vec<usize>> {
+    // Both `needed_by` and `ready` hold positions in `declared`.
     let mut needed_by = vec![Vec::new(); needs.len()];
-    for (at, &node) in declared.iter().enumerate() {
-        (unmet[node], rank[node]) = (needs[node].len(), at);
-        for &need in &needs[node] {
-            needed_by[need].push(node);
-        }
+    for (position, &node) in declared.iter().enumerate() {
+        needs[node].iter().for_each(|&need| needed_by[need].push(position));
     }
-    const TAKEN: usize = usize::MAX;
-    // Nothing declared before `next` is ready.
-    let (mut order, mut next) = (Vec::new(), 0);
-    while let Some(&node) = declared.get(next) {
-        next += 1;
-        if unmet[node] == 0 {
-            unmet[node] = TAKEN;
-            order.push(node);
-            for &waiter in &needed_by[node] {
-                unmet[waiter] -= 1;
-                if unmet[waiter] == 0 {
-                    next = next.min(rank[waiter]);
-                }
+    let mut unmet: Vec<usize> = needs.iter().map(Vec::len).collect();
+    let mut ready: BTreeSet<usize> = (0..declared.len()).filter(|&at| unmet[declared[at]] == 0).collect();
+    let mut order = Vec::new();
+    while let Some(position) = ready.pop_first() {
+        order.push(declared[position]);
+        for &waiter in &needed_by[declared[position]] {
+            unmet[declared[waiter]] -= 1;
+            if unmet[declared[waiter]] == 0 {
+                ready.insert(waiter);
             }
         }
     }
+
+    // Each node that is left needs another that is left, so following those needs must come round.
     let mut trail = Vec::new();
-    let mut stuck = unmet.iter().position(|&count| count != TAKEN);
+    let mut stuck = unmet.iter().position(|&count| count > 0);
     while let Some(node) = stuck {
-        let again = trail.iter().position(|&earlier| earlier == node);
+        let earlier_visit = trail.iter().position(|&earlier| earlier == node);
         trail.push(node);
-        if let Some(start) = again {
-            return Err(trail[start..].to_vec());
+        if let Some(start) = earlier_visit {
+            return Err(trail.split_off(start));
         }
-        stuck = needs[node].iter().find(|&&need| unmet[need] != TAKEN).copied();
+        stuck = needs[node].iter().copied().find(|&need| unmet[need] > 0);
     }
     Ok(order)
 }
 
 impl Schedule {
-    /// Each `after` and `before`, as the later node and the earlier.
-    fn dependencies(&self, paths: &[String]) -> Result<Vec<Dependency>, Error> {
-        let (directory, mut dependencies) = (self.directory(paths), Vec::new());
-        for at in 0..self.phases.len() + paths.len() {
-            let node = self.node_at(at);
-            let (header, path) = (self.header(node), Some(self.path(node, paths)));
-            for name in &header.after {
-                dependencies.push([node, directory.find(name, path)?]);
-            }
-            for name in &header.before {
-                dependencies.push([directory.find(name, path)?, node]);
+    /// Fails for any mistake in the declarations.
+    pub(super) fn graph(&self) -> Result<Graph, Error> {
+        self.check_names()?;
+        let (phase_of, paths) = self.place_systems()?;
+        let dependencies = self.dependencies(&paths)?;
+        let mut graph = Graph {
+            phase_of,
+            paths,
+            system_needs: vec![Vec::new(); self.systems.len()],
+            phase_needs: vec![Vec::new(); self.phases.len() + 1],
+            phase_order: Vec::new(),
+            members: vec![Vec::new(); self.phases.len() + 1],
+        };
+        for &dependency in &dependencies {
+            match graph.ordered_by(dependency) {
+                [NodeId::System(late), NodeId::System(early)] => graph.system_needs[late].push(early),
+                phases => {
+                    let [late, early] = phases.map(|phase| graph.phase(phase));
+                    graph.phase_needs[late].push(early);
+                }
             }
         }
-        Ok(dependencies)
+        graph.phase_order = topological_order(&graph.phase_needs, &self.declared_phases())
+            .map_err(|cycle| self.phase_cycle(&cycle, &dependencies, &graph))?;
+        let systems = topological_order(&graph.system_needs, &Vec::from_iter(0..self.systems.len()))
+            .map_err(|cycle| Error::ScheduleCycle(graph.paths_of(&cycle)))?;
+        for system in systems {
+            graph.members[graph.phase_of[system]].push(system);
+        }
+        Ok(graph)
     }
 
-    /// The phases as declared, where the one of the systems without a phase comes with the first of them.
+    fn dependencies(&self, paths: &[String]) -> Result<Vec<Dependency>, Error> {
+        let directory = &self.directory(paths);
+        let declared_on = |node| {
+            let find = move |name| directory.find(name, Some(self.path(node, paths)));
+            let after = self.header(node).after.iter().map(move |name| Ok([node, find(name)?]));
+            let before = self.header(node).before.iter().map(move |name| Ok([find(name)?, node]));
+            after.chain(before)
+        };
+        self.nodes().flat_map(declared_on).collect()
+    }
+
+    /// The phases as declared. That of the systems without a phase counts as declared with the first of them.
     fn declared_phases(&self) -> Vec<usize> {
-        let mut phases = up_to(self.phases.len());
+        let mut phases = Vec::from_iter(0..self.phases.len());
         let first_loose = self.systems.iter().find(|system| system.phase.is_none());
         phases.insert(first_loose.map_or(0, |system| system.phases_before), self.phases.len());
         phases
     }
 
-    pub(super) fn graph(&self) -> Result<Graph, Error> {
-        self.check_names()?;
-        let mut graph = self.place_systems()?;
-        let dependencies = self.dependencies(&graph.paths)?;
-        for &[late, early] in &dependencies {
-            let (late_phase, early_phase) = (graph.phase(late), graph.phase(early));
-            match [late, early] {
-                [Node::System(late), Node::System(early)] if late_phase == early_phase => {
-                    graph.system_needs[late].push(early);
-                }
-                _ => graph.phase_needs[late_phase].push(early_phase),
-            }
-        }
-        match sorted(&graph.phase_needs, &self.declared_phases()) {
-            Ok(order) => graph.phase_order = order,
-            Err(cycle) => return Err(self.phase_cycle(&cycle, &dependencies, &graph)),
-        }
-        match sorted(&graph.system_needs, &up_to(self.systems.len())) {
-            Ok(order) => {
-                for &system in &order {
-                    graph.members[graph.phase_of[system]].push(system);
-                }
-                Ok(graph)
-            }
-            Err(cycle) => Err(Error::ScheduleCycle(graph.paths_of(&cycle))),
-        }
-    }
-
-    /// Names the systems and phases whose dependencies make each of these phases wait for the next.
+    /// Names the systems and phases whose dependencies make each phase of the cycle wait for the next.
     fn phase_cycle(&self, cycle: &[usize], dependencies: &[Dependency], graph: &Graph) -> Error {
+        let cause = |phases: &[usize; 2]| {
+            dependencies.iter().find(|&&dependency| graph.ordered_by(dependency) == phases.map(NodeId::Phase))
+        };
         let mut nodes = Vec::new();
-        for at in 1..cycle.len() {
-            for &[late, early] in dependencies {
-                let (late_phase, early_phase) = (graph.phase(late), graph.phase(early));
-                let orders_systems =
-                    late_phase == early_phase && matches!([late, early], [Node::System(_), Node::System(_)]);
-                if !orders_systems && late_phase == cycle[at - 1] && early_phase == cycle[at] {
-                    if nodes.last() != Some(&late) {
-                        nodes.push(late);
-                    }
-                    nodes.push(early);
-                    break;
-                }
+        for &[late, early] in cycle.array_windows().filter_map(cause) {
+            if nodes.last() != Some(&late) {
+                nodes.push(late);
             }
+            nodes.push(early);
         }
         if nodes.last() != nodes.first() {
             nodes.push(nodes[0]);
         }
-        let mut paths = Vec::new();
-        for &node in &nodes {
-            paths.push(self.path(node, &graph.paths).to_owned());
-        }
-        Error::ScheduleCycle(paths)
+        Error::ScheduleCycle(nodes.iter().map(|&node| self.path(node, &graph.paths).to_owned()).collect())
     }
-}
-
-fn up_to(count: usize) -> Vec<usize> {
-    (0..count).collect()
 }

@@ -1,4 +1,23 @@
-//! The schedule: systems, in phases, in one fixed order.
+//! The schedule: which systems run, in what order, and which of them at the same time.
+//!
+//! A game wants its systems spread over threads, and a rewind wants the same result from every run. So the
+//! schedule fixes one order, and overlaps systems only where nobody could tell that from running them one at a
+//! time. Declarations become a run in five steps:
+//!
+//! 1. **Declarations.** `add` and `phase` store nodes (`node`), which builders fill in (`config`). A function
+//!    becomes a system (`system`, `each`) or a run condition (`condition`) through its parameters (`param`,
+//!    `views`, `context`), which say what it reads and writes (`access`).
+//! 2. **The order.** Names are resolved (`directory`), and `after`, `before` and the order of declaration
+//!    sort the phases and their systems (`graph`).
+//! 3. **Segments.** Each phase is cut wherever queued commands must be applied (`plan`). Within a segment,
+//!    no entity is spawned, despawned or moved.
+//! 4. **Waves.** Each segment's systems are grouped into waves, in which no two conflict (`plan`). The plan is
+//!    kept until a declaration changes.
+//! 5. **A run.** `execute` begins and ends it, and `run` gives each phase and system its turn, with fixed
+//!    steps counted by `time`. `balance` picks the waves whose measured times would repay threads, and
+//!    `overlap` runs those. `step` takes the same turns one call at a time.
+//!
+//! `once` runs a system without a schedule. `explain`, `describe`, `dot` and `timing` show a schedule to its user.
 
 mod access;
 mod balance;
@@ -42,7 +61,7 @@ use crate::report::Report;
 use crate::world::World;
 use context::Lent;
 use node::{Header, PhaseNode, SystemNode};
-use plan::Plan;
+use plan::RunPlan;
 use std::fmt;
 
 /// When systems that share no written data run at the same time. The result is the same under each.
@@ -92,7 +111,7 @@ pub struct Schedule {
     systems: Vec<SystemNode>,
     phases: Vec<PhaseNode>,
     /// `None` after any change, until the next run.
-    plan: Option<Plan>,
+    plan: Option<RunPlan>,
     executor: Executor,
     runs: u64,
     /// Whether the last run found systems worth overlapping.
@@ -100,7 +119,7 @@ pub struct Schedule {
     /// By system, while timings are on.
     tallies: Option<Vec<timing::Tally>>,
     /// Where a run that is being stepped through goes on.
-    paused: Option<step::Place>,
+    paused: Option<step::NextTurn>,
 }
 
 impl Default for Schedule {
@@ -124,11 +143,10 @@ impl Schedule {
     /// An empty schedule. A world knows each reader of changes, removals and events as `schedule/system`,
     /// so schedules that run on one world and share system names need different names.
     pub fn named(name: impl Into<String>) -> Schedule {
-        let (systems, phases) = (Vec::new(), Vec::new());
         Schedule {
             name: name.into(),
-            systems,
-            phases,
+            systems: Vec::new(),
+            phases: Vec::new(),
             plan: None,
             executor: Executor::Auto,
             runs: 0,
@@ -175,19 +193,13 @@ impl Schedule {
 
     /// Lets a system or phase run again. It then sees all the changes and events that it missed.
     pub fn enable(&mut self, path: &str) -> Result<(), Error> {
-        self.set_enabled(path, true)
+        self.resolve(path).map(|(node, _)| self.header_mut(node).enabled = true)
     }
 
     /// Stops a system or phase from running. The order of the rest stays. This is not rewound: for that,
     /// use a condition on a resource.
     pub fn disable(&mut self, path: &str) -> Result<(), Error> {
-        self.set_enabled(path, false)
-    }
-
-    fn set_enabled(&mut self, path: &str, enabled: bool) -> Result<(), Error> {
-        let (node, _) = self.resolve(path)?;
-        self.header_mut(node).enabled = enabled;
-        Ok(())
+        self.resolve(path).map(|(node, _)| self.header_mut(node).enabled = false)
     }
 
     /// Chooses when systems overlap.
@@ -223,7 +235,7 @@ impl Schedule {
         phase: &str,
         context: impl Lend<'a>,
     ) -> Result<Report, Error> {
-        let phase = self.find_phase(phase)?;
+        let phase = self.phase_directory().find(phase, None)?;
         self.execute(world, &mut lent(context), Some(phase))
     }
 }

@@ -1,8 +1,11 @@
 //! Systems and phases as they were declared.
+//!
+//! Both have a name, dependencies and run conditions, and can be disabled, so both hold a [`Header`] and most
+//! code treats them alike, as nodes. The code that a node runs, be it a system's body or a condition, is a [`Unit`].
 
 use super::access::Access;
 use super::balance::Cost;
-use super::condition::{Condition, are_met};
+use super::condition::{RunCondition, are_met};
 use super::context::Lent;
 use super::param::Identity;
 use super::system::{Built, Outcome, Runnable};
@@ -72,9 +75,10 @@ impl Unit {
 }
 
 /// What systems and phases have in common.
+#[derive(Default)]
 pub(super) struct Header {
     pub enabled: bool,
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<RunCondition>,
     pub runs: u64,
     pub skips: u64,
     /// For a phase, the last step of its path.
@@ -86,33 +90,15 @@ pub(super) struct Header {
 
 impl Header {
     pub fn new(name: &str, path: &str) -> Header {
-        let (name, path) = (name.to_owned(), path.to_owned());
-        Header {
-            enabled: true,
-            conditions: Vec::new(),
-            runs: 0,
-            skips: 0,
-            name,
-            path,
-            after: Vec::new(),
-            before: Vec::new(),
-        }
+        Header { enabled: true, name: name.to_owned(), path: path.to_owned(), ..Header::default() }
     }
 
-    /// Its conditions, after its body if it has one.
-    pub fn units<'a>(&'a self, body: Option<&'a Unit>) -> Vec<&'a Unit> {
-        let mut units = Vec::new();
-        if let Some(body) = body {
-            units.push(body);
-        }
-        for condition in &self.conditions {
-            units.push(&condition.unit);
-        }
-        units
+    pub fn condition_units(&self) -> impl Iterator<Item = &Unit> {
+        self.conditions.iter().map(|condition| &condition.unit)
     }
 
     /// Whether it is enabled and its conditions hold.
-    #[inline(always)]
+    #[inline]
     pub fn is_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
         if self.enabled && !self.conditions.is_empty() {
             are_met(&mut self.conditions, world, lent)
@@ -153,11 +139,10 @@ impl SystemNode {
             name.starts_with(|c: char| c.is_alphabetic() || c == '_') && !name.contains(['(', '{']);
         let (name, naming) =
             if is_function { (name.as_str(), Naming::Function) } else { ("closure", Naming::Closure) };
-        let header = Header::new(name, name);
         SystemNode {
             idle_at: Version::default(),
             body: Unit::new(built),
-            header,
+            header: Header::new(name, name),
             naming,
             phase: None,
             cost: Cost::default(),
@@ -166,12 +151,17 @@ impl SystemNode {
         }
     }
 
+    /// Its body, and then its conditions.
+    pub fn units(&self) -> impl Iterator<Item = &Unit> {
+        std::iter::once(&self.body).chain(self.header.condition_units())
+    }
+
     pub fn is_reader(&self) -> bool {
-        self.body.is_reader() || self.header.conditions.iter().any(|condition| condition.unit.is_reader())
+        self.units().any(Unit::is_reader)
     }
 
     /// To be called straight after the body, so that its writes do not set off its own conditions.
-    #[inline(always)]
+    #[inline]
     pub fn hide_own_writes(&mut self, world: &mut World) {
         for condition in &mut self.header.conditions {
             condition.pass_over_changes(world);
@@ -179,22 +169,7 @@ impl SystemNode {
     }
 
     pub fn conflicts(&self, other: &SystemNode) -> bool {
-        for mine in 0..=self.header.conditions.len() {
-            for theirs in 0..=other.header.conditions.len() {
-                if self.access(mine).conflicts(other.access(theirs)) {
-                    return true;
-                }
-            }
-        }
-        false
-    }
-
-    /// That of a condition, or after the last of them, of the body.
-    fn access(&self, at: usize) -> &Access {
-        match self.header.conditions.get(at) {
-            Some(condition) => &condition.unit.access,
-            None => &self.body.access,
-        }
+        self.units().any(|mine| other.units().any(|theirs| mine.access.conflicts(&theirs.access)))
     }
 }
 

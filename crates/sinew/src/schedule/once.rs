@@ -1,10 +1,10 @@
-//! Running one system without a schedule.
+//! What a world itself offers of the schedule: setting the time, and running one system without a schedule.
 
 use super::context::{Lend, Lent};
-use super::lent;
 use super::node::SystemNode;
 use super::run::record;
 use super::system::IntoSystem;
+use super::{Time, lent};
 use crate::error::Error;
 use crate::report::Report;
 use crate::world::World;
@@ -22,6 +22,14 @@ impl Drop for Visiting<'_> {
 }
 
 impl World {
+    /// Sets [`Time::dt`] for the following runs, and adds the resource if it is missing.
+    pub fn set_dt(&mut self, seconds: f32) {
+        match self.resource_mut::<Time>() {
+            Ok(time) => time.dt = seconds,
+            Err(_) => _ = self.insert_resource(Time::new(seconds)),
+        }
+    }
+
     /// Runs one system and applies its commands: for set-up, for tests, and to hold several queries that
     /// write. It builds the system anew, so in a loop prefer a [`Schedule`](crate::Schedule).
     ///

@@ -7,7 +7,7 @@ use super::context::Lent;
 use super::node::SystemNode;
 use super::param::{Env, Identity};
 use super::plan::Segment;
-use super::run::{Run, record};
+use super::run::{Runner, record};
 use crate::cpu::{leaving_threads, run_tasks_beside};
 use crate::storage::lock;
 use crate::world::World;
@@ -36,7 +36,7 @@ impl Job<'_> {
     }
 }
 
-impl Run<'_, '_> {
+impl Runner<'_, '_> {
     /// Runs a segment and measures its systems, overlapping the waves for which that pays.
     #[inline(never)]
     pub(super) fn in_waves(&mut self, segment: &Segment) {

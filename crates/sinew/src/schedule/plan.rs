@@ -1,17 +1,22 @@
-//! Cuts the order into segments between flushes, and those into waves that may overlap.
+//! Cuts the order into segments, and the segments into waves.
+//!
+//! Applying queued commands (a flush) needs the whole world, so no system can run across one. The systems
+//! between two flushes are a segment. Within a segment, a system must wait only for the earlier ones that it
+//! depends on or conflicts with, so it goes in the first wave after all of those. Working this out compares
+//! systems in pairs, which is why it is done once and kept as a [`RunPlan`].
 
 use super::Schedule;
-use super::directory::Node;
+use super::directory::NodeId;
 use super::graph::Graph;
-use super::node::{Header, SystemNode};
+use super::node::{Header, SystemNode, Unit};
 use crate::error::Error;
 use std::any::TypeId;
 use std::ops::Range;
 
 /// Systems with no flush among them. Every queue is applied at its end.
-#[derive(Default)]
 pub(super) struct Segment {
     pub systems: Vec<usize>,
+    /// Those of them that take `Commands`.
     pub with_queues: Vec<usize>,
     /// The same systems, grouped so that running wave after wave equals running them in order.
     /// No two in a wave conflict.
@@ -21,99 +26,86 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    fn divide_into_waves(&mut self, nodes: &[SystemNode], graph: &Graph) {
+    fn new(systems: &[usize], nodes: &[SystemNode], graph: &Graph) -> Segment {
         let must_follow = |system: usize, earlier: usize| {
             graph.system_needs[system].contains(&earlier) || nodes[system].conflicts(&nodes[earlier])
         };
-        let possible = &mut self.possible_waves;
-        for &system in &self.systems {
-            let mut wave = 0;
-            for at in (0..possible.len()).rev() {
-                if possible[at].start >= wave && must_follow(system, self.systems[at]) {
-                    wave = possible[at].start + 1;
+        let mut waves: Vec<Vec<usize>> = Vec::new();
+        let mut possible_waves: Vec<Range<usize>> = Vec::new();
+        for &system in systems {
+            let holds_it_up = |wave: &Vec<usize>| wave.iter().any(|&earlier| must_follow(system, earlier));
+            let wave = waves.iter().rposition(holds_it_up).map_or(0, |last| last + 1);
+            // What it must follow can no longer be put off to this wave, or past it.
+            for (possible, &earlier) in possible_waves.iter_mut().zip(systems) {
+                if possible.start < wave && wave < possible.end && must_follow(system, earlier) {
+                    possible.end = wave;
                 }
             }
-            for (its, &earlier) in possible.iter_mut().zip(&self.systems) {
-                if its.start < wave && wave < its.end && must_follow(system, earlier) {
-                    its.end = wave;
-                }
+            if wave == waves.len() {
+                waves.push(Vec::new());
             }
-            if wave == self.waves.len() {
-                self.waves.push(Vec::new());
-            }
-            self.waves[wave].push(system);
-            possible.push(wave..usize::MAX);
+            waves[wave].push(system);
+            possible_waves.push(wave..usize::MAX);
         }
-        for its in possible {
-            its.end = its.end.min(self.waves.len());
+        for possible in &mut possible_waves {
+            possible.end = possible.end.min(waves.len());
         }
+        let with_queues = systems.iter().copied().filter(|&at| nodes[at].body.access.has_queue).collect();
+        Segment { systems: systems.to_vec(), with_queues, waves, possible_waves }
     }
 }
 
+/// One phase's part of a plan.
 pub(super) struct Stage {
     /// `None` for the systems that have no phase.
     pub phase: Option<usize>,
     pub segments: Vec<Segment>,
     /// Each lent type that it needs, with its name and who needs it.
-    pub contexts: Vec<(TypeId, &'static str, Node)>,
+    pub contexts: Vec<(TypeId, &'static str, NodeId)>,
 }
 
-pub(super) struct Plan {
+/// All that a run needs to know beforehand.
+pub(super) struct RunPlan {
+    /// In the order of a run.
     pub stages: Vec<Stage>,
     /// Those with a body or condition that keeps a place in the world.
-    pub readers: Vec<Node>,
+    pub readers: Vec<NodeId>,
 }
 
-impl Plan {
+impl RunPlan {
     /// Every stage, or only that of one phase.
-    #[inline(always)]
     pub fn stages_of(&self, only: Option<usize>) -> &[Stage] {
         if only.is_none() {
             return &self.stages;
         }
-        match self.stages.iter().position(|stage| stage.phase == only) {
-            Some(at) => &self.stages[at..at + 1],
-            None => &[],
-        }
+        self.stages.iter().find(|stage| stage.phase == only).map_or(&[], std::slice::from_ref)
     }
 }
 
+/// Cuts a phase around each system on `&mut World`, and before each that depends on one with a queue.
 fn segments(members: &[usize], nodes: &[SystemNode], graph: &Graph) -> Vec<Segment> {
-    let mut segments: Vec<Segment> = Vec::new();
-    let mut follows_exclusive = true;
-    for &system in members {
-        let access = &nodes[system].body.access;
-        let awaits_queue = graph.system_needs[system].iter().any(|&need| nodes[need].body.access.has_queue);
-        if std::mem::replace(&mut follows_exclusive, access.exclusive) || access.exclusive || awaits_queue {
-            segments.push(Segment::default());
-        }
-        if let Some(segment) = segments.last_mut() {
-            segment.systems.push(system);
-            if access.has_queue {
-                segment.with_queues.push(system);
-            }
-        }
-    }
-    for segment in &mut segments {
-        segment.divide_into_waves(nodes, graph);
-    }
-    segments
+    let access = |system: usize| &nodes[system].body.access;
+    let share_a_segment = |&previous: &usize, &next: &usize| {
+        let awaits_queue = graph.system_needs[next].iter().any(|&need| access(need).has_queue);
+        !(access(previous).exclusive || access(next).exclusive || awaits_queue)
+    };
+    members.chunk_by(share_a_segment).map(|systems| Segment::new(systems, nodes, graph)).collect()
 }
 
 /// `owner` is the name under which the conditions keep their places in a world.
 fn name_conditions(header: &mut Header, owner: &str) {
-    for at in 0..header.conditions.len() {
-        header.conditions[at].unit.name_reader(format!("{owner}/if{at}"));
+    for (at, condition) in header.conditions.iter_mut().enumerate() {
+        condition.unit.name_reader(format!("{owner}/if{at}"));
     }
 }
 
 impl Schedule {
-    pub(super) fn make_plan(&mut self) -> Result<Plan, Error> {
+    /// Also gives each system its path, and each reader its name.
+    pub(super) fn make_plan(&mut self) -> Result<RunPlan, Error> {
         let graph = self.graph()?;
-        for at in 0..self.systems.len() {
-            let SystemNode { header, body, .. } = &mut self.systems[at];
+        for (SystemNode { header, body, .. }, path) in self.systems.iter_mut().zip(&graph.paths) {
             let reader = format!("{}/{}", self.name, header.name);
-            header.path = graph.paths[at].clone();
+            header.path.clone_from(path);
             name_conditions(header, &reader);
             body.name_reader(reader);
         }
@@ -122,31 +114,28 @@ impl Schedule {
             name_conditions(&mut phase.header, &reader);
         }
 
-        let mut plan = Plan { stages: Vec::new(), readers: Vec::new() };
+        let mut plan = RunPlan { stages: Vec::new(), readers: Vec::new() };
         for &phase in &graph.phase_order {
-            let (members, phase) = (&graph.members[phase], (phase < self.phases.len()).then_some(phase));
-            let segments = segments(members, &self.systems, &graph);
-            let mut stage = Stage { phase, segments, contexts: Vec::new() };
-            if let Some(phase) = phase {
-                self.note_needs(Node::Phase(phase), &mut stage, &mut plan.readers);
+            let members = &graph.members[phase];
+            let phase = (phase < self.phases.len()).then_some(phase);
+            let mut contexts = Vec::new();
+            for node in
+                phase.map(NodeId::Phase).into_iter().chain(members.iter().copied().map(NodeId::System))
+            {
+                if self.units(node).any(Unit::is_reader) {
+                    plan.readers.push(node);
+                }
+                let used = self.units(node).flat_map(|unit| &unit.access.contexts);
+                contexts.extend(used.map(|context| (context.id, context.name, node)));
             }
-            for &system in members {
-                self.note_needs(Node::System(system), &mut stage, &mut plan.readers);
-            }
-            plan.stages.push(stage);
+            plan.stages.push(Stage { phase, segments: segments(members, &self.systems, &graph), contexts });
         }
         Ok(plan)
     }
 
-    fn note_needs(&self, node: Node, stage: &mut Stage, readers: &mut Vec<Node>) {
-        let body = if let Node::System(at) = node { Some(&self.systems[at].body) } else { None };
-        for unit in &self.header(node).units(body) {
-            if unit.is_reader() && readers.last() != Some(&node) {
-                readers.push(node);
-            }
-            for context in &unit.access.contexts {
-                stage.contexts.push((context.id, context.name, node));
-            }
-        }
+    /// A node's body if it has one, and then its conditions.
+    fn units(&self, node: NodeId) -> impl Iterator<Item = &Unit> {
+        let body = if let NodeId::System(at) = node { Some(&self.systems[at].body) } else { None };
+        body.into_iter().chain(self.header(node).condition_units())
     }
 }

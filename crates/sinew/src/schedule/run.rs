@@ -1,4 +1,8 @@
 //! A run under way: the turns of phases and systems, and the flushes between them.
+//!
+//! Most systems are so small that any bookkeeping around them would show. So a segment normally runs as a
+//! plain loop over its systems, and takes a slower way only while it is timed or may overlap. A system's
+//! failure goes into the report and the run goes on; a panic ends the run, and leaves no command queued.
 
 use super::balance::timed;
 use super::context::Lent;
@@ -12,7 +16,8 @@ use crate::storage::finish_despite_panic;
 use crate::world::World;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-pub(super) struct Run<'a, 'lent> {
+/// The parts of a schedule that a run changes, with the world that it runs on.
+pub(super) struct Runner<'a, 'lent> {
     pub systems: &'a mut [SystemNode],
     pub phases: &'a mut [PhaseNode],
     /// By system, while timings are on.
@@ -21,6 +26,7 @@ pub(super) struct Run<'a, 'lent> {
     pub lent: &'a mut Lent<'lent>,
     pub report: Report,
     pub executor: Executor,
+    /// Whether this run times the systems that could overlap, and overlaps them where that pays.
     pub measures: bool,
     /// Whether some wave is now known to be worth overlapping.
     pub found_overlap: bool,
@@ -29,7 +35,7 @@ pub(super) struct Run<'a, 'lent> {
 }
 
 /// Counts an outcome, and says whether it was a run.
-#[inline(always)]
+#[inline]
 pub(super) fn record(header: &mut Header, outcome: Outcome, report: &mut Report) -> bool {
     match outcome {
         Ok(ran) => {
@@ -51,6 +57,7 @@ pub(super) fn drop_commands(systems: &mut [SystemNode]) {
 }
 
 impl SystemNode {
+    /// One system's turn. Inlined by force, so that the loop over a segment makes one call for each system.
     #[inline(always)]
     pub fn run_if_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
         if self.idle_at == world.tables.version() || !self.header.is_due(world, lent)? {
@@ -67,7 +74,7 @@ impl SystemNode {
     }
 }
 
-impl Run<'_, '_> {
+impl Runner<'_, '_> {
     pub fn stage(&mut self, stage: &Stage) {
         for _ in 0..self.enter(stage) {
             for segment in &stage.segments {
@@ -78,28 +85,25 @@ impl Run<'_, '_> {
     }
 
     /// Takes a phase's turn, and says how often its systems are to run.
-    #[inline(always)]
     pub fn enter(&mut self, stage: &Stage) -> u32 {
-        let mut steps = 1;
-        if let Some(PhaseNode { header, fixed_step }) = stage.phase.map(|phase| &mut self.phases[phase]) {
-            let is_due = header.is_due(self.world, self.lent);
-            if !record(header, is_due, &mut self.report) {
-                return 0;
+        let Some(phase) = stage.phase else { return 1 };
+        let PhaseNode { header, fixed_step } = &mut self.phases[phase];
+        let is_due = header.is_due(self.world, self.lent);
+        if !record(header, is_due, &mut self.report) {
+            return 0;
+        }
+        let Some((step, max_steps)) = *fixed_step else { return 1 };
+        match self.world.resource_mut::<Time>() {
+            Ok(time) => {
+                let steps = time.take_steps(&header.path, step, max_steps);
+                self.outer_dt = Some(std::mem::replace(&mut time.dt, step));
+                steps
             }
-            if let Some((step, max_steps)) = *fixed_step {
-                match self.world.resource_mut::<Time>() {
-                    Ok(time) => {
-                        steps = time.take_steps(&header.path, step, max_steps);
-                        self.outer_dt = Some(std::mem::replace(&mut time.dt, step));
-                    }
-                    Err(missing) => {
-                        self.report.add_failed(&header.path, missing.into());
-                        return 0;
-                    }
-                }
+            Err(missing) => {
+                self.report.add_failed(&header.path, missing.into());
+                0
             }
         }
-        steps
     }
 
     pub fn leave_fixed_step(&mut self) {
@@ -128,20 +132,18 @@ impl Run<'_, '_> {
     }
 
     /// Gives one system its turn, timed if timings are on, and says whether it ran or failed.
-    #[inline(never)]
     pub fn take_turn(&mut self, system: usize) -> bool {
-        let (node, mut cost) = (&mut self.systems[system], Default::default());
-        let outcome = timed(&mut cost, || node.run_if_due(self.world, self.lent));
+        let node = &mut self.systems[system];
+        let (outcome, time) = timed(|| node.run_if_due(self.world, self.lent));
         let ran = !matches!(outcome, Ok(false));
         record(&mut node.header, outcome, &mut self.report);
         if let Some(tallies) = self.tallies.as_mut().filter(|_| ran) {
-            tallies[system].add(cost);
+            tallies[system].add(time);
         }
         ran
     }
 
     /// Runs `work`. If that panics, the commands still queued are dropped.
-    #[inline(always)]
     pub fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
             self.leave_fixed_step();
@@ -150,7 +152,7 @@ impl Run<'_, '_> {
         })
     }
 
-    #[inline(always)]
+    /// Applies the commands that the segment has queued.
     pub fn flush(&mut self, segment: &Segment) {
         for &system in &segment.with_queues {
             let SystemNode { body, header, .. } = &mut self.systems[system];

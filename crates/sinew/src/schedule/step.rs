@@ -1,8 +1,11 @@
 //! A run taken one system at a time.
+//!
+//! A debugger wants to stop between systems, but an ordinary run keeps its position in nested loops. A stepped
+//! run keeps it in a [`NextTurn`] instead, and moves that on through the same turns and flushes.
 
 use super::context::{Lend, Lent};
-use super::plan::Plan;
-use super::run::{Run, drop_commands};
+use super::plan::RunPlan;
+use super::run::{Runner, drop_commands};
 use super::{Schedule, Time, lent};
 use crate::error::Error;
 use crate::report::Report;
@@ -25,7 +28,7 @@ pub struct Step {
 
 /// The next turn of a run, as positions in its plan.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct NextTurn {
     stage: usize,
     /// How often the stage's systems are yet to run, with this time.
     passes: u32,
@@ -36,19 +39,19 @@ pub(super) struct Place {
     inner_dt: Option<f32>,
 }
 
-impl Place {
-    fn system(self, plan: &Plan) -> usize {
+impl NextTurn {
+    fn system(self, plan: &RunPlan) -> usize {
         plan.stages[self.stage].segments[self.segment].systems[self.turn]
     }
 }
 
-impl Run<'_, '_> {
+impl Runner<'_, '_> {
     /// Enters stages from this one on, up to the first in which a system has a turn.
-    fn seek(&mut self, plan: &Plan, from: usize) -> Option<Place> {
-        for stage in from..plan.stages.len() {
-            let passes = self.enter(&plan.stages[stage]);
-            if passes > 0 && !plan.stages[stage].segments.is_empty() {
-                return Some(Place { stage, passes, segment: 0, turn: 0, inner_dt: None });
+    fn seek(&mut self, plan: &RunPlan, from: usize) -> Option<NextTurn> {
+        for (at, stage) in plan.stages.iter().enumerate().skip(from) {
+            let passes = self.enter(stage);
+            if passes > 0 && !stage.segments.is_empty() {
+                return Some(NextTurn { stage: at, passes, segment: 0, turn: 0, inner_dt: None });
             }
             self.leave_fixed_step();
         }
@@ -56,17 +59,17 @@ impl Run<'_, '_> {
     }
 
     /// Does everything that lies between the turn at `place` and the next one.
-    fn advance(&mut self, plan: &Plan, place: Place) -> Option<Place> {
+    fn advance(&mut self, plan: &RunPlan, place: NextTurn) -> Option<NextTurn> {
         let segments = &plan.stages[place.stage].segments;
         if place.turn + 1 < segments[place.segment].systems.len() {
-            return Some(Place { turn: place.turn + 1, ..place });
+            return Some(NextTurn { turn: place.turn + 1, ..place });
         }
         self.flush(&segments[place.segment]);
         if place.segment + 1 < segments.len() {
-            return Some(Place { segment: place.segment + 1, turn: 0, ..place });
+            return Some(NextTurn { segment: place.segment + 1, turn: 0, ..place });
         }
         if place.passes > 1 {
-            return Some(Place { passes: place.passes - 1, segment: 0, turn: 0, ..place });
+            return Some(NextTurn { passes: place.passes - 1, segment: 0, turn: 0, ..place });
         }
         self.leave_fixed_step();
         self.seek(plan, place.stage + 1)
@@ -81,12 +84,13 @@ impl Run<'_, '_> {
     /// Takes one turn or all that are left. Gives the last one's system, whether it ran, and the next place.
     fn take_turns(
         &mut self,
-        plan: &Plan,
-        paused: Option<Place>,
+        plan: &RunPlan,
+        paused: Option<NextTurn>,
         to_the_end: bool,
-    ) -> (Option<(usize, bool)>, Option<Place>) {
+    ) -> (Option<(usize, bool)>, Option<NextTurn>) {
         self.outer_dt = self.swap_dt(paused.and_then(|place| place.inner_dt));
-        let (mut last, mut next) = (None, paused.or_else(|| self.seek(plan, 0)));
+        let mut last = None;
+        let mut next = paused.or_else(|| self.seek(plan, 0));
         while let Some(place) = next.filter(|_| to_the_end || last.is_none()) {
             let system = place.system(plan);
             last = Some((system, self.take_turn(system)));
@@ -94,7 +98,7 @@ impl Run<'_, '_> {
         }
         let outer_dt = self.outer_dt.take();
         let inner_dt = self.swap_dt(outer_dt);
-        (last, next.map(|place| Place { inner_dt, ..place }))
+        (last, next.map(|place| NextTurn { inner_dt, ..place }))
     }
 }
 
@@ -150,12 +154,13 @@ impl Schedule {
         }
     }
 
-    #[cold]
-    pub(super) fn finish_run(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Result<Report, Error> {
-        self.go_on(world, lent, true).map(|step| step.report)
-    }
-
-    fn go_on(&mut self, world: &mut World, lent: &mut Lent<'_>, to_the_end: bool) -> Result<Step, Error> {
+    /// Takes the next turn, or all that are left.
+    pub(super) fn go_on(
+        &mut self,
+        world: &mut World,
+        lent: &mut Lent<'_>,
+        to_the_end: bool,
+    ) -> Result<Step, Error> {
         self.with_plan(|schedule, plan| {
             match schedule.paused {
                 None => schedule.begin_run(plan, world, lent, None)?,
@@ -173,21 +178,18 @@ impl Schedule {
             };
             schedule.paused = next;
             if step.ends_run {
-                world.end_event_run();
-                schedule.runs += 1;
+                schedule.end_run(world);
             }
             Ok(step)
         })
     }
 
     /// The phase under way goes on even if it has been disabled since it began.
-    fn check_rest_lent(&self, plan: &Plan, place: Place, lent: &Lent<'_>) -> Result<(), Error> {
+    fn check_rest_lent(&self, plan: &RunPlan, place: NextTurn, lent: &Lent<'_>) -> Result<(), Error> {
         self.check_lent(&plan.stages[place.stage], lent)?;
-        for stage in &plan.stages[place.stage + 1..] {
-            if stage.phase.is_none_or(|at| self.phases[at].header.enabled) {
-                self.check_lent(stage, lent)?;
-            }
-        }
-        Ok(())
+        plan.stages[place.stage + 1..]
+            .iter()
+            .filter(|stage| stage.phase.is_none_or(|at| self.phases[at].header.enabled))
+            .try_for_each(|stage| self.check_lent(stage, lent))
     }
 }

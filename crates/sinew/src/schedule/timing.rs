@@ -1,4 +1,7 @@
 //! Optional timings of each system.
+//!
+//! Reading the clock costs more than a small system does, so nothing is kept until the user asks. Each system
+//! then has a running tally, which takes the same room however long the game runs.
 
 use super::Schedule;
 use std::time::Duration;
@@ -26,8 +29,10 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn add(&mut self, time: Duration) {
-        *self =
-            Tally { last: time, total: self.total + time, max: self.max.max(time), turns: self.turns + 1 };
+        self.last = time;
+        self.total += time;
+        self.max = self.max.max(time);
+        self.turns += 1;
     }
 
     pub fn timing(&self) -> Option<Timing> {
@@ -44,10 +49,7 @@ impl Schedule {
     /// `parallel` feature the library has no clock, and this does nothing.
     pub fn set_timing(&mut self, is_on: bool) {
         if is_on && cfg!(feature = "parallel") {
-            let tallies = self.tallies.get_or_insert_default();
-            while tallies.len() < self.systems.len() {
-                tallies.push(Tally::default());
-            }
+            self.tallies.get_or_insert_default().resize_with(self.systems.len(), Tally::default);
         } else {
             self.tallies = None;
         }
