@@ -148,7 +148,8 @@ for_both_storages!(in_tables A, in_sparse_sets Sparse);
 #[test]
 fn every_loop_finds_the_same_changes_however_they_are_spread() {
     for portable in [false, true] {
-        let (mut world, mut rng) = (World::new(), Rng(5));
+        let mut world = World::new();
+        let mut rng = fastrand::Rng::with_seed(5);
         if portable {
             world.use_portable_loops();
         }
@@ -156,7 +157,8 @@ fn every_loop_finds_the_same_changes_however_they_are_spread() {
         entities.extend(world.spawn_batch((8300..8370).map(|n| (A(n), Tag))));
         seen::<Changed<A>>(&mut world);
         for odds in [1, 2, 19, 21, 23, 100, 5000] {
-            let is_written = |entity: &Entity| rng.one_in(odds) || (8190..8300).contains(&entity.index());
+            let is_written =
+                |entity: &Entity| rng.usize(..odds) == 0 || (8190..8300).contains(&entity.index());
             let written: Vec<Entity> = entities.iter().copied().filter(is_written).collect();
             written.iter().for_each(|&entity| _ = world.get_mut::<A>(entity));
 

@@ -1,13 +1,18 @@
 //! A world depends only on the operations applied to it.
 
+use crate::property::{check, sequence};
 use crate::support::*;
+use proptest::bool::weighted;
+use proptest::prelude::Strategy;
+use proptest::sample::Index;
+use proptest::{arbitrary, option};
 use sinew::prelude::*;
 use sinew::{Executor, SystemConfig};
 use std::fmt::Write;
 use std::sync::Arc;
 
 fn mix(left: i32, right: i32) -> i32 {
-    Rng((left as u64) << 32 ^ right as u64).bits() as i32
+    fastrand::Rng::with_seed((left as u64) << 32 ^ right as u64).i32(..)
 }
 
 fn fold_in(score: &mut Score, entities: impl Iterator<Item = Entity>) {
@@ -93,17 +98,29 @@ const SYSTEMS: [fn(&mut Schedule) -> SystemConfig<'_>; 16] = [
     },
 ];
 
-fn random_schedule(rng: &mut Rng) -> Schedule {
+#[derive(Clone, Copy, Debug)]
+struct SystemPlan {
+    system: usize,
+    after: Option<Index>,
+    condition: u8,
+}
+
+fn system_plans() -> impl Strategy<Value = Vec<SystemPlan>> {
+    let plan = (0..SYSTEMS.len(), option::weighted(0.2, arbitrary::any::<Index>()), 0..8_u8);
+    sequence(plan.prop_map(|(system, after, condition)| SystemPlan { system, after, condition }), 24)
+}
+
+fn schedule_from(plans: &[SystemPlan]) -> Schedule {
     let mut schedule = Schedule::new();
     schedule.phase("Early");
     schedule.phase("Late");
-    for at in 0..24 {
-        let mut system = rng.pick(&SYSTEMS)(&mut schedule).named(format!("s{at}"));
+    for (at, plan) in plans.iter().enumerate() {
+        let mut system = SYSTEMS[plan.system](&mut schedule).named(format!("s{at}"));
         system = system.in_phase(if at < 16 { "Early" } else { "Late" });
-        if at > 0 && rng.one_in(5) {
-            system = system.after(format!("s{}", rng.below(at)));
+        if let Some(earlier) = plan.after.filter(|_| at > 0) {
+            system = system.after(format!("s{}", earlier.index(at)));
         }
-        match rng.below(8) {
+        match plan.condition {
             0 => _ = system.run_if(|score: Res<Score>| score.0 % 3 != 0),
             1 => _ = system.run_if(any::<Changed<C>>()),
             _ => {}
@@ -112,16 +129,23 @@ fn random_schedule(rng: &mut Rng) -> Schedule {
     schedule
 }
 
-fn random_world(rng: &mut Rng) -> World {
+/// An entity's value, and whether it has `B`, `C`, `Tag` and `Sparse`.
+type EntityPlan = (i32, [bool; 4]);
+
+fn entity_plans() -> impl Strategy<Value = Vec<EntityPlan>> {
+    sequence((arbitrary::any::<i32>(), [0.5, 0.5, 0.5, 0.25].map(weighted)), 300)
+}
+
+fn world_from(plans: &[EntityPlan]) -> World {
     let mut world = World::new();
     world.insert_resource(Score(0));
     world.set_dt(1.0);
-    for _ in 0..300 {
-        let (entity, value) = (world.spawn(()), rng.bits() as i32);
-        rng.one_in(2).then(|| world.insert(entity, (A(value), B(value))));
-        rng.one_in(2).then(|| world.insert(entity, (A(value), C(value))));
-        rng.one_in(2).then(|| world.insert(entity, Tag));
-        rng.one_in(4).then(|| world.insert(entity, Sparse(value)));
+    for &(value, [has_b, has_c, has_tag, has_sparse]) in plans {
+        let entity = world.spawn(());
+        has_b.then(|| world.insert(entity, (A(value), B(value))));
+        has_c.then(|| world.insert(entity, (A(value), C(value))));
+        has_tag.then(|| world.insert(entity, Tag));
+        has_sparse.then(|| world.insert(entity, Sparse(value)));
     }
     world
 }
@@ -141,10 +165,10 @@ fn play(schedule: &mut Schedule, world: &mut World) -> String {
 
 #[test]
 fn random_schedules_give_one_result_on_1_2_and_8_threads() {
-    for seed in 0..12 {
+    check(12, (system_plans(), entity_plans()), |(systems, entities)| {
         let run = |executor: Executor, threads: usize| {
-            let mut rng = Rng(seed);
-            let (mut schedule, mut world) = (random_schedule(&mut rng), random_world(&mut rng));
+            let mut schedule = schedule_from(&systems);
+            let mut world = world_from(&entities);
             schedule.set_executor(executor);
             if threads == 2 {
                 world.use_portable_loops();
@@ -165,28 +189,29 @@ fn random_schedules_give_one_result_on_1_2_and_8_threads() {
         };
         let serial = run(Executor::Serial, 1);
         for threads in [1, 2, 8] {
-            assert!(run(Executor::Overlapping, threads) == serial, "seed {seed} on {threads} threads");
+            assert!(run(Executor::Overlapping, threads) == serial, "on {threads} threads");
         }
-        assert!(run(Executor::Auto, 8) == serial, "seed {seed} with the default executor");
-    }
+        assert!(run(Executor::Auto, 8) == serial, "with the default executor");
+    });
 }
 
 #[test]
 fn a_timeline_that_was_rolled_back_leaves_no_trace() {
-    for seed in 0..4 {
-        let mut rng = Rng(seed);
-        let (mut schedule, mut world) = (random_schedule(&mut rng), random_world(&mut rng));
+    let games = [(); 2].map(|()| (system_plans(), entity_plans()));
+    check(4, games, |[(systems, entities), (other_systems, other_entities)]| {
+        let mut schedule = schedule_from(&systems);
+        let mut world = world_from(&entities);
         schedule.run(&mut world).unwrap();
         let snapshot = world.snapshot().unwrap();
         let first = play(&mut schedule, &mut world);
 
-        let mut elsewhere = random_world(&mut rng);
+        let mut elsewhere = world_from(&other_entities);
         for world in [&mut world, &mut elsewhere] {
-            play(&mut random_schedule(&mut rng), world);
+            play(&mut schedule_from(&other_systems), world);
             world.restore(&snapshot).unwrap();
-            assert!(play(&mut schedule, world) == first, "seed {seed}");
+            assert!(play(&mut schedule, world) == first);
         }
-    }
+    });
 }
 
 #[test]

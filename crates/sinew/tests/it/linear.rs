@@ -14,8 +14,7 @@ fn crowd() -> (World, Vec<Entity>) {
 }
 
 fn shuffled<T>(mut items: Vec<T>) -> Vec<T> {
-    let mut rng = Rng(7);
-    (1..items.len()).for_each(|at| items.swap(at, rng.below(at + 1)));
+    fastrand::Rng::with_seed(7).shuffle(&mut items);
     items
 }
 

@@ -84,13 +84,14 @@ fn portable_and_vector_loops_give_the_same_bits() {
     #[derive(Component)]
     struct Body([f32; 3]);
     let play = |portable: bool| {
-        let (mut world, mut rng) = (World::new(), Rng(3));
+        let mut world = World::new();
+        let mut rng = fastrand::Rng::with_seed(3);
         if portable {
             world.use_portable_loops();
         }
         let expected = if portable { InstructionSet::Portable } else { InstructionSet::detect() };
         assert_eq!(world.instruction_set(), expected);
-        world.spawn_batch((0..1003).map(|_| Body([(); 3].map(|()| rng.below(1 << 20) as f32 / 977.0))));
+        world.spawn_batch((0..1003).map(|_| Body([(); 3].map(|()| rng.u32(..1 << 20) as f32 / 977.0))));
         // A fused multiply and add, or a sum in another order, would round differently.
         let step = |body: &mut Body| body.0 = body.0.map(|x| (x * 1.000_1 + 0.3).sqrt() * x - 0.7 * x);
         let mut bodies = world.query_mut::<&mut Body>();

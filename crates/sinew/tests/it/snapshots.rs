@@ -164,9 +164,10 @@ fn six_hundred_frames_of_clustered_changes_take_under_ten_worlds() -> Result<(),
     world.shrink_to_fit();
     let own = held_bytes() - start;
 
-    let (entities, mut rng) = (Vec::from_iter(world.entities()), Rng(1));
+    let entities = Vec::from_iter(world.entities());
+    let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..600 {
-        for &entity in &entities[rng.below(ENTITIES * 99 / 100)..][..ENTITIES / 100] {
+        for &entity in &entities[rng.usize(..ENTITIES * 99 / 100)..][..ENTITIES / 100] {
             world.get_mut::<A>(entity).unwrap().0 += 1;
             world.get_mut::<B>(entity).unwrap().0 += 1;
         }

@@ -1,4 +1,4 @@
-//! What several topics share: plain types, a seeded generator, and values that watch their own drops.
+//! What several topics share: plain types, and values that watch their own drops.
 #![allow(dead_code, reason = "each feature set uses a different part")]
 
 use serde::{Deserialize, Serialize};
@@ -31,31 +31,6 @@ pub struct Tag;
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(sparse)]
 pub struct SparseTag;
-
-/// SplitMix64: the same numbers from a seed on every platform.
-#[derive(Clone, Debug)]
-pub struct Rng(pub u64);
-
-impl Rng {
-    pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ (mixed >> 31)
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        (self.bits() % bound as u64) as usize
-    }
-
-    pub fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
-    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-}
 
 pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.into_iter().collect();

@@ -1,6 +1,10 @@
 //! Handles, and the operations on one world that need no query.
 
+use crate::property::{check, sequence};
 use crate::support::*;
+use proptest::collection::vec;
+use proptest::prelude::any;
+use proptest::sample::Index;
 use sinew::prelude::*;
 use std::collections::BTreeSet;
 
@@ -30,19 +34,22 @@ fn a_handle_is_eight_bytes_that_print_convert_and_order() {
 
 #[test]
 fn slots_are_recycled_and_no_handle_comes_twice() {
-    let (mut world, mut rng) = (World::new(), Rng(1));
-    let (mut living, mut issued) = (Vec::new(), BTreeSet::new());
-    for step in 0..2000 {
-        if living.len() < 8 {
-            living.push(world.spawn(A(step)));
-            assert!(issued.insert(living[living.len() - 1]));
-        } else {
-            (0..=rng.below(8))
-                .for_each(|_| world.despawn(living.swap_remove(rng.below(living.len()))).unwrap());
+    check(4, sequence(vec(any::<Index>(), 1..=8), 350), |rounds| {
+        let mut world = World::new();
+        let mut living = Vec::new();
+        let mut issued = BTreeSet::new();
+        for leavers in rounds {
+            while living.len() < 8 {
+                living.push(world.spawn(A(0)));
+                assert!(issued.insert(living[living.len() - 1]));
+            }
+            for leaver in leavers {
+                world.despawn(living.swap_remove(leaver.index(living.len()))).unwrap();
+            }
         }
-    }
-    assert!(issued.iter().all(|entity| entity.index() < 8));
-    assert_eq!(sorted(issued.into_iter().filter(|&entity| world.contains(entity))), sorted(living));
+        assert!(issued.iter().all(|entity| entity.index() < 8));
+        assert_eq!(sorted(issued.into_iter().filter(|&entity| world.contains(entity))), sorted(living));
+    });
 }
 
 #[test]
@@ -204,12 +211,13 @@ fn a_disabled_entity_keeps_its_data_and_hides_from_queries_that_do_not_name_it()
 
 #[test]
 fn giving_back_memory_changes_nothing_that_can_be_seen() {
-    let play = |shrinks: bool| {
-        let (mut world, mut rng, mut seen) = (World::new(), Rng(7), Vec::new());
+    let play = |edits: &[(u8, Index)], shrinks: bool| {
+        let mut world = World::new();
+        let mut seen = Vec::new();
         let mut entities = world.spawn_batch((0..200).map(A));
-        for step in 0..600 {
-            let entity = rng.pick(&entities);
-            match rng.below(6) {
+        for (step, (edit, whom)) in (0..).zip(edits) {
+            let entity = *whom.get(&entities);
+            match edit {
                 0 => _ = world.insert(entity, (A(step), B(step))),
                 1 => _ = world.insert(entity, Sparse(step)),
                 2 => _ = world.remove::<(B, Sparse)>(entity),
@@ -229,7 +237,9 @@ fn giving_back_memory_changes_nothing_that_can_be_seen() {
         seen.extend(world.query::<(Entity, &A)>().iter().map(|(entity, a)| (entity, *a)));
         seen
     };
-    assert_eq!(play(true), play(false));
+    check(4, sequence((0..6_u8, any::<Index>()), 600), |edits| {
+        assert_eq!(play(&edits, true), play(&edits, false));
+    });
 }
 
 #[test]
@@ -271,13 +281,13 @@ fn a_lent_resource_comes_back_even_after_a_panic() {
 /// A world without a snapshot, a reader or an observer takes shorter paths, which must lead to the same place.
 #[test]
 fn ids_and_order_do_not_depend_on_what_is_recorded() {
-    let play = |prepare: fn(&mut World)| {
-        let (mut world, mut rng) = (World::new(), Rng(1));
+    let play = |edits: &[(u8, usize)], prepare: fn(&mut World)| {
+        let mut world = World::new();
         prepare(&mut world);
         let mut made = world.spawn_batch((0..40).map(A));
-        for n in 0..400 {
-            let entity = rng.pick(&made[made.len() - 40..]);
-            match rng.below(5) {
+        for (n, (edit, age)) in (0..).zip(edits) {
+            let entity = made[made.len() - 1 - age];
+            match edit {
                 0 => made.push(world.spawn(A(n))),
                 1 => _ = world.despawn(entity),
                 2 => _ = world.remove::<Sparse>(entity),
@@ -290,8 +300,15 @@ fn ids_and_order_do_not_depend_on_what_is_recorded() {
         let in_set: Vec<_> = world.query::<(Entity, &Sparse)>().iter().map(|(e, s)| (e, *s)).collect();
         (made, in_table, in_set)
     };
-    let plain = play(|_| {});
-    assert!(plain == play(|world| _ = world.snapshot()));
-    assert!(plain == play(|world| _ = world.reader("me").query::<(), (Changed<A>, Changed<Sparse>)>()));
-    assert!(plain == play(|world| _ = world.on_exit::<Or<(With<A>, With<Sparse>)>>(|_, _, _| {})));
+    check(4, sequence((0..5_u8, 0..40_usize), 400), |edits| {
+        let plain = play(&edits, |_| {});
+        assert!(plain == play(&edits, |world| _ = world.snapshot()));
+        assert!(
+            plain
+                == play(&edits, |world| _ = world.reader("me").query::<(), (Changed<A>, Changed<Sparse>)>())
+        );
+        assert!(
+            plain == play(&edits, |world| _ = world.on_exit::<Or<(With<A>, With<Sparse>)>>(|_, _, _| {}))
+        );
+    });
 }

@@ -1,35 +1,75 @@
 //! On random worlds, text queries find what typed queries and a plain model do.
 
 use super::{Likes, found, on_each_view};
-use crate::support::{A, B, Rng, Sparse, SparseTag, Tag, sorted};
+use crate::property::{check, sequence};
+use crate::support::{A, B, Sparse, SparseTag, Tag, sorted};
+use proptest::bool::weighted;
+use proptest::collection::vec;
+use proptest::prelude::{BoxedStrategy, Just, Strategy, any, prop_oneof};
+use proptest::sample::{Index, select};
 use sinew::prelude::*;
 use sinew::{QueryFilter, ReadOnly};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
-fn random_world(rng: &mut Rng) -> (World, Vec<Entity>) {
+#[derive(Clone, Copy, Debug)]
+enum Edit {
+    Spawn,
+    Despawn,
+    A(i32),
+    B(i32),
+    Sparse(i32),
+    Tag,
+    SparseTag,
+    Disabled,
+    Prefab,
+    ChildOf(Index),
+    IsA(Index),
+    Likes(Index),
+}
+
+/// Each edit comes with the entity that it is made to.
+fn edits() -> impl Strategy<Value = Vec<(Edit, Index)>> {
+    let edit = prop_oneof![
+        8 => Just(Edit::Spawn),
+        2 => Just(Edit::Despawn),
+        6 => (-3..=3).prop_map(Edit::A),
+        4 => (-3..=3).prop_map(Edit::B),
+        4 => (-3..=3).prop_map(Edit::Sparse),
+        4 => select(&[Edit::Tag, Edit::SparseTag][..]),
+        2 => select(&[Edit::Disabled, Edit::Prefab][..]),
+        2 => any::<Index>().prop_map(Edit::ChildOf),
+        4 => any::<Index>().prop_map(Edit::IsA),
+        4 => any::<Index>().prop_map(Edit::Likes),
+    ];
+    vec((edit, any::<Index>()), 0..400)
+}
+
+fn world_from(edits: &[(Edit, Index)]) -> (World, Vec<Entity>) {
     let mut world = World::new();
     let everything = world.spawn((A(0), B(0), Sparse(0), Tag, SparseTag));
     world.relate(everything, Likes(0), everything).unwrap();
     world.despawn(everything).unwrap();
-    for _ in 0..rng.below(400) {
+    for &(edit, whom) in edits {
         let living: Vec<Entity> = world.entities().collect();
-        if living.is_empty() || rng.one_in(5) {
-            world.spawn(());
-            continue;
-        }
-        let (entity, other, number) = (rng.pick(&living), rng.pick(&living), rng.below(7) as i32 - 3);
-        // A link that would close a cycle is refused, which is as good as any other step.
-        let _ = match rng.below(16) {
-            0..3 => world.insert(entity, A(number)),
-            3 | 4 => world.insert(entity, B(number)),
-            5 | 6 => world.insert(entity, Sparse(number)),
-            7 => world.insert(entity, Tag),
-            8 => world.insert(entity, SparseTag),
-            9 if rng.one_in(2) => world.insert(entity, Disabled),
-            9 => world.insert(entity, Prefab),
-            10 => world.relate(entity, ChildOf, other),
-            11 | 12 => world.relate(entity, IsA, other),
-            13 | 14 => world.relate(entity, Likes(1), other),
-            _ => world.despawn(entity),
+        let at = |index: Index| if living.is_empty() { Entity::PLACEHOLDER } else { *index.get(&living) };
+        // An edit may be refused, as for a cycle, which is as good as any other step.
+        let _ = match edit {
+            Edit::Spawn => {
+                world.spawn(());
+                Ok(())
+            }
+            Edit::Despawn => world.despawn(at(whom)),
+            Edit::A(number) => world.insert(at(whom), A(number)),
+            Edit::B(number) => world.insert(at(whom), B(number)),
+            Edit::Sparse(number) => world.insert(at(whom), Sparse(number)),
+            Edit::Tag => world.insert(at(whom), Tag),
+            Edit::SparseTag => world.insert(at(whom), SparseTag),
+            Edit::Disabled => world.insert(at(whom), Disabled),
+            Edit::Prefab => world.insert(at(whom), Prefab),
+            Edit::ChildOf(other) => world.relate(at(whom), ChildOf, at(other)),
+            Edit::IsA(other) => world.relate(at(whom), IsA, at(other)),
+            Edit::Likes(other) => world.relate(at(whom), Likes(1), at(other)),
         };
     }
     world.spawn(());
@@ -48,12 +88,11 @@ fn typed<D: ReadOnly, F: QueryFilter>(query: Query<'_, (Entity, D), F>, living: 
 
 #[test]
 fn text_queries_find_what_their_typed_twins_do() {
-    let mut ever_matched = std::collections::BTreeMap::new();
-    for seed in 0..25 {
-        let rng = &mut Rng(seed);
-        let (mut world, living) = random_world(rng);
+    let ever_matched = RefCell::new(BTreeMap::new());
+    check(25, (edits(), weighted(0.33), any::<Index>()), |(edits, prefers_a_parent, anyone)| {
+        let (mut world, living) = world_from(&edits);
         let parent = living.iter().find_map(|&child| world.target::<ChildOf>(child));
-        let target = parent.filter(|_| rng.one_in(3)).unwrap_or(rng.pick(&living));
+        let target = parent.filter(|_| prefers_a_parent).unwrap_or(*anyone.get(&living));
         macro_rules! twins {
             ($($text:literal => $data:ty, $filter:ty $(, $narrow:ident $(::<$relation:ty>)?)?;)*) => {[$((
                 $text,
@@ -82,15 +121,12 @@ fn text_queries_find_what_their_typed_twins_do() {
         let path = world.path(target).unwrap();
         on_each_view(&mut world, |view| {
             for (text, expected) in &twins {
-                assert_eq!(
-                    &view.query(&text.replace('@', &path)).unwrap().entities,
-                    expected,
-                    "{text}, seed {seed}"
-                );
-                *ever_matched.entry(*text).or_insert(false) |= !expected.is_empty();
+                assert_eq!(&view.query(&text.replace('@', &path)).unwrap().entities, expected, "{text}");
+                *ever_matched.borrow_mut().entry(*text).or_insert(false) |= !expected.is_empty();
             }
         });
-    }
+    });
+    let ever_matched = ever_matched.take();
     assert!(ever_matched.values().all(|&matched| matched), "{ever_matched:?}");
 }
 
@@ -100,20 +136,61 @@ struct Sample {
     passes: Vec<bool>,
 }
 
-struct Generator<'a> {
-    rng: &'a mut Rng,
-    world: &'a World,
-    living: &'a [Entity],
+type Space = &'static str;
+
+#[derive(Clone, Copy, Debug)]
+struct Leaf {
+    kind: u8,
+    other: Index,
+    number: i32,
+    sign: &'static str,
+    gap: Space,
 }
 
-impl Generator<'_> {
-    fn space(&mut self) -> &'static str {
-        self.rng.pick(&["", "", " ", "  ", "\t", "\r\n"])
-    }
+#[derive(Clone, Debug)]
+enum Expression {
+    Leaf(Leaf),
+    Not(Space, Box<Expression>),
+    Bracketed(Space, Box<Expression>),
+    Joined(&'static str, [Space; 2], Vec<Expression>),
+}
 
-    fn leaf(&mut self) -> Sample {
-        let (world, other, number) = (self.world, self.rng.pick(self.living), self.rng.below(7) as i32 - 3);
-        let (gap, sign) = (self.space(), self.rng.pick(&["<", "<=", ">", ">=", "==", "!="]));
+fn space() -> impl Strategy<Value = Space> {
+    select(&["", "", " ", "  ", "\t", "\r\n"][..])
+}
+
+fn term(depth: u32) -> BoxedStrategy<Expression> {
+    let kinds: u8 = if cfg!(feature = "serde") { 13 } else { 11 };
+    let sign = select(&["<", "<=", ">", ">=", "==", "!="][..]);
+    let leaf =
+        (0..kinds, any::<Index>(), -3..=3, sign, space()).prop_map(|(kind, other, number, sign, gap)| {
+            Expression::Leaf(Leaf { kind, other, number, sign, gap })
+        });
+    if depth == 0 {
+        return leaf.boxed();
+    }
+    prop_oneof![
+        3 => leaf,
+        1 => (space(), term(depth - 1)).prop_map(|(gap, inner)| Expression::Not(gap, inner.into())),
+        1 => (space(), list(depth - 1)).prop_map(|(gap, inner)| Expression::Bracketed(gap, inner.into())),
+    ]
+    .boxed()
+}
+
+fn joined(sign: &'static str, part: BoxedStrategy<Expression>) -> BoxedStrategy<Expression> {
+    let several = ([space(), space()], vec(part.clone(), 2..4));
+    prop_oneof![2 => part, 1 => several.prop_map(move |(gaps, parts)| Expression::Joined(sign, gaps, parts))]
+        .boxed()
+}
+
+fn list(depth: u32) -> BoxedStrategy<Expression> {
+    joined(",", joined("||", term(depth)))
+}
+
+impl Leaf {
+    fn sample(self, world: &World, living: &[Entity]) -> Sample {
+        let Leaf { kind, other, number, sign, gap } = self;
+        let other = *other.get(living);
         let compare = |held: i32| match sign {
             "<" => held < number,
             "<=" => held <= number,
@@ -124,9 +201,9 @@ impl Generator<'_> {
         };
         let sample = |text: &str, test: &dyn Fn(Entity) -> bool| Sample {
             text: text.replace(' ', gap),
-            passes: self.living.iter().map(|&entity| test(entity)).collect(),
+            passes: living.iter().map(|&entity| test(entity)).collect(),
         };
-        match self.rng.below(if cfg!(feature = "serde") { 13 } else { 11 }) {
+        match kind {
             0 => sample("A", &|entity| world.has::<A>(entity)),
             1 => sample("\"B\"", &|entity| world.has::<B>(entity)),
             2 => sample("Tag", &|entity| world.has::<Tag>(entity)),
@@ -150,52 +227,42 @@ impl Generator<'_> {
             }),
         }
     }
+}
 
-    fn term(&mut self, depth: u32) -> Sample {
-        match if depth == 0 { 0 } else { self.rng.below(5) } {
-            0..3 => self.leaf(),
-            3 => {
-                let Sample { text, passes } = self.term(depth - 1);
-                Sample {
-                    text: format!("!{}{text}", self.space()),
-                    passes: passes.iter().map(|pass| !pass).collect(),
-                }
+impl Expression {
+    fn sample(&self, world: &World, living: &[Entity]) -> Sample {
+        match self {
+            Expression::Leaf(leaf) => leaf.sample(world, living),
+            Expression::Not(gap, inner) => {
+                let Sample { text, passes } = inner.sample(world, living);
+                Sample { text: format!("!{gap}{text}"), passes: passes.iter().map(|pass| !pass).collect() }
             }
-            _ => {
-                let inner = self.list(depth - 1);
-                Sample { text: format!("({}{})", self.space(), inner.text), ..inner }
+            Expression::Bracketed(gap, inner) => {
+                let inner = inner.sample(world, living);
+                Sample { text: format!("({gap}{})", inner.text), ..inner }
+            }
+            Expression::Joined(sign, [before, after], parts) => {
+                let join = |(left, right)| if *sign == "," { left && right } else { left || right };
+                let samples = parts.iter().map(|part| part.sample(world, living));
+                let whole = samples.reduce(|left, right| Sample {
+                    text: [&left.text, *before, sign, after, &right.text].concat(),
+                    passes: left.passes.into_iter().zip(right.passes).map(join).collect(),
+                });
+                whole.unwrap()
             }
         }
-    }
-
-    fn joined(
-        &mut self,
-        sign: &str,
-        join: fn(bool, bool) -> bool,
-        part: &dyn Fn(&mut Self) -> Sample,
-    ) -> Sample {
-        let mut whole = part(self);
-        while self.rng.one_in(3) {
-            let next = part(self);
-            whole.text += &[self.space(), sign, self.space(), &next.text].concat();
-            whole.passes.iter_mut().zip(next.passes).for_each(|(pass, other)| *pass = join(*pass, other));
-        }
-        whole
-    }
-
-    fn list(&mut self, depth: u32) -> Sample {
-        self.joined(",", |a, b| a && b, &|this| this.joined("||", |a, b| a || b, &|this| this.term(depth)))
     }
 }
 
 #[test]
 fn random_queries_find_what_a_model_does() {
-    let mut partial_matches = 0;
-    for seed in 100..120 {
-        let rng = &mut Rng(seed);
-        let (mut world, living) = random_world(rng);
-        let mut generator = Generator { rng, world: &world, living: &living };
-        let samples = (0..20).map(|_| generator.list(3)).filter(|sample| sample.text.len() <= 1024);
+    let partial_matches = Cell::new(0);
+    check(20, (sequence(list(3), 20), edits()), |(queries, edits)| {
+        let (mut world, living) = world_from(&edits);
+        let samples = queries
+            .iter()
+            .map(|query| query.sample(&world, &living))
+            .filter(|sample| sample.text.len() <= 1024);
         let expect = |Sample { text, passes }| {
             let is_hidden = |entity| {
                 world.has::<Prefab>(entity) && !text.contains("Prefab")
@@ -205,7 +272,8 @@ fn random_queries_find_what_a_model_does() {
             (sorted(passing.map(|(&entity, _)| entity)), text)
         };
         let cases: Vec<_> = samples.map(expect).collect();
-        partial_matches += cases.iter().filter(|case| (1..living.len()).contains(&case.0.len())).count();
+        let partial = cases.iter().filter(|case| (1..living.len()).contains(&case.0.len()));
+        partial_matches.set(partial_matches.get() + partial.count());
         let mut turn = 0;
         on_each_view(&mut world, |view| {
             turn += 1;
@@ -213,9 +281,10 @@ fn random_queries_find_what_a_model_does() {
                 // Asking why of every entity is the slow part, so the views share that work.
                 let matches =
                     if at % 4 == turn % 4 { found(view, text) } else { view.query(text).unwrap().entities };
-                assert_eq!(&matches, expected, "{text}, seed {seed}");
+                assert_eq!(&matches, expected, "{text}");
             }
         });
-    }
+    });
+    let partial_matches = partial_matches.get();
     assert!(partial_matches > 100, "only {partial_matches} queries told entities apart");
 }

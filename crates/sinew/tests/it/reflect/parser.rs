@@ -1,8 +1,13 @@
 //! The spelling of text queries, and their mistakes.
 
 use super::*;
-use crate::support::{Rng, Score};
+use crate::property::{check, sequence};
+use crate::support::Score;
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+use proptest::sample::{Index, select};
 use sinew::reflect::{MAX_QUERY_DEPTH, MAX_QUERY_LEN};
+use std::cell::RefCell;
 
 #[test]
 fn each_kind_of_term_finds_its_entities() -> Result<(), Error> {
@@ -136,7 +141,7 @@ fn length_and_depth_stop_at_their_limits() -> Result<(), Error> {
 }
 
 #[test]
-fn any_text_gives_matches_or_a_printable_mistake_inside_it() -> Result<(), Error> {
+fn any_text_gives_matches_or_a_printable_mistake_inside_it() {
     const VALID: [&str; 4] = [
         "Health, !Player, ?Sprite",
         "(Goblin || Orc, !(ChildOf, game.floor)) || (Likes, *)",
@@ -147,36 +152,41 @@ fn any_text_gives_matches_or_a_printable_mistake_inside_it() -> Result<(), Error
         ",", "||", "|", "!", "?", "(", ")", "*", ".", "\"", "'", "\\", "<", "=", "#", " ", "é", "İ",
         "\u{1b}", "\u{202e}", "Health", "IsA", "0", "",
     ];
-    let (mut world, rng) = (dungeon()?.world, &mut Rng(7));
-    let mutate = |_| {
-        let mut chars: Vec<char> = rng.pick(&VALID).chars().collect();
-        for _ in 0..1 + rng.below(3) {
-            let start = rng.below(chars.len() + 1);
-            let end = chars.len().min(start + rng.pick(&[0, 0, 1, 3, 100]));
-            chars.splice(start..end, rng.pick(&PIECES).chars());
+    let splice = (any::<Index>(), select(&[0, 0, 1, 3, 100][..]), select(&PIECES[..]));
+    let text = (select(&VALID[..]), vec(splice, 1..=3)).prop_map(|(valid, splices)| {
+        let mut chars: Vec<char> = valid.chars().collect();
+        for (start, removed, piece) in splices {
+            let start = start.index(chars.len() + 1);
+            chars.splice(start..chars.len().min(start + removed), piece.chars());
         }
-        chars.into_iter().collect()
-    };
-    let texts: Vec<String> = (0..2500).map(mutate).collect();
-    let mut first = None;
-    on_each_view(&mut world, |view| {
-        let results: Vec<_> = texts.iter().map(|text| view.query(text)).collect();
-        for (text, result) in texts.iter().zip(&results) {
-            match result {
-                Ok(_) => {}
-                Err(Error::BadQuery(mistake)) => {
-                    assert!((1..=text.chars().count() + 1).contains(&mistake.column), "{text:?}: {mistake}");
-                    assert!(!mistake.to_string().contains(['\u{1b}', '\u{202e}']), "{text:?}");
-                }
-                Err(other) => panic!("{text:?}: {other}"),
-            }
-        }
-        let (valid, fewest) =
-            (results.iter().flatten().count(), if cfg!(feature = "serde") { 50 } else { 5 });
-        assert!((fewest..2000).contains(&valid), "{valid} are valid");
-        assert!(*first.get_or_insert_with(|| results.clone()) == results, "two views disagree");
+        String::from_iter(chars)
     });
-    Ok(())
+    let validity = RefCell::new(Vec::new());
+    check(10, sequence(text, 250), |texts| {
+        let mut first = None;
+        on_each_view(&mut dungeon().unwrap().world, |view| {
+            let results: Vec<_> = texts.iter().map(|text| view.query(text)).collect();
+            for (text, result) in texts.iter().zip(&results) {
+                match result {
+                    Ok(_) => {}
+                    Err(Error::BadQuery(mistake)) => {
+                        assert!(
+                            (1..=text.chars().count() + 1).contains(&mistake.column),
+                            "{text:?}: {mistake}"
+                        );
+                        assert!(!mistake.to_string().contains(['\u{1b}', '\u{202e}']), "{text:?}");
+                    }
+                    Err(other) => panic!("{text:?}: {other}"),
+                }
+            }
+            validity.borrow_mut().extend(results.iter().map(Result::is_ok));
+            assert!(*first.get_or_insert_with(|| results.clone()) == results, "two views disagree");
+        });
+    });
+    let validity = validity.take();
+    let share = validity.iter().filter(|&&is_valid| is_valid).count() as f64 / validity.len() as f64;
+    let least = if cfg!(feature = "serde") { 0.01 } else { 0.001 };
+    assert!((least..0.8).contains(&share), "{share} of the texts are valid");
 }
 
 #[cfg(not(feature = "serde"))]

@@ -1,7 +1,11 @@
 //! Running a schedule one system at a time.
 
 use super::lines;
-use crate::support::{A, B, Ping, Rng, Score, panic_message};
+use crate::property::check;
+use crate::support::{A, B, Ping, Score, panic_message};
+use proptest::bool::weighted;
+use proptest::collection::vec;
+use proptest::prelude::Strategy;
 use sinew::prelude::*;
 use sinew::reflect::View;
 
@@ -9,8 +13,8 @@ use sinew::reflect::View;
 #[derive(Default)]
 struct Trace(Vec<String>);
 
-fn add_random_system<'s>(schedule: &'s mut Schedule, rng: &mut Rng) -> sinew::SystemConfig<'s> {
-    match rng.below(9) {
+fn add_system(schedule: &mut Schedule, kind: u8) -> sinew::SystemConfig<'_> {
+    match kind {
         0 => schedule.add(|mut commands: Commands, score: Res<Score>| _ = commands.spawn((A(score.0), B(0)))),
         1 => schedule.add(each(|a: &mut A| a.0 = a.0 * 3 % 101 + 1)),
         2 => schedule.add(|all: Query<(Entity, &A)>, mut commands: Commands| {
@@ -37,27 +41,49 @@ fn add_random_system<'s>(schedule: &'s mut Schedule, rng: &mut Rng) -> sinew::Sy
     }
 }
 
-fn random_schedule(seed: u64) -> Schedule {
-    let (rng, mut schedule) = (&mut Rng(seed), Schedule::new());
-    for phase in ["P0", "P1", "P2", "Empty"] {
-        match (rng.below(6), schedule.phase(phase)) {
-            (0 | 1, phase) => _ = phase.fixed_step(0.4, 3),
-            (2, phase) => _ = phase.run_if(|all: Query<&B>| all.len() % 3 != 1),
-            (3, phase) if rng.one_in(2) => _ = phase.disabled(),
-            _ => {}
+#[derive(Clone, Copy, Debug)]
+struct SystemPlan {
+    kind: u8,
+    phase: u8,
+    follows_the_last: bool,
+    condition: u8,
+}
+
+#[derive(Clone, Debug)]
+struct Plan {
+    phase_options: [u8; 4],
+    systems: Vec<SystemPlan>,
+}
+
+fn plan() -> impl Strategy<Value = Plan> {
+    let system =
+        (0..9_u8, 0..4_u8, weighted(0.5), 0..8_u8).prop_map(|(kind, phase, follows_the_last, condition)| {
+            SystemPlan { kind, phase, follows_the_last, condition }
+        });
+    (proptest::array::uniform(0..12_u8), vec(system, 0..14))
+        .prop_map(|(phase_options, systems)| Plan { phase_options, systems })
+}
+
+fn schedule_from(plan: &Plan) -> Schedule {
+    let mut schedule = Schedule::new();
+    for (phase, option) in ["P0", "P1", "P2", "Empty"].into_iter().zip(plan.phase_options) {
+        match (option, schedule.phase(phase)) {
+            (0..5, _) => {}
+            (5..9, phase) => _ = phase.fixed_step(0.4, 3),
+            (9 | 10, phase) => _ = phase.run_if(|all: Query<&B>| all.len() % 3 != 1),
+            (_, phase) => _ = phase.disabled(),
         }
     }
     let mut phases = Vec::new();
-    for at in 0..rng.below(14) {
-        let (mut system, phase) =
-            (add_random_system(&mut schedule, rng).named(format!("s{at}")), rng.below(4));
+    for (at, &SystemPlan { kind, phase, follows_the_last, condition }) in plan.systems.iter().enumerate() {
+        let mut system = add_system(&mut schedule, kind).named(format!("s{at}"));
         if phase < 3 {
             system = system.in_phase(format!("P{phase}"));
         }
-        if let Some(earlier) = phases.iter().rposition(|&other| other == phase).filter(|_| rng.one_in(2)) {
+        if let Some(earlier) = phases.iter().rposition(|&other| other == phase).filter(|_| follows_the_last) {
             system = system.after(format!("s{earlier}"));
         }
-        match rng.below(8) {
+        match condition {
             0 => _ = system.run_if(any::<Added<B>>()),
             1 => _ = system.disabled(),
             _ => {}
@@ -68,8 +94,8 @@ fn random_schedule(seed: u64) -> Schedule {
 }
 
 /// Everything that can be seen of six frames, each of which steps at most so often and then runs the rest.
-fn play(seed: u64, most_steps: usize, is_timed: bool) -> Vec<String> {
-    let (mut schedule, mut world, mut trace) = (random_schedule(seed), World::new(), Trace::default());
+fn play(plan: &Plan, most_steps: usize, is_timed: bool) -> Vec<String> {
+    let (mut schedule, mut world, mut trace) = (schedule_from(plan), World::new(), Trace::default());
     schedule.set_timing(is_timed);
     world.insert_resource(Score(1));
     for dt in [1.0, 0.1, 0.5, 2.0, 0.0, 0.9] {
@@ -100,12 +126,12 @@ fn play(seed: u64, most_steps: usize, is_timed: bool) -> Vec<String> {
 
 #[test]
 fn a_stepped_or_timed_run_equals_a_plain_one() {
-    for seed in 0..150 {
-        let plain = play(seed, 0, false);
-        assert_eq!(play(seed, usize::MAX, false), plain, "stepped, seed {seed}");
-        assert_eq!(play(seed, 1 + seed as usize % 5, true), plain, "partly stepped, seed {seed}");
-        assert_eq!(play(seed, 0, true), plain, "timed, seed {seed}");
-    }
+    check(150, (plan(), 1..=5_usize), |(plan, some_steps)| {
+        let plain = play(&plan, 0, false);
+        assert_eq!(play(&plan, usize::MAX, false), plain, "stepped");
+        assert_eq!(play(&plan, some_steps, true), plain, "partly stepped");
+        assert_eq!(play(&plan, 0, true), plain, "timed");
+    });
 }
 
 /// In a fixed-step phase: `first` queues a spawn, `second` is disabled, and `third` panics on a score.

@@ -3,11 +3,16 @@
 use std::path::Path;
 use std::process::Command;
 
+use fastrand::Rng;
+use proptest::option;
+use proptest::prelude::{Just, Strategy, any, prop_oneof};
+use proptest::sample::{Index, select};
 use sinew::prelude::*;
 
 use super::simulation::{REGISTRATIONS, blank_world, describe, edit, play, schedule};
 use super::{FORMATS, converted, json, written};
-use crate::support::{C, Rng};
+use crate::property::{check, sequence};
+use crate::support::C;
 
 /// The world by three independent accounts.
 fn state(world: &World) -> (String, u64, String) {
@@ -19,14 +24,53 @@ enum Checkpoint {
     Save(Vec<u8>),
 }
 
-fn checkpoint(world: &mut World, rng: &mut Rng) -> Checkpoint {
-    let (mut file, format) = (Vec::new(), rng.pick(&FORMATS));
-    match rng.below(5) {
-        0 => world.write_to(&mut file, format).unwrap(),
-        1 => world.snapshot().unwrap().write_to(&mut file, format).unwrap(),
-        _ => return Checkpoint::Snapshot(world.snapshot().unwrap()),
-    }
-    let other = rng.pick(&FORMATS);
+#[derive(Clone, Copy, Debug)]
+enum Keep {
+    Snapshot,
+    /// Written in the first format, and checked in the second.
+    Save([Format; 2]),
+    SaveOfSnapshot([Format; 2]),
+}
+
+/// What happens to the game before it goes back to a checkpoint.
+#[derive(Clone, Copy, Debug)]
+enum Detour {
+    NewWorld,
+    NewWorldAndSchedule,
+    Stray { seed: u64 },
+}
+
+/// What follows one frame: a checkpoint, a jump to one, both or neither.
+type Interruption = (Option<Keep>, Option<(Detour, Index)>);
+
+fn interruption() -> impl Strategy<Value = Interruption> {
+    let formats = || [select(&FORMATS[..]), select(&FORMATS[..])];
+    let keep = prop_oneof![
+        3 => Just(Keep::Snapshot),
+        1 => formats().prop_map(Keep::Save),
+        1 => formats().prop_map(Keep::SaveOfSnapshot),
+    ];
+    let detour = prop_oneof![
+        1 => Just(Detour::NewWorld),
+        1 => Just(Detour::NewWorldAndSchedule),
+        2 => any::<u64>().no_shrink().prop_map(|seed| Detour::Stray { seed }),
+    ];
+    (option::weighted(0.33, keep), option::weighted(0.25, (detour, any::<Index>())))
+}
+
+fn checkpoint(world: &mut World, keep: Keep) -> Checkpoint {
+    let mut file = Vec::new();
+    let other = match keep {
+        Keep::Snapshot => return Checkpoint::Snapshot(world.snapshot().unwrap()),
+        Keep::Save([format, other]) => {
+            world.write_to(&mut file, format).unwrap();
+            other
+        }
+        Keep::SaveOfSnapshot([format, other]) => {
+            world.snapshot().unwrap().write_to(&mut file, format).unwrap();
+            other
+        }
+    };
     assert!(converted(&file, other) == written(world, other), "converting differs from saving");
     Checkpoint::Save(file)
 }
@@ -35,19 +79,19 @@ fn checkpoint(world: &mut World, rng: &mut Rng) -> Checkpoint {
 fn stray(world: &mut World, schedule: &mut Schedule, rng: &mut Rng) {
     world.spawn(C(1));
     world.reader("stray").query::<Entity, Added<C>>();
-    for _ in 0..rng.below(4) {
+    for _ in 0..rng.usize(..4) {
         (0..5).for_each(|_| edit(world, rng));
         schedule.run(world).unwrap();
-        rng.one_in(3).then(|| world.snapshot().unwrap());
+        (rng.usize(..3) == 0).then(|| world.snapshot().unwrap());
     }
-    match rng.below(8) {
+    match rng.usize(..8) {
         0 => world.clear(),
         1 => world.shrink_to_fit(),
         _ => {}
     }
 }
 
-fn check_seed(seed: u64) {
+fn compare_with_a_straight_run(seed: u64, interruptions: Vec<Interruption>) {
     const FRAMES: usize = 40;
     let (mut world, mut systems) = (blank_world(), schedule(seed));
     let mut straight = Vec::new();
@@ -56,41 +100,41 @@ fn check_seed(seed: u64) {
         straight.push(state(&world));
     }
 
-    let (mut world, mut systems, mut rng) = (blank_world(), schedule(seed), Rng(!seed));
-    let (mut checkpoints, mut frame, mut jumps_left) = (Vec::new(), 0, 12);
+    let (mut world, mut systems) = (blank_world(), schedule(seed));
+    let mut interruptions = interruptions.into_iter();
+    let mut checkpoints = Vec::new();
+    let mut frame = 0;
     while frame < FRAMES {
         play(&mut world, &mut systems, seed, frame);
-        if rng.one_in(3) {
-            checkpoints.push((frame, checkpoint(&mut world, &mut rng)));
-        }
-        if !checkpoints.is_empty() && jumps_left > 0 && rng.one_in(4) {
-            jumps_left -= 1;
-            match rng.below(4) {
-                0 => world = blank_world(),
-                1 => (world, systems) = (blank_world(), schedule(seed)),
-                _ => stray(&mut world, &mut systems, &mut rng),
+        let (keep, jump) = interruptions.next().unwrap_or_default();
+        checkpoints.extend(keep.map(|keep| (frame, checkpoint(&mut world, keep))));
+        if let Some((detour, to)) = jump.filter(|_| !checkpoints.is_empty()) {
+            match detour {
+                Detour::NewWorld => world = blank_world(),
+                Detour::NewWorldAndSchedule => (world, systems) = (blank_world(), schedule(seed)),
+                Detour::Stray { seed } => stray(&mut world, &mut systems, &mut Rng::with_seed(seed)),
             }
             // Any checkpoint will do, also one from the future.
-            let (at, checkpoint) = &checkpoints[rng.below(checkpoints.len())];
+            let (at, checkpoint) = to.get(&checkpoints);
             match checkpoint {
                 Checkpoint::Snapshot(snapshot) => {
-                    assert_eq!(snapshot.checksum().unwrap(), straight[*at].1, "seed {seed}");
+                    assert_eq!(snapshot.checksum().unwrap(), straight[*at].1);
                     world.restore(snapshot).unwrap();
                 }
                 Checkpoint::Save(file) => world.read_from(&file[..]).unwrap(),
             }
             frame = *at;
         }
-        assert_eq!(state(&world), straight[frame], "seed {seed}, frame {frame}");
+        assert_eq!(state(&world), straight[frame], "frame {frame}");
         frame += 1;
     }
 }
 
-/// `SINEW_SEEDS` asks for a longer run.
 #[test]
 fn snapshots_restores_and_saves_at_random_points_match_a_straight_run() {
-    let seeds = std::env::var("SINEW_SEEDS").map_or(24, |seeds| seeds.parse().unwrap());
-    (1..=seeds).for_each(check_seed);
+    // A smaller seed is another game, and no simpler.
+    let inputs = (any::<u64>().no_shrink(), sequence(interruption(), 52));
+    check(24, inputs, |(seed, interruptions)| compare_with_a_straight_run(seed, interruptions));
 }
 
 const FOLDER: &str = "SINEW_TEST_FOLDER";

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
 
-use crate::support::{A, B, Ping, Rng, Sparse, SparseTag, Tag};
+use crate::support::{A, B, Ping, Sparse, SparseTag, Tag};
 
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 pub struct Bag {
@@ -30,7 +31,7 @@ struct Trace(u64);
 
 impl Trace {
     fn note(&mut self, seen: u64) -> u64 {
-        self.0 = Rng(self.0 ^ seen).bits();
+        self.0 = Rng::with_seed(self.0 ^ seen).u64(..);
         self.0
     }
 }
@@ -125,13 +126,14 @@ pub fn schedule(seed: u64) -> Schedule {
         |schedule| schedule.add(on_ping),
         |schedule| schedule.add(cull),
     ];
-    let (mut rng, mut schedule) = (Rng(seed), Schedule::new());
+    let mut rng = Rng::with_seed(seed);
+    let mut schedule = Schedule::new();
     schedule.phase("fixed").fixed_step(0.03, 4);
-    for _ in 0..6 + rng.below(3) {
-        let period = rng.pick(&[1, 1, 2, 7]);
-        let system = systems.swap_remove(rng.below(systems.len()))(&mut schedule);
+    for _ in 0..6 + rng.usize(..3) {
+        let period = rng.choice([1, 1, 2, 7]).unwrap();
+        let system = systems.swap_remove(rng.usize(..systems.len()))(&mut schedule);
         let system = system.run_if(move |time: Res<Time>| time.frame().is_multiple_of(period));
-        if rng.one_in(4) {
+        if rng.usize(..4) == 0 {
             system.in_phase("fixed");
         }
     }
@@ -139,15 +141,15 @@ pub fn schedule(seed: u64) -> Schedule {
 }
 
 fn bag(rng: &mut Rng, friend: Entity) -> Bag {
-    let item = |rng: &mut Rng| match rng.below(3) {
+    let item = |rng: &mut Rng| match rng.usize(..3) {
         0 => Item::Rock,
-        1 => Item::Note(rng.pick(&["", "3v1", "$some", "naïve\n"]).to_owned()),
-        _ => Item::Wand { charges: rng.pick(&[None, Some(None), Some(Some(u64::MAX))]) },
+        1 => Item::Note(rng.choice(["", "3v1", "$some", "naïve\n"]).unwrap().to_owned()),
+        _ => Item::Wand { charges: rng.choice([None, Some(None), Some(Some(u64::MAX))]).unwrap() },
     };
-    let items = (0..rng.below(3)).map(|_| item(rng)).collect();
+    let items = (0..rng.usize(..3)).map(|_| item(rng)).collect();
     Bag {
-        weight: rng.pick(&[0.1, -0.0, 3e20, f32::INFINITY]),
-        friend: rng.one_in(2).then_some(friend),
+        weight: rng.choice([0.1, -0.0, 3e20, f32::INFINITY]).unwrap(),
+        friend: rng.bool().then_some(friend),
         items,
     }
 }
@@ -159,8 +161,10 @@ pub fn edit(world: &mut World, rng: &mut Rng) {
         world.spawn((A(0), B(3)));
         return;
     }
-    let (one, other, n) = (rng.pick(&living), rng.pick(&living[..4]), rng.below(100) as i32);
-    match rng.below(24) {
+    let one = living[rng.usize(..living.len())];
+    let other = living[rng.usize(..4)];
+    let n = rng.i32(0..100);
+    match rng.usize(..24) {
         0 | 1 => _ = world.spawn((A(n), B(n))),
         2 => _ = world.spawn((bag(rng, one), Tag, Sparse(n))),
         3 => _ = world.spawn_batch((0..n % 9).map(|n| (A(n), SparseTag))),
@@ -175,7 +179,7 @@ pub fn edit(world: &mut World, rng: &mut Rng) {
         14 => _ = world.relate(one, ChildOf, other),
         15 => _ = world.reorder::<Likes>(one, other, 0),
         16 => _ = world.unrelate::<Likes>(one, other),
-        17 => _ = world.set_name(one, rng.pick(&["orc", "1v1", "$elf", "é"])),
+        17 => _ = world.set_name(one, rng.choice(["orc", "1v1", "$elf", "é"]).unwrap()),
         18 => world.send(Ping(n)),
         19 => _ = if world.is_enabled(one) { world.disable(one) } else { world.enable(one) },
         20 => {
@@ -195,7 +199,7 @@ pub fn edit(world: &mut World, rng: &mut Rng) {
             let trace = world.resource_mut::<Trace>().unwrap();
             seen.into_iter().for_each(|entity| _ = trace.note(entity.to_bits()));
         }
-        _ => _ = world.forget_reader(rng.pick(&["by hand", "main/on_ping"])),
+        _ => _ = world.forget_reader(rng.choice(["by hand", "main/on_ping"]).unwrap()),
     }
 }
 
@@ -207,10 +211,10 @@ pub fn play(world: &mut World, schedule: &mut Schedule, seed: u64, frame: usize)
         // Some worlds span several pages.
         world.spawn_batch((0..if seed.is_multiple_of(8) { 600 } else { 5 }).map(|n| (A(n), B(n))));
     }
-    let mut rng = Rng(seed << 32 | frame as u64);
-    (0..rng.below(4)).for_each(|_| edit(world, &mut rng));
+    let mut rng = Rng::with_seed(seed << 32 | frame as u64);
+    (0..rng.usize(..4)).for_each(|_| edit(world, &mut rng));
     schedule.run(world).unwrap();
-    (0..rng.below(4)).for_each(|_| edit(world, &mut rng));
+    (0..rng.usize(..4)).for_each(|_| edit(world, &mut rng));
 }
 
 /// The world as its queries show it, with no help from saves or checksums.
