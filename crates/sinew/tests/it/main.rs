@@ -35,4 +35,5 @@ mod support;
 mod systems;
 mod time;
 mod tour;
+mod unwinding;
 mod world;
