@@ -19,14 +19,7 @@ pub const SELECTED: Style = Style::new().add_modifier(Modifier::BOLD.union(Modif
 /// assert_eq!(sinew_term::printable("Orc\u{1b}[2J\n"), r"Orc\u{1b}[2J\n");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_control) {
-        return Cow::Borrowed(text);
-    }
-    let mut shown = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        if is_control(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    Cow::Owned(shown)
+    sinew::reflect::printable(text)
 }
 
 /// A `width` by `height` box in the middle of `area`, shrunk to fit it.

@@ -1,4 +1,7 @@
 //! One value from a world, a snapshot or a save.
+//!
+//! A world holds typed values and a save holds encoded ones, yet both must print and compare alike. A [`Datum`]
+//! borrows either, and encodes a typed value only when it is read.
 
 use super::printable;
 #[cfg(feature = "serde")]

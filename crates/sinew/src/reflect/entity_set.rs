@@ -1,50 +1,42 @@
-//! A set of entity slots, a bit each.
+//! A set of entities, by their indexes.
+//!
+//! A text query combines its terms over whole sets, and these may hold most of a world. With a bit for each
+//! slot, that takes one operation for many entities, and the result comes out in order of index.
+
+use fixedbitset::FixedBitSet;
 
 #[derive(Clone)]
-pub(super) struct EntitySet(Vec<u64>);
+pub(super) struct EntitySet(FixedBitSet);
 
 impl EntitySet {
     pub fn with_room(slots: usize) -> EntitySet {
-        EntitySet(vec![0; slots.div_ceil(64)])
+        EntitySet(FixedBitSet::with_capacity(slots))
     }
 
-    #[inline]
     pub fn insert(&mut self, index: u32) {
-        self.0[index as usize / 64] |= 1 << (index % 64);
+        self.0.insert(index as usize);
     }
 
-    #[inline]
     pub fn contains(&self, index: u32) -> bool {
-        self.0[index as usize / 64] >> (index % 64) & 1 != 0
+        self.0.contains(index as usize)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.first_from(0).is_none()
+        self.0.is_clear()
     }
 
     pub fn within(mut self, other: &EntitySet) -> EntitySet {
-        for at in 0..self.0.len() {
-            self.0[at] &= other.0[at];
-        }
+        self.0.intersect_with(&other.0);
         self
     }
 
     pub fn without(mut self, other: &EntitySet) -> EntitySet {
-        for at in 0..self.0.len() {
-            self.0[at] &= !other.0[at];
-        }
+        self.0.difference_with(&other.0);
         self
     }
 
-    /// The lowest member that is not below `start`.
-    #[inline]
-    pub fn first_from(&self, start: u32) -> Option<u32> {
-        let mut at = start as usize / 64;
-        let mut word = self.0.get(at)? & !0 << (start % 64);
-        while word == 0 {
-            at += 1;
-            word = *self.0.get(at)?;
-        }
-        Some(at as u32 * 64 + word.trailing_zeros())
+    /// From the lowest up.
+    pub fn into_indexes(self) -> impl Iterator<Item = u32> {
+        self.0.into_ones().map(|index| index as u32)
     }
 }

@@ -1,5 +1,8 @@
 //! Seeing inside a world, a snapshot, a save or a schedule, without their types.
 //!
+//! A tool such as an inspector is not compiled against a game's components, so it cannot use typed queries.
+//! Here a type is known by its stable name, and a value by what a save would hold of it.
+//!
 //! | To | Use |
 //! |---|---|
 //! | read entities, tables and readers | [`View`], [`View::entity`], [`View::report`] |
@@ -27,6 +30,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod backend;
 mod datum;
 #[cfg(feature = "serde")]
 mod edit;
@@ -34,7 +38,6 @@ mod entity_set;
 mod nearest;
 mod print;
 mod report;
-mod store;
 mod text;
 mod view;
 

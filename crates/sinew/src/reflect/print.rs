@@ -1,4 +1,7 @@
 //! How reports print.
+//!
+//! Names and values may come from a file, and a terminal would obey any control codes in them. So all such text
+//! goes through [`printable`], and only then is it measured and set in columns.
 
 use super::{Datum, EntityReport, ScheduleReport, Storage, SystemReport, WorldReport};
 use crate::error::is_unprintable;
@@ -8,72 +11,48 @@ use std::fmt::{self, Display, Formatter};
 /// A name wider than this does not widen its column.
 const WIDEST_COLUMN: usize = 48;
 
-/// The text with its control codes spelled out, as in `\u{1b}`, so that a terminal only shows it.
+/// The text with its control codes, and the invisible marks that reorder or break a line, spelled out as in
+/// `\u{1b}`, so that a terminal only shows it.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let (mut shown, mut copied) = (String::new(), 0);
-    for (at, c) in text.char_indices() {
-        if is_unprintable(c) {
-            shown += &format!("{}{}", &text[copied..at], c.escape_default());
-            copied = at + c.len_utf8();
-        }
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
     }
-    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(shown + &text[copied..]) }
+    let mut shown = String::new();
+    for c in text.chars() {
+        if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    Cow::Owned(shown)
 }
 
-fn joined<T: Display>(items: &[T]) -> String {
-    let (mut text, mut separator) = (String::new(), "");
-    for item in items {
-        text += &format!("{separator}{item}");
-        separator = ", ";
-    }
-    text
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 fn shown(value: Datum<'_>) -> String {
     if value.is_tag() { String::new() } else { format!("{value}") }
 }
 
-/// Aligned rows of up to four cells.
-#[derive(Default)]
-struct Section {
-    cells: Vec<String>,
-    widths: [usize; 4],
-    columns: usize,
-}
-
-impl Section {
-    fn row(&mut self, cells: &[&dyn Display]) {
-        self.columns = 0;
-        for cell in cells {
-            let text = printable(&format!("{cell}")).into_owned();
-            if let width @ ..=WIDEST_COLUMN = text.chars().count() {
-                self.widths[self.columns] = self.widths[self.columns].max(width);
-            }
-            self.cells.push(text);
-            self.columns += 1;
-        }
+/// Writes a title and a row of aligned cells for each item, each on a new line, or nothing if there are no items.
+fn section<T, const COLUMNS: usize>(
+    f: &mut Formatter<'_>,
+    title: &str,
+    items: impl IntoIterator<Item = T>,
+    cells: impl Fn(T) -> [String; COLUMNS],
+) -> fmt::Result {
+    let rows: Vec<_> =
+        items.into_iter().map(|item| cells(item).map(|cell| printable(&cell).into_owned())).collect();
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths.filter(|&width| width <= WIDEST_COLUMN).max().unwrap_or(0)
+    });
+    if !rows.is_empty() {
+        write!(f, "\n{title}")?;
     }
-
-    /// Writes a title and the rows, each on a new line, or nothing if there are no rows. It is then empty again.
-    fn write(&mut self, f: &mut Formatter<'_>, title: &str) -> fmt::Result {
-        let Section { cells, widths, columns } = std::mem::take(self);
-        if !cells.is_empty() {
-            write!(f, "\n{title}")?;
-        }
-        let mut line = String::new();
-        for (at, cell) in cells.iter().enumerate() {
-            line += &format!("  {cell:width$}", width = widths[at % columns]);
-            if (at + 1) % columns == 0 {
-                write!(f, "\n{}", line.trim_end())?;
-                line.clear();
-            }
-        }
-        Ok(())
-    }
+    rows.iter().try_for_each(|row| {
+        let line: String = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+        write!(f, "\n{}", line.trim_end())
+    })
 }
 
 impl Display for Storage {
@@ -89,82 +68,43 @@ impl Display for Storage {
 
 impl Display for EntityReport<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {}\ntable {}, row {}, mask ",
-            self.entity,
-            printable(&self.path),
-            self.table,
-            self.row
-        )?;
-        for &has in &self.mask {
-            f.write_str(if has { "1" } else { "0" })?;
-        }
-        let mut section = Section::default();
-        for (name, value) in &self.components {
-            section.row(&[name, &shown(*value)]);
-        }
-        section.write(f, "components")?;
-        for link in &self.links {
-            section.row(&[&link.relation, &link.target, &shown(link.value)]);
-        }
-        section.write(f, "links")?;
-        for (name, count) in &self.linked_from {
-            section.row(&[name, &counted(*count as u64, "source")]);
-        }
-        section.write(f, "linked from")
+        let mask: String = self.mask.iter().map(|&has| if has { '1' } else { '0' }).collect();
+        writeln!(f, "{} {}", self.entity, printable(&self.path))?;
+        write!(f, "table {}, row {}, mask {mask}", self.table, self.row)?;
+        section(f, "components", &self.components, |&(name, value)| [name.into(), shown(value)])?;
+        section(f, "links", &self.links, |link| {
+            [link.relation.into(), link.target.to_string(), shown(link.value)]
+        })?;
+        section(f, "linked from", &self.linked_from, |&(name, count)| [name.into(), counted(count, "source")])
     }
 }
 
 impl Display for WorldReport<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (count, mut section) = (|count: usize, noun| counted(count as u64, noun), Section::default());
-        writeln!(
-            f,
-            "entities: {} living, {} recycled, {} retired",
-            self.living, self.recycled, self.retired
-        )?;
-        write!(f, "next ids: {}", joined(&self.next_ids))?;
-        for each in &self.components {
-            section.row(&[&each.id, &each.name, &each.storage, &count(each.holders, "holder")]);
-        }
-        section.write(f, "components")?;
-        for at in 0..self.tables.len() {
-            let table = &self.tables[at];
-            let components = format!("[{}]", joined(&table.components));
-            section.row(&[&at, &count(table.rows, "row"), &count(table.bytes, "byte"), &components]);
-        }
-        section.write(f, "tables")?;
-        for (name, links) in &self.relations {
-            section.row(&[name, &count(*links, "link")]);
-        }
-        section.write(f, "relations")?;
-        for (name, value) in &self.resources {
-            section.row(&[name, &shown(*value)]);
-        }
-        section.write(f, "resources")?;
-        for (name, held) in &self.events {
-            section.row(&[name, &format!("{held} held")]);
-        }
-        section.write(f, "events")?;
-        for text in &self.cached_queries {
-            section.row(&[text]);
-        }
-        section.write(f, "cached queries")?;
-        for each in &self.readers {
-            section.row(&[&each.name, &each.reads, &format!("{} unseen", each.backlog)]);
-        }
-        section.write(f, "readers")
+        let WorldReport { living, recycled, retired, .. } = self;
+        writeln!(f, "entities: {living} living, {recycled} recycled, {retired} retired")?;
+        let next_ids: Vec<_> = self.next_ids.iter().map(ToString::to_string).collect();
+        write!(f, "next ids: {}", next_ids.join(", "))?;
+        section(f, "components", &self.components, |each| {
+            [each.id.to_string(), each.name.into(), each.storage.to_string(), counted(each.holders, "holder")]
+        })?;
+        section(f, "tables", self.tables.iter().enumerate(), |(at, table)| {
+            let components = format!("[{}]", table.components.join(", "));
+            [at.to_string(), counted(table.rows, "row"), counted(table.bytes, "byte"), components]
+        })?;
+        section(f, "relations", &self.relations, |&(name, links)| [name.into(), counted(links, "link")])?;
+        section(f, "resources", &self.resources, |&(name, value)| [name.into(), shown(value)])?;
+        section(f, "events", &self.events, |&(name, held)| [name.into(), format!("{held} held")])?;
+        section(f, "cached queries", &self.cached_queries, |text| [text.clone()])?;
+        section(f, "readers", &self.readers, |each| {
+            [each.name.into(), each.reads.clone(), format!("{} unseen", each.backlog)]
+        })
     }
 }
 
 fn counts(is_enabled: bool, runs: u64, skips: u64) -> String {
-    format!(
-        "{}{}, {}",
-        if is_enabled { "" } else { "disabled, " },
-        counted(runs, "run"),
-        counted(skips, "skip")
-    )
+    let state = if is_enabled { "" } else { "disabled, " };
+    format!("{state}{}, {}", counted(runs, "run"), counted(skips, "skip"))
 }
 
 fn write_system(f: &mut Formatter<'_>, system: &SystemReport) -> fmt::Result {
@@ -172,13 +112,9 @@ fn write_system(f: &mut Formatter<'_>, system: &SystemReport) -> fmt::Result {
     if let Some(time) = system.timing {
         write!(f, ", last {:.1?}, mean {:.1?}, max {:.1?}", time.last, time.mean, time.max)?;
     }
-    for (title, list) in &[
-        ("after", joined(&system.after)),
-        ("reads", joined(&system.reads)),
-        ("writes", joined(&system.writes)),
-    ] {
+    for (title, list) in [("after", &system.after), ("reads", &system.reads), ("writes", &system.writes)] {
         if !list.is_empty() {
-            write!(f, "\n    {title} {}", printable(list))?;
+            write!(f, "\n    {title} {}", printable(&list.join(", ")))?;
         }
     }
     Ok(())
@@ -191,20 +127,26 @@ impl Display for ScheduleReport {
             if phase.path.is_empty() {
                 write!(f, "\n(no phase)")?;
             } else {
-                write!(
-                    f,
-                    "\n{}: {}",
-                    printable(&phase.path),
-                    counts(phase.is_enabled, phase.runs, phase.skips)
-                )?;
+                let counts = counts(phase.is_enabled, phase.runs, phase.skips);
+                write!(f, "\n{}: {counts}", printable(&phase.path))?;
             }
             if let Some(step) = phase.fixed_step {
                 write!(f, ", every {step} s")?;
             }
-            for system in &phase.systems {
-                write_system(f, system)?;
-            }
+            phase.systems.iter().try_for_each(|system| write_system(f, system))?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn marks_that_reorder_or_break_a_line_are_spelled_out() {
+        let marks = "\u{61c}\u{200e}\u{200f}\u{2028}\u{202e}\u{2066}\u{2069}\u{feff}";
+        assert_eq!(printable(marks), r"\u{61c}\u{200e}\u{200f}\u{2028}\u{202e}\u{2066}\u{2069}\u{feff}");
+        assert_eq!(printable("שלום 👩\u{200d}🚀\n"), "שלום 👩\u{200d}🚀\\n");
     }
 }

@@ -1,10 +1,12 @@
 //! Reports of one entity and of a whole world.
+//!
+//! A world numbers its types and tables in the order of first use, which differs between a world and its save.
+//! Reports sort and number them by name instead, so that equal worlds give equal reports.
 
 use super::{Datum, View};
 use crate::component::info::Kind;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::sort::{sort, sort_by};
 use crate::storage::links::End;
 
 const NEXT_IDS: usize = 8;
@@ -127,104 +129,70 @@ pub struct ReaderReport<'a> {
 impl<'a> View<'a> {
     /// All about one entity. It costs the tables and types, and the entity's links in both directions.
     pub fn entity(self, entity: Entity) -> Result<EntityReport<'a>, Error> {
-        let (store, index) = (self.store, entity.index());
-        let (Some(path), Some((own, row))) =
-            (self.path(entity), self.index(entity).and_then(|index| store.place(index)))
-        else {
-            return Err(Error::NoSuchEntity(entity));
-        };
-        let (components, mut mask, mut held) = (self.components(entity), Vec::new(), 0);
-        // Both lists are by name.
-        for each in &self.component_reports() {
-            let has = held < components.len() && components[held].0 == each.name;
-            held += usize::from(has);
-            mask.push(has);
-        }
-        let (mut table, mut linked_from) = (0, Vec::new());
-        for other in &store.tables() {
-            table += usize::from(other.by_components(own).is_lt());
-        }
-        for &(relation, _) in &store.relations() {
-            let (mut next, mut count) = (store.links(relation, index, End::Target), 0);
-            while next().is_some() {
-                count += 1;
-            }
-            if count > 0 {
-                linked_from.push((relation, count));
-            }
-        }
-        Ok(EntityReport {
-            entity,
-            path,
-            components,
-            mask,
-            table,
-            row,
-            links: self.links(entity),
-            linked_from,
-        })
+        let backend = self.backend;
+        let index = self.index(entity).ok_or(Error::NoSuchEntity(entity))?;
+        let (path, (own, row)) =
+            self.path(entity).zip(backend.place(index)).ok_or(Error::NoSuchEntity(entity))?;
+        let components = self.components(entity);
+        let has = |name| components.binary_search_by_key(&name, |held| held.0).is_ok();
+        let mask = self.component_reports().iter().map(|each| has(each.name)).collect();
+        let table = backend.tables().iter().filter(|other| other.components().lt(own.components())).count();
+        let links = self.links(entity);
+        let linked_from = backend
+            .relations()
+            .into_iter()
+            .map(|(relation, _)| (relation, backend.links(relation, index, End::Target).count()))
+            .filter(|&(_, sources)| sources > 0)
+            .collect();
+        Ok(EntityReport { entity, path, components, mask, table, row, links, linked_from })
     }
 
     /// What the world holds and how. It costs the tables, types and readers, not the entities.
     pub fn report(self) -> WorldReport<'a> {
-        let store = self.store;
-        let (mut sorted, mut tables) = (store.tables(), Vec::new());
-        sort_by(&mut sorted, |a, b| a.by_components(*b));
-        for table in &sorted {
-            tables.push(TableReport {
-                components: table.components(),
+        let backend = self.backend;
+        let mut tables: Vec<_> = backend
+            .tables()
+            .into_iter()
+            .map(|table| TableReport {
+                components: table.components().collect(),
                 rows: table.len(),
                 bytes: table.bytes(),
-            });
-        }
+            })
+            .collect();
+        tables.sort_by(|left, right| left.components.cmp(&right.components));
         let mut components = self.component_reports();
-        for list in &[sorted, store.sparse_sets()] {
-            for rows in list {
-                for &name in &rows.components() {
-                    if let Ok(id) = components.binary_search_by(|each| each.name.cmp(name)) {
-                        components[id].holders += rows.len();
-                    }
+        for table in self.tables_and_sets() {
+            for name in table.components() {
+                if let Ok(id) = components.binary_search_by_key(&name, |each| each.name) {
+                    components[id].holders += table.len();
                 }
             }
         }
-        let (recycled, mut next_ids) = (store.free_count(), Vec::new());
-        for at in 0..NEXT_IDS {
-            match store.free(at) {
-                Some(entity) => next_ids.push(entity),
-                None if store.slot_count() + at - recycled >= u32::MAX as usize => break,
-                None => next_ids.push(Entity::new((store.slot_count() + at - recycled) as u32, 1)),
-            }
-        }
-        let mut readers = store.readers();
-        sort(&mut readers);
+        let recycled = backend.free_count();
+        let fresh = (backend.slot_count() as u32..u32::MAX).map(|index| Entity::new(index, 1));
+        let next_ids = (0..recycled).filter_map(|at| backend.free(at)).chain(fresh).take(NEXT_IDS).collect();
+        let mut readers = backend.readers();
+        readers.sort();
         WorldReport {
-            living: store.len(),
+            living: backend.len(),
             recycled,
-            retired: store.slot_count() - store.len() - recycled,
+            retired: backend.slot_count() - backend.len() - recycled,
             next_ids,
             components,
             tables,
-            relations: store.relations(),
-            resources: store.resources(),
-            events: store.events(),
-            cached_queries: store.cached_queries(),
+            relations: backend.relations(),
+            resources: backend.resources(),
+            events: backend.events(),
+            cached_queries: backend.cached_queries(),
             readers,
         }
     }
 
     /// By name, with no holders counted yet.
     fn component_reports(self) -> Vec<ComponentReport<'a>> {
-        let mut reports = Vec::new();
-        for each in &self.types() {
-            if each.kind == Kind::Component {
-                reports.push(ComponentReport {
-                    id: reports.len(),
-                    name: each.name,
-                    storage: each.storage,
-                    holders: 0,
-                });
-            }
-        }
-        reports
+        let components = self.types().into_iter().filter(|each| each.kind == Kind::Component).enumerate();
+        components
+            .map(|(id, each)| ComponentReport { id, name: each.name, storage: each.storage, holders: 0 })
+            .collect()
     }
 }

@@ -1,15 +1,17 @@
 //! One way to read a world, a snapshot or a save.
+//!
+//! A tool should work on all three without being written three times. A [`View`] borrows any of them as a
+//! [`Backend`], checks the handles that it is given, and builds its answers from the back end's few calls.
 
+use super::backend::{AnyTable, Backend, CHILD_OF, Type};
 use super::entity_set::EntitySet;
-use super::store::{CHILD_OF, Rows, Store, Type};
 use super::{Datum, Link};
 use crate::entity::Entity;
 use crate::snapshot::Snapshot;
-use crate::sort::sort_by;
 use crate::storage::links::End;
 use crate::world::World;
 use std::fmt;
-use std::iter::from_fn;
+use std::iter::successors;
 
 /// A read-only look at a [`World`], a [`Snapshot`] or a `SaveFile`, by the names of types. Make one with
 /// `View::from`, which costs nothing.
@@ -20,26 +22,26 @@ use std::iter::from_fn;
 /// on their way to a terminal.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub(super) store: &'a dyn Store,
+    pub(super) backend: &'a dyn Backend,
     more_types: Option<&'a World>,
 }
 
 impl<'a> From<&'a World> for View<'a> {
     fn from(world: &'a World) -> View<'a> {
-        View { store: world, more_types: None }
+        View { backend: world, more_types: None }
     }
 }
 
 impl<'a> From<&'a Snapshot> for View<'a> {
     fn from(snapshot: &'a Snapshot) -> View<'a> {
-        View { store: &*snapshot.0, more_types: None }
+        View { backend: &*snapshot.0, more_types: None }
     }
 }
 
 #[cfg(feature = "serde")]
 impl<'a> From<&'a crate::save::SaveFile> for View<'a> {
     fn from(file: &'a crate::save::SaveFile) -> View<'a> {
-        View { store: file, more_types: None }
+        View { backend: file, more_types: None }
     }
 }
 
@@ -53,7 +55,7 @@ impl<'a> View<'a> {
 
     /// How many entities are alive, with disabled ones, prefabs and modules.
     pub fn len(self) -> usize {
-        self.store.len()
+        self.backend.len()
     }
 
     /// Whether no entity is alive.
@@ -63,50 +65,40 @@ impl<'a> View<'a> {
 
     /// Whether the entity is alive.
     pub fn contains(self, entity: Entity) -> bool {
-        self.store.entity(entity.index()) == Some(entity)
+        self.backend.entity(entity.index()) == Some(entity)
     }
 
     /// Every living entity, in order of index.
     pub fn entities(self) -> impl Iterator<Item = Entity> {
-        (0..self.store.slot_count() as u32).filter_map(move |index| self.store.entity(index))
+        (0..self.backend.slot_count() as u32).filter_map(move |index| self.backend.entity(index))
     }
 
     /// The entity's own name.
     pub fn name(self, entity: Entity) -> Option<&'a str> {
-        self.store.name(self.index(entity)?)
+        self.backend.name(self.index(entity)?)
     }
 
     /// The entity's path, as [`World::path`] spells it.
     pub fn path(self, entity: Entity) -> Option<String> {
-        let (mut steps, mut next) = (Vec::new(), Some(self.index(entity)?));
-        while let Some(index) = next {
-            steps.push(index);
-            next = self.store.target(CHILD_OF, index);
-        }
-        let mut path = String::new();
-        while let Some(index) = steps.pop() {
-            match self.store.name(index) {
-                Some(name) => path += name,
-                None => path += &format!("#{}", self.store.entity(index)?),
-            }
-            path += if steps.is_empty() { "" } else { "." };
-        }
-        Some(path)
+        let upwards: Vec<u32> =
+            successors(Some(self.index(entity)?), |&index| self.backend.target(CHILD_OF, index)).collect();
+        let step = |&index: &u32| match self.backend.name(index) {
+            Some(name) => Some(name.to_owned()),
+            None => Some(format!("#{}", self.backend.entity(index)?)),
+        };
+        Some(upwards.iter().rev().map(step).collect::<Option<Vec<_>>>()?.join("."))
     }
 
     /// The entity at a path, as in [`World::lookup`]; a path may also start at any handle, as in `#3v1`.
     /// In a snapshot or a save, each step scans the names.
     pub fn lookup(self, path: &str) -> Option<Entity> {
-        let mut found = None;
-        for step in path.split('.') {
-            found = Some(self.follow(found, step)?);
-        }
-        self.store.entity(found?)
+        let found = path.split('.').try_fold(None, |parent, step| self.follow(parent, step).map(Some))?;
+        self.backend.entity(found?)
     }
 
     /// The entity's `ChildOf` target.
     pub fn parent(self, entity: Entity) -> Option<Entity> {
-        self.store.entity(self.store.target(CHILD_OF, self.index(entity)?)?)
+        self.backend.entity(self.backend.target(CHILD_OF, self.index(entity)?)?)
     }
 
     /// The entities without a parent, in order of index. It costs a pass over all entities.
@@ -121,48 +113,39 @@ impl<'a> View<'a> {
 
     /// Who links to `target`, in order, by the relation with this stable name.
     pub fn sources(self, relation: &str, target: Entity) -> impl Iterator<Item = Entity> + use<'a> {
-        let mut links = self.index(target).map(|index| self.store.links(relation, index, End::Target));
-        from_fn(move || self.store.entity(links.as_mut()?()?.0))
+        let links = self.index(target).map(|index| self.backend.links(relation, index, End::Target));
+        links.into_iter().flatten().filter_map(move |(source, _)| self.backend.entity(source))
     }
 
     /// The links from the entity: by the relation's name, then in their own order.
     pub fn links(self, source: Entity) -> Vec<Link<'a>> {
-        let mut links = Vec::new();
-        let Some(index) = self.index(source) else { return links };
-        for &(relation, _) in &self.store.relations() {
-            let mut next = self.store.links(relation, index, End::Source);
-            while let Some((target, value)) = next() {
-                links.push(Link {
-                    relation,
-                    target: self.store.entity(target).expect("links join the living"),
-                    value,
-                });
-            }
-        }
-        links
+        let Some(index) = self.index(source) else { return Vec::new() };
+        let links_of = |(relation, _)| {
+            self.backend.links(relation, index, End::Source).map(move |(target, value)| {
+                let target = self.backend.entity(target).expect("links join the living");
+                Link { relation, target, value }
+            })
+        };
+        self.backend.relations().into_iter().flat_map(links_of).collect()
     }
 
     /// The entity's components, sorted by their stable names.
     pub fn components(self, entity: Entity) -> Vec<(&'a str, Datum<'a>)> {
         let Some(index) = self.index(entity) else { return Vec::new() };
-        let mut components = self.store.components(index);
-        sort_by(&mut components, |a, b| a.0.cmp(b.0));
+        let mut components = self.backend.components(index);
+        components.sort_by_key(|&(name, _)| name);
         components
     }
 
     /// The entity's component with this stable name. It costs a visit to each that the entity has.
     pub fn get(self, entity: Entity, component: &str) -> Option<Datum<'a>> {
-        for &(name, value) in &self.store.components(self.index(entity)?) {
-            if name == component {
-                return Some(value);
-            }
-        }
-        None
+        let components = self.backend.components(self.index(entity)?);
+        components.into_iter().find_map(|(name, value)| (name == component).then_some(value))
     }
 
     /// The resources, sorted by their stable names.
     pub fn resources(self) -> Vec<(&'a str, Datum<'a>)> {
-        self.store.resources()
+        self.backend.resources()
     }
 
     pub(super) fn index(self, entity: Entity) -> Option<u32> {
@@ -171,72 +154,51 @@ impl<'a> View<'a> {
 
     /// In order of index.
     pub(super) fn handles(self, set: EntitySet) -> impl Iterator<Item = Entity> {
-        let mut next = 0;
-        from_fn(move || {
-            next = set.first_from(next)? + 1;
-            self.store.entity(next - 1)
-        })
+        set.into_indexes().filter_map(move |index| self.backend.entity(index))
     }
 
     /// One step of a path, from the roots if there is no parent.
     pub(super) fn follow(self, parent: Option<u32>, step: &str) -> Option<u32> {
         match step.strip_prefix('#') {
             Some(handle) => (self.index(Entity::parse(handle)?))
-                .filter(|&child| parent.is_none() || self.store.target(CHILD_OF, child) == parent),
-            None => self.store.child_named(parent, step),
+                .filter(|&child| parent.is_none() || self.backend.target(CHILD_OF, child) == parent),
+            None => self.backend.child_named(parent, step),
         }
     }
 
     /// By kind and then name, each once. The library's own are always among them.
     pub(super) fn types(self) -> Vec<Type<'a>> {
         use crate::{ChildOf, Component, DependsOn, Disabled, IsA, Module, Prefab, Relation};
-        let built_in = [
-            Disabled::info(),
-            Module::info(),
-            Prefab::info(),
-            ChildOf::info(),
-            DependsOn::info(),
-            IsA::info(),
-        ];
-        let (mut listed, mut types) = (Vec::new(), Vec::<Type<'a>>::new());
-        for info in &built_in {
-            listed.push(Type::of(info));
-        }
-        self.store.list_types(&mut listed);
+        let tags = [Disabled::info(), Module::info(), Prefab::info()];
+        let relations = [ChildOf::info(), DependsOn::info(), IsA::info()];
+        let mut types: Vec<Type<'a>> = tags.into_iter().chain(relations).map(Type::of).collect();
+        self.backend.list_types(&mut types);
         if let Some(world) = self.more_types {
-            world.list_types(&mut listed);
+            world.list_types(&mut types);
         }
-        sort_by(&mut listed, |a, b| a.kind.cmp(&b.kind).then(a.name.cmp(b.name)));
-        for each in &listed {
-            if !matches!(types[..], [.., last] if last.kind == each.kind && last.name == each.name) {
-                types.push(*each);
-            }
-        }
+        types.sort_by_key(|each| (each.kind, each.name));
+        types.dedup_by_key(|each| (each.kind, each.name));
         types
     }
 
     /// The tables, or the one sparse set, with the component.
-    pub(super) fn holding(self, component: &str) -> Vec<&'a dyn Rows> {
-        let mut holding = Vec::new();
-        for list in &[self.store.tables(), self.store.sparse_sets()] {
-            for &rows in list {
-                if rows.has(component) {
-                    holding.push(rows);
-                }
-            }
-        }
-        holding
+    pub(super) fn holding(self, component: &str) -> Vec<&'a dyn AnyTable> {
+        self.tables_and_sets().filter(|table| table.components().any(|held| held == component)).collect()
+    }
+
+    pub(super) fn tables_and_sets(self) -> impl Iterator<Item = &'a dyn AnyTable> {
+        self.backend.tables().into_iter().chain(self.backend.sparse_sets())
     }
 
     pub(super) fn nobody(self) -> EntitySet {
-        EntitySet::with_room(self.store.slot_count())
+        EntitySet::with_room(self.backend.slot_count())
     }
 
     pub(super) fn everyone(self) -> EntitySet {
-        self.members(&self.store.tables())
+        self.members(&self.backend.tables())
     }
 
-    pub(super) fn members(self, tables: &[&dyn Rows]) -> EntitySet {
+    pub(super) fn members(self, tables: &[&dyn AnyTable]) -> EntitySet {
         let mut set = self.nobody();
         for rows in tables {
             rows.for_each_entity(&mut |index| set.insert(index));
@@ -247,7 +209,7 @@ impl<'a> View<'a> {
     /// Whoever is this end of some link.
     pub(super) fn linked(self, relation: &str, end: End) -> EntitySet {
         let mut set = self.nobody();
-        self.store.for_each_link(relation, &mut |ends| set.insert(ends[end as usize]));
+        self.backend.for_each_link(relation, &mut |ends| set.insert(ends[end as usize]));
         set
     }
 }

@@ -1,7 +1,11 @@
 //! Comparisons on fields, such as `Health.hp < 10`.
+//!
+//! A view has no list of a type's fields, only values as a save holds them. So a comparison follows its fields
+//! into each value, and a misspelled field shows only in that no value has it. That is checked while parsing,
+//! so that it is an error and not an empty result.
 
 use super::literal::{Literal, Standing, is_variant, variant};
-use super::scanner::{Scanner, Step, mistake, quote, spelled};
+use super::scanner::{NamePart, QueryScanner, mistake, mistake_suggesting, quote, spelled};
 use crate::codec::{Encoder, Token};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -12,7 +16,7 @@ use crate::reflect::{Datum, View};
 use crate::save::ValueRef;
 use std::cmp::Ordering;
 
-pub(super) struct Comparison<'a> {
+pub(super) struct FieldComparison<'a> {
     component: &'a str,
     fields: Vec<String>,
     /// Whether it holds for a field that is less than the literal, equal, greater, and none of these.
@@ -29,13 +33,9 @@ enum Reach<'v> {
 }
 
 fn field_names(value: ValueRef<'_>) -> Vec<&str> {
-    let (mut names, (token, mut parts)) = (Vec::new(), value.open());
-    while let (Token::Map(_), Some(key), Some(_)) = (token, parts.next(), parts.next()) {
-        if let Token::Text(name) = key.token() {
-            names.push(name);
-        }
-    }
-    names
+    let (Token::Map(_), parts) = value.open() else { return Vec::new() };
+    let keys = parts.step_by(2);
+    keys.filter_map(|key| if let Token::Text(name) = key.token() { Some(name) } else { None }).collect()
 }
 
 /// Whether another value of the same type could have the field: this one is `None`, another variant,
@@ -49,67 +49,59 @@ fn may_have_elsewhere(value: ValueRef<'_>, field: &str) -> bool {
     }
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> FieldComparison<'a> {
     /// Reads the value after the sign. It is a mistake if the component has holders and none could match.
     pub fn read(
         view: View<'a>,
-        text: &mut Scanner,
+        text: &mut QueryScanner,
         start: usize,
         component: &'a str,
-        fields: &[Step],
+        fields: &[NamePart],
         sign: &str,
-    ) -> Result<Comparison<'a>, Error> {
+    ) -> Result<FieldComparison<'a>, Error> {
         let accepts = match sign {
             "!=" => [true, false, true, true],
             "<" | "<=" => [true, sign == "<=", false, false],
             ">" | ">=" => [false, sign == ">=", true, false],
             _ => [false, true, false, false],
         };
-        let (value_column, literal) = (text.column(), Literal::read(view, text)?);
-        let mut names = Vec::new();
-        for field in fields {
-            names.push(field.text.clone());
-        }
-        let comparison = Comparison { component, fields: names, accepts, literal };
+        let value_column = text.column();
+        let literal = Literal::read(view, text)?;
+        let names = fields.iter().map(|field| field.text.clone()).collect();
+        let comparison = FieldComparison { component, fields: names, accepts, literal };
         let Some(sample) = comparison.sample_if_none_fits(view) else { return Ok(comparison) };
-        let written = text.text_since(value_column);
+        let written = quote(&text.text_since(value_column));
         Err(match comparison.reach(sample, &mut Encoder::plain()) {
             Reach::Unreadable => {
-                mistake(start, format_args!("{} must be `Serialize` to be compared", quote(&component)), None)
+                mistake(start, format!("{} must be `Serialize` to be compared", quote(&component)))
             }
             Reach::Stuck(at, value) => {
-                let (owner, field) = (comparison.subject(at), &fields[at]);
-                let message =
-                    format_args!("{owner} has no field {} (one is {})", quote(&field.text), quote(&value));
-                mistake(
-                    field.column,
-                    message,
-                    nearest(&field.text, &field_names(value)).map(|name| spelled(name.1)),
-                )
+                let owner = comparison.subject(at);
+                let NamePart { text: field, column } = &fields[at];
+                let message = format!("{owner} has no field {} (one is {})", quote(field), quote(&value));
+                let suggestion = nearest(field, &field_names(value)).map(|(_, name)| spelled(name));
+                mistake_suggesting(*column, message, suggestion)
             }
             Reach::Field(value) => {
                 let subject = comparison.subject(fields.len());
-                let part = field_names(value)
-                    .first()
-                    .copied()
-                    .or(matches!(value.token(), Token::List(1..)).then_some("0"));
-                let message = format_args!(
-                    "{subject} cannot be compared with {} (one is {})",
-                    quote(&written),
-                    quote(&value)
-                );
-                mistake(value_column, message, part.map(|part| format!("{subject}.{}", spelled(part))))
+                let first_item = matches!(value.token(), Token::List(1..)).then_some("0");
+                let part = field_names(value).first().copied().or(first_item);
+                let message =
+                    format!("{subject} cannot be compared with {written} (one is {})", quote(&value));
+                mistake_suggesting(
+                    value_column,
+                    message,
+                    part.map(|part| format!("{subject}.{}", spelled(part))),
+                )
             }
         })
     }
 
     /// The component and its first few fields.
     fn subject(&self, fields: usize) -> String {
-        let mut subject = spelled(self.component);
-        for field in &self.fields[..fields] {
-            subject = subject + "." + &spelled(field);
-        }
-        quote(&subject)
+        let fields: String =
+            self.fields[..fields].iter().map(|field| format!(".{}", spelled(field))).collect();
+        quote(&(spelled(self.component) + &fields))
     }
 
     #[inline]
@@ -129,7 +121,8 @@ impl<'a> Comparison<'a> {
     /// Types are known only by their values, so it looks until one fits. If none does, it gives the one
     /// that came furthest, and of those the lowest entity's, which is the same in a world and its save.
     fn sample_if_none_fits(&self, view: View<'a>) -> Option<Datum<'a>> {
-        let (mut scratch, mut sample) = (Encoder::plain(), None::<((usize, u32), Datum<'a>)>);
+        let mut scratch = Encoder::plain();
+        let mut sample: Option<((usize, u32), Datum<'a>)> = None;
         let mut misfits = |index: u32, datum: Datum<'a>| {
             let progress = match self.reach(datum, &mut scratch) {
                 Reach::Field(value) if self.literal.standing_of(value) != Standing::Unlike => return false,
@@ -143,12 +136,9 @@ impl<'a> Comparison<'a> {
             }
             true
         };
-        for rows in &view.holding(self.component) {
-            if !rows.scan(self.component, &mut misfits) {
-                return None;
-            }
-        }
-        Some(sample?.1)
+        let none_fits =
+            view.holding(self.component).iter().all(|table| table.scan(self.component, &mut misfits));
+        sample.filter(|_| none_fits).map(|(_, datum)| datum)
     }
 
     #[inline]
@@ -163,7 +153,8 @@ impl<'a> Comparison<'a> {
 
     /// Those of `set` who match.
     pub fn keep(&self, view: View<'_>, set: &EntitySet) -> EntitySet {
-        let (mut kept, mut scratch) = (view.nobody(), Encoder::new());
+        let mut kept = view.nobody();
+        let mut scratch = Encoder::new();
         for rows in &view.holding(self.component) {
             rows.scan(self.component, &mut |index, datum| {
                 if set.contains(index)

@@ -4,7 +4,7 @@ use super::scanner::quote;
 use super::{Parsed, Term};
 use crate::entity::Entity;
 use crate::query::explain::Verdict;
-use crate::reflect::store::IS_A;
+use crate::reflect::backend::IS_A;
 use crate::reflect::{Mismatch, View, printable};
 use crate::storage::links::End;
 
@@ -33,10 +33,8 @@ impl View<'_> {
         match term {
             Term::Has(component) => Verdict::having(self.get(entity, component).is_some(), quote(&component)),
             Term::Link(relation, wanted) => {
-                let (mut next, mut holds) = (self.store.links(relation, entity.index(), End::Source), false);
-                while let (false, Some((target, _))) = (holds, next()) {
-                    holds = wanted.is_none_or(|wanted| wanted.index() == target);
-                }
+                let mut links = self.backend.links(relation, entity.index(), End::Source);
+                let holds = links.any(|(target, _)| wanted.is_none_or(|wanted| wanted.index() == target));
                 let to = wanted.map(|wanted| format!(" to {}", path(wanted))).unwrap_or_default();
                 Verdict::linked(holds, format_args!("{} link{to}", quote(&relation)))
             }
@@ -45,7 +43,7 @@ impl View<'_> {
                 while let Some(other) = member
                     && other != base.index()
                 {
-                    member = self.store.target(IS_A, other);
+                    member = self.backend.target(IS_A, other);
                 }
                 let holds = member.is_some();
                 Verdict::new(

@@ -1,6 +1,10 @@
 //! The values that a query spells, and how stored values compare with them.
+//!
+//! A query does not say of which type `10` or `Orc` is, and one field may hold several kinds of value. So a
+//! literal keeps each reading that it could have, and the stored value picks one. Numbers compare exactly,
+//! whatever their types.
 
-use super::scanner::{Scanner, mistake, quote};
+use super::scanner::{QueryScanner, mistake, quote};
 use crate::codec::Token;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -18,12 +22,7 @@ pub(super) enum Number {
 
 impl Number {
     fn parse(word: &str) -> Option<Number> {
-        let mut digits = String::new();
-        for c in word.chars() {
-            if c != '_' {
-                digits.push(c);
-            }
-        }
+        let digits = word.replace('_', "");
         let whole = digits.parse().map(Number::Int).or_else(|_| digits.parse().map(Number::Big));
         whole.ok().or_else(|| digits.parse().map(Number::Float).ok())
     }
@@ -90,7 +89,7 @@ pub(super) fn variant(value: ValueRef<'_>) -> Option<&str> {
 }
 
 impl Literal {
-    pub fn read(view: View<'_>, text: &mut Scanner) -> Result<Literal, Error> {
+    pub fn read(view: View<'_>, text: &mut QueryScanner) -> Result<Literal, Error> {
         let named = |text: String| {
             let entity = view.lookup(&text);
             Literal::Text(text, entity)
@@ -98,7 +97,8 @@ impl Literal {
         if let Some(quoted) = text.quoted()? {
             return Ok(named(quoted));
         }
-        let (column, word) = (text.column(), text.word());
+        let column = text.column();
+        let word = text.word();
         if let Some(entity) = Entity::parse(word.strip_prefix('#').unwrap_or(&word)) {
             return Ok(Literal::Entity(entity));
         }
@@ -108,13 +108,7 @@ impl Literal {
             "null" | "None" => Literal::Null,
             "true" | "false" => Literal::Bool(word == "true"),
             _ if is_number => {
-                let bad = || {
-                    mistake(
-                        column,
-                        format_args!("{} is not a number; put text in quotes", quote(&word)),
-                        None,
-                    )
-                };
+                let bad = || mistake(column, format!("{} is not a number; put text in quotes", quote(&word)));
                 let number = Number::parse(&word).ok_or_else(bad)?;
                 Literal::Number(number, number.rounded() as f32)
             }

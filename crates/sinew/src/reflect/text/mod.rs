@@ -1,4 +1,8 @@
 //! Queries written as text.
+//!
+//! Someone at an inspector cannot compile a typed query, so they type one. `scanner` cuts the text into signs
+//! and names, and `parse` builds terms of them, with `names` to resolve types and paths, and `compare` and
+//! `literal` for comparisons. `select` then finds the matches, or `explain` says why one entity is not among them.
 
 #[cfg(feature = "serde")]
 mod compare;
@@ -13,6 +17,7 @@ mod select;
 use super::{Mismatch, View};
 use crate::entity::Entity;
 use crate::error::Error;
+use rustc_hash::FxHashSet;
 
 /// The most characters in a text query.
 pub const MAX_QUERY_LEN: usize = 1024;
@@ -42,7 +47,7 @@ enum Term<'a> {
     /// Is this entity, or reaches it along `IsA`.
     Family(Entity),
     #[cfg(feature = "serde")]
-    Compare(compare::Comparison<'a>),
+    Compare(compare::FieldComparison<'a>),
     Not(Box<Term<'a>>),
     All(Vec<Term<'a>>),
     Any(Vec<Term<'a>>),
@@ -58,14 +63,9 @@ struct Parsed<'a> {
 }
 
 impl Parsed<'_> {
+    /// The tags that hide an entity from this query.
     fn hiding(&self) -> Vec<&'static str> {
-        let mut hiding = Vec::new();
-        for &tag in &HIDING {
-            if !self.named.contains(&(tag, true)) && !self.named.contains(&(tag, false)) {
-                hiding.push(tag);
-            }
-        }
-        hiding
+        HIDING.into_iter().filter(|&tag| self.named.iter().all(|&(name, _)| name != tag)).collect()
     }
 }
 
@@ -91,18 +91,10 @@ impl View<'_> {
     /// [`MAX_QUERY_LEN`] or [`MAX_QUERY_DEPTH`], is an [`Error::BadQuery`].
     pub fn query(self, text: &str) -> Result<Matches, Error> {
         let parsed = parse::parse(self, text)?;
-        let mut found = Matches::default();
-        for at in 0..parsed.named.len() {
-            if let (name, true) = parsed.named[at]
-                && !parsed.named[..at].contains(&(name, true))
-            {
-                found.components.push(name.to_owned());
-            }
-        }
-        for entity in self.handles(self.select(&parsed)) {
-            found.entities.push(entity);
-        }
-        Ok(found)
+        let mut seen = FxHashSet::default();
+        let asked_for = parsed.named.iter().filter(|&&(name, is_wanted)| is_wanted && seen.insert(name));
+        let components = asked_for.map(|&(name, _)| name.to_owned()).collect();
+        Ok(Matches { entities: self.handles(self.select(&parsed)).collect(), components })
     }
 
     /// Each term of a text query that the entity fails, with the reason. It is empty exactly if

@@ -1,12 +1,16 @@
 //! Resolves the names in a query, and finds the nearest one where that fails.
+//!
+//! Stable names such as `sinew.ChildOf` are long to type, and their dots look like those before fields. So a
+//! name may leave out its prefixes while only one type fits, and the longest run of steps that names a component wins.
 
-use super::scanner::{Step, dotted, mistake, quote, spelled};
+use super::scanner::{NamePart, dotted, mistake, mistake_suggesting, quote, spelled};
 use crate::component::info::Kind;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::reflect::View;
+use crate::reflect::backend::{CHILD_OF, Type};
 use crate::reflect::nearest::{Misspelling, nearest};
-use crate::reflect::store::{CHILD_OF, Type};
+use std::iter::successors;
 
 /// The stable names of the types that a view knows.
 pub(super) struct TypeNames<'a>(pub Vec<Type<'a>>);
@@ -19,34 +23,29 @@ fn is_form_of(name: &str, written: &str) -> bool {
 impl<'a> TypeNames<'a> {
     /// The names of one kind that `written` may stand for.
     fn meant_by(&self, kind: Kind, written: &str) -> Vec<&'a str> {
-        let mut names = Vec::new();
-        for each in &self.0 {
-            if each.kind == kind && each.name == written {
-                return vec![each.name];
-            } else if each.kind == kind && is_form_of(each.name, written) {
-                names.push(each.name);
-            }
+        let names = self.0.iter().filter(|each| each.kind == kind).map(|each| each.name);
+        match names.clone().find(|&name| name == written) {
+            Some(exact) => vec![exact],
+            None => names.filter(|name| is_form_of(name, written)).collect(),
         }
-        names
     }
 
     /// The type that all the steps name: in full, or else without a prefix such as `sinew.`.
-    pub fn find(&self, kind: Kind, steps: &[Step]) -> Result<Option<&'a str>, Error> {
+    pub fn find(&self, kind: Kind, steps: &[NamePart]) -> Result<Option<&'a str>, Error> {
         let written = dotted(steps);
         match self.meant_by(kind, &written)[..] {
             [] => Ok(None),
             [only] => Ok(Some(only)),
             [first, second, ..] => {
                 let (written, first, second) = (quote(&written), quote(&first), quote(&second));
-                Err(mistake(steps[0].column, format_args!("{written} may be {first} or {second}"), None))
+                Err(mistake(steps[0].column, format!("{written} may be {first} or {second}")))
             }
         }
     }
 
     /// The component that the most steps name, and the steps after it.
-    pub fn component<'s>(&self, steps: &'s [Step]) -> Result<Option<(&'a str, &'s [Step])>, Error> {
-        for fields in 0..steps.len() {
-            let len = steps.len() - fields;
+    pub fn component<'s>(&self, steps: &'s [NamePart]) -> Result<Option<(&'a str, &'s [NamePart])>, Error> {
+        for len in (1..=steps.len()).rev() {
             if let Some(name) = self.find(Kind::Component, &steps[..len])? {
                 return Ok(Some((name, &steps[len..])));
             }
@@ -55,25 +54,15 @@ impl<'a> TypeNames<'a> {
     }
 
     /// The error for steps that start with no type of these kinds.
-    pub fn unknown(&self, kinds: &[Kind], steps: &[Step]) -> Error {
-        let mut known = Vec::new();
-        for each in &self.0 {
-            let mut form = kinds.contains(&each.kind).then_some(each.name);
-            while let Some(name) = form {
-                known.push(name);
-                form = name.split_once('.').map(|(_, rest)| rest);
-            }
-        }
+    pub fn unknown(&self, kinds: &[Kind], steps: &[NamePart]) -> Error {
+        let forms = |each: &Type<'a>| successors(Some(each.name), |name| Some(name.split_once('.')?.1));
+        let known: Vec<&str> =
+            self.0.iter().filter(|each| kinds.contains(&each.kind)).flat_map(forms).collect();
         // The later steps may be fields, so each number of steps is tried as the name.
-        let (mut best, mut best_len) = (None, steps.len());
-        for len in 1..steps.len().min(4) + 1 {
-            match (nearest(&dotted(&steps[..len]), &known), best) {
-                (Some((distance, _)), Some((least, _))) if distance >= least => {}
-                (None, _) => {}
-                (guess, _) => (best, best_len) = (guess, len),
-            }
-        }
-        let written = quote(&dotted(&steps[..best_len]));
+        let guess =
+            |len| nearest(&dotted(&steps[..len]), &known).map(|(distance, name)| (distance, len, name));
+        let best = (1..=steps.len().min(4)).filter_map(guess).min();
+        let written = quote(&dotted(&steps[..best.map_or(steps.len(), |(_, len, _)| len)]));
         let is = |kind| !self.meant_by(kind, &written).is_empty();
         let column = steps[0].column;
         let what = match kinds {
@@ -82,52 +71,46 @@ impl<'a> TypeNames<'a> {
             _ => "component or relation",
         };
         if is(Kind::Relation) {
-            let message = format_args!("{written} is a relation, so it needs a target");
-            return mistake(column, message, Some(format!("({}, *)", spelled(&written))));
+            let message = format!("{written} is a relation, so it needs a target");
+            return mistake_suggesting(column, message, Some(format!("({}, *)", spelled(&written))));
         }
         let others =
             [(Kind::Component, "a component"), (Kind::Resource, "a resource"), (Kind::Event, "an event")];
-        for &(kind, other) in &others {
-            if is(kind) {
-                return mistake(column, format_args!("{written} is {other}, not a {what}"), None);
-            }
+        if let Some((_, other)) = others.into_iter().find(|&(kind, _)| is(kind)) {
+            return mistake(column, format!("{written} is {other}, not a {what}"));
         }
-        mistake(column, format_args!("unknown {what} {written}"), best.map(|best| spelled(best.1)))
+        mistake_suggesting(column, format!("unknown {what} {written}"), best.map(|(.., name)| spelled(name)))
     }
 }
 
 impl View<'_> {
     /// The entity at a path. A handle at its start needs no `#`.
-    pub(super) fn resolve(self, steps: &[Step]) -> Result<Entity, Error> {
+    pub(super) fn resolve(self, steps: &[NamePart]) -> Result<Entity, Error> {
         let mut found = None;
         for (at, step) in steps.iter().enumerate() {
             let handle = Entity::parse(step.text.strip_prefix('#').unwrap_or(&step.text));
             let next =
                 self.follow(found, &step.text).or_else(|| self.follow(found, &format!("#{}", handle?)));
             if next.is_none() {
-                let message = format_args!("there is no entity {}", quote(&dotted(&steps[..=at])));
+                let message = format!("there is no entity {}", quote(&dotted(&steps[..=at])));
                 let suggestion = if handle.is_some() { None } else { self.nearest_path(found, &step.text) };
-                return Err(mistake(step.column, message, suggestion));
+                return Err(mistake_suggesting(step.column, message, suggestion));
             }
             found = next;
         }
-        Ok(found.and_then(|index| self.store.entity(index)).expect("a path has a step"))
+        Ok(found.and_then(|index| self.backend.entity(index)).expect("a path has a step"))
     }
 
     /// The path of the entity with the nearest name, anywhere; of equally near ones, a child of `parent`.
     fn nearest_path(self, parent: Option<u32>, wanted: &str) -> Option<String> {
-        let (mut misspelling, mut best) = (Misspelling::new(wanted), None::<(usize, bool, u32)>);
-        self.store.for_each_name(&mut |index, name| {
-            let limit = match best {
-                None => Some(usize::MAX),
-                Some((distance, true, _)) => Some(distance),
-                Some((distance, false, _)) => distance.checked_sub(1),
-            };
-            if let Some(distance) = limit.and_then(|limit| misspelling.distance(name, limit)) {
-                let rival = (distance, self.store.target(CHILD_OF, index) != parent, index);
+        let misspelling = Misspelling::new(wanted);
+        let mut best: Option<(usize, bool, u32)> = None;
+        self.backend.for_each_name(&mut |index, name| {
+            if let Some(distance) = misspelling.distance(name) {
+                let rival = (distance, self.backend.target(CHILD_OF, index) != parent, index);
                 best = Some(best.map_or(rival, |best| best.min(rival)));
             }
         });
-        Some(spelled(&self.path(self.store.entity(best?.2)?)?))
+        Some(spelled(&self.path(self.backend.entity(best?.2)?)?))
     }
 }

@@ -1,4 +1,7 @@
-//! The grammar of text queries:
+//! Turns a query's text into terms.
+//!
+//! Whether `(A, b)` is a link or a group, and where a type's name ends and its fields begin, depends on which
+//! types exist. So names are resolved while parsing, by recursive descent over this grammar:
 //!
 //! ```text
 //! query = [list]
@@ -9,20 +12,20 @@
 //! ```
 
 use super::names::TypeNames;
-use super::scanner::{Scanner, Step, mistake, quote};
+use super::scanner::{NamePart, QueryScanner, mistake, quote};
 use super::{MAX_QUERY_DEPTH, MAX_QUERY_LEN, Parsed, Term};
 use crate::component::info::Kind;
 use crate::error::Error;
 use crate::reflect::View;
-use crate::reflect::store::IS_A;
+use crate::reflect::backend::IS_A;
 
 /// Longer signs come before those that they start with.
 const OPERATORS: [&str; 7] = ["<=", ">=", "==", "!=", "<", ">", "="];
 
-struct Parser<'a> {
+struct QueryParser<'a> {
     view: View<'a>,
     types: TypeNames<'a>,
-    text: Scanner,
+    text: QueryScanner,
     depth: usize,
     is_negated: bool,
     /// The column just inside the latest parenthesis, where a relation may stand as well as a component.
@@ -32,15 +35,17 @@ struct Parser<'a> {
 
 pub(super) fn parse<'a>(view: View<'a>, text: &str) -> Result<Parsed<'a>, Error> {
     if text.len() > 4 * MAX_QUERY_LEN || text.chars().count() > MAX_QUERY_LEN {
-        return Err(mistake(
-            MAX_QUERY_LEN + 1,
-            format_args!("a query has at most {MAX_QUERY_LEN} characters"),
-            None,
-        ));
+        return Err(mistake(MAX_QUERY_LEN + 1, format!("a query has at most {MAX_QUERY_LEN} characters")));
     }
-    let (types, text) = (TypeNames(view.types()), Scanner::new(text));
-    let mut parser =
-        Parser { view, types, text, depth: 0, is_negated: false, group_start: 0, named: Vec::new() };
+    let mut parser = QueryParser {
+        view,
+        types: TypeNames(view.types()),
+        text: QueryScanner::new(text),
+        depth: 0,
+        is_negated: false,
+        group_start: 0,
+        named: Vec::new(),
+    };
     let mut texts = Vec::new();
     let terms = if parser.text.peek().is_some() { parser.list(&mut texts)? } else { Vec::new() };
     match parser.text.peek() {
@@ -49,7 +54,7 @@ pub(super) fn parse<'a>(view: View<'a>, text: &str) -> Result<Parsed<'a>, Error>
     }
 }
 
-impl<'a> Parser<'a> {
+impl<'a> QueryParser<'a> {
     /// Adds how each term was written to `texts`.
     fn list(&mut self, texts: &mut Vec<String>) -> Result<Vec<Term<'a>>, Error> {
         let mut terms = Vec::new();
@@ -79,7 +84,7 @@ impl<'a> Parser<'a> {
         } else if self.text.eat("(") {
             let inner = self.nested(column, Self::pair_or_group)?;
             match self.text.peek() {
-                None => Err(mistake(column, format_args!("this parenthesis is never closed"), None)),
+                None => Err(mistake(column, "this parenthesis is never closed")),
                 Some(_) if self.text.eat(")") => Ok(inner),
                 Some(_) => Err(self.text.expected("`)`")),
             }
@@ -87,9 +92,7 @@ impl<'a> Parser<'a> {
             let steps = self.text.steps("a component after `?`")?;
             match self.component(&steps)? {
                 (_, []) => Ok(Term::All(Vec::new())),
-                (_, [field, ..]) => {
-                    Err(mistake(field.column, format_args!("`?` takes a component, not a field"), None))
-                }
+                (_, [field, ..]) => Err(mistake(field.column, "`?` takes a component, not a field")),
             }
         } else {
             self.component_or_comparison()
@@ -102,11 +105,7 @@ impl<'a> Parser<'a> {
         inner: fn(&mut Self) -> Result<Term<'a>, Error>,
     ) -> Result<Term<'a>, Error> {
         if self.depth == MAX_QUERY_DEPTH {
-            return Err(mistake(
-                column,
-                format_args!("a query nests at most {MAX_QUERY_DEPTH} levels deep"),
-                None,
-            ));
+            return Err(mistake(column, format!("a query nests at most {MAX_QUERY_DEPTH} levels deep")));
         }
         self.depth += 1;
         let term = inner(self)?;
@@ -139,7 +138,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The component that the steps start with, and its fields.
-    fn component<'s>(&mut self, steps: &'s [Step]) -> Result<(&'a str, &'s [Step]), Error> {
+    fn component<'s>(&mut self, steps: &'s [NamePart]) -> Result<(&'a str, &'s [NamePart]), Error> {
         let Some((name, fields)) = self.types.component(steps)? else {
             let may_be_pair = steps[0].column == self.group_start && self.text.peek() == Some(',');
             let kinds: &[Kind] =
@@ -155,10 +154,8 @@ impl<'a> Parser<'a> {
         let steps = self.text.steps("a component")?;
         let (component, fields) = self.component(&steps)?;
         let subject = self.text.text_since(start);
-        for sign in &OPERATORS {
-            if self.text.eat(sign) {
-                return self.comparison(start, component, fields, sign);
-            }
+        if let Some(sign) = OPERATORS.into_iter().find(|sign| self.text.eat(sign)) {
+            return self.comparison(start, component, fields, sign);
         }
         if fields.is_empty() {
             return Ok(Term::Has(component));
@@ -171,15 +168,15 @@ impl<'a> Parser<'a> {
         &mut self,
         start: usize,
         component: &'a str,
-        fields: &[Step],
+        fields: &[NamePart],
         sign: &str,
     ) -> Result<Term<'a>, Error> {
-        super::compare::Comparison::read(self.view, &mut self.text, start, component, fields, sign)
+        super::compare::FieldComparison::read(self.view, &mut self.text, start, component, fields, sign)
             .map(Term::Compare)
     }
 
     #[cfg(not(feature = "serde"))]
-    fn comparison(&mut self, start: usize, _: &str, _: &[Step], _: &str) -> Result<Term<'a>, Error> {
-        Err(mistake(start, format_args!("a comparison needs the `serde` feature of sinew"), None))
+    fn comparison(&mut self, start: usize, _: &str, _: &[NamePart], _: &str) -> Result<Term<'a>, Error> {
+        Err(mistake(start, "a comparison needs the `serde` feature of sinew"))
     }
 }

@@ -1,19 +1,23 @@
 //! Reads a query's text, a sign or a name at a time.
+//!
+//! What a character means depends on where it stands: a dot parts two names, but not the digits of a number. So
+//! there is no list of tokens, and the parser asks for what it expects next. Columns count characters from 1,
+//! so that an error can point at its place.
 
 use crate::error::{Error, QueryError};
 use crate::reflect::printable;
-use std::fmt::{Arguments, Display};
+use std::fmt::Display;
 
 /// Messages quote names from files, which may be of any length.
 const LONGEST_QUOTE: usize = 200;
 
 /// One part of a dotted name.
-pub(super) struct Step {
+pub(super) struct NamePart {
     pub text: String,
     pub column: usize,
 }
 
-pub(super) struct Scanner {
+pub(super) struct QueryScanner {
     chars: Vec<char>,
     at: usize,
 }
@@ -28,27 +32,19 @@ fn is_bare(c: char) -> bool {
 
 /// A name or path as a query must spell it.
 pub(super) fn spelled(name: &str) -> String {
-    let mut spelled = String::new();
-    for step in name.split('.') {
-        let (mut escaped, mut needs_quotes) = (String::new(), matches!(step.as_bytes(), [] | [b'\'', ..]));
-        for c in step.chars() {
-            needs_quotes |= !is_bare(c);
-            escaped += if c == '\\' || c == '"' { "\\" } else { "" };
-            escaped.push(c);
+    let spell = |step: &str| {
+        let needs_quotes = step.is_empty() || step.starts_with('\'') || !step.chars().all(is_bare);
+        if needs_quotes {
+            format!("\"{}\"", step.replace('\\', "\\\\").replace('"', "\\\""))
+        } else {
+            step.to_owned()
         }
-        spelled += if spelled.is_empty() { "" } else { "." };
-        spelled += &if needs_quotes { format!("\"{escaped}\"") } else { step.to_owned() };
-    }
-    spelled
+    };
+    name.split('.').map(spell).collect::<Vec<_>>().join(".")
 }
 
-pub(super) fn dotted(steps: &[Step]) -> String {
-    let (mut name, mut separator) = (String::new(), "");
-    for step in steps {
-        name = name + separator + &step.text;
-        separator = ".";
-    }
-    name
+pub(super) fn dotted(steps: &[NamePart]) -> String {
+    steps.iter().map(|step| &*step.text).collect::<Vec<_>>().join(".")
 }
 
 /// Text for a message: printable, and cut short if it is long.
@@ -60,26 +56,18 @@ pub(super) fn quote(text: &dyn Display) -> String {
     printable(&text).into_owned()
 }
 
-pub(super) fn mistake(column: usize, message: Arguments<'_>, suggestion: Option<String>) -> Error {
-    let message = printable(&format!("{message}")).into_owned();
+pub(super) fn mistake(column: usize, message: impl Display) -> Error {
+    mistake_suggesting(column, message, None)
+}
+
+pub(super) fn mistake_suggesting(column: usize, message: impl Display, suggestion: Option<String>) -> Error {
+    let message = printable(&message.to_string()).into_owned();
     Error::BadQuery(Box::new(QueryError { column, message, suggestion: suggestion.map(|text| quote(&text)) }))
 }
 
-impl Scanner {
-    pub fn new(text: &str) -> Scanner {
-        let mut chars = Vec::new();
-        for c in text.chars() {
-            chars.push(c);
-        }
-        Scanner { chars, at: 0 }
-    }
-
-    fn text(&self, start: usize, end: usize) -> String {
-        let mut text = String::new();
-        for &c in &self.chars[start..end] {
-            text.push(c);
-        }
-        text
+impl QueryScanner {
+    pub fn new(text: &str) -> QueryScanner {
+        QueryScanner { chars: text.chars().collect(), at: 0 }
     }
 
     /// The column of whatever comes next, after any spaces.
@@ -93,11 +81,7 @@ impl Scanner {
     }
 
     pub fn text_since(&self, column: usize) -> String {
-        let mut end = self.at;
-        while end >= column && is_space(self.chars[end - 1]) {
-            end -= 1;
-        }
-        self.text(column - 1, end)
+        String::from_iter(&self.chars[column - 1..self.at]).trim_end_matches(is_space).to_owned()
     }
 
     pub fn peek(&mut self) -> Option<char> {
@@ -108,50 +92,43 @@ impl Scanner {
     /// Steps over the sign, if it comes next.
     pub fn eat(&mut self, sign: &str) -> bool {
         self.column();
-        let is_next = *self.text(self.at, self.chars.len().min(self.at + sign.len())) == *sign;
+        let is_next = self.chars[self.at..].iter().copied().take(sign.len()).eq(sign.chars());
         self.at += if is_next { sign.len() } else { 0 };
         is_next
     }
 
     fn take_while(&mut self, wanted: fn(char) -> bool) -> String {
-        let start = self.at;
-        while self.at < self.chars.len() && wanted(self.chars[self.at]) {
-            self.at += 1;
-        }
-        self.text(start, self.at)
+        let taken: String = self.chars[self.at..].iter().take_while(|&&c| wanted(c)).collect();
+        self.at += taken.chars().count();
+        taken
     }
 
     /// The error for finding something else than `wanted` next.
     pub fn expected(&mut self, wanted: &str) -> Error {
-        let (column, next) = (self.column(), self.peek());
-        let found = match next {
+        let column = self.column();
+        let found = match self.peek() {
             None => "the query ends".to_owned(),
             Some('&') => "found `&`; a comma means \"and\"".to_owned(),
             Some('|') if !self.eat("||") => "found `|`; \"or\" is `||`".to_owned(),
             Some(c) if is_bare(c) => format!("found `{}`", quote(&self.take_while(is_bare))),
             Some(c) => format!("found `{c}`"),
         };
-        mistake(column, format_args!("expected {wanted}, but {found}"), None)
+        mistake(column, format!("expected {wanted}, but {found}"))
     }
 
     /// Text in double or single quotes, if that comes next. A backslash takes the next character as it is.
     pub fn quoted(&mut self) -> Result<Option<String>, Error> {
         let Some(mark @ ('"' | '\'')) = self.peek() else { return Ok(None) };
-        let (mut text, mut rest) = (String::new(), &self.chars[self.at + 1..]);
-        loop {
-            rest = match rest {
-                [c, after @ ..] if *c == mark => {
-                    self.at = self.chars.len() - after.len();
-                    return Ok(Some(text));
-                }
-                ['\\', c, after @ ..] | [c, after @ ..] => {
-                    text.push(*c);
-                    after
-                }
-                [] => break,
-            };
+        let mut text = String::new();
+        let mut rest = self.chars[self.at + 1..].iter();
+        while let Some(&c) = rest.next() {
+            if c == mark {
+                self.at = self.chars.len() - rest.len();
+                return Ok(Some(text));
+            }
+            text.extend(if c == '\\' { rest.next() } else { Some(&c) });
         }
-        Err(mistake(self.at + 1, format_args!("this quote is never closed"), None))
+        Err(mistake(self.at + 1, "this quote is never closed"))
     }
 
     /// Whatever comes next up to a space or a sign, with its dots. It may be empty.
@@ -162,7 +139,7 @@ impl Scanner {
     }
 
     /// One or more names with dots between them. A quoted name may hold several steps.
-    pub fn steps(&mut self, mut wanted: &str) -> Result<Vec<Step>, Error> {
+    pub fn steps(&mut self, mut wanted: &str) -> Result<Vec<NamePart>, Error> {
         let mut steps = Vec::new();
         loop {
             let column = self.column();
@@ -171,9 +148,7 @@ impl Scanner {
                 None if self.peek().is_some_and(is_bare) => self.take_while(is_bare),
                 None => return Err(self.expected(wanted)),
             };
-            for text in text.split('.') {
-                steps.push(Step { text: text.to_owned(), column });
-            }
+            steps.extend(text.split('.').map(|text| NamePart { text: text.to_owned(), column }));
             if !self.eat(".") {
                 return Ok(steps);
             }

@@ -2,8 +2,8 @@
 
 use super::{Parsed, Term};
 use crate::reflect::View;
+use crate::reflect::backend::IS_A;
 use crate::reflect::entity_set::EntitySet;
-use crate::reflect::store::IS_A;
 use crate::storage::links::End;
 
 impl Term<'_> {
@@ -58,9 +58,8 @@ impl View<'_> {
             Term::Has(component) => set.within(&self.members(&self.holding(component))),
             Term::Link(relation, None) => set.within(&self.linked(relation, End::Source)),
             Term::Link(relation, Some(target)) => {
-                let (mut sources, mut next) =
-                    (self.nobody(), self.store.links(relation, target.index(), End::Target));
-                while let Some((source, _)) = next() {
+                let mut sources = self.nobody();
+                for (source, _) in self.backend.links(relation, target.index(), End::Target) {
                     sources.insert(source);
                 }
                 set.within(&sources)
@@ -79,8 +78,7 @@ impl View<'_> {
         let (bases, mut family, mut open) = (self.linked(IS_A, End::Target), self.nobody(), vec![base]);
         family.insert(base);
         while let Some(base) = open.pop() {
-            let mut next = self.store.links(IS_A, base, End::Target);
-            while let Some((member, _)) = next() {
+            for (member, _) in self.backend.links(IS_A, base, End::Target) {
                 if bases.contains(member) && !family.contains(member) {
                     open.push(member);
                 }

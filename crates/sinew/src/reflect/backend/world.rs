@@ -1,6 +1,6 @@
-//! A live world as a store.
+//! A live world as the back end of a view.
 
-use super::{NextLink, Reading, Rows, Store, Type};
+use super::{AnyTable, Backend, LinkIter, ReadKind, Type};
 use crate::component::info::Kind;
 use crate::entity::Entity;
 use crate::reflect::{Datum, ReaderReport};
@@ -10,7 +10,7 @@ use crate::storage::table::Table;
 use crate::storage::watch::{ReaderId, Watcher};
 use crate::world::World;
 
-impl Rows for Table {
+impl AnyTable for Table {
     fn len(&self) -> usize {
         Table::len(self)
     }
@@ -66,7 +66,7 @@ fn backlog(world: &World, watcher: &Watcher) -> usize {
     backlog
 }
 
-impl Store for World {
+impl Backend for World {
     fn len(&self) -> usize {
         World::len(self)
     }
@@ -93,7 +93,7 @@ impl Store for World {
         }
     }
 
-    fn tables(&self) -> Vec<&dyn Rows> {
+    fn tables(&self) -> Vec<&dyn AnyTable> {
         let mut tables = Vec::new();
         for &id in self.tables.occupied() {
             if !self.tables[id as usize].is_empty() {
@@ -103,7 +103,7 @@ impl Store for World {
         tables
     }
 
-    fn sparse_sets(&self) -> Vec<&dyn Rows> {
+    fn sparse_sets(&self) -> Vec<&dyn AnyTable> {
         let mut sets = Vec::new();
         for set in self.sparse.iter() {
             if !set.table.is_empty() {
@@ -113,7 +113,7 @@ impl Store for World {
         sets
     }
 
-    fn place(&self, index: u32) -> Option<(&dyn Rows, usize)> {
+    fn place(&self, index: u32) -> Option<(&dyn AnyTable, usize)> {
         Some((self.table_of(index), self.slots.location(index).row as usize))
     }
 
@@ -143,12 +143,13 @@ impl Store for World {
         relations
     }
 
-    fn links(&self, name: &str, index: u32, end: End) -> NextLink<'_> {
-        let Some(links) = relation(self, name) else { return Box::new(|| None) };
-        let mut list = links.list(index, end);
-        Box::new(move || {
-            list.next().map(|(link, other)| (other, Datum::typed(links.data.value(link as usize))))
-        })
+    fn links(&self, name: &str, index: u32, end: End) -> LinkIter<'_> {
+        let Some(links) = relation(self, name) else { return Box::new(std::iter::empty()) };
+        Box::new(
+            links
+                .list(index, end)
+                .map(|(link, other)| (other, Datum::typed(links.data.value(link as usize)))),
+        )
     }
 
     fn for_each_link(&self, name: &str, visit: &mut dyn FnMut([u32; 2])) {
@@ -185,12 +186,12 @@ impl Store for World {
             for watcher in of_type {
                 if watcher.reader != ReaderId::INDEX {
                     let (reading, name) =
-                        (Reading::Changes(watcher.change), self.readers.name(watcher.reader));
+                        (ReadKind::Changes(watcher.change), self.readers.name(watcher.reader));
                     reports.push(reading.report(name, watcher.info.name, backlog(self, watcher)));
                 }
             }
         }
-        for &(reading, queues) in &[(Reading::Events, &self.events), (Reading::Removals, &self.removals)] {
+        for &(reading, queues) in &[(ReadKind::Events, &self.events), (ReadKind::Removals, &self.removals)] {
             for (info, queue) in queues.entries() {
                 for &(reader, seen) in &queue.cursors {
                     reports.push(reading.report(

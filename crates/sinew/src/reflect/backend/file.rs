@@ -1,6 +1,9 @@
-//! A save as a store.
+//! A save as the back end of a view.
+//!
+//! A save is read without the game's types, so its values stay encoded. Only its list of types tells a tag from
+//! a value that happens to be null.
 
-use super::{NextLink, Reading, Rows, Store, Type};
+use super::{AnyTable, Backend, LinkIter, ReadKind, Type};
 use crate::codec::EncodedValue;
 use crate::component::info::Kind;
 use crate::entity::Entity;
@@ -8,17 +11,13 @@ use crate::reflect::{Datum, ReaderReport, Storage};
 use crate::save::{SaveFile, SavedTable};
 use crate::storage::links::End;
 
-impl Rows for SavedTable {
+impl AnyTable for SavedTable {
     fn len(&self) -> usize {
         self.entities.len()
     }
 
     fn bytes(&self) -> usize {
-        let mut bytes = 0;
-        for (_, values) in &self.columns {
-            bytes += values.cursor().rest.len();
-        }
-        bytes
+        self.columns.iter().map(|(_, values)| values.cursor().rest.len()).sum()
     }
 
     fn component(&self, at: usize) -> Option<&str> {
@@ -33,12 +32,10 @@ impl Rows for SavedTable {
 
     fn scan<'a>(&'a self, component: &str, visit: &mut dyn FnMut(u32, Datum<'a>) -> bool) -> bool {
         let Some(values) = self.values(component) else { return true };
-        for (row, value) in values.iter().enumerate() {
-            if !visit(self.entities[row].index(), Datum::saved(value)) {
-                return false;
-            }
-        }
-        true
+        self.entities
+            .iter()
+            .zip(values.iter())
+            .all(|(entity, value)| visit(entity.index(), Datum::saved(value)))
     }
 }
 
@@ -48,15 +45,7 @@ fn datum<'a>(file: &SaveFile, kind: Kind, name: &str, value: EncodedValue<'a>) -
     if is_tag { Datum::SAVED_TAG } else { Datum::saved(value) }
 }
 
-fn as_rows(tables: &[SavedTable]) -> Vec<&dyn Rows> {
-    let mut rows = Vec::new();
-    for table in tables {
-        rows.push(table as _);
-    }
-    rows
-}
-
-impl Store for SaveFile {
+impl Backend for SaveFile {
     fn len(&self) -> usize {
         SaveFile::len(self)
     }
@@ -88,27 +77,22 @@ impl Store for SaveFile {
         }
     }
 
-    fn tables(&self) -> Vec<&dyn Rows> {
-        as_rows(&self.contents.tables)
+    fn tables(&self) -> Vec<&dyn AnyTable> {
+        self.contents.tables.iter().map(|table| table as _).collect()
     }
 
-    fn sparse_sets(&self) -> Vec<&dyn Rows> {
-        as_rows(&self.contents.sparse_sets)
+    fn sparse_sets(&self) -> Vec<&dyn AnyTable> {
+        self.contents.sparse_sets.iter().map(|set| set as _).collect()
     }
 
-    fn place(&self, index: u32) -> Option<(&dyn Rows, usize)> {
+    fn place(&self, index: u32) -> Option<(&dyn AnyTable, usize)> {
         let (table, row) = SaveFile::place(self, index)?;
         Some((table, row))
     }
 
     fn components(&self, index: u32) -> Vec<(&str, Datum<'_>)> {
-        let mut held = Vec::new();
-        if let Some(entity) = self.occupant(index) {
-            for (name, value) in SaveFile::components(self, entity) {
-                held.push((name, datum(self, Kind::Component, name, value)));
-            }
-        }
-        held
+        let held = self.occupant(index).into_iter().flat_map(|entity| SaveFile::components(self, entity));
+        held.map(|(name, value)| (name, datum(self, Kind::Component, name, value))).collect()
     }
 
     fn name(&self, index: u32) -> Option<&str> {
@@ -122,34 +106,23 @@ impl Store for SaveFile {
     }
 
     fn relations(&self) -> Vec<(&str, usize)> {
-        let mut relations = Vec::new();
-        for relation in SaveFile::relations(self) {
-            relations.push((relation.name(), relation.len()));
-        }
-        relations
+        SaveFile::relations(self).iter().map(|relation| (relation.name(), relation.len())).collect()
     }
 
-    fn links(&self, relation: &str, index: u32, end: End) -> NextLink<'_> {
+    fn links(&self, relation: &str, index: u32, end: End) -> LinkIter<'_> {
         let (Some(links), Some(entity)) = (self.relation(relation), self.occupant(index)) else {
-            return Box::new(|| None);
+            return Box::new(std::iter::empty());
         };
-        let (mut outgoing, mut incoming, others) = match end {
+        let (outgoing, incoming, others) = match end {
             End::Source => (links.links_from(entity), [].iter(), &links.targets),
             End::Target => (0..0, links.links_to(entity).iter(), &links.sources),
         };
         let tag =
             Some(datum(self, Kind::Relation, relation, EncodedValue::NULL)).filter(|null| null.is_tag());
-        Box::new(move || {
-            let link = match outgoing.next() {
-                Some(link) => link,
-                None => *incoming.next()? as usize,
-            };
-            let value = match (links.value(link), tag) {
-                (value, Some(tag)) if value.is_null() => tag,
-                (value, _) => Datum::saved(value),
-            };
-            Some((others[link].index(), value))
-        })
+        Box::new(outgoing.chain(incoming.map(|&link| link as usize)).map(move |link| {
+            let value = links.value(link);
+            (others[link].index(), tag.filter(|_| value.is_null()).unwrap_or(Datum::saved(value)))
+        }))
     }
 
     fn target(&self, relation: &str, source: u32) -> Option<u32> {
@@ -158,47 +131,35 @@ impl Store for SaveFile {
 
     fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([u32; 2])) {
         let Some(links) = self.relation(relation) else { return };
-        for link in 0..links.len() {
-            visit([links.sources[link].index(), links.targets[link].index()]);
+        for (source, target) in links.sources.iter().zip(&links.targets) {
+            visit([source.index(), target.index()]);
         }
     }
 
     fn resources(&self) -> Vec<(&str, Datum<'_>)> {
-        let mut resources = Vec::new();
-        for (name, value) in &self.contents.resources {
-            resources.push((&**name, datum(self, Kind::Resource, name, EncodedValue(value.cursor()))));
-        }
-        resources
+        let resources =
+            self.contents.resources.iter().map(|(name, value)| (&**name, EncodedValue(value.cursor())));
+        resources.map(|(name, value)| (name, datum(self, Kind::Resource, name, value))).collect()
     }
 
     fn events(&self) -> Vec<(&str, usize)> {
-        let mut events = Vec::new();
-        for queue in &self.contents.events {
-            if queue.held.len() > 0 {
-                events.push((&*queue.name, queue.held.len()));
-            }
-        }
-        events
+        let queues = self.contents.events.iter().map(|queue| (&*queue.name, queue.held.len()));
+        queues.filter(|&(_, held)| held > 0).collect()
     }
 
     fn readers(&self) -> Vec<ReaderReport<'_>> {
-        let (contents, mut reports) = (&self.contents, Vec::new());
-        for each in &contents.changes {
-            reports.push(Reading::Changes(each.change).report(
-                &each.reader,
-                &each.component,
-                each.unseen.len(),
-            ));
-        }
-        for &(reading, queues) in
-            &[(Reading::Events, &contents.events), (Reading::Removals, &contents.removals)]
-        {
-            for queue in queues {
-                for (reader, seen) in &queue.readers {
-                    reports.push(reading.report(reader, &queue.name, queue.held.len() - seen));
-                }
-            }
-        }
-        reports
+        let contents = &self.contents;
+        let changes = contents.changes.iter().map(|each| {
+            ReadKind::Changes(each.change).report(&each.reader, &each.component, each.unseen.len())
+        });
+        let events = contents.events.iter().map(|queue| (ReadKind::Events, queue));
+        let removals = contents.removals.iter().map(|queue| (ReadKind::Removals, queue));
+        let queued = events.chain(removals).flat_map(|(kind, queue)| {
+            queue
+                .readers
+                .iter()
+                .map(move |(reader, seen)| kind.report(reader, &queue.name, queue.held.len() - seen))
+        });
+        changes.chain(queued).collect()
     }
 }

@@ -1,4 +1,8 @@
-//! What a view asks of whatever it looks at. Entities are slot indexes here, always of living ones.
+//! What a view asks of whatever it looks at.
+//!
+//! A world, a snapshot and a save hold the same things in three layouts. Each answers the few questions of
+//! [`Backend`], and paths, reports and text queries are written once on top of those. Entities are slot indexes
+//! here, always of living ones.
 
 #[cfg(feature = "serde")]
 mod file;
@@ -10,16 +14,15 @@ use crate::component::info::{Kind, TypeInfo};
 use crate::entity::Entity;
 use crate::storage::links::End;
 use crate::storage::watch::Change;
-use std::cmp::Ordering;
 
 pub(super) const CHILD_OF: &str = "sinew.ChildOf";
 pub(super) const IS_A: &str = "sinew.IsA";
 
-/// Gives links one by one: the entity at the other end, and the value.
-pub(super) type NextLink<'a> = Box<dyn FnMut() -> Option<(u32, Datum<'a>)> + 'a>;
+/// For each link, the entity at the other end, and the value.
+pub(super) type LinkIter<'a> = Box<dyn Iterator<Item = (u32, Datum<'a>)> + 'a>;
 
 /// A table, or a sparse set as a table of one component.
-pub(super) trait Rows {
+pub(super) trait AnyTable {
     fn len(&self) -> usize;
     fn bytes(&self) -> usize;
     /// The components are sorted.
@@ -30,32 +33,14 @@ pub(super) trait Rows {
     fn scan<'a>(&'a self, component: &str, visit: &mut dyn FnMut(u32, Datum<'a>) -> bool) -> bool;
 }
 
-impl dyn Rows + '_ {
-    pub fn components(&self) -> Vec<&str> {
-        let mut names = Vec::new();
-        while let Some(name) = self.component(names.len()) {
-            names.push(name);
-        }
-        names
-    }
-
-    pub fn has(&self, component: &str) -> bool {
-        let mut at = 0;
-        while matches!(self.component(at), Some(held) if held != component) {
-            at += 1;
-        }
-        self.component(at).is_some()
-    }
-
-    pub fn by_components(&self, other: &dyn Rows) -> Ordering {
-        let mut at = 0;
-        while self.component(at).is_some() && self.component(at) == other.component(at) {
-            at += 1;
-        }
-        self.component(at).cmp(&other.component(at))
+impl dyn AnyTable + '_ {
+    /// Sorted.
+    pub fn components(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|at| self.component(at))
     }
 }
 
+/// A type, as far as a save can tell of it too.
 #[derive(Clone, Copy)]
 pub(super) struct Type<'a> {
     pub kind: Kind,
@@ -78,25 +63,25 @@ impl Type<'_> {
 
 /// A way of reading a type that keeps a place in the world.
 #[derive(Clone, Copy)]
-pub(super) enum Reading {
+pub(super) enum ReadKind {
     Changes(Change),
     Events,
     Removals,
 }
 
-impl Reading {
+impl ReadKind {
     pub fn report<'a>(self, reader: &'a str, of: &str, backlog: usize) -> ReaderReport<'a> {
         let reads = match self {
-            Reading::Changes(change) => format!("{change:?}<{of}>"),
-            Reading::Events => format!("EventReader<{of}>"),
-            Reading::Removals => format!("Removed<{of}>"),
+            ReadKind::Changes(change) => format!("{change:?}<{of}>"),
+            ReadKind::Events => format!("EventReader<{of}>"),
+            ReadKind::Removals => format!("Removed<{of}>"),
         };
         ReaderReport { name: reader, reads, backlog }
     }
 }
 
 /// Lists are in any order unless they say otherwise, and leave out what is empty.
-pub(super) trait Store: Sync {
+pub(super) trait Backend: Sync {
     fn len(&self) -> usize;
     fn slot_count(&self) -> usize;
     /// Whoever lives at any index.
@@ -108,9 +93,9 @@ pub(super) trait Store: Sync {
     /// Appends them, perhaps with repeats.
     fn list_types<'a>(&'a self, types: &mut Vec<Type<'a>>);
 
-    fn tables(&self) -> Vec<&dyn Rows>;
-    fn sparse_sets(&self) -> Vec<&dyn Rows>;
-    fn place(&self, index: u32) -> Option<(&dyn Rows, usize)>;
+    fn tables(&self) -> Vec<&dyn AnyTable>;
+    fn sparse_sets(&self) -> Vec<&dyn AnyTable>;
+    fn place(&self, index: u32) -> Option<(&dyn AnyTable, usize)>;
     fn components(&self, index: u32) -> Vec<(&str, Datum<'_>)>;
 
     fn name(&self, index: u32) -> Option<&str>;
@@ -135,11 +120,11 @@ pub(super) trait Store: Sync {
     /// By name, each with its number of links.
     fn relations(&self) -> Vec<(&str, usize)>;
     /// The links in which the entity is this end, in order.
-    fn links(&self, relation: &str, index: u32, end: End) -> NextLink<'_>;
+    fn links(&self, relation: &str, index: u32, end: End) -> LinkIter<'_>;
     /// Each link's source and target.
     fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([u32; 2]));
     fn target(&self, relation: &str, source: u32) -> Option<u32> {
-        Some(self.links(relation, source, End::Source)()?.0)
+        Some(self.links(relation, source, End::Source).next()?.0)
     }
 
     /// By name.

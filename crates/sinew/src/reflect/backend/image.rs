@@ -1,13 +1,13 @@
-//! A snapshot as a store.
+//! A snapshot as the back end of a view.
 
-use super::{NextLink, Reading, Rows, Store, Type};
+use super::{AnyTable, Backend, LinkIter, ReadKind, Type};
 use crate::entity::Entity;
 use crate::reflect::{Datum, ReaderReport};
 use crate::snapshot::image::Image;
 use crate::storage::links::{End, LinksImage};
 use crate::storage::table::TableImage;
 
-impl Rows for TableImage {
+impl AnyTable for TableImage {
     fn len(&self) -> usize {
         self.rows.len()
     }
@@ -52,7 +52,7 @@ fn relation<'a>(image: &'a Image, name: &str) -> Option<&'a LinksImage> {
     image.links.iter().find(|links| links.info.name == name)
 }
 
-impl Store for Image {
+impl Backend for Image {
     fn len(&self) -> usize {
         self.slots.slots.len() - self.slots.free.len() - self.slots.retired
     }
@@ -80,7 +80,7 @@ impl Store for Image {
         }
     }
 
-    fn tables(&self) -> Vec<&dyn Rows> {
+    fn tables(&self) -> Vec<&dyn AnyTable> {
         let mut tables = Vec::new();
         for table in &self.tables {
             tables.push(table as _);
@@ -88,7 +88,7 @@ impl Store for Image {
         tables
     }
 
-    fn sparse_sets(&self) -> Vec<&dyn Rows> {
+    fn sparse_sets(&self) -> Vec<&dyn AnyTable> {
         let mut sets = Vec::new();
         for set in &self.sparse {
             sets.push(&set.table as _);
@@ -96,7 +96,7 @@ impl Store for Image {
         sets
     }
 
-    fn place(&self, index: u32) -> Option<(&dyn Rows, usize)> {
+    fn place(&self, index: u32) -> Option<(&dyn AnyTable, usize)> {
         let slot = self.living(index)?;
         Some((self.table(slot.table)?, slot.row as usize))
     }
@@ -121,10 +121,9 @@ impl Store for Image {
         relations
     }
 
-    fn links(&self, name: &str, index: u32, end: End) -> NextLink<'_> {
-        let Some(links) = relation(self, name) else { return Box::new(|| None) };
-        let mut list = links.list(index, end);
-        Box::new(move || list.next().map(|(other, value)| (other, Datum::typed(value))))
+    fn links(&self, name: &str, index: u32, end: End) -> LinkIter<'_> {
+        let Some(links) = relation(self, name) else { return Box::new(std::iter::empty()) };
+        Box::new(links.list(index, end).map(|(other, value)| (other, Datum::typed(value))))
     }
 
     fn for_each_link(&self, name: &str, visit: &mut dyn FnMut([u32; 2])) {
@@ -161,13 +160,13 @@ impl Store for Image {
             for (_, _, word) in &watcher.pending {
                 backlog += word.count_ones() as usize;
             }
-            reports.push(Reading::Changes(watcher.change).report(
+            reports.push(ReadKind::Changes(watcher.change).report(
                 &watcher.reader,
                 watcher.info.name,
                 backlog,
             ));
         }
-        for &(reading, queues) in &[(Reading::Events, &self.events), (Reading::Removals, &self.removals)] {
+        for &(reading, queues) in &[(ReadKind::Events, &self.events), (ReadKind::Removals, &self.removals)] {
             for queue in queues {
                 for (reader, seen) in &queue.cursors {
                     reports.push(reading.report(reader, queue.info.name, queue.values.len() - seen));
