@@ -57,8 +57,8 @@ pub(super) fn drop_commands(systems: &mut [SystemNode]) {
 }
 
 impl SystemNode {
-    /// One system's turn. Inlined by force, so that the loop over a segment makes one call for each system.
-    #[inline(always)]
+    /// One system's turn.
+    #[inline]
     pub fn run_if_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
         if self.idle_at == world.tables.version() || !self.header.is_due(world, lent)? {
             return Ok(false);
