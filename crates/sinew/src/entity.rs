@@ -58,17 +58,10 @@ impl Entity {
 }
 
 /// Text that is not an [`Entity`] as it prints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("not an entity handle: write an index, `v` and a generation from 1, as in 3v1")]
 #[non_exhaustive]
 pub struct ParseEntityError;
-
-impl fmt::Display for ParseEntityError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("not an entity handle: write an index, `v` and a generation from 1, as in 3v1")
-    }
-}
-
-impl std::error::Error for ParseEntityError {}
 
 impl FromStr for Entity {
     type Err = ParseEntityError;

@@ -1,4 +1,7 @@
 //! The library's one error type.
+//!
+//! A caller should not have to learn an error type for each feature, so every call that can fail returns an
+//! [`Error`]. Its message names the cause, and the cure where there is one.
 
 use crate::component::info::Kind;
 use crate::entity::Entity;
@@ -9,204 +12,156 @@ use std::path::Path;
 /// one exception of [`EndlessChain`](Error::EndlessChain).
 ///
 /// Variants and their fields may be added, so match with `..`, as in `Error::Cycle { source, .. }`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's doc names its fields")]
 pub enum Error {
     /// The entity was despawned, or never lived in this world.
+    #[error("entity {0} is not alive")]
     NoSuchEntity(Entity),
     /// The entity is alive but does not match the query.
     #[non_exhaustive]
+    #[error("entity {entity} does not match the query {query}")]
     NoMatch { entity: Entity, query: String },
     /// One entity was asked for twice where each must be borrowed mutably.
+    #[error("entity {0} cannot be borrowed mutably twice")]
     DuplicateEntity(Entity),
     /// The query matches `found` entities where exactly one was wanted.
     #[non_exhaustive]
+    #[error("the query {query} matches {found} entities, not one")]
     NotSingle { query: String, found: usize },
     /// The world holds no resource of this type.
+    #[error(
+        "there is no resource {0}; add it with `{call}`",
+        call = if *.0 == "sinew.Time" { "set_dt" } else { "insert_resource" }
+    )]
     MissingResource(&'static str),
     /// The component type has no value index.
+    #[error("{0} has no index; add one with `add_index`")]
     MissingIndex(&'static str),
+    // Without `r#`, thiserror takes a field called `source` for an underlying error.
     /// The link from `source` to `target` would close a cycle in an acyclic relation.
     #[non_exhaustive]
-    Cycle { relation: &'static str, source: Entity, target: Entity },
+    #[error("{source} {relation} {target} would make a cycle")]
+    Cycle { relation: &'static str, r#source: Entity, target: Entity },
     /// There is no such link from `source` to `target`.
     #[non_exhaustive]
-    NotRelated { relation: &'static str, source: Entity, target: Entity },
+    #[error("there is no link {source} {relation} {target}")]
+    NotRelated { relation: &'static str, r#source: Entity, target: Entity },
     /// `target` cannot be despawned while `source` holds this relation to it.
     #[non_exhaustive]
-    TargetInUse { relation: &'static str, source: Entity, target: Entity },
+    #[error("entity {target} cannot be despawned while {source} {relation} {target}")]
+    TargetInUse { relation: &'static str, r#source: Entity, target: Entity },
     /// `entity` cannot take `name`, since its sibling `holder` has it.
     #[non_exhaustive]
+    #[error("entity {entity} cannot be named {name:?} beside {holder}, which has that name")]
     DuplicateName { name: String, entity: Entity, holder: Entity },
     /// The text is no valid name or path, for this reason.
     #[non_exhaustive]
+    #[error("{path:?} is not a valid name or path: {reason}")]
     BadPath { path: String, reason: &'static str },
     /// The prefab contains itself, through this child.
     #[non_exhaustive]
+    #[error("prefab {prefab} would contain itself without end, through its child {child}")]
     RecursivePrefab { prefab: Entity, child: Entity },
     /// Values of this type must be copied, but it is not `Clone`.
+    #[error(
+        "{0} cannot be copied: derive `Clone` (a generic type also needs the `clone` option), \
+         or mark it `transient`"
+    )]
     NotClone(&'static str),
     /// The snapshot does not hold the entity.
+    #[error("the snapshot does not hold entity {0}")]
     NotInSnapshot(Entity),
     /// `entity` cannot come back: `holder` has its slot now, or the slot is retired.
     #[non_exhaustive]
+    #[error(
+        "entity {entity} cannot come back: {}",
+        .holder.map_or("its slot is retired".into(), |holder| format!("{holder} holds its slot"))
+    )]
     SlotTaken { entity: Entity, holder: Option<Entity> },
     /// The history holds `held` frames, too few to go `wanted` back.
     #[non_exhaustive]
+    #[error("cannot go {wanted} frames back: the history holds {held}")]
     HistoryTooShort { wanted: usize, held: usize },
     /// A snapshot's type and another type in this world have the same stable name.
     #[non_exhaustive]
+    #[error("{first} and {second} share the stable name {name:?}; give one another with `name = \"...\"`")]
     NameClash { name: &'static str, first: &'static str, second: &'static str },
     /// A `Pending` handle came from another queue, or its spawn failed.
+    #[error("a pending entity is from another queue, or its spawn failed")]
     UnresolvedPending,
     /// Observers kept triggering each other for `rounds` rounds, the last of them on `subject`.
     /// What they did so far stands, and what they still had queued is dropped.
     #[non_exhaustive]
+    #[error("an endless chain of observers was cut after {rounds} rounds, at {subject}")]
     EndlessChain { rounds: usize, subject: &'static str },
     /// The schedule has no system or phase called `name`; `wanted_by` names who asked for it.
     #[non_exhaustive]
+    #[error("there is no system or phase called {name:?}{}", affixed(", which ", .wanted_by.as_ref(), " names"))]
     UnknownName { name: String, wanted_by: Option<String> },
     /// Several systems or phases have this name.
+    #[error("several systems or phases are called {0:?}; tell them apart with `named`")]
     AmbiguousName(String),
     /// These systems or phases each wait for the next, and the last for the first.
+    #[error("the schedule has a cycle: {}", .0.join(" runs after "))]
     ScheduleCycle(Vec<String>),
     /// The system reads changes, removals or events, so it needs a name to keep its place by.
+    #[error("{0} reads changes, removals or events, so it needs a name: add `.named(\"...\")`")]
     UnnamedReader(String),
     /// `system` takes a `context` that was not lent to this run.
     #[non_exhaustive]
+    #[error("{system} takes the context {context}; lend it with `run_with`")]
     MissingContext { system: String, context: &'static str },
     /// A text query has a mistake.
+    #[error(transparent)]
     BadQuery(Box<QueryError>),
     /// The world has met no component or resource called `name`; `nearest` is a known name that is like it.
     #[non_exhaustive]
+    #[error("the world has met no type called {name:?}{}", affixed("; did you mean ", *.nearest, "?"))]
     UnknownType { name: String, nearest: Option<&'static str> },
     /// A value does not fit the type with the stable name `name`, for this reason.
     #[non_exhaustive]
+    #[error("the value does not fit {name}: {reason}")]
     BadValue { name: &'static str, reason: String },
     /// Values of this type must go through serde, but it lacks `Serialize` or `Deserialize`.
+    #[error(
+        "{0} cannot be saved or checksummed: derive `Serialize` and `Deserialize` (a generic type \
+         also needs the `serde` option), or mark it `transient`"
+    )]
     NotSerde(&'static str),
     /// A save or a value is damaged, inconsistent, too new, past a limit or of the wrong shape. The text
     /// names the place, and holds no control codes.
+    #[error("{0}")]
     BadData(String),
     /// A save has these `types`, which the world does not know. `file` is its path, unless it was a stream.
     #[non_exhaustive]
+    #[error(fmt = write_unregistered)]
     Unregistered { types: Vec<(Kind, String)>, file: Option<Box<Path>> },
     /// Reading or writing a file or stream failed.
     #[non_exhaustive]
+    #[error("{message}")]
     Io { kind: std::io::ErrorKind, message: String },
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Error::*;
-        match self {
-            NoSuchEntity(entity) => write!(f, "entity {entity} is not alive"),
-            NoMatch { entity, query } => write!(f, "entity {entity} does not match the query {query}"),
-            DuplicateEntity(entity) => write!(f, "entity {entity} cannot be borrowed mutably twice"),
-            NotSingle { query, found } => write!(f, "the query {query} matches {found} entities, not one"),
-            MissingResource(name @ "sinew.Time") => {
-                write!(f, "there is no resource {name}; add it with `set_dt`")
-            }
-            MissingResource(name) => write!(f, "there is no resource {name}; add it with `insert_resource`"),
-            MissingIndex(name) => write!(f, "{name} has no index; add one with `add_index`"),
-            Cycle { relation, source, target } => {
-                write!(f, "{source} {relation} {target} would make a cycle")
-            }
-            NotRelated { relation, source, target } => {
-                write!(f, "there is no link {source} {relation} {target}")
-            }
-            TargetInUse { relation, source, target } => {
-                write!(f, "entity {target} cannot be despawned while {source} {relation} {target}")
-            }
-            DuplicateName { name, entity, holder } => {
-                write!(f, "entity {entity} cannot be named {name:?} beside {holder}, which has that name")
-            }
-            BadPath { path, reason } => write!(f, "{path:?} is not a valid name or path: {reason}"),
-            RecursivePrefab { prefab, child } => {
-                write!(f, "prefab {prefab} would contain itself without end, through its child {child}")
-            }
-            NotClone(name) => write!(
-                f,
-                "{name} cannot be copied: derive `Clone` (a generic type also needs the `clone` option), \
-                 or mark it `transient`"
-            ),
-            NotInSnapshot(entity) => write!(f, "the snapshot does not hold entity {entity}"),
-            SlotTaken { entity, holder: Some(holder) } => {
-                write!(f, "entity {entity} cannot come back: {holder} holds its slot")
-            }
-            SlotTaken { entity, holder: None } => {
-                write!(f, "entity {entity} cannot come back: its slot is retired")
-            }
-            HistoryTooShort { wanted, held } => {
-                write!(f, "cannot go {wanted} frames back: the history holds {held}")
-            }
-            NameClash { name, first, second } => write!(
-                f,
-                "{first} and {second} share the stable name {name:?}; give one another with `name = \"...\"`"
-            ),
-            UnresolvedPending => f.write_str("a pending entity is from another queue, or its spawn failed"),
-            EndlessChain { rounds, subject } => {
-                write!(f, "an endless chain of observers was cut after {rounds} rounds, at {subject}")
-            }
-            UnknownName { name, wanted_by } => {
-                write!(f, "there is no system or phase called {name:?}")?;
-                write_optional(f, ", which ", wanted_by.as_deref(), " names")
-            }
-            AmbiguousName(name) => {
-                write!(f, "several systems or phases are called {name:?}; tell them apart with `named`")
-            }
-            ScheduleCycle(names) => write!(f, "the schedule has a cycle: {}", names.join(" runs after ")),
-            UnnamedReader(system) => write!(
-                f,
-                "{system} reads changes, removals or events, so it needs a name: add `.named(\"...\")`"
-            ),
-            NotSerde(name) => write!(
-                f,
-                "{name} cannot be saved or checksummed: derive `Serialize` and `Deserialize` (a generic type \
-                 also needs the `serde` option), or mark it `transient`"
-            ),
-            BadData(message) | Io { message, .. } => f.write_str(message),
-            Unregistered { types, file } => {
-                if let Some(file) = file {
-                    for c in file.to_string_lossy().chars() {
-                        write!(f, "{}", if c.is_control() { '?' } else { c })?;
-                    }
-                    f.write_str(": ")?;
-                }
-                write_unregistered(types, f)
-            }
-            MissingContext { system, context } => {
-                write!(f, "{system} takes the context {context}; lend it with `run_with`")
-            }
-            BadQuery(mistake) => mistake.fmt(f),
-            UnknownType { name, nearest } => {
-                write!(f, "the world has met no type called {name:?}")?;
-                write_optional(f, "; did you mean ", *nearest, "?")
-            }
-            BadValue { name, reason } => write!(f, "the value does not fit {name}: {reason}"),
-        }
-    }
-}
-
-fn write_optional(f: &mut fmt::Formatter<'_>, before: &str, text: Option<&str>, after: &str) -> fmt::Result {
-    match text {
-        Some(text) => write!(f, "{before}{text}{after}"),
-        None => Ok(()),
-    }
+/// The text between `before` and `after`, or nothing if there is no text.
+pub(crate) fn affixed(before: &str, text: Option<impl fmt::Display>, after: &str) -> String {
+    text.map(|text| format!("{before}{text}{after}")).unwrap_or_default()
 }
 
 /// The names come from a file, so they are escaped, and only so many and so long.
-fn write_unregistered(types: &[(Kind, String)], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn write_unregistered(
+    types: &[(Kind, String)],
+    file: &Option<Box<Path>>,
+    f: &mut fmt::Formatter,
+) -> fmt::Result {
     const SHOWN: usize = 50;
-    f.write_str("the save has types that are not registered:")?;
-    let mut separator = "";
-    for (kind, name) in &types[..types.len().min(SHOWN)] {
-        write!(f, "{separator} {} ", kind.noun())?;
-        separator = ",";
+    let file = file.as_ref().map(|path| path.to_string_lossy().replace(char::is_control, "?"));
+    write!(f, "{}the save has types that are not registered:", affixed("", file, ": "))?;
+    for (at, (kind, name)) in types.iter().take(SHOWN).enumerate() {
+        write!(f, "{} {} ", if at == 0 { "" } else { "," }, kind.noun())?;
         let mut room = 200_usize;
-        for c in name.chars() {
-            let escaped = c.escape_debug();
+        for escaped in name.chars().map(char::escape_debug) {
             let Some(rest) = room.checked_sub(escaped.len()) else { break };
             room = rest;
             write!(f, "{escaped}")?;
@@ -218,11 +173,10 @@ fn write_unregistered(types: &[(Kind, String)], f: &mut fmt::Formatter<'_>) -> f
     f.write_str("; use `register`, `register_relation`, `register_resource` or `register_event`")
 }
 
-impl std::error::Error for Error {}
-
 /// The first mistake in a text query. Its texts hold no control codes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[error("column {column}: {message}{}", affixed("; did you mean ", .suggestion.as_ref(), "?"))]
 pub struct QueryError {
     /// Where it starts, in characters from 1.
     pub column: usize,
@@ -231,15 +185,6 @@ pub struct QueryError {
     /// The nearest known name, spelled as a query needs it.
     pub suggestion: Option<String>,
 }
-
-impl fmt::Display for QueryError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "column {}: {}", self.column, self.message)?;
-        write_optional(f, "; did you mean ", self.suggestion.as_deref(), "?")
-    }
-}
-
-impl std::error::Error for QueryError {}
 
 /// Control codes, and the marks that reorder or break a line of text.
 pub(crate) fn is_unprintable(c: char) -> bool {

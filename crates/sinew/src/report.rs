@@ -1,6 +1,6 @@
 //! What went wrong in a run without stopping it.
 
-use crate::error::Error;
+use crate::error::{Error, affixed};
 use std::fmt;
 
 /// Any error that a system may return.
@@ -26,7 +26,12 @@ pub struct Report {
 }
 
 /// A system that returned `Err` or lacked a resource, or a command that was skipped.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{}{}{error}",
+    affixed("", .system.as_ref(), ": "),
+    if *.is_skipped_command { "skipped a command: " } else { "" }
+)]
 #[non_exhaustive]
 pub struct Failure {
     /// The path of the system that failed or queued the command, if one did.
@@ -91,17 +96,6 @@ impl IntoIterator for Report {
         self.failures.into_iter()
     }
 }
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(system) = &self.system {
-            write!(f, "{system}: ")?;
-        }
-        write!(f, "{}{}", if self.is_skipped_command { "skipped a command: " } else { "" }, self.error)
-    }
-}
-
-impl std::error::Error for Failure {}
 
 /// One failure a line.
 impl fmt::Display for Report {

@@ -86,16 +86,10 @@ impl Plan {
     }
 }
 
-/// Bytes that are not text become U+FFFD, which the parser then reports with its place.
+/// UTF-8, unless a byte-order mark says otherwise. Bytes that are not text become U+FFFD, which the parser
+/// then reports with its place.
 fn decode(bytes: &[u8]) -> String {
-    let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&body.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, body @ ..] => utf16(body, u16::from_le_bytes),
-        [0xfe, 0xff, body @ ..] => utf16(body, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    }
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 fn unknown(glyph: char) -> String {

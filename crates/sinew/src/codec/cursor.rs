@@ -1,9 +1,13 @@
-//! Reads packed values, one token at a time, trusting nothing.
+//! Reads encoded values, one token at a time.
+//!
+//! The bytes may come from a damaged or hostile file, so a cursor trusts none of them: it believes no count
+//! before the bytes for it are there. A file's values pass [`Cursor::check`] once, when it is opened, and
+//! later readers can rely on that.
 
 use super::cbor::*;
+use super::fault::{Fault, Result, fault};
 use super::{entity_from_parts, too_deep};
-use crate::Entity;
-use crate::codec::fault::{Fault, Result, fault};
+use crate::entity::Entity;
 
 /// A scalar, or the start of something that holds further values.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +62,7 @@ impl Token<'_> {
     }
 }
 
-/// A position in packed values.
+/// A position in encoded values.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     pub rest: &'a [u8],
@@ -71,11 +75,6 @@ const SHORT_LIST: u8 = LIST << 5;
 const SHORT_LIST_END: u8 = SHORT_LIST + 24;
 const SHORT_MAP: u8 = MAP << 5;
 const SHORT_MAP_END: u8 = SHORT_MAP + 24;
-
-#[inline]
-fn short_children(first: u8) -> usize {
-    usize::from(first & 31) << u8::from(first >= SHORT_MAP)
-}
 
 #[cold]
 fn cut_short() -> Fault {
@@ -107,6 +106,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// An item's first byte, and the number that goes with it.
+    // Unless this, `check` and `skip_counting` are forced inline, a binary load runs 3 to 5% more instructions.
     #[inline(always)]
     fn head(&mut self) -> Result<(u8, u64)> {
         let [first] = *self.array()?;
@@ -178,7 +178,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over one value, checking that it is well formed and nests no deeper than `depth`.
-    #[inline(always)]
+    #[inline(always)] // Measured: see `head`.
     pub fn check(&mut self, depth: u32) -> Result<()> {
         let start = self.rest;
         // A value cannot be deeper than it has lists and maps, so few need their depth measured.
@@ -201,10 +201,11 @@ impl<'a> Cursor<'a> {
 
     /// Steps over `count` values, checking all but their depth. Gives the number of lists, maps and
     /// `Some`s among them.
-    #[inline(always)]
+    #[inline(always)] // Measured: see `head`.
     fn skip_counting(&mut self, mut count: usize) -> Result<usize> {
-        // Locals stay in registers.
-        let (mut rest, mut containers) = (self.rest, 0);
+        // Unlike the field, a local copy stays in registers.
+        let mut rest = self.rest;
+        let mut containers = 0;
         let short_keys = self.keys.len().min(SHORT_KEYS as usize) as u8;
         while count > 0 {
             count -= 1;
@@ -219,7 +220,8 @@ impl<'a> Cursor<'a> {
             rest = match rest {
                 [F32, _, _, _, _, rest @ ..] | [0..24, rest @ ..] | [24, _, rest @ ..] => rest,
                 [first @ (SHORT_LIST..SHORT_LIST_END | SHORT_MAP..SHORT_MAP_END), rest @ ..] => {
-                    count += short_children(*first);
+                    // A map has two values for each entry.
+                    count += usize::from(first & 31) << u8::from(*first >= SHORT_MAP);
                     containers += 1;
                     rest
                 }
@@ -237,35 +239,9 @@ impl<'a> Cursor<'a> {
         Ok(containers)
     }
 
-    /// Steps over `count` values that have been checked before.
-    pub fn skip(&mut self, mut count: usize) -> Result<()> {
-        let mut rest = self.rest;
-        while count > 0 {
-            count -= 1;
-            rest = match rest {
-                [0..24 | FIRST_KEY..=NULL, rest @ ..] | [F32, _, _, _, _, rest @ ..] | [24, _, rest @ ..] => {
-                    rest
-                }
-                [first @ (SHORT_LIST..SHORT_LIST_END | SHORT_MAP..SHORT_MAP_END), rest @ ..] => {
-                    count += short_children(*first);
-                    rest
-                }
-                _ => {
-                    self.rest = rest;
-                    let (first, argument) = self.head()?;
-                    match first >> 5 {
-                        BYTES | TEXT => _ = self.bytes(argument)?,
-                        LIST => count += self.count(argument)?,
-                        MAP => count += 2 * self.count(argument)?,
-                        TAG => count += 1,
-                        _ => {}
-                    }
-                    self.rest
-                }
-            };
-        }
-        self.rest = rest;
-        Ok(())
+    /// Steps over `count` values.
+    pub fn skip(&mut self, count: usize) -> Result<()> {
+        self.skip_counting(count).map(drop)
     }
 }
 

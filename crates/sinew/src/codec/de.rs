@@ -1,4 +1,4 @@
-//! Turns a packed value into any serde type.
+//! Decodes an encoded value into any serde type.
 //!
 //! The functions here are compiled for each of a user's types, so they hold only the usual case, and
 //! leave the rest to the [`Decoder`], which is compiled once.
@@ -10,25 +10,15 @@ use super::fault::{Fault, Result, fault};
 use super::{Decoder, ENTITY_NAME, Token, cbor, float};
 
 impl<'de> Decoder<'de> {
+    /// Lends the next `len` elements or entries to `visit`, which must take them all.
     #[inline]
-    fn items<'a>(&'a mut self, len: usize) -> Items<'a, 'de> {
-        Items { decoder: self, len, taken: 0, key: &[] }
-    }
-
-    #[inline]
-    fn visit_list<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Result<V::Value> {
-        let mut items = self.items(len);
-        let mut result = visitor.visit_seq(&mut items);
-        if items.taken < len {
-            refuse_rest(&mut result, items.taken, len);
-        }
-        result
-    }
-
-    #[inline]
-    fn visit_map<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Result<V::Value> {
-        let mut items = self.items(len);
-        let mut result = visitor.visit_map(&mut items);
+    fn visit_items<T>(
+        &mut self,
+        len: usize,
+        visit: impl FnOnce(&mut Items<'_, 'de>) -> Result<T>,
+    ) -> Result<T> {
+        let mut items = Items { decoder: self, len, taken: 0, key: &[] };
+        let mut result = visit(&mut items);
         if items.taken < len {
             refuse_rest(&mut result, items.taken, len);
         }
@@ -92,8 +82,8 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
             // As a newtype, an untagged enum cannot mistake it for a number or a string.
             Token::Entity(entity) => visitor.visit_newtype_struct(U64Deserializer::new(entity.to_bits())),
             Token::Some => visitor.visit_some(self),
-            Token::List(len) => self.visit_list(len, visitor),
-            Token::Map(len) => self.visit_map(len, visitor),
+            Token::List(len) => self.visit_items(len, |items| visitor.visit_seq(items)),
+            Token::Map(len) => self.visit_items(len, |items| visitor.visit_map(items)),
         }
     }
 
@@ -107,8 +97,9 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.handle_as_text() {
-            Some(text) => visitor.visit_string(text),
+        match self.handle() {
+            // Someone who types "1v1" into a JSON string means the text.
+            Some(lookalike) => visitor.visit_string(lookalike.to_string()),
             None => self.deserialize_any(visitor),
         }
     }
@@ -128,9 +119,9 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value> {
         if name == ENTITY_NAME
-            && let Some(bits) = self.handle()
+            && let Some(entity) = self.handle()
         {
-            return visitor.visit_u64(bits);
+            return visitor.visit_u64(entity.to_bits());
         }
         self.enter_wrapper()?;
         visitor.visit_newtype_struct(self)
@@ -139,7 +130,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.open(cbor::LIST) {
-            Some(len) => self.visit_list(len, visitor),
+            Some(len) => self.visit_items(len, |items| visitor.visit_seq(items)),
             None => Err(self.mismatch(&visitor)),
         }
     }
@@ -147,7 +138,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.open(cbor::MAP) {
-            Some(len) => self.visit_map(len, visitor),
+            Some(len) => self.visit_items(len, |items| visitor.visit_map(items)),
             None => Err(self.mismatch(&visitor)),
         }
     }
@@ -160,7 +151,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         visitor: V,
     ) -> Result<V::Value> {
         match self.open(cbor::MAP) {
-            Some(len) => self.visit_map(len, visitor),
+            Some(len) => self.visit_items(len, |items| visitor.visit_map(items)),
             None => self.deserialize_seq(visitor),
         }
     }

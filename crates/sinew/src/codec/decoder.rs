@@ -1,9 +1,14 @@
-//! Steps through a packed value on behalf of a serde type.
+//! Steps through an encoded value on behalf of a serde type.
+//!
+//! A type may stop reading in the middle of its value, and the next value of the column must still be found.
+//! So the decoder counts the values that it has yet to pass. It also has a short cut for each common token,
+//! which spares `de` the general [`Cursor::next`].
 
 use serde_core::de::{self, Expected, Unexpected};
 
 use super::fault::{Fault, Result, fault};
 use super::{Cursor, EncodedValue, Token, cbor, float};
+use crate::entity::Entity;
 
 /// Options and newtypes consume nothing, so `struct Link(Option<Box<Link>>)` could unwrap for ever.
 const MAX_WRAPPERS: u32 = 64;
@@ -117,20 +122,12 @@ impl<'de> Decoder<'de> {
         }
     }
 
-    /// Someone who types "1v1" into a JSON string means the text.
-    pub(super) fn handle_as_text(&mut self) -> Option<String> {
+    /// A handle, if one comes next.
+    pub(super) fn handle(&mut self) -> Option<Entity> {
         let mut ahead = self.cursor;
         let Ok(Token::Entity(entity)) = self.is_at_tag().then(|| ahead.next())? else { return None };
         self.pass(ahead.rest, 0);
-        Some(format!("{entity}"))
-    }
-
-    /// The bits of a handle, if one comes next.
-    pub(super) fn handle(&mut self) -> Option<u64> {
-        let mut ahead = self.cursor;
-        let Ok(Token::Entity(entity)) = ahead.next() else { return None };
-        self.pass(ahead.rest, 0);
-        Some(entity.to_bits())
+        Some(entity)
     }
 
     #[inline]

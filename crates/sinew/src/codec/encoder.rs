@@ -1,20 +1,24 @@
-//! Packs values. Equal values always get equal bytes, wherever they came from.
+//! Writes encoded values.
+//!
+//! Equal values must get equal bytes, whether they came from a Rust type, from JSON or from another file, so
+//! all three go through this one writer. A column of structs would repeat its field names in every row, so
+//! the writer numbers the first map keys that it meets, and writes each as one or two bytes.
 
 use std::ops::Range;
 
 use super::cbor::*;
+use super::fault::Result;
 use super::{Cursor, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, float, too_deep};
-use crate::Entity;
-use crate::codec::fault::Result;
+use crate::entity::Entity;
 
-/// Packed values under construction.
+/// Encoded values under construction.
 pub struct Encoder {
     pub(crate) bytes: Vec<u8>,
     /// The map keys that have been abbreviated, in order of first use.
     pub(crate) keys: Vec<Box<str>>,
     /// Keys come round in the same order, so the one after the last is tried first.
     likely_key: usize,
-    fields: Vec<Field>,
+    fields: Vec<CachedField>,
     likely_field: usize,
     max_keys: usize,
     pub(super) depth_left: u32,
@@ -23,7 +27,7 @@ pub struct Encoder {
 }
 
 /// The name of a field or variant as it was written before. Its address is enough to know it again.
-struct Field {
+struct CachedField {
     name: &'static str,
     written: [u8; 16],
     len: usize,
@@ -74,7 +78,8 @@ impl Encoder {
     }
 
     fn long_head(&mut self, major: u8, argument: u64) {
-        let (first, [a, b, c, d, e, f, g, h]) = (major << 5, argument.to_be_bytes());
+        let first = major << 5;
+        let [a, b, c, d, e, f, g, h] = argument.to_be_bytes();
         match argument {
             ..0x100 => self.bytes.extend_from_slice(&[first | 24, h]),
             0x100..0x1_0000 => self.bytes.extend_from_slice(&[first | 25, g, h]),
@@ -186,7 +191,8 @@ impl Encoder {
 
     #[inline]
     fn repeat_field(&mut self, at: usize) {
-        let (field, start) = (&self.fields[at], self.bytes.len());
+        let field = &self.fields[at];
+        let start = self.bytes.len();
         self.likely_field = if at + 1 == self.fields.len() { 0 } else { at + 1 };
         // A copy of a fixed size needs no call.
         self.bytes.extend_from_slice(&field.written);
@@ -194,29 +200,25 @@ impl Encoder {
     }
 
     fn unlikely_field(&mut self, name: &'static str) {
-        for at in 0..self.fields.len() {
-            if std::ptr::eq(self.fields[at].name, name) {
-                return self.repeat_field(at);
-            }
+        if let Some(at) = self.fields.iter().position(|field| std::ptr::eq(field.name, name)) {
+            return self.repeat_field(at);
         }
-        let (start, mut written) = (self.bytes.len(), [0; 16]);
+        let start = self.bytes.len();
+        let mut written = [0; 16];
         self.key(name);
         let len = self.bytes.len() - start;
         if len <= written.len() && self.fields.len() < MAX_KEYS {
             written[..len].copy_from_slice(&self.bytes[start..]);
-            self.fields.push(Field { name, written, len });
+            self.fields.push(CachedField { name, written, len });
         }
     }
 
     /// Writes a map key, as one or two bytes if it can be abbreviated.
     pub(crate) fn key(&mut self, key: &str) {
-        let mut number = self.likely_key;
-        if number == self.keys.len() || *self.keys[number] != *key {
-            number = 0;
-            while number < self.keys.len() && *self.keys[number] != *key {
-                number += 1;
-            }
-        }
+        let number = match self.keys.get(self.likely_key) {
+            Some(likely) if **likely == *key => self.likely_key,
+            _ => self.keys.iter().position(|known| **known == *key).unwrap_or(self.keys.len()),
+        };
         if number == self.keys.len() {
             if number >= self.max_keys || key.len() > MAX_KEY_LEN {
                 return self.text(key);
@@ -251,7 +253,7 @@ impl Encoder {
             if written.len() / MARK.len() >= self.depth_left as usize {
                 return Err(too_deep());
             }
-            self.replace(start..start, &MARK);
+            self.bytes.splice(start..start, MARK);
         }
         Ok(())
     }
@@ -260,6 +262,11 @@ impl Encoder {
     pub(super) fn descend(&mut self) -> Result<()> {
         self.depth_left = self.depth_left.checked_sub(1).ok_or_else(too_deep)?;
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn ascend(&mut self) {
+        self.depth_left += 1;
     }
 
     #[inline]
@@ -282,7 +289,7 @@ impl Encoder {
 
     #[inline]
     pub(super) fn close(&mut self, container: Container) {
-        self.depth_left += 1;
+        self.ascend();
         if container.len != container.expected {
             self.correct(container);
         }
@@ -295,19 +302,11 @@ impl Encoder {
             let end = self.bytes.len();
             self.head(major, len as u64);
             let corrected = self.bytes.split_off(end);
-            self.replace(head, &corrected);
+            self.bytes.splice(head, corrected);
         }
     }
 
-    fn replace(&mut self, old: Range<usize>, new: &[u8]) {
-        let (len, end) = (self.bytes.len(), old.start + new.len());
-        self.bytes.extend_from_slice(new);
-        self.bytes.copy_within(old.end..len, end);
-        self.bytes[old.start..end].copy_from_slice(new);
-        self.bytes.truncate(end + len - old.end);
-    }
-
-    /// Copies one value from other packed values, whose keys are abbreviated differently.
+    /// Copies one value from other encoded values, whose keys are abbreviated differently.
     pub(crate) fn copy(&mut self, from: &mut Cursor<'_>) -> Result<()> {
         let before = from.rest;
         match from.next()? {
@@ -323,7 +322,7 @@ impl Encoder {
                 for _ in 0..len {
                     self.copy(from)?;
                 }
-                self.depth_left += 1;
+                self.ascend();
             }
             Token::Map(len) => {
                 self.descend()?;
@@ -338,7 +337,7 @@ impl Encoder {
                     }
                     self.copy(from)?;
                 }
-                self.depth_left += 1;
+                self.ascend();
             }
             _ => self.bytes.extend_from_slice(&before[..before.len() - from.rest.len()]),
         }

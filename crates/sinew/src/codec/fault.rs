@@ -1,18 +1,22 @@
-//! The error that the save code passes around until it becomes an [`Error`].
+//! An error in data, which gathers its place on the way out.
+//!
+//! The code that finds a bad number does not know which entity or file it belongs to. So it returns a
+//! [`Fault`] with the cause alone, and each caller puts its own place in front. At a public call, the fault
+//! becomes [`Error::BadData`].
 
 use std::fmt::{self, Display};
 
-use crate::error::{Error, is_unprintable};
+use crate::error::{Error, affixed, is_unprintable};
 
-/// What went wrong, behind the places that it has passed on its way out. One word wide, since each field
-/// of each value returns a result.
-#[derive(Debug)]
+/// What went wrong, and where. It is one word wide, since each field of each value returns a result.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}", affixed("at ", .0.path.as_ref(), ": "), .0.message)]
 pub struct Fault(Box<Details>);
 
 #[derive(Debug)]
 struct Details {
     /// The way from a value to the part of it that failed, such as `.items[1]`.
-    path: String,
+    path: Option<String>,
     message: String,
 }
 
@@ -27,17 +31,18 @@ pub(crate) use fault;
 /// A file may put megabytes where a name belongs, and messages quote names.
 const LONGEST_MESSAGE: usize = 2000;
 
-/// Messages quote files and end up on terminals, so control codes are spelled out.
+/// Messages quote files and end up on terminals, so control codes are spelled out, and a long one loses
+/// its middle.
 fn tidy(text: &str) -> String {
-    let (head, tail) = (LONGEST_MESSAGE / 2, text.len().saturating_sub(LONGEST_MESSAGE / 2));
+    let middle = LONGEST_MESSAGE / 2..text.len().saturating_sub(LONGEST_MESSAGE / 2);
     let mut tidy = String::new();
     for (at, c) in text.char_indices() {
-        if head <= at && at < tail {
+        if middle.contains(&at) {
             if !tidy.ends_with('…') {
                 tidy.push('…');
             }
         } else if is_unprintable(c) {
-            tidy += &format!("{}", c.escape_default());
+            tidy.extend(c.escape_default());
         } else {
             tidy.push(c);
         }
@@ -48,53 +53,39 @@ fn tidy(text: &str) -> String {
 impl Fault {
     #[cold]
     pub(crate) fn new(message: fmt::Arguments<'_>) -> Fault {
-        Fault(Box::new(Details { path: String::new(), message: tidy(&fmt::format(message)) }))
+        Fault(Box::new(Details { path: None, message: tidy(&fmt::format(message)) }))
     }
 
     /// Names the place that encloses this fault.
     #[cold]
-    pub(crate) fn at(self, place: fmt::Arguments<'_>) -> Fault {
+    pub(crate) fn at(self, place: impl Display) -> Fault {
         fault!("{place}: {self}")
     }
 
     /// Names the field or item of a value that encloses this fault.
     #[cold]
     pub(super) fn under(mut self, step: fmt::Arguments<'_>) -> Fault {
-        self.0.path = tidy(&format!("{step}{}", self.0.path));
+        self.0.path = Some(tidy(&format!("{step}{}", self.0.path.unwrap_or_default())));
         self
     }
 }
 
 /// Names the place that encloses a failure.
 pub(crate) trait AtPlace {
-    fn at(self, place: fmt::Arguments<'_>) -> Self;
+    fn at(self, place: impl Display) -> Self;
 }
 
 impl<T> AtPlace for Result<T> {
     #[inline]
-    fn at(self, place: fmt::Arguments<'_>) -> Self {
-        match self {
-            Err(fault) => Err(fault.at(place)),
-            fine => fine,
-        }
+    fn at(self, place: impl Display) -> Self {
+        self.map_err(|fault| fault.at(place))
     }
 }
-
-impl Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.0.path.is_empty() {
-            write!(f, "at {}: ", self.0.path)?;
-        }
-        f.write_str(&self.0.message)
-    }
-}
-
-impl std::error::Error for Fault {}
 
 #[doc(hidden)]
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Error {
-        Error::BadData(format!("{fault}"))
+        Error::BadData(fault.to_string())
     }
 }
 

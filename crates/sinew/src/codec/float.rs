@@ -103,7 +103,7 @@ mod tests {
             assert_eq!(narrow(widen(x)).map(f32::to_bits), Some(x.to_bits()), "{x:e}");
             if x.is_finite() {
                 assert_eq!(widen(x).to_bits(), widen_through_text(x).to_bits(), "{x:e}");
-                assert_eq!(crate::codec::Value::Float(widen(x)).to_string(), format!("{:?}", widen(x)));
+                assert_eq!(super::super::Value::Float(widen(x)).to_string(), format!("{:?}", widen(x)));
             }
         }
     }

@@ -1,114 +1,163 @@
-//! Translates JSON into a packed value, undoing the `$` spellings.
+//! Translates JSON into an encoded value.
+//!
+//! JSON has no handles, bytes or NaNs, so a save spells them as strings such as `"3v1"`, or as objects
+//! with a single *mark* for a key, such as `{"$float": "NaN"}`. A pull parser reads the syntax, and this
+//! module undoes those spellings as it hands each value to an [`Encoder`].
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use super::fault::{Fault, Result, fault};
-use super::json_scan::Scanner;
-use super::{Encoder, Token, parse_handle};
+use super::json_print::{NAN, NEGATIVE_NAN};
+use super::{Encoder, parse_handle};
 
 /// How often, in bytes of text, progress is reported.
 const PROGRESS_STEP: usize = 1 << 20;
 
 /// Parses one JSON value, which may nest `depth` deep. `progress` hears how many bytes are done.
 pub(crate) fn parse_json(text: &str, depth: u32, progress: &mut dyn FnMut(usize)) -> Result<Encoder> {
-    let mut parser = Parser { text: Scanner::new(text), out: Encoder::new(), reported: 0, progress };
-    parser.out.depth_left = depth;
-    let fault = match parser.value() {
-        Ok(()) if parser.text.peek().is_none() => return Ok(parser.out),
-        Ok(()) => parser.text.expected("nothing more after the value"),
-        Err(fault) => fault,
+    let mut reader =
+        JsonReader { text, json: Jiter::new(text.as_bytes()), out: Encoder::new(), reported: 0, progress };
+    reader.out.depth_left = depth;
+    let (fault, at) = match reader.next_value().and_then(|()| Ok(reader.json.finish()?)) {
+        Ok(()) => return Ok(reader.out),
+        Err(JsonFault::Syntax(error)) => explain(text, &error),
+        Err(JsonFault::Meaning(fault)) => (fault, reader.json.current_index()),
     };
-    Err(parser.text.locate(fault))
+    // The parser would count the column in bytes.
+    let before = &text[..text.floor_char_boundary(at)];
+    let line = before.split('\n').count();
+    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+    Err(fault.at(format_args!("line {line} column {column}")))
 }
 
-/// The encoder's limit on depth also bounds the recursion.
-struct Parser<'a> {
-    text: Scanner<'a>,
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+enum JsonFault {
+    Syntax(#[from] JiterError),
+    /// The text is JSON, but spells no value.
+    Meaning(#[from] Fault),
+}
+
+/// The fault and its place. It names the cure where the text has something that people often take for JSON.
+fn explain(text: &str, error: &JiterError) -> (Fault, usize) {
+    use JsonErrorType::*;
+    let JiterErrorType::JsonError(kind) = &error.error_type else {
+        return (fault!("{}", error.error_type), error.index);
+    };
+    let hint = match (kind, text.as_bytes().get(error.index..).unwrap_or_default()) {
+        (EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue, _) => {
+            return (fault!("the JSON is cut short"), text.len());
+        }
+        (TrailingComma, _) => return (fault!("JSON allows no trailing comma"), error.index),
+        (InvalidNumber, [b'0'..=b'9', ..]) => "; a number may not have a leading zero",
+        (InvalidEscape, _) => r"; a backslash is written \\",
+        (ControlCharacterWhileParsingString, _) => r"; a line break is written \n and a tab \t",
+        (_, [b'N', b'a', b'N', ..] | [b'I' | b'i', b'n', b'f', ..]) => {
+            r#"; JSON lacks such numbers, so write {"$float": "NaN"}, or "inf" or "-inf" in its place"#
+        }
+        (_, [b'/' | b'#', ..]) => "; JSON has no comments",
+        (_, [b'\'', ..]) => "; JSON has only double quotes",
+        _ => "",
+    };
+    match kind {
+        // The parser says "ident" for `true`, `false` and `null`.
+        ExpectedSomeIdent | ExpectedSomeValue => (fault!("expected a value{hint}"), error.index),
+        _ => (fault!("{kind}{hint}"), error.index),
+    }
+}
+
+/// Its methods recurse as the JSON nests, which the encoder's limit on depth keeps in bounds.
+struct JsonReader<'a> {
+    text: &'a str,
+    json: Jiter<'a>,
     out: Encoder,
     reported: usize,
     progress: &'a mut dyn FnMut(usize),
 }
 
-impl Parser<'_> {
-    fn value(&mut self) -> Result<()> {
-        match self.text.peek() {
-            Some(b'[') => return self.list(),
-            Some(b'{') => return self.object(),
-            Some(b'"') => {
-                let text = self.text.string()?;
-                match parse_handle(&text) {
+impl JsonReader<'_> {
+    fn next_value(&mut self) -> Result<(), JsonFault> {
+        match self.json.peek()? {
+            Peek::Null => self.json.known_null().map(|()| self.out.null())?,
+            word @ (Peek::True | Peek::False) => self.out.bool(self.json.known_bool(word)?),
+            Peek::String => {
+                let text = self.json.known_str()?;
+                match parse_handle(text) {
                     Some(entity) => self.out.entity(entity),
-                    None => self.out.text(&text),
+                    None => self.out.text(text),
                 }
             }
-            _ => match self.text.scalar()? {
-                Token::Bool(value) => self.out.bool(value),
-                Token::Unsigned(value) => self.out.unsigned(value),
-                Token::Negative(value) => self.out.signed(value),
-                Token::F64(value) => self.out.f64(value),
-                _ => self.out.null(),
-            },
+            Peek::Array => return self.list(),
+            Peek::Object => return self.object(),
+            first => return self.number(first),
         }
         Ok(())
     }
 
-    fn list(&mut self) -> Result<()> {
+    /// An integer that needs more than 64 bits is a float, as it is to the tools that write one. So is `-0`.
+    fn number(&mut self, first: Peek) -> Result<(), JsonFault> {
+        let start = self.json.current_index();
+        self.json.known_number_bytes(first)?;
+        let text = &self.text[start..self.json.current_index()];
+        if let Ok(whole) = text.parse() {
+            self.out.unsigned(whole);
+        } else if first == Peek::Minus
+            && let Ok(negative @ ..0) = text.parse()
+        {
+            self.out.signed(negative);
+        } else {
+            let float = text.parse().ok().filter(|float: &f64| float.is_finite());
+            self.out.f64(float.ok_or_else(|| fault!("the number is out of range"))?);
+        }
+        Ok(())
+    }
+
+    fn list(&mut self) -> Result<(), JsonFault> {
         let mut list = self.out.open_list(0)?;
-        self.text.at += 1;
-        let mut has_more = !self.text.eat(b']');
-        while has_more {
-            if self.text.at >= self.reported + PROGRESS_STEP {
-                self.reported = self.text.at;
+        let mut item = self.json.known_array()?;
+        while item.is_some() {
+            if self.json.current_index() >= self.reported + PROGRESS_STEP {
+                self.reported = self.json.current_index();
                 (self.progress)(self.reported);
             }
-            self.value()?;
+            self.next_value()?;
             list.len += 1;
-            has_more = self.text.has_more(b']')?;
+            item = self.json.array_step()?;
         }
         self.out.close(list);
         Ok(())
     }
 
-    fn object(&mut self) -> Result<()> {
-        self.text.at += 1;
-        if self.text.eat(b'}') {
-            let empty = self.out.open_map(0)?;
-            self.out.close(empty);
-            return Ok(());
-        }
-        let mut key = self.text.string()?;
-        if is_mark(&key) {
-            self.text.expect(b':', "`:`")?;
-            self.spelled(&key)?;
-            return if self.text.has_more(b'}')? { Err(not_alone(&key)) } else { Ok(()) };
+    fn object(&mut self) -> Result<(), JsonFault> {
+        let not_alone = |mark: &str| Err(fault!(r#""{mark}" must be the only key of its object"#).into());
+        let mut next_key = self.json.known_object()?;
+        if let Some(mark) = next_key.filter(|key| is_mark(key)).map(str::to_owned) {
+            self.marked_value(&mark)?;
+            return if self.json.next_key()?.is_none() { Ok(()) } else { not_alone(&mark) };
         }
         let mut map = self.out.open_map(0)?;
-        loop {
-            match parse_handle(&key) {
+        while let Some(key) = next_key {
+            match parse_handle(key) {
                 Some(entity) => self.out.entity(entity),
-                None => self.out.key(&key[usize::from(matches!(key.as_bytes(), [b'$', ..]))..]),
+                None if is_mark(key) => return not_alone(key),
+                None => self.out.key(key.strip_prefix('$').unwrap_or(key)),
             }
-            self.text.expect(b':', "`:`")?;
-            self.value()?;
+            self.next_value()?;
             map.len += 1;
-            if !self.text.has_more(b'}')? {
-                self.out.close(map);
-                return Ok(());
-            }
-            key = self.text.string()?;
-            if is_mark(&key) {
-                return Err(not_alone(&key));
-            }
+            next_key = self.json.next_key()?;
         }
+        self.out.close(map);
+        Ok(())
     }
 
-    /// Reads the value of an object such as `{"$float": "NaN"}`.
-    fn spelled(&mut self, mark: &str) -> Result<()> {
+    fn marked_value(&mut self, mark: &str) -> Result<(), JsonFault> {
         let wanted = match mark {
             "$some" => {
                 let start = self.out.bytes.len();
                 self.out.descend()?;
-                self.value()?;
-                self.out.depth_left += 1;
-                return self.out.make_some(start);
+                self.next_value()?;
+                self.out.ascend();
+                return Ok(self.out.make_some(start)?);
             }
             "$map" => return self.pairs(),
             "$text" => "a string",
@@ -118,74 +167,71 @@ impl Parser<'_> {
             _ => {
                 return Err(fault!(
                     r#""{mark}" means nothing; a key that starts with $ is written "${mark}""#
-                ));
+                )
+                .into());
             }
         };
-        if matches!(self.text.peek(), Some(b'"') | None) {
-            let text = self.text.string()?;
-            if self.spelled_scalar(mark, &text).is_some() {
-                return Ok(());
-            }
+        if self.json.peek()? == Peek::String
+            && marked_scalar(&mut self.out, mark, self.json.known_str()?).is_some()
+        {
+            return Ok(());
         }
-        Err(fault!(r#""{mark}" must be followed by {wanted}"#))
-    }
-
-    fn spelled_scalar(&mut self, mark: &str, text: &str) -> Option<()> {
-        match (mark, text.as_bytes()) {
-            ("$int", [b'-', ..]) => self.out.big_signed(text.parse().ok()?),
-            ("$int", _) => self.out.big_unsigned(text.parse().ok()?),
-            ("$float", _) => self.out.f64(parse_float(text)?),
-            ("$bytes", digits) => self.out.blob(&parse_hex(digits)?),
-            _ => self.out.text(text),
-        }
-        Some(())
+        Err(fault!(r#""{mark}" must be followed by {wanted}"#).into())
     }
 
     /// The list after `$map`.
-    fn pairs(&mut self) -> Result<()> {
-        const PAIR: &str = "a [key, value] pair";
+    fn pairs(&mut self) -> Result<(), JsonFault> {
+        let expect_pair =
+            |holds: bool| if holds { Ok(()) } else { Err(fault!("expected a [key, value] pair")) };
         let mut map = self.out.open_map(0)?;
-        self.text.expect(b'[', "a list of [key, value] pairs")?;
-        let mut has_more = !self.text.eat(b']');
-        while has_more {
+        if self.json.peek()? != Peek::Array {
+            return Err(fault!("expected a list of [key, value] pairs").into());
+        }
+        let mut pair = self.json.known_array()?;
+        while let Some(first) = pair {
             let start = self.out.bytes.len();
-            self.text.expect(b'[', PAIR)?;
-            self.value()?;
+            expect_pair(first == Peek::Array && self.json.known_array()?.is_some())?;
+            self.next_value()?;
             self.out.make_key(start);
-            self.text.expect(b',', PAIR)?;
-            self.value()?;
-            self.text.expect(b']', PAIR)?;
+            expect_pair(self.json.array_step()?.is_some())?;
+            self.next_value()?;
+            expect_pair(self.json.array_step()?.is_none())?;
             map.len += 1;
-            has_more = self.text.has_more(b']')?;
+            pair = self.json.array_step()?;
         }
         self.out.close(map);
         Ok(())
     }
 }
 
-fn is_mark(key: &str) -> bool {
-    matches!(key.as_bytes(), [b'$', rest @ ..] if !matches!(rest, [b'$', ..]))
+fn marked_scalar(out: &mut Encoder, mark: &str, text: &str) -> Option<()> {
+    match mark {
+        "$int" if text.starts_with('-') => out.big_signed(text.parse().ok()?),
+        "$int" => out.big_unsigned(text.parse().ok()?),
+        "$float" => out.f64(parse_float(text)?),
+        "$bytes" => out.blob(&parse_hex(text)?),
+        _ => out.text(text),
+    }
+    Some(())
 }
 
-fn not_alone(mark: &str) -> Fault {
-    fault!(r#""{mark}" must be the only key of its object"#)
+/// An ordinary key that starts with `$` has it doubled.
+fn is_mark(key: &str) -> bool {
+    key.starts_with('$') && !key.starts_with("$$")
 }
 
 fn parse_float(text: &str) -> Option<f64> {
-    let bits = match text.as_bytes() {
-        [b'0', b'x', ..] => u64::from_str_radix(&text[2..], 16).ok()?,
-        _ if text.eq_ignore_ascii_case("NaN") => super::json_print::NAN,
-        _ if text.eq_ignore_ascii_case("-NaN") => super::json_print::NEGATIVE_NAN,
-        _ => return text.parse().ok(),
+    let bits = match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+        None if text.eq_ignore_ascii_case("NaN") => NAN,
+        None if text.eq_ignore_ascii_case("-NaN") => NEGATIVE_NAN,
+        None => return text.parse().ok(),
     };
     Some(f64::from_bits(bits))
 }
 
-fn parse_hex(mut digits: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while let [high, low, rest @ ..] = digits {
-        bytes.push((char::from(*high).to_digit(16)? << 4 | char::from(*low).to_digit(16)?) as u8);
-        digits = rest;
-    }
-    digits.is_empty().then_some(bytes)
+fn parse_hex(text: &str) -> Option<Vec<u8>> {
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let (pairs, []) = text.as_bytes().as_chunks() else { return None };
+    pairs.iter().map(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8)).collect()
 }

@@ -1,8 +1,12 @@
-//! Spells a packed value as one line of JSON. What JSON lacks becomes an object with one `$` key.
+//! Spells an encoded value as JSON.
+//!
+//! JSON has no handles, bytes, NaNs or keys other than strings. A handle becomes a string such as `"3v1"`,
+//! and the rest become objects with one key that starts with `$`. Ordinary text that could be mistaken for
+//! either is marked in turn, so `json_parse` always gets the same value back.
 
+use super::fault::Result;
 use super::{Cursor, Token, float, parse_handle};
-use crate::Entity;
-use crate::codec::fault::Result;
+use crate::entity::Entity;
 use crate::error::is_unprintable;
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
@@ -27,11 +31,8 @@ pub(super) fn print(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, indent: Option<u
         Token::Text(text) if parse_handle(text).is_some() => print_spelled(out, "$text", text),
         Token::Text(text) => print_text(out, text),
         Token::Bytes(bytes) => {
-            let mut hex = String::new();
-            for &byte in bytes {
-                hex.push(char::from(HEX_DIGITS[usize::from(byte >> 4)]));
-                hex.push(char::from(HEX_DIGITS[usize::from(byte & 15)]));
-            }
+            let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+            let hex: String = digits.map(|digit| char::from(HEX_DIGITS[usize::from(digit)])).collect();
             print_spelled(out, "$bytes", &hex);
         }
         Token::Entity(entity) => print_entity(out, entity),
@@ -71,16 +72,12 @@ fn print_list(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, len: usize) -> Result<
 }
 
 fn print_object(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, len: usize, indent: Option<usize>) -> Result<()> {
-    let new_line = |out: &mut Vec<u8>, depth: usize| {
-        out.push(b'\n');
-        out.resize(out.len() + 2 * depth, b' ');
-    };
     out.push(b'{');
     for entry in 0..len {
         separate(out, entry);
         if let Some(depth) = indent {
-            out.truncate(out.len() - entry.min(1));
-            new_line(out, depth + 1);
+            out.pop_if(|last| *last == b' ');
+            print_new_line(out, depth + 1);
         }
         match cursor.next()? {
             Token::Text(key) => print_key(out, key),
@@ -91,10 +88,15 @@ fn print_object(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, len: usize, indent: 
         print(out, cursor, None)?;
     }
     if let Some(depth) = indent {
-        new_line(out, depth);
+        print_new_line(out, depth);
     }
     out.push(b'}');
     Ok(())
+}
+
+pub(crate) fn print_new_line(out: &mut Vec<u8>, depth: usize) {
+    out.push(b'\n');
+    out.resize(out.len() + 2 * depth, b' ');
 }
 
 fn keys_suit_json(mut cursor: Cursor<'_>, len: usize) -> Result<bool> {
@@ -110,19 +112,19 @@ fn keys_suit_json(mut cursor: Cursor<'_>, len: usize) -> Result<bool> {
 }
 
 fn print_spelled(out: &mut Vec<u8>, mark: &str, text: &str) {
-    for part in &["{\"", mark, "\": \"", text, "\"}"] {
-        out.extend_from_slice(part.as_bytes());
-    }
+    out.extend_from_slice(format!(r#"{{"{mark}": "{text}"}}"#).as_bytes());
 }
 
 /// Prints a number, the last `decimals` of whose digits come after a point.
 fn print_digits(out: &mut Vec<u8>, mut number: u64, decimals: usize) {
-    let (mut text, mut at) = ([b'.'; 24], 24);
+    let mut text = [b'.'; 24];
+    let mut at = text.len();
     let mut printed = 0;
     while number > 0 || printed <= decimals {
         at -= if printed == decimals && decimals > 0 { 2 } else { 1 };
         text[at] = b'0' + (number % 10) as u8;
-        (number, printed) = (number / 10, printed + 1);
+        number /= 10;
+        printed += 1;
     }
     out.extend_from_slice(&text[at..]);
 }
@@ -153,7 +155,7 @@ pub(crate) fn print_entity(out: &mut Vec<u8>, entity: Entity) {
 
 /// Doubles a leading `$`, so that the key is not taken for a mark.
 pub(crate) fn print_key(out: &mut Vec<u8>, key: &str) {
-    if let [b'$', ..] = key.as_bytes() { print_text(out, &format!("${key}")) } else { print_text(out, key) }
+    if key.starts_with('$') { print_text(out, &format!("${key}")) } else { print_text(out, key) }
 }
 
 /// Prints a JSON string. It escapes more than JSON demands, so that a terminal can show the result.

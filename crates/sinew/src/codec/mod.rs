@@ -1,8 +1,18 @@
-//! Self-describing values: what serde types become, and what both forms of a save spell.
+//! Values as bytes.
 //!
-//! Values are kept packed as CBOR, one after another. That is what the binary form stores, what JSON
-//! is translated to and from, and what the checksum hashes. Each stored type is compiled against the
-//! one [`Encoder`] and the one [`Decoder`], so that its fields need no dynamic dispatch.
+//! Saves, checksums and the inspector all handle values of types that they do not know. So each value goes
+//! through serde into one self-describing encoding, a subset of CBOR, and everything else works on that:
+//! the binary form of a save stores it, JSON is translated to and from it, and a checksum hashes it.
+//!
+//! | Between encoded values and | Encoding | Decoding |
+//! |---|---|---|
+//! | single tokens | `encoder` | `cursor` |
+//! | serde types | `ser` | `de`, `decoder` |
+//! | JSON | `json_parse` | `json_print` |
+//!
+//! [`Values`] is a column of encoded values, [`EncodedValue`] borrows one, and [`Value`] is one decoded into
+//! a tree. Each stored type is compiled against the one [`Encoder`] and the one [`Decoder`], so that its
+//! fields need no dynamic dispatch. Nothing here knows of worlds or files.
 
 mod cursor;
 mod de;
@@ -12,7 +22,6 @@ pub(crate) mod fault;
 mod float;
 mod json_parse;
 mod json_print;
-mod json_scan;
 mod ser;
 mod value;
 mod value_serde;
@@ -23,17 +32,18 @@ pub use decoder::Decoder;
 use encoder::Container;
 pub use encoder::Encoder;
 pub(crate) use json_parse::parse_json;
-pub(crate) use json_print::{print_entity, print_key, print_text};
+pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
 pub use value::Value;
 pub use values::EncodedValue;
 pub(crate) use values::{Values, ValuesBuilder, ValuesIter};
 
+use crate::entity::Entity;
 use crate::entity::wire::NAME as ENTITY_NAME;
 
 /// How many lists, maps and `$some` marks may enclose a part of one value.
 pub(crate) const MAX_DEPTH: u32 = 128;
 
-/// How many map keys a run of values may abbreviate, and how long each may be.
+/// How many map keys a column of values may abbreviate, and how long each may be.
 const MAX_KEYS: usize = 64;
 const MAX_KEY_LEN: usize = 64;
 
@@ -70,27 +80,18 @@ fn too_deep() -> fault::Fault {
     fault::fault!("a value is nested more than {MAX_DEPTH} levels deep")
 }
 
-pub(crate) fn entity_from_parts(index: u32, generation: u32) -> Option<crate::Entity> {
-    crate::Entity::from_bits(u64::from(generation) << 32 | u64::from(index))
+pub(crate) fn entity_from_parts(index: u32, generation: u32) -> Option<Entity> {
+    Entity::from_bits(u64::from(generation) << 32 | u64::from(index))
 }
 
 /// Reads a handle spelled exactly as it prints, so that `03v1` stays text.
-fn parse_handle(text: &str) -> Option<crate::Entity> {
-    fn number(mut text: &[u8]) -> Option<(u32, &[u8])> {
-        match text {
-            [b'0', rest @ ..] => return Some((0, rest)),
-            [b'1'..=b'9', ..] => {}
-            _ => return None,
-        }
-        let mut number = 0u32;
-        while let [digit @ b'0'..=b'9', rest @ ..] = text {
-            (number, text) = (number.checked_mul(10)?.checked_add(u32::from(digit - b'0'))?, rest);
-        }
-        Some((number, text))
-    }
-    let (index, [b'v', rest @ ..]) = number(text.as_bytes())? else { return None };
-    let (generation, []) = number(rest)? else { return None };
-    entity_from_parts(index, generation)
+fn parse_handle(text: &str) -> Option<Entity> {
+    let number = |digits: &str| match digits.as_bytes() {
+        [b'0'] | [b'1'..=b'9', ..] => digits.parse().ok(),
+        _ => None,
+    };
+    let (index, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit())?);
+    entity_from_parts(number(index)?, number(rest.strip_prefix('v')?)?)
 }
 
 #[cfg(test)]

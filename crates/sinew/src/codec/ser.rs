@@ -1,10 +1,13 @@
-//! Turns any serde type into a packed value.
+//! Encodes any serde type.
+//!
+//! Serde has more shapes than the encoding does, so several share one: a struct is a map, a tuple is a list,
+//! and a newtype or a `Some` is what it wraps. `docs/save-format.md` has the table.
 
 use serde_core::ser::{self, Serialize};
 
+use super::fault::{Fault, Result, fault};
 use super::{Container, Cursor, ENTITY_NAME, Encoder, Token};
-use crate::Entity;
-use crate::codec::fault::{Fault, Result, fault};
+use crate::entity::Entity;
 
 impl Encoder {
     /// An enum variant with data is a map of one entry.
@@ -30,16 +33,11 @@ impl Encoder {
     fn sort_entries(&mut self, starts: &[usize]) {
         let [first, _, ..] = *starts else { return };
         let unsorted = self.bytes.split_off(first);
-        let (mut entries, mut rest) = (Vec::with_capacity(starts.len()), &unsorted[..]);
-        for start in starts.iter().rev() {
-            let (before, entry) = rest.split_at(start - first);
-            entries.push(entry);
-            rest = before;
-        }
-        crate::sort::sort(&mut entries);
-        for entry in &entries {
-            self.bytes.extend_from_slice(entry);
-        }
+        let ends = starts[1..].iter().map(|next| next - first).chain([unsorted.len()]);
+        let mut entries: Vec<_> =
+            starts.iter().zip(ends).map(|(start, end)| &unsorted[start - first..end]).collect();
+        entries.sort_unstable();
+        self.bytes.extend(entries.concat());
     }
 }
 
@@ -60,7 +58,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     type SerializeTuple = Compound<'a>;
     type SerializeTupleStruct = Compound<'a>;
     type SerializeTupleVariant = Compound<'a>;
-    type SerializeMap = Entries<'a>;
+    type SerializeMap = MapCompound<'a>;
     type SerializeStruct = Compound<'a>;
     type SerializeStructVariant = Compound<'a>;
 
@@ -127,7 +125,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     ) -> Result<()> {
         self.open_variant(variant)?;
         value.serialize(&mut *self)?;
-        self.depth_left += 1;
+        self.ascend();
         Ok(())
     }
 
@@ -156,8 +154,8 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         self.serialize_tuple(len)
     }
 
-    fn serialize_map(self, len: Option<usize>) -> Result<Entries<'a>> {
-        Ok(Entries { map: self.serialize_struct("", len.unwrap_or(0))?, starts: Vec::new() })
+    fn serialize_map(self, len: Option<usize>) -> Result<MapCompound<'a>> {
+        Ok(MapCompound { map: self.serialize_struct("", len.unwrap_or(0))?, starts: Vec::new() })
     }
 
     #[inline]
@@ -177,6 +175,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     }
 }
 
+/// A list or struct that is being written.
 pub struct Compound<'a> {
     out: &'a mut Encoder,
     container: Container,
@@ -214,13 +213,14 @@ compounds! {
     SerializeStructVariant::serialize_field(key) inside 1,
 }
 
-pub struct Entries<'a> {
+/// A map that is being written.
+pub struct MapCompound<'a> {
     map: Compound<'a>,
     /// Where each entry begins, if they are to be sorted.
     starts: Vec<usize>,
 }
 
-impl ser::SerializeMap for Entries<'_> {
+impl ser::SerializeMap for MapCompound<'_> {
     type Ok = ();
     type Error = Fault;
 

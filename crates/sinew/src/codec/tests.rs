@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::*;
-use crate::Entity;
+use crate::entity::Entity;
 
 fn handle(text: &str) -> Entity {
     parse_handle(text).unwrap()
@@ -24,7 +24,6 @@ fn survives<T: Serialize + DeserializeOwned + Debug>(value: T, json: &str) {
     let (mut copied, mut unpacked, mut again) = (Encoder::new(), Encoder::new(), Encoder::new());
     copied.copy(&mut parsed.cursor()).unwrap();
     view.to_value().serialize(&mut unpacked).unwrap();
-    assert_eq!(view.read::<Value>().unwrap(), view.to_value());
     let back: T = view.read().unwrap();
     back.serialize(&mut again).unwrap();
     assert_eq!(format!("{back:?}"), format!("{value:?}"));
@@ -154,6 +153,23 @@ fn errors_name_the_field() {
         ("{\n\"items\": [,", "line 2 column 11"),
     ] {
         assert!(error(json).contains(expected), "{}", error(json));
+    }
+}
+
+#[test]
+fn a_syntax_error_gives_its_place_and_its_cure() {
+    for (json, place, cure) in [
+        ("[\"é\", 1,]", "line 1 column 9", "trailing comma"),
+        ("[\n007]", "line 2 column 2", "leading zero"),
+        (r#"["C:\data"]"#, "line 1 column 6", r"a backslash is written \\"),
+        ("[\"a\nb\"]", "line 1 column 4", r"a line break is written \n"),
+        ("[1,\n\"a", "line 2 column 3", "cut short"),
+        ("[tru", "line 1 column 5", "cut short"),
+        ("north", "line 1 column 2", "expected a value"),
+        ("1 2", "line 1 column 3", "trailing characters"),
+    ] {
+        let message = Value::from_json(json).unwrap_err().to_string();
+        assert!(message.starts_with(&format!("{place}: ")) && message.contains(cure), "{json}: {message}");
     }
 }
 

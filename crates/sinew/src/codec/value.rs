@@ -1,13 +1,17 @@
-//! A value of any type, unpacked.
+//! A value of any type, decoded into a tree.
+//!
+//! A tool or a migration may have to read and change data whose Rust type it does not have. A [`Value`] can
+//! hold whatever any type encodes to, and converts to and from serde types and JSON.
 
 use std::fmt;
 
 use serde_core::Serialize;
 use serde_core::de::DeserializeOwned;
 
-use super::{Cursor, EncodedValue, Encoder, MAX_DEPTH, Token, float, parse_json};
-use crate::codec::fault::Result;
-use crate::{Entity, Error};
+use super::fault::Result;
+use super::{EncodedValue, Encoder, MAX_DEPTH, parse_json};
+use crate::entity::Entity;
+use crate::error::Error;
 
 /// The contents of a component, relation, resource or event, without its type.
 ///
@@ -56,42 +60,7 @@ pub enum Value {
 impl Value {
     /// What a save would hold for `value`.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Result<Value, Error> {
-        let mut packed = Encoder::plain();
-        value.serialize(&mut packed)?;
-        Ok(Value::unpack(&mut packed.cursor()))
-    }
-
-    /// The next value of `cursor`, which has been checked.
-    pub(super) fn unpack(cursor: &mut Cursor<'_>) -> Value {
-        match cursor.next().expect("the value has been checked") {
-            Token::Null => Value::Null,
-            Token::Bool(value) => Value::Bool(value),
-            Token::Unsigned(value) => Value::Int(value.into()),
-            Token::Negative(value) => Value::Int(value.into()),
-            Token::BigUnsigned(bytes @ [0x80..=0xff, ..]) => Value::BigInt(u128::from_be_bytes(*bytes)),
-            Token::BigUnsigned(bytes) => Value::Int(i128::from_be_bytes(*bytes)),
-            Token::BigNegative(bytes) => Value::Int(!i128::from_be_bytes(*bytes)),
-            Token::F32(value) => Value::Float(float::widen(value)),
-            Token::F64(value) => Value::Float(value),
-            Token::Text(text) => Value::Text(text.to_owned()),
-            Token::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
-            Token::Entity(entity) => Value::Entity(entity),
-            Token::Some => Value::unpack(cursor).in_some(),
-            Token::List(len) => {
-                let mut items = Vec::with_capacity(len);
-                for _ in 0..len {
-                    items.push(Value::unpack(cursor));
-                }
-                Value::List(items)
-            }
-            Token::Map(len) => {
-                let mut entries = Vec::with_capacity(len);
-                for _ in 0..len {
-                    entries.push((Value::unpack(cursor), Value::unpack(cursor)));
-                }
-                Value::Map(entries)
-            }
-        }
+        Ok(EncodedValue(encode(value)?.cursor()).to_value())
     }
 
     pub(super) fn in_some(self) -> Value {
@@ -102,9 +71,7 @@ impl Value {
     }
 
     pub(crate) fn pack(&self) -> Result<Encoder> {
-        let mut encoder = Encoder::plain();
-        self.serialize(&mut encoder)?;
-        Ok(encoder)
+        encode(self)
     }
 
     /// Bytes that are equal exactly if the values are.
@@ -166,6 +133,12 @@ impl Value {
     }
 }
 
+fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Encoder> {
+    let mut encoder = Encoder::plain();
+    value.serialize(&mut encoder)?;
+    Ok(encoder)
+}
+
 fn find(entries: &[(Value, Value)], name: &str) -> Option<usize> {
     entries.iter().position(|(key, _)| matches!(key, Value::Text(key) if key == name))
 }
@@ -181,7 +154,7 @@ impl Eq for Value {}
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.pack() {
-            Ok(packed) => EncodedValue(packed.cursor()).fmt(f),
+            Ok(encoded) => EncodedValue(encoded.cursor()).fmt(f),
             Err(fault) => write!(f, "<{fault}>"),
         }
     }

@@ -1,12 +1,15 @@
-//! A [`Value`] as a serde type, in any format.
+//! A [`Value`] as a serde type.
+//!
+//! Going through serde like any other type is all that a `Value` needs to be encoded and decoded, and it
+//! also lets a user's type hold one, in any format.
 
 use std::fmt;
 
 use serde_core::de::{self, Deserialize, MapAccess, SeqAccess, Visitor};
-use serde_core::ser::{Serialize, SerializeMap, SerializeSeq, Serializer};
+use serde_core::ser::{Serialize, Serializer};
 
 use super::Value;
-use crate::Entity;
+use crate::entity::Entity;
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -24,20 +27,8 @@ impl Serialize for Value {
             Value::Bytes(bytes) => serializer.serialize_bytes(bytes),
             Value::Entity(entity) => entity.serialize(serializer),
             Value::Some(value) => serializer.serialize_some(value),
-            Value::List(items) => {
-                let mut list = serializer.serialize_seq(Some(items.len()))?;
-                for item in items {
-                    list.serialize_element(item)?;
-                }
-                list.end()
-            }
-            Value::Map(entries) => {
-                let mut map = serializer.serialize_map(Some(entries.len()))?;
-                for (key, value) in entries {
-                    map.serialize_entry(key, value)?;
-                }
-                map.end()
-            }
+            Value::List(items) => serializer.collect_seq(items),
+            Value::Map(entries) => serializer.collect_map(entries.iter().map(|(key, value)| (key, value))),
         }
     }
 }

@@ -1,4 +1,8 @@
-//! A run of packed values, and a view of one of them.
+//! A column of encoded values, and a view of one of them.
+//!
+//! A save may hold millions of values, and decoding each into a tree would take many times the memory of
+//! the file. So they stay encoded, end to end. Their sizes vary, so a column notes where every sixteenth
+//! begins, and finds the others by stepping on from there.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,9 +10,9 @@ use std::sync::Arc;
 
 use serde_core::Deserialize;
 
+use super::fault::{Result, fault};
 use super::{Cursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, Value, json_print};
-use crate::Error;
-use crate::codec::fault::{Result, fault};
+use crate::error::Error;
 
 /// Finding a value steps over fewer than this many others.
 const MARK_EVERY: usize = 16;
@@ -28,24 +32,22 @@ pub(crate) struct Values {
 impl Values {
     /// Checks that `bytes`, which are a part of `file`, hold `len` values.
     pub fn from_packed(len: u64, keys: Vec<Box<str>>, file: &Arc<Vec<u8>>, bytes: &[u8]) -> Result<Values> {
-        for key in &keys {
-            if keys.len() > MAX_KEYS || key.len() > MAX_KEY_LEN {
-                return Err(fault!(
-                    "there may be at most {MAX_KEYS} abbreviated keys, of {MAX_KEY_LEN} bytes each"
-                ));
-            }
+        if keys.len() > MAX_KEYS || keys.iter().any(|key| key.len() > MAX_KEY_LEN) {
+            return Err(fault!(
+                "there may be at most {MAX_KEYS} abbreviated keys, of {MAX_KEY_LEN} bytes each"
+            ));
         }
         if len > bytes.len() as u64 {
             return Err(fault!("{len} values are claimed in {} bytes", bytes.len()));
         }
-        let (len, mut marks, mut cursor) = (len as usize, Vec::new(), Cursor { rest: bytes, keys: &keys });
+        let len = len as usize;
+        let mut marks = Vec::new();
+        let mut cursor = Cursor { rest: bytes, keys: &keys };
         for row in 0..len {
             if row > 0 && row % MARK_EVERY == 0 {
                 marks.push(bytes.len() - cursor.rest.len());
             }
-            if let Err(fault) = cursor.check(MAX_DEPTH) {
-                return Err(fault.at(format_args!("value {row}")));
-            }
+            cursor.check(MAX_DEPTH).map_err(|fault| fault.at(format!("value {row}")))?;
         }
         if !cursor.rest.is_empty() {
             return Err(fault!("there is more than the {len} values that are claimed"));
@@ -54,12 +56,19 @@ impl Values {
         Ok(Values { buffer: Arc::clone(file), place: start..start + bytes.len(), keys, len, marks })
     }
 
+    /// A column with one value for each item, which `write` must write.
+    pub fn encode<T>(items: impl IntoIterator<Item = T>, write: impl Fn(&mut Encoder, T)) -> Values {
+        let mut values = ValuesBuilder::new();
+        items.into_iter().for_each(|item| write(values.push(), item));
+        values.finish()
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
 
     pub fn cursor(&self) -> Cursor<'_> {
-        Cursor { rest: &self.buffer[self.place.start..self.place.end], keys: &self.keys }
+        Cursor { rest: &self.buffer[self.place.clone()], keys: &self.keys }
     }
 
     pub fn get(&self, row: usize) -> Option<EncodedValue<'_>> {
@@ -79,19 +88,8 @@ impl Values {
 
 impl PartialEq for Values {
     fn eq(&self, other: &Values) -> bool {
-        if self.len != other.len {
-            return false;
-        }
-        if self.cursor().rest == other.cursor().rest && self.keys == other.keys {
-            return true;
-        }
-        let mut others = other.iter();
-        for value in self.iter() {
-            if others.next() != Some(value) {
-                return false;
-            }
-        }
-        true
+        let has_same_bytes = self.cursor().rest == other.cursor().rest && self.keys == other.keys;
+        self.len == other.len && (has_same_bytes || self.iter().eq(other.iter()))
     }
 }
 
@@ -122,6 +120,7 @@ impl<'a> Iterator for ValuesIter<'a> {
 
 impl ExactSizeIterator for ValuesIter<'_> {}
 
+/// A column under construction.
 pub(crate) struct ValuesBuilder {
     encoder: Encoder,
     len: usize,
@@ -160,7 +159,7 @@ impl ValuesBuilder {
     }
 }
 
-/// A value inside a [`SaveFile`](crate::save::SaveFile), still packed.
+/// A value inside a [`SaveFile`](crate::save::SaveFile), still encoded.
 ///
 /// It prints as one line of JSON with no control codes, and compares as a [`Value`] does.
 #[derive(Clone, Copy)]
@@ -202,9 +201,9 @@ impl<'a> EncodedValue<'a> {
         }
     }
 
-    /// Unpacks the value. A number, flag or handle allocates nothing.
+    /// Decodes the value. A number, flag or handle allocates nothing.
     pub fn to_value(self) -> Value {
-        Value::unpack(&mut { self.0 })
+        self.read().expect("the value has been checked")
     }
 
     /// Reads the value as a `T`. No migration is applied.
@@ -231,11 +230,11 @@ impl<'a> EncodedValue<'a> {
 
     /// Appends the value as JSON. A long map is spread over lines if its `indent` is given.
     pub(crate) fn print(self, out: &mut Vec<u8>, indent: Option<usize>) {
-        let indent = if indent.is_some() && self.packed().len() > 24 { indent } else { None };
+        let indent = if indent.is_some() && self.bytes().len() > 24 { indent } else { None };
         json_print::print(out, &mut { self.0 }, indent).expect("the value has been checked");
     }
 
-    fn packed(self) -> &'a [u8] {
+    fn bytes(self) -> &'a [u8] {
         let mut end = self.0;
         end.skip(1).expect("the value has been checked");
         &self.0.rest[..self.0.rest.len() - end.rest.len()]
@@ -244,8 +243,7 @@ impl<'a> EncodedValue<'a> {
 
 impl PartialEq for EncodedValue<'_> {
     fn eq(&self, other: &Self) -> bool {
-        (self.packed() == other.packed() && self.0.keys == other.0.keys)
-            || self.to_value() == other.to_value()
+        (self.bytes() == other.bytes() && self.0.keys == other.0.keys) || self.to_value() == other.to_value()
     }
 }
 

@@ -29,20 +29,29 @@
 //! | read saves from before a type changed | [`Registration`] |
 //! | look inside a save without its types | [`SaveFile`], [`Value`] |
 //! | compare worlds across machines | [`World::checksum`](crate::World::checksum) |
+//!
+//! # How it works
+//!
+//! A file comes from outside, and may be damaged, edited, or older than the program's types. Yet a load
+//! must succeed whole or change nothing. So it goes down four stages, and only the last touches the world.
+//! A save goes up the same way. Each stage is a module that imports only those before it.
+//!
+//! | Stage | A load goes down to | A save goes up from there by |
+//! |---|---|---|
+//! | `bytes` | one well-formed tree, from JSON or the binary form | adding header and hashes, and replacing the file |
+//! | `values` | a [`SaveFile`]: a possible world, with names for types | laying out its sections |
+//! | `snapshot` | a [`Snapshot`](crate::Snapshot) of the program's types, migrated | encoding its values |
+//! | `world` | a restore | lending its columns as a snapshot |
 
-mod atomic;
-mod capture;
-mod checksum;
-mod file;
-mod io;
-mod layout;
-mod load;
-mod migration;
+mod bytes;
 mod options;
+mod snapshot;
+mod values;
+mod world;
 
 pub use crate::codec::{EncodedValue as ValueRef, Value};
-pub(crate) use file::SavedTable;
-pub use file::{SaveFile, SavedRelation, SavedType};
-pub(crate) use migration::Migrations;
-pub use migration::Registration;
 pub use options::{Format, LoadOptions, LoadReport};
+pub(crate) use snapshot::Migrations;
+pub use snapshot::Registration;
+pub(crate) use values::SavedTable;
+pub use values::{SaveFile, SavedRelation, SavedType};

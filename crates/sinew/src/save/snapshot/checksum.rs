@@ -1,7 +1,12 @@
 //! A hash of a world's state that is the same in every process.
+//!
+//! Peers in a networked game must notice when their worlds drift apart. Memory differs even between equal
+//! worlds, in padding, addresses and ids. So the hash is taken of the encoded values, by stable name and in
+//! the snapshot's canonical order.
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::Error;
 use crate::codec::Encoder;
 use crate::component::info::TypeInfo;
 use crate::snapshot::image::Image;
@@ -10,32 +15,9 @@ use crate::storage::links::{End, LinksImage};
 use crate::storage::pages::Pages;
 use crate::storage::table::TableImage;
 use crate::storage::value::ValueRef;
-use crate::{Error, Snapshot, World};
-
-impl World {
-    /// A 64-bit hash of the entities, the free list, every order, names, relations, and the values of
-    /// components and resources. Equal worlds agree in every process and on every machine that runs the
-    /// same version of Sinew. It visits the whole world, at about the cost of a save.
-    ///
-    /// Values are hashed through serde, with map entries sorted and all NaNs alike. A `HashSet` is a list
-    /// to serde and has no fixed order, so use a `BTreeSet`. Events, what readers have seen, and transient
-    /// data do not count.
-    ///
-    /// Fails, naming the type, if something stored has fields but is not `Serialize`.
-    pub fn checksum(&self) -> Result<u64, Error> {
-        self.with_image(checksum)
-    }
-}
-
-impl Snapshot {
-    /// What [`World::checksum`] gave when the snapshot was taken.
-    pub fn checksum(&self) -> Result<u64, Error> {
-        checksum(&self.0)
-    }
-}
 
 /// Every list is preceded by its length or followed by `NONE`, so that no two worlds give the same bytes.
-fn checksum(image: &Image) -> Result<u64, Error> {
+pub(in crate::save) fn checksum(image: &Image) -> Result<u64, Error> {
     let mut hasher = Hasher { state: Xxh3Default::new(), pending: Encoder::for_checksum() };
     let slots = &image.slots;
     hasher.count(slots.slots.len());
@@ -122,9 +104,7 @@ impl Hasher {
 
     #[inline]
     fn value(&mut self, value: ValueRef<'_>) -> Result<(), Error> {
-        if let Err(fault) = value.encode(&mut self.pending) {
-            return Err(fault.at(format_args!("{:?}", value.info())).into());
-        }
+        value.encode(&mut self.pending).map_err(|fault| fault.at(format!("{:?}", value.info())))?;
         self.drain_if_full();
         Ok(())
     }

@@ -1,6 +1,11 @@
 //! The types that a save mentions.
+//!
+//! A file has no one list of its types: their names are spread over its sections, and it gives a version
+//! only where that is not 1. Loading and tools need the whole list, so it is gathered once.
 
-use super::{Contents, SaveFile, order};
+use std::collections::BTreeSet;
+
+use super::{Contents, SaveFile, SavedTable};
 use crate::component::info::Kind;
 
 /// A type that a save mentions.
@@ -26,44 +31,22 @@ impl SavedType {
 }
 
 fn position(types: &[SavedType], kind: Kind, name: &str) -> Option<usize> {
-    order::find(types.len(), &|at| (&*types[at].name, types[at].kind).cmp(&(name, kind)))
+    types.binary_search_by_key(&(name, kind), |saved| (&saved.name, saved.kind)).ok()
 }
 
 impl Contents {
     /// By name and then kind. One that is only declared does not count.
     pub(super) fn types(&self) -> Vec<SavedType> {
-        let mut mentions: Vec<(&str, Kind)> = Vec::new();
-        for tables in [&self.tables, &self.sparse_sets] {
-            for table in tables {
-                for (name, _) in &table.columns {
-                    mentions.push((name, Kind::Component));
-                }
-            }
-        }
-        for queue in &self.removals {
-            mentions.push((&queue.name, Kind::Component));
-        }
-        for changes in &self.changes {
-            mentions.push((&changes.component, Kind::Component));
-        }
-        for relation in &self.relations {
-            mentions.push((relation.name(), Kind::Relation));
-        }
-        for (name, _) in &self.resources {
-            mentions.push((name, Kind::Resource));
-        }
-        for queue in &self.events {
-            mentions.push((&queue.name, Kind::Event));
-        }
-        crate::sort::sort(&mut mentions);
+        let stored = self.tables.iter().chain(&self.sparse_sets).flat_map(SavedTable::components);
+        let mut mentions = BTreeSet::new();
+        mentions.extend(stored.map(|name| (name, Kind::Component)));
+        mentions.extend(self.removals.iter().map(|queue| (&*queue.name, Kind::Component)));
+        mentions.extend(self.changes.iter().map(|changes| (&*changes.component, Kind::Component)));
+        mentions.extend(self.relations.iter().map(|relation| (relation.name(), Kind::Relation)));
+        mentions.extend(self.resources.iter().map(|(name, _)| (&**name, Kind::Resource)));
+        mentions.extend(self.events.iter().map(|queue| (&*queue.name, Kind::Event)));
 
-        let (mut types, mut previous) = (Vec::new(), None);
-        for &(name, kind) in &mentions {
-            if previous != Some((name, kind)) {
-                types.push(SavedType::new(kind, name));
-            }
-            previous = Some((name, kind));
-        }
+        let mut types: Vec<_> = mentions.into_iter().map(|(name, kind)| SavedType::new(kind, name)).collect();
         for set in &self.sparse_sets {
             if let Some(at) = position(&types, Kind::Component, &set.columns[0].0) {
                 types[at].is_sparse = true;

@@ -1,7 +1,14 @@
-//! A save as a document that needs no types.
+//! The second stage: a save as checked values that need no types.
+//!
+//! Tools must open the saves of games whose code they do not have, and a game must refuse a bad save before
+//! it changes anything. [`SaveFile`] serves both. It has a world's tables, links and queues, but with stable
+//! names in place of types, and its values stay encoded. `layout` maps it to and from a file's tree, and
+//! `check` makes sure that it describes a possible world.
 
 mod check;
 mod compare;
+mod io;
+mod layout;
 mod order;
 mod relation;
 mod table;
@@ -10,7 +17,6 @@ mod types;
 use std::fmt;
 use std::sync::OnceLock;
 
-pub(crate) use order::sort_by_name;
 pub use relation::SavedRelation;
 pub(crate) use table::{SavedTable, TablesBuilder};
 pub use types::SavedType;
@@ -22,7 +28,7 @@ use crate::storage::watch::Change;
 
 /// Everything in a save, readable without the types that wrote it.
 ///
-/// Opening checks the whole file, and values then stay packed, so it takes little more memory than the
+/// Opening checks the whole file, and values then stay encoded, so it takes little more memory than the
 /// binary form does on disk. Writing it again, in either form, loses nothing. Names are raw text from
 /// the file: pass them through [`printable`](crate::reflect::printable) before they reach a terminal.
 ///
@@ -83,11 +89,9 @@ pub(crate) struct SavedQueue {
 }
 
 impl SavedQueue {
-    /// Adds it to `queues`, unless it says nothing.
-    pub fn add_to(self, queues: &mut Vec<SavedQueue>) {
-        if self.held.len() > 0 || !self.readers.is_empty() || self.expiring > 0 {
-            queues.push(self);
-        }
+    /// `None` if it says nothing, since a save leaves such a queue out.
+    pub fn unless_blank(self) -> Option<SavedQueue> {
+        (self.held.len() > 0 || !self.readers.is_empty() || self.expiring > 0).then_some(self)
     }
 }
 
@@ -123,18 +127,18 @@ impl SaveFile {
 
     /// The living entities, table by table: in the order in which queries visit them.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        let (mut tables, mut rows) = (self.contents.tables.iter(), [].iter());
-        std::iter::from_fn(move || {
-            if rows.len() == 0 {
-                rows = tables.next()?.entities.iter();
-            }
-            rows.next().copied()
-        })
+        self.contents.tables.iter().flat_map(|table| table.entities.iter().copied())
     }
 
     /// Whether the entity is alive. Constant time.
     pub fn contains(&self, entity: Entity) -> bool {
-        self.occupant(entity.index()) == Some(entity)
+        self.place_of(entity).is_some()
+    }
+
+    /// The entity's table and row, if it is alive.
+    #[inline]
+    fn place_of(&self, entity: Entity) -> Option<(&SavedTable, usize)> {
+        self.place(entity.index()).filter(|(table, row)| table.entities[*row] == entity)
     }
 
     /// The table and row of whoever lives in a slot.
@@ -155,39 +159,24 @@ impl SaveFile {
 
     /// The entity's own name. Logarithmic time.
     pub fn name(&self, entity: Entity) -> Option<&str> {
-        let names = &self.contents.names;
-        Some(&names[order::find(names.len(), &|at| names[at].0.cmp(&entity))?].1)
+        Some(&order::find(&self.contents.names, &entity, |named| &named.0)?.1)
     }
 
     /// One component of an entity, by its stable name. A tag's value is null. Logarithmic time.
     pub fn get(&self, entity: Entity, component: &str) -> Option<EncodedValue<'_>> {
-        let (table, row) = self.place(entity.index())?;
-        if table.entities[row] != entity {
-            return None;
-        }
+        let (table, row) = self.place_of(entity)?;
         if let Some(values) = table.values(component) {
             return values.get(row);
         }
-        let sets = &self.contents.sparse_sets;
-        let set = &sets[order::find(sets.len(), &|at| (*sets[at].columns[0].0).cmp(component))?];
+        let set = order::find(&self.contents.sparse_sets, component, |set| &set.columns[0].0)?;
         set.columns[0].1.get(set.row_of(entity)?)
     }
 
     /// An entity's components: those in its table by name, then the sparse ones by name. It costs a
     /// search in each sparse set.
     pub fn components(&self, entity: Entity) -> impl Iterator<Item = (&str, EncodedValue<'_>)> {
-        let mut components = Vec::new();
-        if let Some((table, row)) = self.place(entity.index())
-            && table.entities[row] == entity
-        {
-            table.push_row(row, &mut components);
-            for set in &self.contents.sparse_sets {
-                if let Some(row) = set.row_of(entity) {
-                    set.push_row(row, &mut components);
-                }
-            }
-        }
-        components.into_iter()
+        let sparse = self.contents.sparse_sets.iter().filter_map(move |set| Some((set, set.row_of(entity)?)));
+        self.place_of(entity).into_iter().chain(sparse).flat_map(|(table, row)| table.row(row))
     }
 
     /// Every type that the save mentions, by name.
@@ -202,8 +191,7 @@ impl SaveFile {
 
     /// The links of one relation type, such as `sinew.ChildOf`; `None` if it has none.
     pub fn relation(&self, name: &str) -> Option<&SavedRelation> {
-        let relations = self.relations();
-        Some(&relations[order::find(relations.len(), &|at| relations[at].name().cmp(name))?])
+        order::find(self.relations(), name, SavedRelation::name)
     }
 
     /// The resources, by name.

@@ -1,12 +1,17 @@
 //! Replaces a file so that a crash or a full disk leaves either the old one or the new one.
+//!
+//! Writing over a save destroys it before the new one is whole. So the new one is written beside it under a
+//! temporary name, synced to disk, and renamed into place, which the file system does in one step.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Fills a temporary file beside `path`, syncs it, and renames it over `path`.
-pub(super) fn replace(path: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub(in crate::save) fn replace(
+    path: &Path,
+    fill: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let old = match fs::metadata(path) {
         Ok(old) => Some(old),
         Err(error) if error.kind() == ErrorKind::NotFound => None,
@@ -23,7 +28,10 @@ pub(super) fn replace(path: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> io::R
 
     let path = follow_links(path);
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let (mut temporary, mut file) = Temporary::create(folder)?;
+    // Made as any other file is, since tempfile's own would be readable by its owner alone.
+    let create = |path: &Path| File::create_new(path);
+    let (mut file, temporary) =
+        tempfile::Builder::new().prefix(".sinew-").suffix(".tmp").make_in(folder, create)?.into_parts();
     if let Some(old) = old {
         // Some file systems have no permissions to set, and the save matters more.
         let _ = file.set_permissions(old.permissions());
@@ -31,8 +39,7 @@ pub(super) fn replace(path: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> io::R
     fill(&mut file)?;
     file.sync_all()?;
     drop(file);
-    fs::rename(&temporary.path, &path)?;
-    temporary.renamed = true;
+    temporary.persist(&path)?;
     sync_folder(folder)
 }
 
@@ -54,40 +61,6 @@ fn sync_folder(folder: &Path) -> io::Result<()> {
         ErrorKind::InvalidInput | ErrorKind::Unsupported | ErrorKind::PermissionDenied => Ok(()),
         _ => Err(error),
     })
-}
-
-/// A file that is deleted unless it was renamed.
-struct Temporary {
-    path: PathBuf,
-    renamed: bool,
-}
-
-impl Temporary {
-    fn create(folder: &Path) -> io::Result<(Temporary, File)> {
-        static SERIAL: AtomicU64 = AtomicU64::new(0);
-        loop {
-            let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-            let path = folder.join(format!(".sinew-{}-{serial}.tmp", process_id()));
-            match File::create_new(&path) {
-                Ok(file) => return Ok((Temporary { path, renamed: false }, file)),
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(error),
-            }
-        }
-    }
-}
-
-fn process_id() -> u32 {
-    // Asking panics on WebAssembly.
-    if cfg!(target_family = "wasm") { 0 } else { std::process::id() }
-}
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        if !self.renamed {
-            let _ = fs::remove_file(&self.path);
-        }
-    }
 }
 
 #[cfg(test)]
@@ -117,6 +90,8 @@ mod tests {
         let (link, real) = (folder.path().join("link"), folder.path().join("real"));
         symlink("real", &link).unwrap();
         replace(&link, &mut |out| out.write_all(b"one")).unwrap();
+        let ordinary = File::create(folder.path().join("ordinary")).unwrap();
+        assert_eq!(fs::metadata(&real).unwrap().permissions(), ordinary.metadata().unwrap().permissions());
         fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
         replace(&link, &mut |out| out.write_all(b"two")).unwrap();
         assert!(link.is_symlink());

@@ -1,0 +1,80 @@
+//! The first stage: between the bytes of a file and one well-formed tree of encoded values.
+//!
+//! A file may be in either form, damaged, or no save at all. This stage settles all that, and knows
+//! nothing of what the tree means. `stream` and `atomic` read and write the bytes, `binary` adds and checks
+//! the header and the hashes, and `text` finds the encoding of JSON.
+
+pub(super) mod atomic;
+pub(super) mod binary;
+pub(super) mod stream;
+mod text;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Format;
+use crate::codec::fault::{Fault, Result, fault};
+use crate::codec::{Encoder, MAX_DEPTH, parse_json};
+
+/// The newest version of the format that can be read, and the one that is written.
+pub(super) const VERSION: u32 = 1;
+
+/// The levels of a JSON file itself that can enclose a value.
+const OWN_DEPTH: u32 = 4;
+
+/// Hears what fraction of the work is done.
+pub(super) type OnProgress<'a> = &'a mut dyn FnMut(f32);
+
+/// The tree in a file, which is well formed and no deeper than the limit.
+pub(super) enum FileTree {
+    Json(Encoder),
+    /// The tree lies in `file`, at `place`. Its columns go on to share those bytes.
+    Binary {
+        file: Arc<Vec<u8>>,
+        place: Range<usize>,
+    },
+}
+
+impl FileTree {
+    /// Takes the bytes, so that JSON is freed as soon as it is parsed.
+    pub fn decode(bytes: Cow<'_, [u8]>, progress: OnProgress<'_>) -> Result<FileTree> {
+        if recognise(&bytes)? == Format::Binary {
+            let place = binary::check(&bytes)?;
+            let mut file = bytes.into_owned();
+            file.shrink_to_fit();
+            return Ok(FileTree::Binary { file: Arc::new(file), place });
+        }
+        let text = text::decode(&bytes)?;
+        let text = text.trim_start_matches('\u{feff}');
+        let mut progress = |done| progress(done as f32 / text.len() as f32);
+        parse_json(text, MAX_DEPTH + OWN_DEPTH, &mut progress).map(FileTree::Json)
+    }
+}
+
+/// Tells the form from the first bytes of a file.
+fn recognise(start: &[u8]) -> Result<Format> {
+    match start.first() {
+        None => Err(fault!("the save is empty")),
+        Some(&first) if first == binary::MAGIC[0] => Ok(Format::Binary),
+        Some(_) if text::may_be_json(start) => Ok(Format::Json),
+        Some(_) => Err(not_a_save(start)),
+    }
+}
+
+fn not_a_save(start: &[u8]) -> Fault {
+    let start = start[..start.len().min(12)].escape_ascii();
+    fault!(
+        r#"this is not a Sinew save: it starts with "{start}", not with {{ or the mark of the binary form"#
+    )
+}
+
+pub(super) fn check_version(version: u64) -> Result<()> {
+    match version {
+        0 => Err(fault!("there is no format version 0")),
+        _ if version > VERSION.into() => {
+            Err(fault!("the save has format version {version}, but this program reads only up to {VERSION}"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,66 @@
+//! Reads the bytes of a save from a file or a stream.
+//!
+//! The source may be endless, enormous, or no save at all. So its start is looked at first, and the rest
+//! is read in steps, with a look at the limit after each.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::{OnProgress, binary, recognise};
+use crate::Error;
+use crate::codec::fault::fault;
+use crate::save::Format;
+
+/// How much is read between two looks at the limit.
+const STEP: u64 = 1 << 20;
+
+pub(in crate::save) fn io_error(error: io::Error) -> Error {
+    Error::Io { kind: error.kind(), message: fault!("{error}").to_string() }
+}
+
+/// Puts the path in front of an error about a file.
+pub(in crate::save) fn in_file(path: &Path, mut error: Error) -> Error {
+    match &mut error {
+        Error::BadData(message) | Error::Io { message, .. } => {
+            *message = fault!("{}: {message}", path.display()).to_string()
+        }
+        Error::Unregistered { file, .. } => *file = Some(path.into()),
+        _ => {}
+    }
+    error
+}
+
+/// Reads a whole save, and gives up as soon as it is plain that it is none, or too large.
+pub(in crate::save) fn read_all(
+    from: &mut dyn Read,
+    size: Option<u64>,
+    limit: u64,
+    progress: OnProgress<'_>,
+) -> Result<Vec<u8>, Error> {
+    let check = |size: u64| match size > limit {
+        true => Err(fault!("the save is larger than the limit of {limit} bytes")),
+        false => Ok(()),
+    };
+    let mut bytes = Vec::new();
+    let mut read_more =
+        |bytes: &mut Vec<u8>, most| (&mut *from).take(most).read_to_end(bytes).map_err(io_error);
+    read_more(&mut bytes, 4096)?;
+    let stated = (recognise(&bytes)? == Format::Binary).then(|| binary::stated_size(&bytes)).transpose()?;
+    check(size.or(stated).unwrap_or(0))?;
+    // Only a size that the file system vouches for is worth allocating.
+    _ = bytes.try_reserve_exact(size.unwrap_or(0) as usize);
+    loop {
+        check(bytes.len() as u64)?;
+        progress(size.map_or(0.0, |size| (bytes.len() as f32 / size as f32).min(1.0)));
+        if let (None, Some(stated)) = (size, stated)
+            && bytes.capacity() - bytes.len() < STEP as usize
+        {
+            // A size that is only claimed is believed as far as the bytes so far bear it out.
+            let believed = stated.min(16 * bytes.len() as u64) as usize;
+            _ = bytes.try_reserve_exact(believed.saturating_sub(bytes.len()));
+        }
+        if read_more(&mut bytes, STEP.min(limit.saturating_add(1)))? == 0 {
+            return Ok(bytes);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The third stage: between a [`SaveFile`] and a [`Snapshot`] of a program's own types.
+//!
+//! A `SaveFile` has names and encoded values, and a snapshot has Rust types laid out as a world stores
+//! them. On the way down, `types` matches the names, `migration` brings old values up to date, `regroup`
+//! moves components to where they are kept today, and `build` makes the snapshot. On the way up there is
+//! only `capture`, or else `checksum`, which hashes the same values. Of all that saves do, only `build`,
+//! `capture` and `checksum` know what a snapshot is made of.
+
+mod build;
+mod capture;
+mod checksum;
+mod migration;
+mod regroup;
+mod types;
+
+use std::io::Write;
+use std::path::Path;
+
+pub(super) use build::build;
+pub(super) use capture::capture;
+pub(super) use checksum::checksum;
+pub(crate) use migration::Migrations;
+pub use migration::Registration;
+pub(super) use types::MatchedTypes;
+
+use super::Format;
+use super::values::SaveFile;
+use crate::{Error, Snapshot};
+
+impl SaveFile {
+    /// What saving the snapshot would write. It costs and fails as [`World::save`](crate::World::save) does.
+    pub fn of(snapshot: &Snapshot) -> Result<SaveFile, Error> {
+        capture(&snapshot.0)
+    }
+}
+
+impl Snapshot {
+    /// Writes the snapshot as [`World::save`](crate::World::save) does. Another thread can do so while the world runs on.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        SaveFile::of(self)?.save(path)
+    }
+
+    /// Writes the snapshot as [`World::write_to`](crate::World::write_to) does.
+    pub fn write_to(&self, writer: impl Write, format: Format) -> Result<(), Error> {
+        SaveFile::of(self)?.write_to(writer, format)
+    }
+
+    /// What [`World::checksum`](crate::World::checksum) gave when the snapshot was taken.
+    pub fn checksum(&self) -> Result<u64, Error> {
+        checksum(&self.0)
+    }
+}

@@ -1,0 +1,35 @@
+//! Sorts a save's entities into the tables that today's types call for.
+//!
+//! Since the save was written, a component may have moved between tables and a sparse set, or be skipped.
+//! Its entities then belong in other tables, which may merge with ones that the save has already.
+
+use std::borrow::Cow;
+
+use crate::codec::fault::Result;
+use crate::save::values::{Contents, SavedTable, TablesBuilder};
+
+/// The save's tables with exactly the components for which `is_in_tables` holds.
+pub(super) fn regroup(
+    saved: &Contents,
+    is_in_tables: impl Fn(&str) -> bool,
+) -> Result<Cow<'_, [SavedTable]>> {
+    let moving_in: Vec<_> = saved.sparse_sets.iter().filter(|set| is_in_tables(&set.columns[0].0)).collect();
+    if moving_in.is_empty() && saved.tables.iter().flat_map(SavedTable::components).all(&is_in_tables) {
+        return Ok(Cow::Borrowed(&saved.tables));
+    }
+    let mut regrouped = TablesBuilder::default();
+    let mut held = Vec::new();
+    for table in &saved.tables {
+        let staying = table.columns.iter().filter(|(name, _)| is_in_tables(name));
+        let mut staying: Vec<_> = staying.map(|(name, values)| (&**name, values.iter())).collect();
+        for &entity in &table.entities {
+            let own = staying.iter_mut().filter_map(|(name, values)| Some((*name, values.next()?)));
+            let arriving =
+                moving_in.iter().filter_map(|set| set.row_of(entity).map(|row| set.row(row))).flatten();
+            held.clear();
+            held.extend(own.chain(arriving).map(|(name, value)| (Cow::Borrowed(name), value)));
+            regrouped.add(entity, &mut held)?;
+        }
+    }
+    regrouped.finish().map(Cow::Owned)
+}

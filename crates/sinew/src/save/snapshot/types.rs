@@ -1,0 +1,124 @@
+//! Matches a save's names to a world's types, and decodes values as those types.
+//!
+//! A save knows a type only by its stable name and version, and the program may have renamed or changed
+//! it since. All names are looked up before any value is decoded, so that one error can list every type
+//! that is missing.
+
+use std::collections::BTreeMap;
+
+use super::migration::Migrations;
+use crate::Error;
+use crate::codec::fault::{AtPlace, Result, fault};
+use crate::codec::{Decoder, EncodedValue, Encoder, Values};
+use crate::component::info::{Kind, TypeInfo};
+use crate::save::values::SaveFile;
+use crate::save::{LoadOptions, LoadReport};
+
+/// Whether values of the type can be both saved and loaded.
+pub(super) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
+    if !info.can.clone {
+        Err(Error::NotClone(info.name))
+    } else if info.can.fieldless || (info.can.serialize && info.can.deserialize) {
+        Ok(())
+    } else {
+        Err(Error::NotSerde(info.name))
+    }
+}
+
+/// The world's type for each of a save's names.
+pub(in crate::save) struct MatchedTypes<'a> {
+    file: &'a SaveFile,
+    /// For each of the file's types; `None` if it is skipped.
+    known: Vec<Option<KnownType<'a>>>,
+    pub report: LoadReport,
+}
+
+impl<'a> MatchedTypes<'a> {
+    /// `registered` finds a type of the world by its present name.
+    pub fn new(
+        file: &'a SaveFile,
+        registered: impl Fn(Kind, &str) -> Option<&'static TypeInfo>,
+        migrations: &'a Migrations,
+        options: &LoadOptions,
+    ) -> Result<MatchedTypes<'a>, Error> {
+        let mut known = Vec::new();
+        let mut unknown = Vec::new();
+        let mut saved_names = BTreeMap::new();
+        for saved in file.types() {
+            let (kind, name) = (saved.kind, &*saved.name);
+            let info = registered(kind, name).or_else(|| migrations.formerly(kind, name));
+            known.push(info.map(|info| KnownType { info, version: saved.version, migrations }));
+            let Some(info) = info else {
+                unknown.push((kind, name.to_owned()));
+                continue;
+            };
+            if let Some(other) = saved_names.insert((kind, info.name), name) {
+                return Err(fault!(
+                    "the save has both {other} and {name}, which are one {} now",
+                    kind.noun()
+                )
+                .into());
+            }
+        }
+        if !unknown.is_empty() && !options.skip_unregistered {
+            return Err(Error::Unregistered { types: unknown, file: None });
+        }
+        let skipped = unknown.into_iter().map(|(_, name)| name).collect();
+        Ok(MatchedTypes { file, known, report: LoadReport { skipped } })
+    }
+
+    /// `None` if the type is skipped.
+    pub(super) fn find(&self, kind: Kind, name: &str) -> Option<KnownType<'_>> {
+        self.known[self.file.type_position(kind, name)?]
+    }
+
+    /// `None` also if the type has become transient, so that its values are dropped.
+    pub(super) fn find_kept(&self, kind: Kind, name: &str) -> Option<KnownType<'_>> {
+        self.find(kind, name).filter(|known| !known.info.traits.transient)
+    }
+}
+
+/// A type of the world, and the version that the save has it in.
+#[derive(Clone, Copy)]
+pub(super) struct KnownType<'a> {
+    pub info: &'static TypeInfo,
+    version: u32,
+    migrations: &'a Migrations,
+}
+
+impl KnownType<'_> {
+    /// Migrates each value to today's version and hands it to `push`. `place` names a row that fails.
+    pub fn decode(
+        self,
+        values: &Values,
+        place: &dyn Fn(usize) -> String,
+        mut push: impl FnMut(&mut Decoder<'_>) -> Result<()>,
+    ) -> Result<(), Error> {
+        let KnownType { info, version, migrations } = self;
+        if values.len() == 0 {
+            return Ok(());
+        }
+        check_savable(info)?;
+        let steps = migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?;
+        let mut outputs: Vec<_> = steps.iter().map(|_| Encoder::plain()).collect();
+        let mut migrate_and_push = |stored: &mut Decoder<'_>| {
+            if steps.is_empty() {
+                return push(stored);
+            }
+            let mut value = stored.upcoming();
+            for ((step, output), from) in steps.iter().zip(&mut outputs).zip(version..) {
+                output.bytes.clear();
+                step(value, output).at(format_args!("migrating from version {from}"))?;
+                value = EncodedValue(output.cursor());
+            }
+            push(&mut Decoder::new(value.0))
+        };
+        let mut stored = Decoder::new(values.cursor());
+        for row in 0..values.len() {
+            migrate_and_push(&mut stored)
+                .and_then(|()| stored.advance())
+                .map_err(|fault| fault.at(place(row)))?;
+        }
+        Ok(())
+    }
+}

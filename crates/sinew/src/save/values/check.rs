@@ -1,0 +1,231 @@
+//! Everything that can be checked about a save without knowing its types.
+//!
+//! A well-formed file can still describe an impossible world, with two entities in one slot or a link to
+//! nobody. [`Contents::arrange`] sorts the lists and checks the limits, which is enough for what came from a
+//! real world. What came from a file must also pass [`SaveFile::check`].
+
+use std::sync::OnceLock;
+
+use fixedbitset::FixedBitSet;
+
+use super::order::{sort_finding_repeat, sort_unique};
+use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedTable};
+use crate::codec::Token;
+use crate::codec::fault::{AtPlace, Result, fault};
+use crate::component::info::TypeInfo;
+use crate::name::fault_in_name;
+use crate::{ChildOf, DependsOn, Entity, IsA, Relation};
+
+/// How many readers one queue may have, and how many change records a save.
+const MAX_READERS: usize = 4096;
+
+/// No slot or table has this number.
+const NONE: u32 = u32::MAX;
+
+impl Contents {
+    /// Puts the lists in their standard order and checks the limits, which is all that the contents of a
+    /// real world need.
+    pub fn arrange(mut self) -> Result<SaveFile> {
+        sort_tables(&mut self.tables).at("tables")?;
+        sort_tables(&mut self.sparse_sets).at("sparse sets")?;
+        sort_unique(&mut self.relations, SavedRelation::name).at("relations")?;
+        sort_unique(&mut self.resources, |resource| &resource.0).at("resources")?;
+        sort_unique(&mut self.names, |named| &named.0).at("names")?;
+        sort_unique(&mut self.revived, |revived| &revived.0).at("revived")?;
+        self.retired.sort_unstable();
+        sort_queues(&mut self.events, "events")?;
+        sort_queues(&mut self.removals, "removals")?;
+        self.sort_changes().at("changes")?;
+        let types = self.types();
+        let slot_count = self.slot_count();
+        Ok(SaveFile { contents: self, types, slot_count, places: OnceLock::new(), format: None })
+    }
+
+    fn sort_changes(&mut self) -> Result<()> {
+        let records = &mut self.changes;
+        if records.len() > MAX_READERS {
+            return Err(fault!("there are {} records, and the limit is {MAX_READERS}", records.len()));
+        }
+        let repeat = sort_finding_repeat(records, |a, b| {
+            a.component.cmp(&b.component).then(a.reader.cmp(&b.reader)).then(a.change.cmp(&b.change))
+        });
+        if let Some([twice, _]) = repeat {
+            return Err(fault!("{} is listed twice as a reader of {}", twice.reader, twice.component));
+        }
+        records.iter_mut().try_for_each(|changes| sort_unique(&mut changes.unseen, |entity| entity))
+    }
+
+    /// Every slot must be listed once, so the memory taken follows the size of the file, whatever
+    /// numbers it claims.
+    fn slot_count(&self) -> usize {
+        let living: usize = self.tables.iter().map(|table| table.entities.len()).sum();
+        living + self.free.len() + self.retired.len()
+    }
+
+    /// By slot: the table and row of its entity.
+    pub(super) fn places(&self) -> Result<Vec<[u32; 2]>> {
+        const UNLISTED: [u32; 2] = [NONE; 2];
+        let slots = self.slot_count();
+        if slots >= NONE as usize {
+            return Err(fault!("there are {slots} entity slots, and a world holds under 2^32"));
+        }
+        let mut places = vec![UNLISTED; slots];
+        // The last index past the end. If there is one, some slot must be missing.
+        let mut beyond = None;
+        let mut claim = |index: u32, place| match places.get_mut(index as usize) {
+            Some(slot) => std::mem::replace(slot, place) == UNLISTED,
+            None => beyond.replace(index) != Some(index),
+        };
+        for (number, table) in self.tables.iter().enumerate() {
+            for (row, entity) in table.entities.iter().enumerate() {
+                if !claim(entity.index(), [number as u32, row as u32]) {
+                    return Err(fault!("entity {entity}: its slot is listed twice"));
+                }
+            }
+        }
+        if let Some(entity) = self.free.iter().find(|entity| !claim(entity.index(), [NONE, 0])) {
+            return Err(fault!("free: the slot of {entity} is listed twice"));
+        }
+        if let Some(index) = self.retired.iter().find(|&&index| !claim(index, [NONE, 0])) {
+            return Err(fault!("retired: slot {index} is listed twice"));
+        }
+        let Some(beyond) = beyond else { return Ok(places) };
+        let missing = places.iter().take_while(|&&place| place != UNLISTED).count();
+        Err(fault!(
+            "slot {beyond} is listed but slot {missing} is not; if you deleted its entity, add {missing} to \"retired\""
+        ))
+    }
+}
+
+fn sort_tables(tables: &mut [SavedTable]) -> Result<()> {
+    match sort_finding_repeat(tables, |a, b| a.components().cmp(b.components())) {
+        Some([table, _]) => Err(fault!("{:?} is listed twice", Vec::from_iter(table.components()))),
+        None => Ok(()),
+    }
+}
+
+fn sort_queues(queues: &mut [SavedQueue], section: &str) -> Result<()> {
+    sort_unique(queues, |queue| &queue.name).at(section)?;
+    for queue in queues {
+        queue.check(section == "removals").at(format_args!("{section} of {}", queue.name))?;
+    }
+    Ok(())
+}
+
+impl SavedQueue {
+    fn check(&mut self, holds_handles: bool) -> Result<()> {
+        let held = self.held.len();
+        if self.readers.len() > MAX_READERS {
+            return Err(fault!("there are {} readers, and the limit is {MAX_READERS}", self.readers.len()));
+        }
+        sort_unique(&mut self.readers, |reader| &reader.0)?;
+        if let Some((reader, seen)) = self.readers.iter().find(|(_, seen)| *seen > held) {
+            return Err(fault!("{reader} has seen {seen}, but only {held} are held"));
+        }
+        if self.expiring > held {
+            return Err(fault!("{} are expiring, but only {held} are held", self.expiring));
+        }
+        if holds_handles
+            && let Some(value) = self.held.iter().find(|value| !matches!(value.token(), Token::Entity(_)))
+        {
+            return Err(fault!("{value} is not an entity handle"));
+        }
+        Ok(())
+    }
+}
+
+/// The first of some living entities that comes twice. `seen` has a bit for each slot, and is empty before
+/// and after. A file may have any number of lists, so clearing it must cost no more than the list does.
+fn first_repeat(entities: &[Entity], seen: &mut FixedBitSet) -> Option<Entity> {
+    let repeat = entities.iter().copied().find(|entity| seen.put(entity.index() as usize));
+    entities.iter().for_each(|entity| seen.remove(entity.index() as usize));
+    repeat
+}
+
+impl SaveFile {
+    /// Checks that contents from outside describe a possible world.
+    pub(super) fn check(&mut self) -> Result<()> {
+        self.places = OnceLock::from(self.contents.places()?);
+        let mut seen = FixedBitSet::with_capacity(self.slot_count);
+        for set in &self.contents.sparse_sets {
+            self.check_sparse_set(set, &mut seen).at(format_args!("sparse set {}", set.columns[0].0))?;
+        }
+        for relation in self.relations() {
+            self.check_relation(relation, &mut seen).at(format_args!("relation {}", relation.name()))?;
+        }
+        self.check_names().at("names")?;
+        for &(entity, next) in &self.contents.revived {
+            self.check_alive(&[entity]).at("revived")?;
+            if next <= entity.generation() {
+                return Err(fault!("revived: the generation after {entity} cannot be {next}"));
+            }
+        }
+        for changes in &self.contents.changes {
+            self.check_alive(&changes.unseen)
+                .at(format_args!("changes of {} for {}", changes.component, changes.reader))?;
+        }
+        Ok(())
+    }
+
+    fn check_alive(&self, entities: &[Entity]) -> Result<()> {
+        let dead = entities.iter().find(|&&entity| !self.contains(entity));
+        dead.map_or(Ok(()), |entity| Err(fault!("{entity} is not among the entities")))
+    }
+
+    fn check_sparse_set(&self, set: &SavedTable, seen: &mut FixedBitSet) -> Result<()> {
+        self.check_alive(&set.entities)?;
+        if let Some(entity) = first_repeat(&set.entities, seen) {
+            return Err(fault!("{entity} is listed twice"));
+        }
+        let has_it = |(table, _): (&SavedTable, usize)| table.values(&set.columns[0].0).is_some();
+        let twice = set.entities.iter().find(|entity| self.place(entity.index()).is_some_and(has_it));
+        twice.map_or(Ok(()), |entity| Err(fault!("{entity} also has it among its other components")))
+    }
+
+    fn check_relation(&self, relation: &SavedRelation, seen: &mut FixedBitSet) -> Result<()> {
+        let SavedRelation { sources, targets, .. } = relation;
+        self.check_alive(sources)?;
+        self.check_alive(targets)?;
+        let mut rest = &targets[..];
+        for links in sources.chunk_by(Entity::eq) {
+            let own;
+            (own, rest) = rest.split_at(links.len());
+            if own.len() > 1
+                && let Some(target) = first_repeat(own, seen)
+            {
+                return Err(fault!("the link from {} to {target} is listed twice", links[0]));
+            }
+        }
+        // Tools walk these as trees, and must be able to rely on that.
+        let built_in = [ChildOf::info(), IsA::info(), DependsOn::info()]
+            .into_iter()
+            .find(|info| info.name == relation.name());
+        built_in.map_or(Ok(()), |info| self.check_traits(relation, info))
+    }
+
+    pub(crate) fn check_traits(&self, relation: &SavedRelation, info: &TypeInfo) -> Result<()> {
+        if info.traits.exclusive {
+            relation.check_exclusive()?;
+        }
+        if info.traits.acyclic { relation.check_acyclic(self.slot_count) } else { Ok(()) }
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let family = self.relation(ChildOf::info().name);
+        let mut siblings = Vec::with_capacity(self.contents.names.len());
+        for &(entity, ref name) in &self.contents.names {
+            self.check_alive(&[entity])?;
+            if let Some(reason) = fault_in_name(name) {
+                return Err(fault!("entity {entity} cannot be called {name:?}: {reason}"));
+            }
+            let parent = family.and_then(|family| family.first_target(entity));
+            siblings.push(((parent.map(Entity::index), name), entity));
+        }
+        match sort_finding_repeat(&mut siblings, |a, b| a.0.cmp(&b.0)) {
+            Some([((_, name), first), (_, second)]) => {
+                Err(fault!("the siblings {first} and {second} are both called {name:?}"))
+            }
+            None => Ok(()),
+        }
+    }
+}

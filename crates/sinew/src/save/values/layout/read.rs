@@ -1,0 +1,194 @@
+//! Takes a file's tree apart into its sections.
+//!
+//! Only the shape is checked here: that each part is the list, map or number that belongs there. Whether
+//! the parts agree with each other is for `check`.
+
+use super::node::{TreeNode, map_values};
+use super::{CHANGES, KINDS};
+use crate::Entity;
+use crate::codec::fault::{AtPlace, Result, fault};
+use crate::codec::{Values, ValuesBuilder};
+use crate::component::info::Kind;
+use crate::save::bytes::{FileTree, OnProgress, check_version};
+use crate::save::values::order::sort_unique;
+use crate::save::values::{
+    Contents, SavedChanges, SavedQueue, SavedRelation, SavedTable, SavedType, TablesBuilder,
+};
+
+#[rustfmt::skip]
+const SECTIONS: [&str; 15] = [
+    "sinew", "versions", "tags", "resources", "entities", "tables", "names", "sparse", "relations", "free",
+    "retired", "revived", "events", "removals", "changes",
+];
+
+/// How often, in entities, progress is reported.
+const PROGRESS_STEP: usize = 8192;
+
+/// Takes the tree, so that it is freed before the contents are checked.
+pub(in crate::save) fn read(tree: FileTree, progress: OnProgress<'_>) -> Result<Contents> {
+    let root = TreeNode::root(&tree);
+    // The version comes first, since a newer file may have keys that are unknown here.
+    let Some(version) = ["sinew", "Sinew", "SINEW"].iter().find_map(|key| root.value.get(key)) else {
+        return Err(fault!(r#"this is not a Sinew save: it has no "sinew" key"#));
+    };
+    check_version(TreeNode::plain(version).number().at("sinew")?)?;
+
+    let mut contents = Contents::default();
+    for (key, node) in SECTIONS.into_iter().zip(root.fields(&SECTIONS)?).skip(1) {
+        if !node.is_missing() {
+            section(key, node, &mut contents, progress).at(key)?;
+        }
+    }
+    Ok(contents)
+}
+
+fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgress<'_>) -> Result<()> {
+    match key {
+        "versions" => to.declared.extend(by_kind(node, versions)?),
+        "tags" => to.declared.extend(by_kind(node, tags)?),
+        "resources" => to.resources = node.map_entries(resource)?,
+        "entities" if !node.is_binary() => to.tables = entities(node, &mut to.names, progress)?,
+        "tables" if node.is_binary() => to.tables = tables(node, progress)?,
+        "names" if node.is_binary() => to.names = pairs(node, "name", |name| name.string())?,
+        "sparse" => to.sparse_sets = node.filter_map_entries(sparse_set)?,
+        "relations" => to.relations = node.filter_map_entries(relation)?,
+        "free" => to.free = node.entities()?,
+        "retired" => to.retired = map_values(node.values()?.iter(), TreeNode::number)?,
+        "revived" => to.revived = pairs(node, "next", |next| next.number())?,
+        "events" => to.events = node.filter_map_entries(queue)?,
+        "removals" => to.removals = node.filter_map_entries(queue)?,
+        "changes" => to.changes = node.map_items(changes)?,
+        _ => return Err(fault!(r#"JSON has "entities", and only the binary form has "tables" and "names""#)),
+    }
+    Ok(())
+}
+
+fn by_kind(
+    node: TreeNode<'_>,
+    read: fn(Kind, TreeNode<'_>) -> Result<Vec<SavedType>>,
+) -> Result<Vec<SavedType>> {
+    let mut all = Vec::new();
+    for ((key, kind), node) in KINDS.into_iter().zip(node.fields(&KINDS.map(|(key, _)| key))?) {
+        let mut types = read(kind, node).at(key)?;
+        sort_unique(&mut types, |saved| &saved.name)?;
+        all.extend(types);
+    }
+    Ok(all)
+}
+
+fn versions(kind: Kind, node: TreeNode<'_>) -> Result<Vec<SavedType>> {
+    node.map_entries(|name, version| match version.number()? {
+        0 => Err(fault!("versions start at 1")),
+        version => Ok(SavedType { version, ..SavedType::new(kind, &name) }),
+    })
+}
+
+fn tags(kind: Kind, node: TreeNode<'_>) -> Result<Vec<SavedType>> {
+    node.map_items(|name| Ok(SavedType { is_tag: true, ..SavedType::new(kind, &name.text()?) }))
+}
+
+fn resource(name: String, value: TreeNode<'_>) -> Result<(String, Values)> {
+    let mut values = ValuesBuilder::new();
+    values.copy(value.value)?;
+    Ok((name, values.finish()))
+}
+
+fn entities(
+    node: TreeNode<'_>,
+    names: &mut Vec<(Entity, String)>,
+    progress: OnProgress<'_>,
+) -> Result<Vec<SavedTable>> {
+    let mut tables = TablesBuilder::default();
+    let mut held = Vec::new();
+    let rows = node.items()?;
+    let total = rows.len();
+    for (at, row) in rows.map(TreeNode::plain).enumerate() {
+        if at % PROGRESS_STEP == 0 {
+            progress(at as f32 / total as f32);
+        }
+        let [id, name, components] =
+            row.fields(&["id", "name", "components"]).at(format_args!("item {at}"))?;
+        let entity = id.entity().at(format_args!("item {at}: id"))?;
+        if !name.is_missing() {
+            names.push((entity, name.string().at(format_args!("entity {entity}: name"))?));
+        }
+        held.clear();
+        let listed = components.for_each_entry(|name, component| {
+            held.push((name, component.value));
+            Ok(())
+        });
+        listed
+            .and_then(|()| tables.add(entity, &mut held))
+            .at(format_args!("entity {entity}: components"))?;
+    }
+    tables.finish()
+}
+
+fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Vec<SavedTable>> {
+    let bytes_left = |node: TreeNode<'_>| node.value.0.rest.len() as f32;
+    let mut tables = Vec::new();
+    node.map_items(|table| {
+        let [ids, components] = table.fields(&["ids", "components"])?;
+        let columns = components.map_entries(|name, column| {
+            progress(1.0 - bytes_left(column) / bytes_left(node));
+            Ok((name, column.values()?))
+        })?;
+        tables.extend(SavedTable::new(ids.entities().at("ids")?, columns)?);
+        Ok(())
+    })?;
+    Ok(tables)
+}
+
+/// Rows of `id` and `key`.
+fn pairs<T>(
+    node: TreeNode<'_>,
+    key: &'static str,
+    read: fn(TreeNode<'_>) -> Result<T>,
+) -> Result<Vec<(Entity, T)>> {
+    let [ids, values] = node.columns(&["id", key])?;
+    let ids = ids.entities()?;
+    let values = values.map(ids.len(), read)?;
+    Ok(ids.into_iter().zip(values).collect())
+}
+
+fn sparse_set(name: String, node: TreeNode<'_>) -> Result<Option<SavedTable>> {
+    let [ids, values] = node.columns(&["id", "value"])?;
+    let ids = ids.entities()?;
+    let values = values.values(ids.len())?;
+    SavedTable::new(ids, vec![(name, values)])
+}
+
+fn relation(name: String, node: TreeNode<'_>) -> Result<Option<SavedRelation>> {
+    let [sources, targets, ranks, values] = node.columns(&["source", "target", "rank", "value"])?;
+    let sources = sources.entities()?;
+    let targets = targets.entities()?;
+    if sources.len() != targets.len() {
+        return Err(fault!("there are {} sources for {} targets", sources.len(), targets.len()));
+    }
+    let ranks =
+        ranks.map(sources.len(), |rank| if rank.is_missing() { Ok(u32::MAX) } else { rank.number() })?;
+    let values = values.values(sources.len())?;
+    SavedRelation::new(name, [sources, targets], values, &ranks)
+}
+
+fn queue(name: String, node: TreeNode<'_>) -> Result<Option<SavedQueue>> {
+    let [held, seen, expiring] = node.fields(&["held", "seen", "expiring"])?;
+    let held = held.values().at("held")?;
+    let readers = seen.map_entries(|reader, seen| Ok((reader, seen.number()?))).at("seen")?;
+    let expiring = if expiring.is_missing() { 0 } else { expiring.number().at("expiring")? };
+    Ok(SavedQueue { name, held, readers, expiring }.unless_blank())
+}
+
+fn changes(node: TreeNode<'_>) -> Result<SavedChanges> {
+    let [component, reader, change, unseen] = node.fields(&["component", "reader", "change", "unseen"])?;
+    let text = change.text().at("change")?;
+    let Some(&(_, change)) = CHANGES.iter().find(|(word, _)| text.eq_ignore_ascii_case(word)) else {
+        return Err(fault!(r#"change: expected "added" or "changed", found {text:?}"#));
+    };
+    Ok(SavedChanges {
+        component: component.string().at("component")?,
+        reader: reader.string().at("reader")?,
+        change,
+        unseen: unseen.entities().at("unseen")?,
+    })
+}

@@ -1,0 +1,211 @@
+//! The last stage: a world's own calls for saving, loading and checksums.
+//!
+//! A bad file must leave the world as it was. So a load changes nothing until the earlier stages have made
+//! a whole snapshot, and then it is an ordinary restore. A save starts from a snapshot that borrows the
+//! world's columns, so it clones no value.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use super::bytes::stream::in_file;
+use super::snapshot::{self, MatchedTypes};
+use super::{Format, LoadOptions, LoadReport, Registration, SaveFile};
+use crate::component::info::{Kind, TypeInfo};
+use crate::{Component, Error, Event, Relation, Resource, Snapshot, Time, World};
+
+impl World {
+    /// Writes all that a snapshot holds to a file: as JSON if the path ends in `.json`, and otherwise in
+    /// the binary form. Time and memory are linear in the size of the world.
+    ///
+    /// The data is synced to disk under a temporary name and then renamed, so after a crash or a full disk
+    /// the path holds either the previous save or the new one.
+    ///
+    /// Fails, naming the type, if something stored could not be loaded again: it must be `Clone`, and
+    /// unless it is a struct without fields, `Serialize` and `Deserialize`.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Health(i32);
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let folder = folder.path();
+    /// let mut world = World::new();
+    /// world.spawn(Health(9));
+    /// world.save(folder.join("game.json"))?;
+    /// assert!(std::fs::read_to_string(folder.join("game.json"))?.contains(r#"{"Health": 9}"#));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.with_image(snapshot::capture)?.save(path)
+    }
+
+    /// Like [`save`](Self::save), to a stream. It needs no buffer of its own, and is flushed.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// let mut bytes = Vec::new();
+    /// World::new().write_to(&mut bytes, Format::Binary)?;
+    /// assert!(bytes.starts_with(b"\x89SINEW"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn write_to(&self, writer: impl Write, format: Format) -> Result<(), Error> {
+        self.with_image(snapshot::capture)?.write_to(writer, format)
+    }
+
+    /// Replaces the world's state with a save in either form, as [`restore`](Self::restore) would.
+    ///
+    /// Each type that the save names must be [registered](Self::register), or already used in this world.
+    /// On any error, the world is untouched. Time and memory are linear in the size of the save.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Health(i32);
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let folder = folder.path();
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Health(9));
+    /// world.save(folder.join("game.sav"))?;
+    ///
+    /// world.despawn(hero)?;
+    /// world.load(folder.join("game.sav"))?;
+    /// assert_eq!(world.get::<Health>(hero).unwrap().0, 9);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.load_with(path, &LoadOptions::new()).map(drop)
+    }
+
+    /// [`load`](Self::load), with options.
+    pub fn load_with(&mut self, path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadReport, Error> {
+        let file = SaveFile::open_with(&path, options, |_| {})?;
+        self.load_owned(file, options).map_err(|error| in_file(path.as_ref(), error))
+    }
+
+    /// Like [`load`](Self::load), from a stream, which is read to its end.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// let save = r#"{"sinew": 1, "entities": [{"id": "0v1", "name": "Hero"}]}"#;
+    /// let mut world = World::new();
+    /// world.read_from(save.as_bytes())?;
+    /// assert!(world.lookup("Hero").is_some());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn read_from(&mut self, reader: impl Read) -> Result<(), Error> {
+        self.read_from_with(reader, &LoadOptions::new()).map(drop)
+    }
+
+    /// [`read_from`](Self::read_from), with options.
+    pub fn read_from_with(
+        &mut self,
+        mut reader: impl Read,
+        options: &LoadOptions,
+    ) -> Result<LoadReport, Error> {
+        self.load_owned(SaveFile::read(&mut reader, None, options, &mut |_| {})?, options)
+    }
+
+    /// Like [`load_with`](Self::load_with), from a save that is already open.
+    pub fn load_save_file(&mut self, file: &SaveFile, options: &LoadOptions) -> Result<LoadReport, Error> {
+        let (snapshot, report) = self.build_snapshot(file, options)?;
+        self.become_loaded(snapshot).map(|()| report)
+    }
+
+    /// Frees the file before the world grows.
+    fn load_owned(&mut self, file: SaveFile, options: &LoadOptions) -> Result<LoadReport, Error> {
+        let (snapshot, report) = self.build_snapshot(&file, options)?;
+        drop(file);
+        self.become_loaded(snapshot).map(|()| report)
+    }
+
+    fn build_snapshot(
+        &self,
+        file: &SaveFile,
+        options: &LoadOptions,
+    ) -> Result<(Snapshot, LoadReport), Error> {
+        // `Time` is the library's own, so it needs no registration.
+        let time =
+            |kind: Kind, name: &str| Some(Time::info()).filter(|time| (time.kind, time.name) == (kind, name));
+        let registered = |kind, name: &str| self.registry.find(kind, name).or(time(kind, name));
+        let types = MatchedTypes::new(file, registered, &self.migrations, options)?;
+        Ok((snapshot::build(file, &types)?, types.report))
+    }
+
+    fn become_loaded(&mut self, snapshot: Snapshot) -> Result<(), Error> {
+        self.restore(&snapshot)?;
+        // Nobody else has this snapshot, so holding on to its pages would only double the memory.
+        self.shrink_to_fit();
+        Ok(())
+    }
+
+    /// Makes a component type known by its stable name, so that saves which name it can be loaded.
+    /// Saving needs no registration. It lasts through `restore`, `load` and `clear`, and may be repeated.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Health(i32);
+    ///
+    /// let save = r#"{"sinew": 1, "entities": [{"id": "0v1", "components": {"Health": 9}}]}"#;
+    /// let mut world = World::new();
+    /// assert!(world.read_from(save.as_bytes()).is_err());
+    /// world.register::<Health>();
+    /// world.read_from(save.as_bytes())?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If another component in this world has the same stable name.
+    pub fn register<T: Component>(&mut self) -> Registration<'_> {
+        self.register_type(T::info())
+    }
+
+    /// [`register`](Self::register) for a relation.
+    pub fn register_relation<R: Relation>(&mut self) -> Registration<'_> {
+        self.register_type(R::info())
+    }
+
+    /// [`register`](Self::register) for a resource.
+    pub fn register_resource<R: Resource>(&mut self) -> Registration<'_> {
+        self.register_type(R::info())
+    }
+
+    /// [`register`](Self::register) for an event. A save names each event type that has a reader.
+    pub fn register_event<E: Event>(&mut self) -> Registration<'_> {
+        self.register_type(E::info())
+    }
+
+    fn register_type(&mut self, info: &'static TypeInfo) -> Registration<'_> {
+        self.registry.add(info);
+        Registration { migrations: &mut self.migrations, info }
+    }
+
+    /// A 64-bit hash of the entities, the free list, every order, names, relations, and the values of
+    /// components and resources. Equal worlds agree in every process and on every machine that runs the
+    /// same version of Sinew. It visits the whole world, at about the cost of a save.
+    ///
+    /// Values are hashed through serde, with map entries sorted and all NaNs alike. A `HashSet` is a list
+    /// to serde and has no fixed order, so use a `BTreeSet`. Events, what readers have seen, and transient
+    /// data do not count.
+    ///
+    /// Fails, naming the type, if something stored has fields but is not `Serialize`.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Health(i32);
+    ///
+    /// let mut ours = World::new();
+    /// let mut theirs = World::new();
+    /// ours.spawn(Health(9));
+    /// assert_ne!(ours.checksum()?, theirs.checksum()?);
+    /// theirs.spawn(Health(9));
+    /// assert_eq!(ours.checksum()?, theirs.checksum()?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn checksum(&self) -> Result<u64, Error> {
+        self.with_image(snapshot::checksum)
+    }
+}
