@@ -30,6 +30,19 @@ pub fn parse_args<T: clap::Parser>() -> T {
     std::process::exit(error.exit_code())
 }
 
+/// Tells the player, on standard error, of flags that were given and have no effect. Each comes with whether
+/// it was given. The line is also returned, for the game to show, since its screen will soon cover it.
+///
+/// ```
+/// let line = sinew_term::name_ignored(&[("--seed", true), ("--map", false)], "a save was resumed");
+/// assert_eq!(line.unwrap(), "Ignoring --seed: a save was resumed.");
+/// ```
+pub fn name_ignored(flags: &[(&str, bool)], reason: &str) -> Option<String> {
+    let given: Vec<&str> = flags.iter().filter(|&&(_, is_given)| is_given).map(|&(flag, _)| flag).collect();
+    let line = (!given.is_empty()).then(|| format!("Ignoring {}: {reason}.", given.join(" and ")));
+    line.inspect(|line| exit::say(line))
+}
+
 // The comments on the fields are the text of `--help`.
 /// The flags that [`App::play`](crate::App::play) acts on. [Parse](parse_args) them alone, or add them to
 /// a game's own with `#[command(flatten)]`.
@@ -43,7 +56,7 @@ pub struct PlayArgs {
     /// Play these keys with no terminal and print the last frame
     #[arg(long, value_name = "KEYS", allow_hyphen_values = true)]
     #[arg(help = "Play these keys with no terminal and print the last frame. \
-                  Spell other keys <left>, <right>, <up>, <down>, <enter> and <esc>")]
+                  Spell other keys <left>, <right>, <up>, <down>, <enter> and <esc>, and a click <click-X-Y>")]
     pub keys: Option<Script>,
     /// With --keys, print the state as JSON instead of the frame
     #[arg(long, requires = "keys")]

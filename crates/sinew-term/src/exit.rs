@@ -1,12 +1,12 @@
 //! How a program ends, and what it says on the way.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use crate::{Result, printable};
+use crate::{Result, ascii, printable};
 
 /// Why a game ended, when no error ended it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +52,11 @@ pub fn main(body: impl FnOnce() -> Result<Exit>) -> ExitCode {
 }
 
 /// Writes `text` and a line end to standard output. Unlike `println!`, it takes a closed pipe calmly.
+/// On a terminal outside UTF-8, lines, arrows and the like are written in ASCII.
 pub fn print(text: impl AsRef<str>) -> Result {
     let mut out = io::stdout().lock();
-    match writeln!(out, "{}", text.as_ref()).and_then(|()| out.flush()) {
+    let converted = (out.is_terminal() && ascii::is_needed()).then(|| ascii::convert_text(text.as_ref()));
+    match writeln!(out, "{}", converted.as_deref().unwrap_or(text.as_ref())).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }

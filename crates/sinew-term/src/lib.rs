@@ -38,7 +38,7 @@
 //! | the loop | [`App`], [`Scene`], [`Context`], [`Pace`], [`Stage`] |
 //! | drawing | [`Position`], [`Glyph`], [`Sprite`], [`Layer`], [`DisplayList`], [`why_not_drawn`] |
 //! | effects | [`Velocity`], [`Tween`], [`Animation`], [`Lifetime`], [`Timer`], [`ScreenShake`], [`RemoveComponents`] |
-//! | keys | [`Key`], [`KeyMap`], [`Menu`] |
+//! | input | [`Key`], [`KeyMap`], [`Mouse`], [`Menu`] |
 //! | tests | [`Headless`], [`Script`] |
 //!
 //! The crates whose types appear in this API are re-exported: [`ratatui`], [`anyhow`], [`clap`] and
@@ -48,12 +48,13 @@
 
 mod app;
 mod args;
+mod ascii;
 mod draw;
 mod effects;
 mod exit;
 mod input;
 pub mod logging;
-mod save_slot;
+mod save;
 mod stage;
 mod terminal;
 mod text;
@@ -61,7 +62,7 @@ mod text;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use app::{App, Context, Headless, Pace, Scene};
-pub use args::{PlayArgs, parse_args};
+pub use args::{PlayArgs, name_ignored, parse_args};
 pub use draw::{
     Anchor, DisplayList, DrawCommand, Glyph, Hidden, Layer, Look, NotDrawn, Origin, Position, Sprite,
     why_not_drawn,
@@ -70,8 +71,8 @@ pub use effects::{
     Animation, EFFECTS, Easing, Lifetime, RemoveComponents, ScreenShake, Timer, Tween, Velocity,
 };
 pub use exit::{Exit, main, print};
-pub use input::{Key, KeyMap, Menu, Script, ScriptError};
-pub use save_slot::SaveSlot;
+pub use input::{Chord, Input, Key, KeyMap, Menu, Modifiers, Mouse, MouseAction, Script, ScriptError};
+pub use save::SaveSlot;
 pub use stage::{Stage, register};
 pub use text::{SELECTED, centered, printable};
 pub use {anyhow, clap, ratatui, serde_json};

@@ -63,7 +63,8 @@ impl Program {
         command.cwd(home.path());
         command.env("HOME", home.path());
         command.env("TERM", "xterm-256color");
-        for name in ["XDG_DATA_HOME", "NO_COLOR", "SINEW_LOG", "RUST_BACKTRACE"] {
+        command.env("LANG", "C.UTF-8");
+        for name in ["LC_ALL", "LC_CTYPE", "XDG_DATA_HOME", "NO_COLOR", "SINEW_LOG", "RUST_BACKTRACE"] {
             command.env_remove(name);
         }
         self.variables.iter().for_each(|(name, value)| command.env(name, value));

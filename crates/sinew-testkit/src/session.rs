@@ -13,9 +13,11 @@ use rustix::termios::{LocalModes, tcgetattr};
 use tempfile::TempDir;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
+/// Longer than a program waits before it takes a lone `ESC` for the Esc key.
+const PAUSE: Duration = Duration::from_millis(50);
 const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 
-const NAMED_KEYS: [(&str, &str); 20] = [
+const NAMED_KEYS: [(&str, &str); 23] = [
     ("<left>", "\x1b[D"),
     ("<right>", "\x1b[C"),
     ("<up>", "\x1b[A"),
@@ -33,8 +35,11 @@ const NAMED_KEYS: [(&str, &str); 20] = [
     ("<pagedown>", "\x1b[6~"),
     ("<f1>", "\x1bOP"),
     ("<ctrl-c>", "\x03"),
+    ("<ctrl-l>", "\x0c"),
     ("<ctrl-u>", "\x15"),
     ("<ctrl-z>", "\x1a"),
+    ("<paste>", "\x1b[200~"),
+    ("</paste>", "\x1b[201~"),
     ("<space>", " "),
     ("<lt>", "<"),
 ];
@@ -90,7 +95,7 @@ impl Session {
         self.home.path()
     }
 
-    /// Types keys, spelled as in a script.
+    /// Types keys and pastes, spelled as in a script.
     pub fn send(&mut self, keys: &str) {
         let typed = NAMED_KEYS.iter().fold(keys.to_owned(), |keys, (name, bytes)| keys.replace(name, bytes));
         self.send_bytes(typed.as_bytes());
@@ -99,6 +104,63 @@ impl Session {
     /// Types bytes as they are.
     pub fn send_bytes(&mut self, bytes: &[u8]) {
         self.file().write_all(bytes).expect("the keys to be written");
+    }
+
+    /// Types each piece after a pause, as a slow link would deliver them.
+    pub fn send_pieces(&mut self, pieces: &[&str]) {
+        for piece in pieces {
+            std::thread::sleep(PAUSE);
+            self.send_bytes(piece.as_bytes());
+        }
+    }
+
+    /// Types `keys` again and again, with pauses, until `text` is on screen.
+    #[track_caller]
+    pub fn repeat_until(&mut self, keys: &str, text: &str) {
+        let mut last = Instant::now();
+        self.wait(&format!("{text:?}"), |session| {
+            let is_shown = session.screen().contains(text);
+            if !is_shown && last.elapsed() > 4 * PAUSE {
+                session.send(keys);
+                last = Instant::now();
+            }
+            is_shown.then_some(())
+        });
+    }
+
+    /// Has the terminal act on `output`, as if another program had written it.
+    pub fn disturb(&mut self, output: &[u8]) {
+        self.drain();
+        self.emulator.process(output);
+    }
+
+    /// Pastes as a terminal does: lines end in returns, and the text is marked only if the program has asked.
+    pub fn paste(&mut self, text: &str) {
+        let text = text.replace('\n', "\r");
+        let is_marked = self.emulator.screen().bracketed_paste();
+        self.send_bytes(if is_marked { format!("\x1b[200~{text}\x1b[201~") } else { text }.as_bytes());
+    }
+
+    /// Whether the program has asked for the mouse, as of the last wait.
+    pub fn reports_mouse(&self) -> bool {
+        self.emulator.screen().mouse_protocol_mode() != vt100::MouseProtocolMode::None
+    }
+
+    /// Presses and releases the left button in a cell, counted from 0. The program must have asked for it.
+    #[track_caller]
+    pub fn click(&mut self, x: u16, y: u16) {
+        self.wait("the mouse to be asked for", |session| session.reports_mouse().then_some(()));
+        let cell = format!("{};{}", x + 1, y + 1);
+        self.send_bytes(format!("\x1b[<0;{cell}M\x1b[<0;{cell}m").as_bytes());
+    }
+
+    /// Waits until `text` is on screen, and clicks its first cell. No wide character may be left of it.
+    #[track_caller]
+    pub fn click_on(&mut self, text: &str) {
+        let screen = self.wait_for(text);
+        let find = |(y, line): (u16, &str)| Some((line[..line.find(text)?].chars().count() as u16, y));
+        let (x, y) = (0..).zip(screen.lines()).find_map(find).expect("the text to be on one row");
+        self.click(x, y);
     }
 
     /// Resizes the window.
@@ -171,6 +233,8 @@ impl Session {
         assert!(self.local_modes().contains(cooked), "still in raw mode:\n{shown}");
         assert!(!screen.alternate_screen(), "still on the alternate screen:\n{shown}");
         assert!(!screen.hide_cursor(), "the cursor is still hidden:\n{shown}");
+        assert!(!screen.bracketed_paste(), "pastes are still marked:\n{shown}");
+        assert!(!self.reports_mouse(), "the mouse is still reported:\n{shown}");
         assert_eq!(screen.attributes_formatted(), b"\x1b[m", "a style is still set:\n{shown}");
     }
 

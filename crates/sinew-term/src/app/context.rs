@@ -2,11 +2,11 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use anyhow::Context as _;
-use ratatui::layout::Size;
+use ratatui::layout::{Rect, Size};
 use sinew::reflect::Step;
 
 use super::scene::Scene;
-use crate::{Result, Stage};
+use crate::{Key, Result, Stage};
 
 pub(super) enum Request<S> {
     Push(Box<dyn Scene<S>>),
@@ -19,6 +19,8 @@ pub(super) enum Request<S> {
 pub(super) struct Session<S> {
     pub(super) requests: VecDeque<Request<S>>,
     pub(super) farewells: Vec<String>,
+    /// Those of the top scene, as it was last drawn.
+    pub(super) buttons: Vec<(Rect, Key)>,
     pub(super) size: Size,
     pub(super) dt: f32,
     pub(super) color: bool,
@@ -65,10 +67,16 @@ impl<S> Context<'_, S> {
         self.session.requests.push_back(Request::Quit);
     }
 
-    /// Accepts the key being handled as a command, so that a [turn-based](crate::Pace::TurnBased) scene is
+    /// Accepts the input being handled as a command, so that a [turn-based](crate::Pace::TurnBased) scene is
     /// updated once.
     pub fn take_turn(&mut self) {
         self.session.turn_taken = true;
+    }
+
+    /// Makes a click in `area` press `key`, until the next frame. Call it in [`Scene::draw`], with no need for
+    /// [`Scene::wants_mouse`]. Only the top scene's buttons work, and of two that overlap, the later.
+    pub fn button(&mut self, area: Rect, key: impl Into<Key>) {
+        self.session.buttons.push((area, key.into()));
     }
 
     /// Leaves a line for the player to read once the terminal has been handed back. A headless game

@@ -1,17 +1,18 @@
 use std::any::Any;
 use std::fmt;
 
-use anyhow::ensure;
+use anyhow::{Context as _, ensure};
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
 use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
 
 use super::scene::Scene;
 use super::stack::Stack;
 use crate::stage::MOST_UPDATES;
 use crate::terminal::STANDARD_SIZE;
-use crate::{Key, Result, Script, text};
+use crate::{Input, Key, Mouse, MouseAction, Result, Script, text};
 
 /// A game played by a script, with no terminal, standard input or clock. The window is 80×24, or the
 /// app's [minimum](crate::App::min_size) if that is larger.
@@ -40,23 +41,39 @@ impl<S: 'static> Headless<S> {
         self.resize(width.max(STANDARD_SIZE.width), height.max(STANDARD_SIZE.height))
     }
 
-    /// [Presses](Headless::press) each key of a [`Script`], and gives the last frame.
+    /// [Gives](Headless::give) the game each input of a [`Script`], and returns the last frame.
     pub fn play(&mut self, keys: &str) -> Result<String> {
-        keys.parse::<Script>()?.keys().iter().try_for_each(|&key| self.press(key))?;
+        keys.parse::<Script>()?.inputs().iter().try_for_each(|input| self.give(input.clone()))?;
         Ok(self.frame())
     }
 
     /// Presses a key. Unless the scene is turn-based, it is then updated once, and again for as long as
     /// it [is busy](Scene::is_busy). It is an error to be still busy after 100,000 updates.
     pub fn press(&mut self, key: Key) -> Result {
-        self.input(key)?;
+        self.give(key)
+    }
+
+    /// As [`press`](Headless::press), for the mouse or a paste too.
+    pub fn give(&mut self, input: impl Into<Input>) -> Result {
+        self.input(input.into())?;
         self.settle()
+    }
+
+    /// Clicks the first cell of the first `text` in the frame, and returns the frame that follows. It is an
+    /// error if there is none.
+    pub fn click_on(&mut self, text: &str) -> Result<String> {
+        let frame = self.frame();
+        let find = |(y, line): (u16, &str)| Some((line[..line.find(text)?].width() as u16, y));
+        let cell = (0..=u16::MAX).zip(frame.lines()).find_map(find);
+        let (x, y) = cell.with_context(|| format!("there is no {text:?} to click in:\n{frame}"))?;
+        self.give(Mouse::new(MouseAction::Click, x, y))?;
+        Ok(self.frame())
     }
 
     /// Presses a key and lets no time pass, so that what follows can be watched [tick](Headless::tick) by
     /// tick.
     pub fn send(&mut self, key: Key) -> Result {
-        self.input(key)?;
+        self.input(key.into())?;
         self.draw()
     }
 
@@ -121,11 +138,11 @@ impl<S: 'static> Headless<S> {
         Ok(self.stack.state)
     }
 
-    fn input(&mut self, key: Key) -> Result {
-        match key {
-            Key::Ctrl('c') => self.stack.running = false,
-            Key::Ctrl('z') => {}
-            key => self.stack.input(key)?,
+    fn input(&mut self, input: Input) -> Result {
+        match input {
+            Input::Key(Key::Ctrl('c')) => self.stack.running = false,
+            Input::Key(Key::Ctrl('z')) => {}
+            input => self.stack.input(input)?,
         }
         Ok(())
     }

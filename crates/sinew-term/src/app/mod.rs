@@ -15,9 +15,9 @@ use anyhow::Context as _;
 use ratatui::layout::Size;
 
 use crate::stage::DEFAULT_RATE;
-use crate::terminal::inbox::{Listener, Message};
+use crate::terminal::inbox::{self, Listener, Message};
 use crate::terminal::{Event, Terminal};
-use crate::{Exit, Key, PlayArgs, Result, Script, exit, logging};
+use crate::{Exit, Input, Key, PlayArgs, Result, Script, exit, logging};
 use clock::Clock;
 pub use context::Context;
 use context::{Request, Session};
@@ -27,6 +27,8 @@ use stack::{Shortcut, Stack};
 
 /// How long a burst of keys may be handled without drawing a frame.
 const LONGEST_BURST: Duration = Duration::from_millis(15);
+/// How long a game that is never idle goes between autosaves.
+const AUTOSAVE_PERIOD: Duration = Duration::from_secs(5);
 
 /// A game: its first scene, what its scenes share, and its settings.
 #[must_use = "an app does nothing until it is played"]
@@ -59,6 +61,7 @@ impl<S: 'static> App<S> {
         let session = Session {
             requests: [Request::Push(Box::new(scene))].into(),
             farewells: Vec::new(),
+            buttons: Vec::new(),
             size: Size::ZERO,
             dt: 0.0,
             color: true,
@@ -75,6 +78,8 @@ impl<S: 'static> App<S> {
             window: Size::ZERO,
             running: true,
             update_owed: false,
+            unsaved: false,
+            autosave_error: None,
         };
         App { stack, period: Duration::ZERO }.rate(DEFAULT_RATE)
     }
@@ -157,7 +162,8 @@ impl<S: 'static> App<S> {
 
     fn run_script(self, script: &Script, json: bool) -> Result<Exit> {
         let mut game = self.headless()?;
-        let output = script.keys().iter().try_for_each(|&key| game.press(key)).and_then(|()| match json {
+        let played = script.inputs().iter().try_for_each(|input| game.give(input.clone()));
+        let output = played.and_then(|()| match json {
             true => Ok(format!("{:#}", game.report()?.context("this game has no state to print as JSON")?)),
             false => Ok(game.frame()),
         });
@@ -171,8 +177,11 @@ impl<S: 'static> App<S> {
         let mut game = self.headless()?;
         let mut play = || {
             while game.is_running() {
+                if inbox::is_empty() {
+                    game.stack.autosave();
+                }
                 match listener.next(None) {
-                    Some(Message::Key(key)) => game.press(key)?,
+                    Some(Message::Input(input)) => game.give(input)?,
                     Some(Message::Leave(exit)) => return Ok(exit),
                     _ => {}
                 }
@@ -189,8 +198,14 @@ impl<S: 'static> App<S> {
         let stack = &mut self.stack;
         stack.resize(terminal.size())?;
         let mut clock = Clock::new(self.period, Instant::now());
+        let mut last_autosave = Instant::now();
         while stack.running {
             terminal.draw(|frame| stack.draw(frame))?;
+            // After the frame, so that the player does not wait for the disk.
+            if (inbox::is_empty() && !stack.wants_updates()) || last_autosave.elapsed() >= AUTOSAVE_PERIOD {
+                stack.autosave();
+                last_autosave = Instant::now();
+            }
             if stack.apply_requests()? {
                 continue;
             }
@@ -198,7 +213,13 @@ impl<S: 'static> App<S> {
             let (mut slept, mut burst) = (timeout.is_none(), None);
             while let Some(event) = terminal.next_event(timeout)? {
                 match event {
-                    Event::Key(key) => stack.input(key)?,
+                    Event::Input(input) => {
+                        // The pointer is on what the earlier input has left, which only drawing lays out.
+                        if burst.is_some() && matches!(input, Input::Mouse(_)) {
+                            terminal.draw(|frame| stack.draw(frame))?;
+                        }
+                        stack.input(input)?;
+                    }
                     Event::Redraw => {
                         stack.resize(terminal.size())?;
                         slept = true;

@@ -6,14 +6,15 @@ use serde_json::Value;
 use sinew::reflect::Step;
 
 use super::context::Context;
-use crate::{Key, Result, Stage};
+use crate::{Key, Mouse, Result, Stage};
 
 /// One screen of a game, such as a menu or a level. Every method has a default.
 ///
-/// Scenes form a stack. Only the top one gets keys and updates; those beneath are paused. A scene with
+/// Scenes form a stack. Only the top one gets input and updates; those beneath are paused. A scene with
 /// entities owns a [`Stage`], so they end with it. What scenes share is the app's state, `S`.
 ///
-/// An `Err` from any method ends the game, and is returned once the terminal has been handed back.
+/// An `Err` from any method but [`autosave`](Scene::autosave) ends the game, and is returned once the
+/// terminal has been handed back.
 #[allow(unused_variables)]
 pub trait Scene<S = ()>: Any {
     /// The scene's entities and systems. The defaults below update and draw it, and the scenes above
@@ -67,6 +68,24 @@ pub trait Scene<S = ()>: Any {
         Ok(())
     }
 
+    /// Whether [`mouse`](Scene::mouse) is called while this scene is on top. The answer may change at any
+    /// time. While it is `true`, most terminals need Shift held to select text.
+    fn wants_mouse(&self) -> bool {
+        false
+    }
+
+    /// The mouse has been used, other than to click a [button](Context::button). The scene has been drawn since
+    /// it last changed, so areas noted in [`draw`](Scene::draw) are up to date.
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Context<'_, S>) -> Result {
+        Ok(())
+    }
+
+    /// Text has been pasted, for a scene with a text field. It never comes as keys. Its lines end in `\n`, and
+    /// it may hold any other control character.
+    fn paste(&mut self, text: &str, cx: &mut Context<'_, S>) -> Result {
+        Ok(())
+    }
+
     /// Advances the scene by one tick or one turn. By default, [`Stage::tick`].
     fn update(&mut self, cx: &mut Context<'_, S>) -> Result {
         let Some(stage) = self.stage() else {
@@ -89,6 +108,15 @@ pub trait Scene<S = ()>: Any {
         }
     }
 
+    /// A moment to save, so that a crash or `kill -9` loses little. Once the top scene has had input or an
+    /// update, it comes when the game is next idle, before another scene covers this one, and otherwise
+    /// every five seconds. It does not come in a scripted game.
+    ///
+    /// An `Err` is logged as a warning, and the game goes on.
+    fn autosave(&mut self, cx: &mut Context<'_, S>) -> Result {
+        Ok(())
+    }
+
     /// The scene is being popped or replaced, or the game is ending for any reason but a panic, after
     /// which its state cannot be trusted. This is the place to save.
     fn end(&mut self, cx: &mut Context<'_, S>) -> Result {
@@ -108,8 +136,8 @@ pub enum Pace {
     /// At the app's fixed [rate](crate::App::rate).
     RealTime,
     /// At the fixed rate while the scene [is busy](Scene::is_busy) or its stage
-    /// [is animating](Stage::is_animating), and once after each key. Otherwise the game sleeps.
+    /// [is animating](Stage::is_animating), and once after each input. Otherwise the game sleeps.
     WhileAnimating,
-    /// Once after each key for which [`Context::take_turn`] was called. Otherwise the game sleeps.
+    /// Once after each input for which [`Context::take_turn`] was called. Otherwise the game sleeps.
     TurnBased,
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::context::{Context, Request, Session};
 use super::scene::{Pace, Scene};
-use crate::{Key, Result, centered};
+use crate::{Input, Key, Mouse, Result, centered};
 
 pub(super) struct Shortcut<S> {
     pub(super) key: Key,
@@ -28,6 +28,10 @@ pub(super) struct Stack<S> {
     pub(super) running: bool,
     /// Something has happened to the top scene that it has had no update since.
     pub(super) update_owed: bool,
+    /// There has been input or an update since the last autosave.
+    pub(super) unsaved: bool,
+    /// Why the last autosave failed, so that the same warning is not given every turn.
+    pub(super) autosave_error: Option<String>,
 }
 
 impl<S: 'static> Stack<S> {
@@ -64,6 +68,9 @@ impl<S: 'static> Stack<S> {
         {
             match request {
                 Request::Push(scene) => {
+                    if !self.session.headless {
+                        self.autosave();
+                    }
                     self.call_top(|scene, cx| scene.pause(cx))?;
                     self.start_scene(scene)?;
                 }
@@ -103,29 +110,66 @@ impl<S: 'static> Stack<S> {
         self.scenes.last().filter(|_| self.running && self.fits()).map(|scene| scene.pace())
     }
 
-    pub(super) fn input(&mut self, key: Key) -> Result {
+    fn wants_mouse(&self) -> bool {
+        self.scenes.last().is_some_and(|scene| scene.wants_mouse())
+    }
+
+    fn button_under(&self, mouse: Mouse) -> Option<Key> {
+        self.session.buttons.iter().rev().find(|&&(area, _)| mouse.clicks(area)).map(|&(_, key)| key)
+    }
+
+    pub(super) fn input(&mut self, input: Input) -> Result {
         let Some(pace) = self.pace() else { return Ok(()) };
+        let input = match input {
+            Input::Mouse(mouse) => match self.button_under(mouse) {
+                Some(key) => Input::Key(key),
+                None if self.wants_mouse() => input,
+                None => return Ok(()),
+            },
+            input => input,
+        };
         self.wake();
+        self.unsaved = true;
+        self.session.turn_taken = false;
+        match input {
+            Input::Key(key) => self.press(key)?,
+            Input::Mouse(mouse) => self.call_top(|scene, cx| scene.mouse(mouse, cx))?,
+            Input::Paste(text) => self.call_top(|scene, cx| scene.paste(&text, cx))?,
+        }
+        if self.session.turn_taken && pace == Pace::TurnBased {
+            return self.update();
+        }
+        self.apply_requests().map(drop)
+    }
+
+    fn press(&mut self, key: Key) -> Result {
         let is_open =
             |wanted: TypeId| self.scenes.iter().any(|scene| (&**scene as &dyn Any).type_id() == wanted);
         let opens =
             |shortcut: &&mut Shortcut<S>| shortcut.key == key.to_lowercase() && !is_open(shortcut.scene_type);
         if let Some(shortcut) = self.shortcuts.iter_mut().find(opens) {
             self.session.requests.push_back(Request::Push((shortcut.open)()));
-        } else {
-            self.session.turn_taken = false;
-            self.call_top(|scene, cx| scene.input(key, cx))?;
-            if self.session.turn_taken && pace == Pace::TurnBased {
-                return self.update();
-            }
+            return Ok(());
         }
-        self.apply_requests().map(drop)
+        self.call_top(|scene, cx| scene.input(key, cx))
     }
 
     pub(super) fn update(&mut self) -> Result {
         self.update_owed = false;
+        self.unsaved = true;
         self.call_top(|scene, cx| scene.update(cx))?;
         self.apply_requests().map(drop)
+    }
+
+    pub(super) fn autosave(&mut self) {
+        if !std::mem::take(&mut self.unsaved) {
+            return;
+        }
+        let error = self.call_top(|scene, cx| scene.autosave(cx)).err().map(|error| format!("{error:#}"));
+        if let Some(error) = error.as_ref().filter(|_| error != self.autosave_error) {
+            log::warn!("cannot autosave: {error}");
+        }
+        self.autosave_error = error;
     }
 
     /// Whether the clock should be running.
@@ -141,20 +185,24 @@ impl<S: 'static> Stack<S> {
         self.scenes.last_mut().and_then(|scene| scene.stage()).is_some_and(|stage| stage.is_animating())
     }
 
-    /// Whether the consequences of the last key are still playing out.
+    /// Whether the consequences of the last input are still playing out.
     pub(super) fn is_unsettled(&mut self) -> bool {
         matches!(self.pace(), Some(Pace::RealTime | Pace::WhileAnimating))
             && (self.update_owed || self.scenes.last_mut().is_some_and(|scene| scene.is_busy()))
     }
 
-    pub(super) fn draw(&mut self, frame: &mut Frame<'_>) {
+    /// Says whether the frame has a use for the mouse.
+    pub(super) fn draw(&mut self, frame: &mut Frame<'_>) -> bool {
         if !self.fits() {
-            return draw_size_needed(frame, self.min_size);
+            draw_size_needed(frame, self.min_size);
+            return false;
         }
         let lowest = self.scenes.iter().rposition(|scene| !scene.is_transparent()).unwrap_or(0);
         for index in lowest..self.scenes.len() {
+            self.session.buttons.clear();
             self.call(index, |scene, cx| scene.draw(frame, cx));
         }
+        self.wants_mouse() || !self.session.buttons.is_empty()
     }
 
     pub(super) fn report(&mut self) -> Result<Option<Value>> {

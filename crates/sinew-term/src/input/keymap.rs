@@ -1,6 +1,7 @@
-use super::{Key, Script};
+use super::{Input, Key, Script};
 
-/// What each key means in one scene, in either letter case.
+/// What each key means in one scene, in either letter case. An arrow or the like means the same with Shift,
+/// unless that has a binding of its own.
 ///
 /// ```
 /// use sinew_term::{Key, KeyMap};
@@ -29,14 +30,18 @@ impl<A: Clone> KeyMap<A> {
     /// Binds each of `keys`, spelled as in a [`Script`], replacing what it meant before.
     ///
     /// # Panics
-    /// If a key's name is misspelled. For names that come from a player, parse a [`Script`] and use
+    /// If a name is misspelled, or is not a key's. For names that come from a player, parse a [`Script`] and use
     /// [`insert`](KeyMap::insert).
     #[must_use]
     #[track_caller]
     pub fn bind(mut self, keys: &str, action: A) -> KeyMap<A> {
-        match keys.parse::<Script>() {
-            Ok(script) => script.keys().iter().for_each(|&key| self.insert(key, action.clone())),
+        let script = match keys.parse::<Script>() {
+            Ok(script) => script,
             Err(error) => panic!("cannot bind {keys:?}: {error}"),
+        };
+        for input in script.inputs() {
+            let Input::Key(key) = input else { panic!("cannot bind {keys:?}: {input} is not a key") };
+            self.insert(*key, action.clone());
         }
         self
     }
@@ -51,7 +56,8 @@ impl<A: Clone> KeyMap<A> {
     /// What `key` means here.
     pub fn get(&self, key: Key) -> Option<A> {
         let key = key.to_lowercase();
-        self.iter().find(|(bound, _)| *bound == key).map(|(_, action)| action.clone())
+        let find = |key: Key| self.iter().find(|(bound, _)| *bound == key);
+        find(key).or_else(|| find(key.unshifted())).map(|(_, action)| action.clone())
     }
 
     /// The bindings in the order they were made, for a help screen.

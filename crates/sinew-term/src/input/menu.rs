@@ -4,7 +4,7 @@ use ratatui::style::{Modifier, Style};
 use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
-use super::Key;
+use super::{Key, Mouse, MouseAction};
 use crate::{SELECTED, printable};
 
 /// A list of choices whose selection wraps round. `&Menu` is a widget.
@@ -60,13 +60,31 @@ impl<T> Menu<T> {
     where
         T: Clone,
     {
-        match key.to_lowercase() {
+        match key.to_lowercase().unshifted() {
             Key::Up | Key::Char('w') => self.step(self.entries.len().saturating_sub(1)),
             Key::Down | Key::Char('s') => self.step(1),
             Key::Enter | Key::Char(' ') => return self.selected().cloned(),
             _ => {}
         }
         None
+    }
+
+    /// Moves on the wheel, and gives the value of an entry that is clicked. `area` is where the menu was
+    /// last drawn.
+    pub fn handle_mouse(&mut self, mouse: Mouse, area: Rect) -> Option<T>
+    where
+        T: Clone,
+    {
+        match mouse.action {
+            MouseAction::WheelUp => self.handle(Key::Up),
+            MouseAction::WheelDown => self.handle(Key::Down),
+            _ if mouse.clicks(area) => {
+                let index = self.first_shown(area) + usize::from(mouse.y - area.y);
+                self.select(index);
+                self.selected().filter(|_| self.index == index).cloned()
+            }
+            _ => None,
+        }
     }
 
     /// The selected value, unless no entry is enabled.
@@ -103,6 +121,10 @@ impl<T> Menu<T> {
         Size::new(cells(widest + 2 * MARKER.len()), cells(self.entries.len()))
     }
 
+    fn first_shown(&self, area: Rect) -> usize {
+        (self.index + 1).saturating_sub(area.height.into())
+    }
+
     fn step(&mut self, stride: usize) {
         let count = self.entries.len();
         let mut onward = (1..=count).map(|steps| (self.index + steps * stride) % count);
@@ -113,7 +135,7 @@ impl<T> Menu<T> {
 impl<T> Widget for &Menu<T> {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         let area = area.intersection(buffer.area);
-        let first = (self.index + 1).saturating_sub(area.height.into());
+        let first = self.first_shown(area);
         for (row, (index, entry)) in area.rows().zip(self.entries.iter().enumerate().skip(first)) {
             let (marker, style) = match (entry.enabled, index == self.index) {
                 (true, true) => (MARKER, self.style.patch(SELECTED)),

@@ -1,4 +1,4 @@
-//! The queue through which keys and signals reach the main thread, in the order they came.
+//! The queue through which input and signals reach the main thread, in the order they came.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -6,17 +6,17 @@ use std::time::Duration;
 use std::{io, process, thread};
 
 use super::{modes, platform};
-use crate::{Exit, Key, lock};
+use crate::{Exit, Input, Key, lock};
 
 /// How many messages may wait before the reader does, so that an endless pipe cannot fill the memory.
 const CAPACITY: usize = 1024;
 /// How long a program that must leave may go without taking a message.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(not(unix), allow(dead_code))]
 pub(crate) enum Message {
-    Key(Key),
+    Input(Input),
     Resized,
     SuspendKey,
     SuspendSignal,
@@ -24,12 +24,12 @@ pub(crate) enum Message {
     Leave(Exit),
 }
 
-impl From<Key> for Message {
-    fn from(key: Key) -> Message {
-        match key {
-            Key::Ctrl('c') => Message::Leave(Exit::Interrupted),
-            Key::Ctrl('z') => Message::SuspendKey,
-            key => Message::Key(key),
+impl From<Input> for Message {
+    fn from(input: Input) -> Message {
+        match input {
+            Input::Key(Key::Ctrl('c')) => Message::Leave(Exit::Interrupted),
+            Input::Key(Key::Ctrl('z')) => Message::SuspendKey,
+            input => Message::Input(input),
         }
     }
 }
@@ -61,26 +61,33 @@ fn wait_while(
 /// Queues a message, and says whether it will be, or has been, answered.
 pub(super) fn post(message: Message) -> bool {
     let mut inbox = lock(&INBOX);
-    let repeated = !matches!(message, Message::Key(_)) && inbox.waiting.contains(&message);
+    let repeated = !matches!(message, Message::Input(_)) && inbox.waiting.contains(&message);
+    let is_hang_up = message == Message::Leave(Exit::HungUp);
     if inbox.open && !repeated {
-        inbox.waiting.push_back(message);
-        CHANGED.notify_all();
         if let Message::Leave(exit) = message
             && exit != Exit::InputEnded
         {
             thread::spawn(move || end_if_stuck(exit));
         }
+        inbox.waiting.push_back(message);
+        CHANGED.notify_all();
     }
     // One closed terminal is reported several times, perhaps after the first report has ended the game.
-    let is_hang_up = message == Message::Leave(Exit::HungUp);
     inbox.hung_up |= inbox.open && is_hang_up;
     inbox.open || (is_hang_up && inbox.hung_up)
 }
 
-/// Queues a key once there is room for it.
-pub(super) fn post_key(key: Key) {
-    drop(wait_while(None, |inbox| inbox.open && inbox.waiting.len() >= CAPACITY));
-    post(key.into());
+/// Queues each input once there is room for it.
+pub(super) fn post_inputs(inputs: impl IntoIterator<Item = Input>) {
+    for input in inputs {
+        drop(wait_while(None, |inbox| inbox.open && inbox.waiting.len() >= CAPACITY));
+        post(input.into());
+    }
+}
+
+/// Whether the program has taken all that there is.
+pub(crate) fn is_empty() -> bool {
+    lock(&INBOX).waiting.is_empty()
 }
 
 /// The reason to leave that is waiting in the queue, if any.
@@ -110,6 +117,7 @@ fn end_if_stuck(exit: Exit) {
             break;
         }
     }
+    modes::leave_for_good();
     // On a thread of its own, because what the program is stuck on may be the terminal.
     thread::spawn(modes::hand_back);
     thread::sleep(Duration::from_secs(1));

@@ -14,17 +14,17 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Size;
 use ratatui::{Frame, TerminalOptions, Viewport};
 
-use crate::{Exit, Key, text};
+use crate::{Exit, Input, Key, ascii, text};
 use inbox::{Listener, Message};
 
 /// The size of a headless frame, and of a terminal that does not tell its own.
 pub(crate) const STANDARD_SIZE: Size = Size::new(80, 24);
 
 /// Something that a program must answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Event {
-    /// A key was pressed.
-    Key(Key),
+    /// The player did something.
+    Input(Input),
     /// The window was resized or the program was resumed, so the screen must be drawn again.
     Redraw,
     /// The program must end.
@@ -33,8 +33,8 @@ pub(crate) enum Event {
 
 /// The terminal in raw mode on its alternate screen.
 ///
-/// It is handed back when this is dropped, before a panic's message is printed, and while the program is
-/// suspended. Ctrl-C, a fatal signal, a closed terminal and the end of piped input arrive as
+/// It is handed back when this is dropped, before a panic's message is printed, on `process::exit`, and
+/// while the program is suspended. Ctrl-C, a fatal signal, a closed terminal and the end of piped input arrive as
 /// [`Event::Leave`]. If the program then takes no event for five seconds, it is taken to be stuck: the
 /// terminal is handed back and the process ends.
 pub(crate) struct Terminal {
@@ -48,12 +48,15 @@ pub(crate) struct Terminal {
 impl Terminal {
     /// Takes over the terminal. Keys come from standard input, which may be a pipe.
     ///
-    /// It fails if standard output is not a terminal, or if another `Terminal` is open.
+    /// It fails if standard output is not a terminal that can move its cursor, or if another `Terminal` is open.
     pub(crate) fn open() -> io::Result<Terminal> {
         if !io::stdout().is_terminal() {
             return Err(io::Error::other("standard output is not a terminal"));
         }
-        modes::hand_back_on_panic();
+        if let Ok(kind @ ("dumb" | "unknown")) = std::env::var("TERM").as_deref() {
+            return Err(io::Error::other(format!("this terminal cannot draw a screen (TERM={kind})")));
+        }
+        modes::install_hooks();
         // Signals are caught before any mode changes, so that none can strand the terminal.
         let listener = Listener::start()?;
         let color = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
@@ -77,8 +80,9 @@ impl Terminal {
         self.color = color;
     }
 
-    /// Draws a frame, sending only the cells that differ from the last one.
-    pub(crate) fn draw(&mut self, render: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
+    /// Draws a frame, sending only the cells that differ from the last one. `render` says whether the frame
+    /// has a use for the mouse.
+    pub(crate) fn draw(&mut self, render: impl FnOnce(&mut Frame<'_>) -> bool) -> io::Result<()> {
         // After a suspension or a panic that was caught, the terminal has to be taken again.
         if modes::take_over()? {
             self.canvas = None;
@@ -92,8 +96,11 @@ impl Terminal {
             }
         };
         canvas.draw(|frame| {
-            render(frame);
+            modes::capture_mouse(render(frame));
             text::finish_frame(frame.buffer_mut(), self.color);
+            if ascii::is_needed() {
+                ascii::convert_frame(frame.buffer_mut());
+            }
         })?;
         Ok(())
     }
@@ -104,7 +111,13 @@ impl Terminal {
     pub(crate) fn next_event(&mut self, timeout: Option<Duration>) -> io::Result<Option<Event>> {
         let Some(message) = self.listener.next(timeout) else { return Ok(None) };
         match message {
-            Message::Key(key) => return Ok(Some(Event::Key(key))),
+            Message::Input(input) => {
+                if input == Input::Key(Key::Ctrl('l')) {
+                    modes::reassert();
+                    self.canvas = None;
+                }
+                return Ok(Some(Event::Input(input)));
+            }
             Message::Leave(exit) => return Ok(Some(Event::Leave(exit))),
             Message::Resized => {}
             Message::Continued => modes::reassert(),

@@ -1,19 +1,29 @@
 //! Standard input on systems other than Unix, which have no signals or job control.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
-use ratatui::crossterm::terminal;
+use ratatui::crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::crossterm::{queue, terminal};
 use ratatui::layout::Size;
 
 use super::STANDARD_SIZE;
 use super::decode::Decoder;
 use super::inbox::{self, Message};
-use crate::{Exit, Key};
+use crate::{Exit, Input, Key, Modifiers, Mouse, MouseAction};
+
+/// A Windows console gives pasted text as keys, and cannot be asked not to.
+pub(super) fn mark_pastes(_out: &mut impl Write, _on: bool) -> io::Result<()> {
+    Ok(())
+}
+
+pub(super) fn report_mouse(out: &mut impl Write, on: bool) -> io::Result<()> {
+    if on { queue!(out, event::EnableMouseCapture) } else { queue!(out, event::DisableMouseCapture) }
+}
 
 pub(super) fn size() -> Size {
     terminal::size().map_or(STANDARD_SIZE, Size::from)
@@ -54,10 +64,10 @@ fn read_pipe(stopped: &AtomicBool) -> io::Result<()> {
     while !stopped.load(Ordering::SeqCst) {
         match io::stdin().read(&mut bytes)? {
             0 => break,
-            count => decoder.feed(&bytes[..count], inbox::post_key),
+            count => inbox::post_inputs(decoder.feed(&bytes[..count])),
         }
     }
-    decoder.flush(inbox::post_key);
+    inbox::post_inputs(decoder.finish());
     Ok(())
 }
 
@@ -65,7 +75,8 @@ fn read_console(stopped: &AtomicBool) -> io::Result<()> {
     while !stopped.load(Ordering::SeqCst) {
         if event::poll(Duration::from_millis(100))? && !stopped.load(Ordering::SeqCst) {
             match event::read()? {
-                Event::Key(key) if !key.is_release() => translate(key).into_iter().for_each(inbox::post_key),
+                Event::Key(event) if !event.is_release() => inbox::post_inputs(key(event).map(Input::Key)),
+                Event::Mouse(event) => inbox::post_inputs(mouse(event).map(Input::Mouse)),
                 Event::Resize(..) => _ = inbox::post(Message::Resized),
                 _ => {}
             }
@@ -74,13 +85,13 @@ fn read_console(stopped: &AtomicBool) -> io::Result<()> {
     Ok(())
 }
 
-fn translate(key: KeyEvent) -> Option<Key> {
-    // Both at once are AltGr, which types a plain character.
-    let held = key.modifiers & (KeyModifiers::CONTROL | KeyModifiers::ALT);
-    Some(match key.code {
-        KeyCode::Char(c) if held == KeyModifiers::CONTROL => Key::Ctrl(c.to_ascii_lowercase()),
-        KeyCode::Char(c) if held == KeyModifiers::ALT => Key::Alt(c),
-        KeyCode::Char(c) => Key::Char(c),
+fn key(event: KeyEvent) -> Option<Key> {
+    let held = modifiers(event.modifiers);
+    let key = match event.code {
+        // Both at once are AltGr, which types a plain character.
+        KeyCode::Char(c) if held.contains(Modifiers::CTRL | Modifiers::ALT) => return Some(Key::Char(c)),
+        // Shift and Caps Lock have already had their effect on the character.
+        KeyCode::Char(c) => return Some(Key::Char(c).with(held - Modifiers::SHIFT)),
         KeyCode::Left => Key::Left,
         KeyCode::Right => Key::Right,
         KeyCode::Up => Key::Up,
@@ -98,5 +109,29 @@ fn translate(key: KeyEvent) -> Option<Key> {
         KeyCode::PageDown => Key::PageDown,
         KeyCode::F(n) => Key::F(n),
         _ => return None,
-    })
+    };
+    Some(key.with(held))
+}
+
+fn mouse(event: MouseEvent) -> Option<Mouse> {
+    let action = match event.kind {
+        MouseEventKind::Down(MouseButton::Left) => MouseAction::Click,
+        MouseEventKind::Drag(MouseButton::Left) => MouseAction::Drag,
+        MouseEventKind::Up(MouseButton::Left) => MouseAction::Release,
+        MouseEventKind::Down(MouseButton::Right) => MouseAction::RightClick,
+        MouseEventKind::Down(MouseButton::Middle) => MouseAction::MiddleClick,
+        MouseEventKind::ScrollUp => MouseAction::WheelUp,
+        MouseEventKind::ScrollDown => MouseAction::WheelDown,
+        _ => return None,
+    };
+    Some(Mouse { action, x: event.column, y: event.row, modifiers: modifiers(event.modifiers) })
+}
+
+fn modifiers(held: KeyModifiers) -> Modifiers {
+    let pairs = [
+        (KeyModifiers::CONTROL, Modifiers::CTRL),
+        (KeyModifiers::ALT, Modifiers::ALT),
+        (KeyModifiers::SHIFT, Modifiers::SHIFT),
+    ];
+    pairs.into_iter().filter(|&(theirs, _)| held.contains(theirs)).map(|(_, ours)| ours).collect()
 }

@@ -2,7 +2,7 @@
 //!
 //! Input is read here and not through crossterm, so that keys can come from a pipe and a closed terminal ends the game.
 
-use std::io::{self, IsTerminal, PipeReader, PipeWriter};
+use std::io::{self, IsTerminal, PipeReader, PipeWriter, Write};
 use std::sync::Mutex;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -21,8 +21,20 @@ use super::decode::Decoder;
 use super::inbox::{self, Message};
 use crate::{Exit, lock};
 
-/// How long the rest of an escape sequence may take before its first byte counts as the Esc key.
-const ESCAPE_WAIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+/// Has the terminal mark the start and end of what is pasted.
+pub(super) fn mark_pastes(out: &mut impl Write, on: bool) -> io::Result<()> {
+    out.write_all(if on { b"\x1b[?2004h" } else { b"\x1b[?2004l" })
+}
+
+/// Asks for buttons, drags, and cells of any number. crossterm's command would also ask for every movement,
+/// each of which would wake the game.
+pub(super) fn report_mouse(out: &mut impl Write, on: bool) -> io::Result<()> {
+    out.write_all(if on {
+        b"\x1b[?1000h\x1b[?1002h\x1b[?1006h"
+    } else {
+        b"\x1b[?1002l\x1b[?1000l\x1b[?1006l"
+    })
+}
 
 pub(super) fn size() -> Size {
     match tcgetwinsize(io::stdout()) {
@@ -115,11 +127,11 @@ fn read_keys(collar: &PipeReader) -> Option<Exit> {
     let mut bytes = [0; 1024];
     loop {
         let mut sources = [PollFd::new(&stdin, PollFlags::IN), PollFd::new(collar, PollFlags::IN)];
-        let timeout = decoder.is_unsure().then_some(&ESCAPE_WAIT);
-        let read = match poll(&mut sources, timeout) {
+        let timeout = decoder.patience().and_then(|patience| Timespec::try_from(patience).ok());
+        let read = match poll(&mut sources, timeout.as_ref()) {
             Ok(_) if !sources[1].revents().is_empty() => return None,
             Ok(0) => {
-                decoder.flush(inbox::post_key);
+                inbox::post_inputs(decoder.silence());
                 continue;
             }
             ready => ready.and_then(|_| rustix::io::read(&stdin, &mut bytes)),
@@ -127,10 +139,10 @@ fn read_keys(collar: &PipeReader) -> Option<Exit> {
         match read {
             Err(Errno::INTR | Errno::AGAIN) => {}
             Ok(0) | Err(_) => {
-                decoder.flush(inbox::post_key);
+                inbox::post_inputs(decoder.finish());
                 return Some(if from_terminal { Exit::HungUp } else { Exit::InputEnded });
             }
-            Ok(count) => decoder.feed(&bytes[..count], inbox::post_key),
+            Ok(count) => inbox::post_inputs(decoder.feed(&bytes[..count])),
         }
     }
 }

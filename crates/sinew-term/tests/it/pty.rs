@@ -8,7 +8,7 @@ use sinew_testkit::{Leave, Program, Session, Signal, vt100};
 
 use crate::pty_game::{FLAGS, TEST_ARGS};
 
-fn program(flags: &str) -> Program {
+pub fn program(flags: &str) -> Program {
     Program::new(std::env::current_exe().unwrap()).args(TEST_ARGS).env(FLAGS, format!("--save saved {flags}"))
 }
 
@@ -19,7 +19,7 @@ fn in_shell(script: &str) -> Program {
 }
 
 /// A game in which `ab` has been played.
-fn play(program: Program) -> Session {
+pub fn play(program: Program) -> Session {
     let mut game = program.spawn();
     game.wait_for("keys []");
     game.send("ab");
@@ -31,7 +31,7 @@ fn saved(game: &Session) -> Option<String> {
     std::fs::read_to_string(game.home().join("saved")).ok()
 }
 
-fn wrote(game: &Session, text: &str) -> bool {
+pub fn wrote(game: &Session, text: &str) -> bool {
     String::from_utf8_lossy(game.output()).contains(text)
 }
 
@@ -227,7 +227,7 @@ fn escape_arrows_and_releases_are_told_apart() {
 }
 
 #[test]
-fn a_long_paste_loses_no_key() {
+fn a_long_burst_loses_no_key() {
     let mut game = play(program(""));
     game.send(&"x".repeat(3000));
     game.wait_for("updates 3002.");
@@ -253,6 +253,66 @@ fn without_colour_the_selection_is_still_visible() {
         assert!(!colored(&game) && game.screen().contains("> One"));
         assert!(game.cell(2, 4).inverse() && !game.cell(2, 5).inverse());
     }
+}
+
+#[test]
+fn a_terminal_that_cannot_draw_is_refused_in_one_line() {
+    let mut game = program("").env("TERM", "dumb").spawn();
+    assert_eq!(game.wait_exit(), 2);
+    assert!(wrote(&game, "this terminal cannot draw a screen (TERM=dumb)\r\n") && !wrote(&game, "\u{1b}"));
+    assert_eq!(saved(&game), None);
+}
+
+#[test]
+fn outside_utf_8_the_screen_is_ascii() {
+    for (name, value) in [("LC_ALL", "C"), ("LC_CTYPE", "de_DE.ISO-8859-1"), ("LANG", "")] {
+        let game = play(program("").env(name, value));
+        assert!(game.output().is_ascii(), "{name}={value}");
+        assert!(game.screen().contains("????|") && game.screen().contains("+-SHDC ?"), "{}", game.screen());
+    }
+    let game = play(program("").env("LC_ALL", "").env("LANG", "sr_RS.utf8@latin"));
+    assert!(game.screen().contains("╭─♠♥♦♣ é"));
+}
+
+#[test]
+fn ctrl_l_clears_away_stray_output() {
+    let mut game = play(program(""));
+    game.send("S");
+    game.wait_until("the stray word", |screen| screen.contains("stray") && screen.contains("keys [abS]"));
+    game.send("<ctrl-l>");
+    game.wait_until("a clean screen", |screen| !screen.contains("stray") && screen.contains("[abS<ctrl-l>]"));
+}
+
+#[test]
+fn process_exit_hands_back_the_terminal() {
+    let mut game = play(program(""));
+    game.send("m");
+    game.wait_for("keys [abm]");
+    game.send("X");
+    assert_eq!(game.wait_exit(), 7);
+    game.assert_handed_back();
+}
+
+#[test]
+fn a_game_is_autosaved_when_idle_and_also_if_it_never_is() {
+    for flags in ["", "--rate 8"] {
+        let mut game = play(program(flags));
+        let file = game.home().join("autosaved");
+        game.wait_until("the autosave", |_| std::fs::read(&file).is_ok_and(|keys| keys == b"ab"));
+    }
+}
+
+#[test]
+fn an_autosave_that_fails_is_one_warning_and_play_goes_on() {
+    let mut game = program("").spawn();
+    std::fs::create_dir(game.home().join("autosaved")).unwrap();
+    game.wait_for("keys []");
+    for keys in ["a", "aa"] {
+        game.send("a");
+        game.wait_for(&format!("keys [{keys}]"));
+    }
+    game.leave(Leave::CtrlC);
+    assert_eq!(game.screen().matches("cannot autosave").count(), 1, "{}", game.screen());
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use clap::Parser;
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::Line;
 use sinew_term::ratatui::widgets::Paragraph;
@@ -28,6 +29,7 @@ struct Game {
     keys: String,
     updates: u32,
     pace: Pace,
+    wants_mouse: bool,
     save: Option<SaveSlot>,
 }
 
@@ -47,10 +49,31 @@ impl Scene for Game {
             },
             Key::Char('w') => log::warn!("the torch is low"),
             Key::Char('i') => log::info!("a door creaks"),
+            Key::Char('m') => self.wants_mouse = !self.wants_mouse,
+            Key::Char('S') => println!("\u{1b}[9;1Hstray"),
+            Key::Char('X') => std::process::exit(7),
             _ => cx.take_turn(),
         }
         self.keys += &key.to_string();
         Ok(())
+    }
+
+    fn wants_mouse(&self) -> bool {
+        self.wants_mouse
+    }
+
+    fn mouse(&mut self, mouse: Mouse, _: &mut Context) -> Result {
+        self.keys += &mouse.to_string();
+        Ok(())
+    }
+
+    fn paste(&mut self, text: &str, _: &mut Context) -> Result {
+        self.keys += &sinew_term::Input::Paste(text.into()).to_string();
+        Ok(())
+    }
+
+    fn autosave(&mut self, _: &mut Context) -> Result {
+        Ok(std::fs::write("autosaved", &self.keys)?)
     }
 
     fn update(&mut self, _: &mut Context) -> Result {
@@ -70,6 +93,10 @@ impl Scene for Game {
             &Menu::new([("One", 1), ("Two", 2)]).styled(Style::new().green()),
             Rect::new(0, 4, 8, 2),
         );
+        if self.wants_mouse {
+            cx.button(Rect::new(0, 5, 8, 1), '2');
+        }
+        frame.render_widget("╭─♠♥♦♣ é", Rect::new(0, 7, 9, 1));
         frame.buffer_mut()[(0, 6)].set_symbol("\u{1b}]0;title\u{7}");
         let corner = (frame.area().right() - 1, frame.area().bottom() - 1);
         frame.buffer_mut()[corner].set_char('+');
@@ -96,7 +123,7 @@ fn game() {
     let status = sinew_term::main(|| {
         let pace = if args.rate.is_some() { Pace::RealTime } else { Pace::TurnBased };
         let save = args.play.save_slot("test-game", "keys.txt")?;
-        let game = Game { keys: String::new(), updates: 0, pace, save };
+        let game = Game { keys: String::new(), updates: 0, pace, wants_mouse: false, save };
         App::new(game).rate(args.rate.unwrap_or(8)).min_size(40, 10).play(&args.play)
     });
     if args.linger {

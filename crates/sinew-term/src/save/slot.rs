@@ -1,11 +1,14 @@
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context as _, bail, ensure};
+use sinew::World;
 
-use crate::Result;
+use super::check::saved_components;
+use crate::{Result, Stage, lock};
 
 /// The file that a game resumes from and saves to. See [`PlayArgs::save_slot`](crate::PlayArgs::save_slot).
 ///
@@ -14,7 +17,16 @@ use crate::Result;
 pub struct SaveSlot {
     path: PathBuf,
     resume: bool,
+    progress: Arc<Mutex<Progress>>,
     _lock: Arc<Lock>,
+}
+
+#[derive(Debug)]
+struct Progress {
+    /// The file is another game's, and no copy of it has been kept yet.
+    owes_backup: bool,
+    /// The components that a later run will know when it resumes, and those already warned of.
+    known: Option<BTreeSet<String>>,
 }
 
 impl SaveSlot {
@@ -27,7 +39,9 @@ impl SaveSlot {
             fs::create_dir_all(folder)?;
         }
         let lock = Lock::take(path.with_added_extension("lock"))?;
-        Ok(SaveSlot { path: path.to_owned(), resume: resume && path.try_exists()?, _lock: Arc::new(lock) })
+        let exists = path.try_exists()?;
+        let progress = Arc::new(Mutex::new(Progress { owes_backup: exists && !resume, known: None }));
+        Ok(SaveSlot { path: path.to_owned(), resume: resume && exists, progress, _lock: Arc::new(lock) })
     }
 
     /// The file to write.
@@ -38,6 +52,35 @@ impl SaveSlot {
     /// The file to read, if it existed at the start and the player did not ask for `--new`.
     pub fn resume_from(&self) -> Option<&Path> {
         self.resume.then_some(&self.path)
+    }
+
+    /// Replaces the new game on `stage` with the saved one, if there is one to resume, and says whether there
+    /// was. Set up the new game first, systems and all: that is how the world knows the save's types.
+    ///
+    /// Either way it [checks](Stage::check_saving) that this game could be saved and resumed.
+    pub fn resume(&self, stage: &mut Stage) -> Result<bool> {
+        stage.check_saving()?;
+        lock(&self.progress).known = Some(saved_components(&stage.world, 0));
+        let Some(path) = self.resume_from() else { return Ok(false) };
+        stage.world.load(path).context("cannot resume (the file is untouched; --new starts over)")?;
+        Ok(true)
+    }
+
+    /// Saves `world`. If the player started over, the old file is first [kept](SaveSlot::keep_backup).
+    ///
+    /// A component that the world did not know at [`resume`](SaveSlot::resume) is saved too, with a warning
+    /// that the next run needs it registered.
+    pub fn save(&self, world: &World) -> Result {
+        if lock(&self.progress).owes_backup {
+            self.keep_backup()?;
+        }
+        world.save(&self.path)?;
+        if let Some(known) = &mut lock(&self.progress).known {
+            for name in saved_components(world, 1).into_iter().filter(|name| known.insert(name.clone())) {
+                log::warn!("to resume this save, call world.register::<{name}>() at the start");
+            }
+        }
+        Ok(())
     }
 
     /// Copies the file, if there is one, to the first free name of `FILE.bak`, `FILE.2.bak` and so on,
@@ -56,7 +99,9 @@ impl SaveSlot {
             fs::copy(&self.path, &backup)?;
             Ok(Some(backup))
         };
-        copy().with_context(|| format!("cannot keep a copy of {}", self.path.display()))
+        let backup = copy().with_context(|| format!("cannot keep a copy of {}", self.path.display()))?;
+        lock(&self.progress).owes_backup = false;
+        Ok(backup)
     }
 }
 
