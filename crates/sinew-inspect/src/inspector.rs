@@ -6,6 +6,7 @@ use anyhow::{Context as _, ensure};
 use sinew::Snapshot;
 use sinew::save::Value;
 use sinew_term::prelude::*;
+use sinew_term::{Input, Mouse};
 
 use crate::edit;
 use crate::panel::{Panel, Place, Request};
@@ -50,6 +51,26 @@ impl Inspector {
     /// An inspector that has yet to be pushed.
     pub fn new() -> Inspector {
         Inspector::default()
+    }
+
+    fn handle<S: 'static>(&mut self, input: Input, cx: &mut Context<'_, S>) {
+        let (Some(panel), Some(stage)) = (&mut self.panel, cx.beneath()) else {
+            if matches!(input, Input::Key(key) if key != Key::Ctrl('l')) {
+                cx.pop();
+            }
+            return;
+        };
+        match panel.input(input, Subject::Game { stage, now: self.now.as_ref() }) {
+            None => {}
+            Some(Request::Close) => match self.finish_steps(cx) {
+                Ok(()) => cx.pop(),
+                Err(error) => self.answer(Err(error), cx),
+            },
+            Some(request) => {
+                let outcome = self.carry_out(request, cx);
+                self.answer(outcome, cx);
+            }
+        }
     }
 
     /// Gives what to tell the user.
@@ -185,21 +206,21 @@ impl<S: 'static> Scene<S> for Inspector {
     }
 
     fn input(&mut self, key: Key, cx: &mut Context<'_, S>) -> Result {
-        let (Some(panel), Some(stage)) = (&mut self.panel, cx.beneath()) else {
-            cx.pop();
-            return Ok(());
-        };
-        match panel.input(key, Subject::Game { stage, now: self.now.as_ref() }) {
-            None => {}
-            Some(Request::Close) => match self.finish_steps(cx) {
-                Ok(()) => cx.pop(),
-                Err(error) => self.answer(Err(error), cx),
-            },
-            Some(request) => {
-                let outcome = self.carry_out(request, cx);
-                self.answer(outcome, cx);
-            }
-        }
+        self.handle(key.into(), cx);
+        Ok(())
+    }
+
+    fn wants_mouse(&self) -> bool {
+        self.panel.is_some()
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Context<'_, S>) -> Result {
+        self.handle(mouse.into(), cx);
+        Ok(())
+    }
+
+    fn paste(&mut self, text: &str, cx: &mut Context<'_, S>) -> Result {
+        self.handle(Input::Paste(text.to_owned()), cx);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use sinew_term::ratatui::layout::{Constraint, Layout, Margin};
 use sinew_term::ratatui::text::{Line, Span};
 use sinew_term::ratatui::widgets::{Clear, Paragraph, Wrap};
 
+use super::mouse::Target;
 use super::{Dialog, Moment, Page, Panel};
 use crate::changes::Sign;
 use crate::subject::Subject;
@@ -13,6 +14,9 @@ use crate::widgets::{ACCENT, HEADING, Hints, Pane, TROUBLE, border, faint, style
 
 /// The most lines that a message may take from the page.
 const MESSAGE_LINES: u16 = 3;
+
+/// A part of a line, and what a click on it does.
+type Piece = (Line<'static>, Option<Target>);
 
 impl Panel {
     pub fn draw(&mut self, frame: &mut Frame<'_>, subject: Subject<'_>) {
@@ -29,6 +33,7 @@ impl Panel {
         let [tabs, body, status, keys] =
             Layout::vertical([one, Constraint::Fill(1), Constraint::Length(message_lines), one]).areas(area);
 
+        self.targets.clear();
         self.draw_tabs(frame, tabs, moment);
         match (self.page, subject.stage()) {
             (Page::Entities, _) => self.entities.draw(frame, body, moment.view),
@@ -56,10 +61,29 @@ impl Panel {
         let status = status.inner(Margin::new(1, 0));
         match message {
             Some(message) => frame.render_widget(Paragraph::new(message).wrap(Wrap { trim: true }), status),
-            None => frame.render_widget(slider(moment, status.width), status),
+            None => self.draw_pieces(frame, status, slider(moment, status.width)),
         }
         let (hints, last) = self.hints(moment);
-        draw_hints(frame, keys, &hints, &last);
+        self.draw_hints(frame, keys, &hints, &last);
+    }
+
+    /// Draws them from the left, and notes where their targets are.
+    fn draw_pieces(&mut self, frame: &mut Frame<'_>, mut area: Rect, pieces: Vec<Piece>) {
+        for (line, target) in pieces {
+            let place = Rect { width: line.width().min(area.width.into()) as u16, ..area };
+            frame.render_widget(line, place);
+            self.targets.extend(target.map(|target| (place, target)));
+            area = Rect { x: place.right(), width: area.width - place.width, ..area };
+        }
+    }
+
+    fn draw_hints(&mut self, frame: &mut Frame<'_>, area: Rect, hints: &Hints, last: &Hints) {
+        let right: Vec<Piece> = last.iter().map(hint).collect();
+        let mut left: Vec<Piece> = hints.iter().map(hint).collect();
+        while width_of(&left) + width_of(&right) > area.width.into() && left.pop().is_some() {}
+        let gap = usize::from(area.width).saturating_sub(width_of(&left) + width_of(&right));
+        left.push((" ".repeat(gap).into(), None));
+        self.draw_pieces(frame, area, [left, right].concat());
     }
 
     fn message(&self, moment: Moment<'_>) -> Option<Span<'static>> {
@@ -76,21 +100,22 @@ impl Panel {
         })
     }
 
-    fn draw_tabs(&self, frame: &mut Frame<'_>, area: Rect, moment: Moment<'_>) {
-        let tab_line = |with_names: bool| {
-            let mut tabs = Line::default();
-            for (number, &page) in (1..).zip(Page::all(moment.subject)) {
+    fn draw_tabs(&mut self, frame: &mut Frame<'_>, area: Rect, moment: Moment<'_>) {
+        let tab_line = |with_names: bool| -> Vec<Piece> {
+            let tab = |(number, &page): (u8, &Page)| {
+                let mut tab = Line::default();
                 if page == self.page {
-                    tabs.push_span(Span::styled(format!(" {number} {page:?} "), SELECTED.patch(ACCENT)));
+                    tab.push_span(Span::styled(format!(" {number} {page:?} "), SELECTED.patch(ACCENT)));
                 } else {
-                    tabs.push_span(Span::styled(format!(" {number} "), ACCENT));
-                    tabs.extend(with_names.then(|| format!("{page:?} ").into()));
+                    tab.push_span(Span::styled(format!(" {number} "), ACCENT));
+                    tab.extend(with_names.then(|| format!("{page:?} ").into()));
                 }
-            }
-            tabs
+                (tab, Some(Target::Tab(page)))
+            };
+            (1..).zip(Page::all(moment.subject)).map(tab).collect()
         };
-        let tabs = tab_line(tab_line(true).width() <= area.width.into());
-        let room = usize::from(area.width).saturating_sub(tabs.width() + 3);
+        let tabs = tab_line(width_of(&tab_line(true)) <= area.width.into());
+        let room = usize::from(area.width).saturating_sub(width_of(&tabs) + 3);
         let label = text::clipped(&moment.subject.label(self.frame), room);
         let label = match moment.subject.stage() {
             Some(_) if self.frame == moment.subject.last() => faint("game paused "),
@@ -100,7 +125,7 @@ impl Panel {
         if label.width() <= room + 2 {
             frame.render_widget(Line::from(label).right_aligned(), area);
         }
-        frame.render_widget(tabs, area);
+        self.draw_pieces(frame, area, tabs);
     }
 
     /// Those for the left of the line, and those that always have a place at its right.
@@ -134,9 +159,9 @@ impl Panel {
 }
 
 /// Where the frame shown lies among the others.
-fn slider(Moment { subject, frame, .. }: Moment<'_>, width: u16) -> Line<'static> {
+fn slider(Moment { subject, frame, .. }: Moment<'_>, width: u16) -> Vec<Piece> {
     if subject.last() == 0 {
-        return Line::default();
+        return Vec::new();
     }
     let place = match subject.last() - frame {
         0 if subject.stage().is_some() => "now".to_owned(),
@@ -145,27 +170,30 @@ fn slider(Moment { subject, frame, .. }: Moment<'_>, width: u16) -> Line<'static
     };
     let track = usize::from(width).saturating_sub(35);
     let knob = frame * track / subject.last();
-    Line::from(vec![
-        Span::styled(",", HEADING),
-        " back ".into(),
-        Span::styled(format!("{}●", "━".repeat(knob)), ACCENT),
-        faint("─".repeat(track - knob)),
-        Span::styled(" .", HEADING),
-        format!(" forward{place:>17}").into(),
-    ])
+    let back = [Span::styled(",", HEADING), " back ".into()];
+    let rail = [Span::styled(format!("{}●", "━".repeat(knob)), ACCENT), faint("─".repeat(track - knob))];
+    let forward = [Span::styled(" .", HEADING), " forward".into()];
+    vec![
+        (Line::from_iter(back), Some(Target::Frame(frame.saturating_sub(1)))),
+        (Line::from_iter(rail), Some(Target::Slider)),
+        (Line::from_iter(forward), Some(Target::Frame(frame + 1))),
+        (format!("{place:>17}").into(), None),
+    ]
 }
 
-fn draw_hints(frame: &mut Frame<'_>, area: Rect, hints: &Hints, last: &Hints) {
-    let spans =
-        |&(key, what): &(&str, &str)| [Span::styled(format!(" {key}"), HEADING), format!(" {what} ").into()];
-    let right: Line<'_> = last.iter().flat_map(spans).collect();
-    let mut left = Line::default();
-    for hint in hints.iter().map(spans) {
-        if left.width() + hint[0].width() + hint[1].width() + right.width() > area.width.into() {
-            break;
-        }
-        left.extend(hint);
-    }
-    frame.render_widget(left, area);
-    frame.render_widget(right.right_aligned(), area);
+/// A hint that names one key can be clicked.
+fn hint(&(name, what): &(&str, &str)) -> Piece {
+    let key = match name {
+        "Enter" => Some(Key::Enter),
+        "Esc" => Some(Key::Esc),
+        "Tab" => Some(Key::Tab),
+        "Space" => Some(Key::Char(' ')),
+        _ => name.parse().ok().map(Key::Char),
+    };
+    let spans = [Span::styled(format!(" {name}"), HEADING), format!(" {what} ").into()];
+    (Line::from_iter(spans), key.map(Target::Key))
+}
+
+fn width_of(pieces: &[Piece]) -> usize {
+    pieces.iter().map(|(line, _)| line.width()).sum()
 }

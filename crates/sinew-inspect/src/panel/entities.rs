@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use sinew::Entity;
 use sinew::reflect::View;
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::layout::{Constraint, Layout};
 use sinew_term::ratatui::text::{Line, Span};
@@ -15,7 +16,7 @@ use super::tree::{Node, Tree};
 use super::{Action, Moment};
 use crate::changes::{Changes, Sign};
 use crate::text;
-use crate::widgets::{FAINT, Hints, List, Pane, faint, fold_mark, style_of};
+use crate::widgets::{FAINT, Hints, List, Pane, Touch, faint, fold_mark, style_of};
 
 /// Deeper rows are indented no further, so that their names stay in sight.
 const DEEPEST_INDENT: u32 = 8;
@@ -31,6 +32,7 @@ pub struct Entities {
     is_on_values: bool,
     /// The whole tree is shown despite a query, with why each entity does not match.
     explains: bool,
+    query_box: Rect,
 }
 
 impl Entities {
@@ -44,6 +46,7 @@ impl Entities {
             since_earlier: None,
             is_on_values: false,
             explains: false,
+            query_box: Rect::ZERO,
         };
         page.load(moment);
         page.tree.open_top(moment.view);
@@ -173,6 +176,35 @@ impl Entities {
         Some(Action::Nothing)
     }
 
+    pub fn paste(&mut self, text: &str, moment: Moment<'_>) {
+        self.search.paste(text);
+        self.advance(moment, Duration::ZERO);
+    }
+
+    pub fn point(&mut self, mouse: Mouse, moment: Moment<'_>) -> Option<Action> {
+        if mouse.clicks(self.query_box) {
+            self.start_typing();
+            return None;
+        }
+        if let Some(touch) = self.sheet.point(mouse) {
+            self.is_on_values = self.selected.is_some();
+            return if touch == Touch::Again { self.sheet.handle(Key::Enter, moment) } else { None };
+        }
+        let touch = self.list.point(mouse, self.len())?;
+        self.is_on_values = false;
+        self.select_row(moment);
+        let node = self.node(self.list.at)?;
+        let folds = self.matches().is_none() && self.tree.is_open(moment.view, node.entity).is_some();
+        // A row starts with its sign, and then has two cells for each level.
+        let level = self.list.column_of(mouse).saturating_sub(1) / 2;
+        let is_on_triangle = touch == Touch::Chosen && level == node.depth.min(DEEPEST_INDENT) as usize;
+        match touch {
+            _ if folds && (is_on_triangle || touch == Touch::Again) => self.handle(Key::Char(' '), moment),
+            Touch::Again => self.handle(Key::Enter, moment),
+            _ => None,
+        }
+    }
+
     pub fn hints(&self, moment: Moment<'_>) -> Hints {
         match &self.search.found {
             _ if self.is_on_values => [self.sheet.hints(moment), vec![("Esc", "back")]].concat(),
@@ -185,6 +217,7 @@ impl Entities {
     pub fn draw(&mut self, frame: &mut Frame<'_>, area: Rect, view: View<'_>) {
         let [top, body] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(area);
         let [left, right] = Layout::horizontal([Constraint::Percentage(42), Constraint::Fill(1)]).areas(body);
+        self.query_box = top;
         self.search.draw(frame, top, view.len());
 
         let (title, when_empty) = match self.matches() {

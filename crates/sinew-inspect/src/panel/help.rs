@@ -6,7 +6,7 @@ const MOVING: &str = "\
 1 2 3 … Tab          go to a page
 ↑ ↓ PgUp PgDn        move; so do Home, End and h j k l
 ← → Space            fold and unfold
-Enter, Esc           go into a row (or follow its link), and back out
+Enter, Esc           go into a row (or click it twice), and back out
 v                    view a long value in full
 , .  and  < >        a frame back or on; the first or last frame
 m                    on the timeline, compare the other frames with this one";

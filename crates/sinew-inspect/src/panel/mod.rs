@@ -3,6 +3,7 @@
 mod chrome;
 mod entities;
 mod help;
+mod mouse;
 mod search;
 mod sheet;
 mod storage;
@@ -15,10 +16,12 @@ use std::time::Duration;
 use sinew::Entity;
 use sinew::reflect::View;
 use sinew_term::prelude::*;
+use sinew_term::{Input, Modifiers};
 
 use crate::subject::Subject;
 use crate::widgets::{Field, Popup};
 use entities::Entities;
+use mouse::Target;
 use sheet::Sheet;
 pub use sheet::{Place, part_mut};
 use storage::Storage;
@@ -106,6 +109,10 @@ pub struct Panel {
     dialog: Option<Dialog>,
     /// Shown until the next key.
     notice: Option<Result<String, String>>,
+    /// As they were last drawn.
+    targets: Vec<(Rect, Target)>,
+    /// The slider's track, from a click on it until the button comes up.
+    held_slider: Option<Rect>,
 }
 
 impl Panel {
@@ -122,6 +129,8 @@ impl Panel {
             systems: Systems::default(),
             dialog: None,
             notice: None,
+            targets: Vec::new(),
+            held_slider: None,
         }
     }
 
@@ -165,7 +174,22 @@ impl Panel {
         }
     }
 
-    pub fn input(&mut self, key: Key, subject: Subject<'_>) -> Option<Request> {
+    pub fn input(&mut self, input: Input, subject: Subject<'_>) -> Option<Request> {
+        match input {
+            // It redraws the screen, and must not close what is on it.
+            Input::Key(Key::Ctrl('l')) => None,
+            Input::Key(key) if key.modifiers() == Modifiers::SHIFT => self.press(key.unmodified(), subject),
+            Input::Key(key) => self.press(key, subject),
+            Input::Mouse(mouse) => self.mouse(mouse, subject),
+            Input::Paste(text) => {
+                self.paste(&text, subject);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    fn press(&mut self, key: Key, subject: Subject<'_>) -> Option<Request> {
         self.notice = None;
         let moment = Moment::new(subject, self.frame);
         if let Some(dialog) = self.dialog.take() {

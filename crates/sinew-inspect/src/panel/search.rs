@@ -71,6 +71,11 @@ impl Search {
         }
     }
 
+    pub fn paste(&mut self, text: &str) {
+        self.field.paste(text);
+        self.is_stale = true;
+    }
+
     /// Where the mistake is, in characters from 0, and the name that was probably meant.
     fn fault(&self) -> Option<(usize, Option<&str>)> {
         match &self.error {

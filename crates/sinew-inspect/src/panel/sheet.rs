@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use sinew::Entity;
 use sinew::reflect::{Datum, View};
 use sinew::save::Value;
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::{Line, Span};
 
 use super::{Action, Moment};
 use crate::changes::Sign;
 use crate::text;
-use crate::widgets::{FAINT, HEADING, Hints, List, Pane, Popup, faint, fold_mark, style_of};
+use crate::widgets::{FAINT, HEADING, Hints, List, Pane, Popup, Touch, faint, fold_mark, style_of};
 
 /// The widest that the names may make their column.
 const NAME_WIDTH: usize = 22;
@@ -285,6 +286,15 @@ impl Sheet {
             _ => return None,
         }
         Some(Action::Nothing)
+    }
+
+    /// A click on a triangle counts as the second click on its row.
+    pub fn point(&mut self, mouse: Mouse) -> Option<Touch> {
+        let touch = self.list.point(mouse, self.rows.len())?;
+        let is_on_triangle = self.selected().is_some_and(|(item, path)| {
+            self.is_open(item, path).is_some() && self.list.column_of(mouse) / 2 == path.len()
+        });
+        Some(if touch == Touch::Chosen && is_on_triangle { Touch::Again } else { touch })
     }
 
     pub fn hints(&self, moment: Moment<'_>) -> Hints {

@@ -1,12 +1,13 @@
 //! The Storage page: types, tables, readers and cached queries.
 
 use sinew::reflect::View;
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::Line;
 
 use super::Action;
 use crate::summary::{SummaryLine, summarize};
-use crate::widgets::{HEADING, Hints, List, Pane, Popup};
+use crate::widgets::{HEADING, Hints, List, Pane, Popup, Touch};
 
 #[derive(Default)]
 pub struct Storage {
@@ -29,6 +30,10 @@ impl Storage {
             }
             _ => self.list.handle(key, self.lines.len()).then_some(Action::Nothing),
         }
+    }
+
+    pub fn point(&mut self, mouse: Mouse) -> Option<Touch> {
+        self.list.point(mouse, self.lines.len())
     }
 
     pub fn hints(&self) -> Hints {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sinew::Schedule;
 use sinew::reflect::{PhaseReport, SystemReport};
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::layout::{Constraint, Layout};
 use sinew_term::ratatui::text::{Line, Span};
@@ -11,7 +12,7 @@ use sinew_term::ratatui::widgets::{Padding, Paragraph, Wrap};
 
 use super::{Action, Request};
 use crate::text::{self, clipped, count, shown};
-use crate::widgets::{ACCENT, FAINT, HEADING, Hints, List, Pane, Popup, border, faint};
+use crate::widgets::{ACCENT, FAINT, HEADING, Hints, List, Pane, Popup, Touch, border, faint};
 
 const NO_PHASE: &str = "In no phase";
 const BAR_WIDTH: usize = 6;
@@ -74,6 +75,10 @@ impl Systems {
             _ => return self.list.handle(key, self.rows.len()).then_some(Action::Nothing),
         };
         Some(Action::Request(request))
+    }
+
+    pub fn point(&mut self, mouse: Mouse) -> Option<Touch> {
+        self.list.point(mouse, self.rows.len())
     }
 
     pub fn hints(&self) -> Hints {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::layout::{Constraint, Layout};
 use sinew_term::ratatui::text::{Line, Span};
@@ -10,7 +11,7 @@ use super::{Action, Moment};
 use crate::changes::{Change, Changes, Sign};
 use crate::subject::Subject;
 use crate::text;
-use crate::widgets::{ACCENT, Hints, List, Pane, Popup, faint, style_of};
+use crate::widgets::{ACCENT, Hints, List, Pane, Popup, Touch, faint, style_of};
 
 /// The account starts with this many lines, and grows as its end is neared.
 const FIRST_LINES: usize = 1000;
@@ -77,6 +78,24 @@ impl Timeline {
         account.is_whole = account.lines.len() < most;
     }
 
+    fn read_on(&mut self, subject: Subject<'_>) {
+        let len = self.account.lines.len();
+        if !self.account.is_whole && self.list.at + 1 == len {
+            self.read(subject, 2 * len);
+        }
+    }
+
+    pub fn point(&mut self, mouse: Mouse, moment: Moment<'_>) -> Option<Action> {
+        if self.frames.point(mouse, moment.subject.last() + 1).is_some() {
+            self.is_on_changes = false;
+            return Some(Action::Show(self.frames.at));
+        }
+        let touch = self.list.point(mouse, self.account.lines.len())?;
+        self.is_on_changes = !self.account.lines.is_empty();
+        self.read_on(moment.subject);
+        if touch == Touch::Again { self.handle(Key::Enter, moment) } else { None }
+    }
+
     /// `None` if the key means nothing here.
     pub fn handle(&mut self, key: Key, moment: Moment<'_>) -> Option<Action> {
         let selected = self.account.lines.get(self.list.at);
@@ -96,11 +115,8 @@ impl Timeline {
                 return Some(Action::Read(Popup::new(&selected?.what, selected?.values())));
             }
             (_, true) => {
-                let len = self.account.lines.len();
-                self.list.handle(key, len).then_some(())?;
-                if !self.account.is_whole && self.list.at + 1 == len {
-                    self.read(moment.subject, 2 * len);
-                }
+                self.list.handle(key, self.account.lines.len()).then_some(())?;
+                self.read_on(moment.subject);
             }
             (Key::Esc, false) if self.mark.is_some() => {
                 self.mark = None;

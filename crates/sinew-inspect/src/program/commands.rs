@@ -1,6 +1,6 @@
 //! The subcommands, which print and exit.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ const QUIET_TIME: Duration = Duration::from_millis(150);
 
 /// Opens a save, with a bar on standard error if that is a terminal.
 fn open(path: &Path, options: &LoadOptions) -> Result<SaveFile> {
-    let style = ProgressStyle::with_template("Opening {msg} {bar:30} {percent}%")?;
+    let style = ProgressStyle::with_template("Opening {msg} {bar:30} {percent}%")?.progress_chars("#-");
     let name = text::shown(&path.to_string_lossy());
     let (bar, start) = (ProgressBar::new(1000).with_style(style).with_message(name), Instant::now());
     let opened = SaveFile::open_with(path, options, |fraction| {
@@ -34,6 +34,12 @@ fn open(path: &Path, options: &LoadOptions) -> Result<SaveFile> {
 
 /// Streams to standard output. A reader that has had enough is no error.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
+    // The engine knows which characters the terminal can show.
+    if io::stdout().is_terminal() {
+        let mut text = Vec::new();
+        write(&mut text)?;
+        return String::from_utf8_lossy(&text).lines().try_for_each(sinew_term::print);
+    }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

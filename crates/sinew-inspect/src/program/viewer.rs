@@ -11,6 +11,7 @@ use sinew::save::{LoadOptions, SaveFile};
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::Line;
 use sinew_term::ratatui::widgets::{Gauge, Padding};
+use sinew_term::{Input, Mouse};
 
 use crate::panel::{Panel, Request};
 use crate::subject::{Save, Subject};
@@ -115,6 +116,15 @@ struct Browser {
     panel: Panel,
 }
 
+impl Browser {
+    fn handle(&mut self, input: Input, cx: &mut Context<'_>) -> Result {
+        if let Some(Request::Close) = self.panel.input(input, Subject::Saves(&self.saves)) {
+            cx.quit();
+        }
+        Ok(())
+    }
+}
+
 impl Scene for Browser {
     fn pace(&self) -> Pace {
         if self.panel.is_busy() { Pace::WhileAnimating } else { Pace::TurnBased }
@@ -125,10 +135,19 @@ impl Scene for Browser {
     }
 
     fn input(&mut self, key: Key, cx: &mut Context<'_>) -> Result {
-        if let Some(Request::Close) = self.panel.input(key, Subject::Saves(&self.saves)) {
-            cx.quit();
-        }
-        Ok(())
+        self.handle(key.into(), cx)
+    }
+
+    fn wants_mouse(&self) -> bool {
+        true
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Context<'_>) -> Result {
+        self.handle(mouse.into(), cx)
+    }
+
+    fn paste(&mut self, text: &str, cx: &mut Context<'_>) -> Result {
+        self.handle(Input::Paste(text.to_owned()), cx)
     }
 
     fn update(&mut self, _: &mut Context<'_>) -> Result {

@@ -3,6 +3,7 @@
 use sinew_term::prelude::*;
 use sinew_term::ratatui::layout::Margin;
 use sinew_term::ratatui::text::Line;
+use sinew_term::{Mouse, MouseAction};
 
 use super::{ACCENT, border, draw_remark, faint};
 use crate::text::count;
@@ -14,6 +15,20 @@ pub struct List {
     top: usize,
     height: usize,
     keeps_place: bool,
+    /// Where it was last drawn, with its border.
+    area: Rect,
+    had_focus: bool,
+}
+
+/// What the mouse did to a list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Touch {
+    /// It was scrolled, or clicked where there is no row.
+    Moved,
+    /// A row was clicked, and is now selected.
+    Chosen,
+    /// The row that had the focus was clicked.
+    Again,
 }
 
 /// The box that a list is drawn in.
@@ -47,6 +62,33 @@ impl List {
         true
     }
 
+    /// Selects by a click on a row or on the scroll bar, or by the wheel. `None` if the mouse is elsewhere.
+    pub fn point(&mut self, mouse: Mouse, len: usize) -> Option<Touch> {
+        if !mouse.is_in(self.area) {
+            return None;
+        }
+        let inner = self.area.inner(Margin::new(1, 1));
+        let down = usize::from(mouse.y.saturating_sub(inner.y));
+        let row = self.top + down;
+        let (wanted, touch) = match mouse.action {
+            MouseAction::WheelUp => (self.at.saturating_sub(1), Touch::Moved),
+            MouseAction::WheelDown => (self.at + 1, Touch::Moved),
+            _ if mouse.x == inner.right() && len > self.height => {
+                (down * len / (self.height.max(2) - 1), Touch::Moved)
+            }
+            _ if !mouse.is_in(inner) || row >= len => (self.at, Touch::Moved),
+            _ if row == self.at && self.had_focus => (row, Touch::Again),
+            _ => (row, Touch::Chosen),
+        };
+        self.select(wanted, len);
+        Some(touch)
+    }
+
+    /// How far the pointer is from the start of a row.
+    pub fn column_of(&self, mouse: Mouse) -> usize {
+        mouse.x.saturating_sub(self.area.x + 1).into()
+    }
+
     pub fn select(&mut self, row: usize, len: usize) {
         self.at = row.min(len.saturating_sub(1));
     }
@@ -61,6 +103,8 @@ impl List {
         let inner = pane.area.inner(Margin::new(1, 1));
         self.select(self.at, len);
         self.height = inner.height.into();
+        self.area = pane.area;
+        self.had_focus = pane.has_focus;
         let lowest = (self.at + 1).saturating_sub(self.height.max(1));
         self.top = self.top.clamp(lowest, self.at).min(len.saturating_sub(self.height));
 

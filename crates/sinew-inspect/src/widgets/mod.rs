@@ -9,7 +9,7 @@ use sinew_term::ratatui::text::{Line, Span};
 use sinew_term::ratatui::widgets::{Block, BorderType, Paragraph, Wrap};
 
 pub use field::Field;
-pub use list::{List, Pane};
+pub use list::{List, Pane, Touch};
 pub use popup::Popup;
 
 use crate::changes::Sign;

@@ -428,3 +428,56 @@ fn a_system_in_no_phase_is_not_listed_under_one() {
     let places = ["term.timer", "In no phase", "poison"].map(|text| screen.find(text).unwrap());
     assert!(places.is_sorted(), "{screen}");
 }
+
+#[test]
+fn clicks_select_fold_edit_and_turn_pages() -> Result {
+    let mut game = Game::new();
+    game.play("`");
+    assert_has(&game.app.click_on("orc")?, ["╭ game.orc", "Mind"]);
+    assert_lacks(&game.app.click_on("▾")?, ["hero"]);
+    game.app.click_on("game 0v1  ")?;
+    game.app.click_on("hero")?;
+    assert_has(&game.app.click_on("▸ Health")?, ["▾ Health"]);
+    assert_lacks(&game.app.click_on("hp  ")?, ["Set Health.hp"]);
+    assert_has(&game.app.click_on("hp  ")?, ["Set Health.hp"]);
+    // Nothing behind the box can be clicked.
+    game.app.click_on("Storage")?;
+    game.play("<paste>33\n</paste>");
+    game.app.click_on("Enter set")?;
+    assert_eq!(game.hp(game.hero), Some(33));
+
+    assert_has(&game.app.click_on("Resources")?, ["Turn"]);
+    game.app.click_on("Systems")?;
+    game.app.click_on("bury")?;
+    assert_has(&game.app.click_on("Space on/off")?, ["bury is off."]);
+    assert_has(&game.app.click_on("? help")?, ["go to a page"]);
+    assert_has(&game.play("<ctrl-l><wheeldown-9-9>"), ["go to a page"]);
+    assert_lacks(&game.play("<click-9-9>"), ["go to a page"]);
+    assert_lacks(&game.app.click_on("` close")?, ["Entities"]);
+    Ok(())
+}
+
+#[test]
+fn the_slider_is_clicked_and_dragged() -> Result {
+    let mut game = Game::new();
+    game.play("    `");
+    assert_has(&game.app.click_on(", back")?, ["1 frame ago"]);
+    assert_has(&game.app.click_on("━")?, ["4 frames ago"]);
+    assert_has(&game.play("<drag-29-3>"), ["2 frames ago"]);
+    assert_has(&game.play("<drag-79-3><release-79-3><drag-0-22>"), ["game paused"]);
+    assert_has(&game.play("4<wheelup-5-5><wheelup-5-5><wheelup-5-5>"), ["3 frames ago"]);
+    Ok(())
+}
+
+#[test]
+fn a_paste_goes_only_into_a_text_field() -> Result {
+    let mut game = Game::new();
+    assert_has(&game.play("`<paste>5sq</paste>"), ["To paste a query, press / first."]);
+    game.app.click_on("Query")?;
+    assert_has(&game.play("<paste>Health,\nPlayer\n</paste>"), ["Health, Player", "1 match of 3"]);
+    assert_has(
+        &game.play("<ctrl-left>!<ctrl-right> x<alt-backspace>"),
+        ["Health, !Player  ", "1 match of 3"],
+    );
+    Ok(())
+}

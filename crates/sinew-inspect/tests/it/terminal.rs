@@ -125,3 +125,27 @@ fn a_late_error_is_told_after_the_terminal_is_handed_back() {
     session.wait_for("sinew-inspect: ");
     session.assert_handed_back();
 }
+
+#[test]
+fn is_worked_by_the_mouse_and_takes_a_paste() {
+    let mut session = browse(&["later.sav"]);
+    session.click_on("▸ floor");
+    session.click_on("Orc 14v1");
+    session.wait_for("╭ Orc 14v1");
+    session.click_on("Query");
+    session.paste("Goblin ||\nOrc\n");
+    session.wait_for("2 matches of 22");
+    session.click_on("Enter to the matches");
+    session.click_on("q quit");
+    assert_eq!(session.wait_exit(), 0);
+    session.assert_handed_back();
+}
+
+#[test]
+fn outside_utf_8_a_diff_is_printed_in_ascii() {
+    let program = Program::new(PROGRAM).args(["diff", &fixture("start.json"), &fixture("later.sav")]);
+    let mut session = program.env("LC_ALL", "C").spawn();
+    assert_eq!(session.wait_exit(), 1);
+    assert_has(&String::from_utf8_lossy(session.output()), ["Health.hp: 80 -> 74"]);
+    assert!(session.output().is_ascii());
+}
