@@ -13,7 +13,7 @@ use crate::simulate::simulate;
 pub fn measure(args: &SimulateArgs) -> Result<String> {
     let rules = args.rules.rules();
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {human_pos} rounds, {eta} left")?;
-    let bar = ProgressBar::new(args.rounds).with_style(style);
+    let bar = ProgressBar::new(args.rounds).with_style(style.progress_chars("#-"));
     let started = Instant::now();
     let tally = simulate(rules, args.rounds, args.seed, args.threads(), |played| bar.inc(played));
     bar.finish_and_clear();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use sinew::prelude::*;
-use sinew_term::SaveSlot;
+use sinew_term::{SaveSlot, name_ignored};
 
 use crate::career::Career;
 use crate::cli::Cli;
@@ -25,6 +25,8 @@ impl Session {
             let rules = cli.rules.rules();
             let top = parse_cards(cli.shoe.as_deref().unwrap_or_default()).context("--shoe")?;
             let shoe = Shoe::stacked(rules.decks, seed, &top).context("--shoe")?;
+            let flags = [("--save", cli.play.save.is_some()), ("--new", cli.play.new)];
+            name_ignored(&flags, "a practice table is never saved");
             return Ok(Self::unsaved(Career::practice(seed, rules, shoe)));
         }
         let slot = cli.play.save_slot("sinew-blackjack", "career.json")?;
@@ -34,6 +36,8 @@ impl Session {
             }
             None => Career::new(seed),
         };
+        let other_seed = cli.play.seed.is_some_and(|seed| seed != career.seed());
+        name_ignored(&[("--seed", other_seed)], "a saved career keeps its own, and --new starts over");
         Ok(Self { career, is_new: slot.as_ref().and_then(SaveSlot::resume_from).is_none(), slot })
     }
 

@@ -4,20 +4,22 @@ use sinew_term::prelude::*;
 use sinew_term::ratatui::text::{Line, Span};
 use sinew_term::ratatui::widgets::Clear;
 
+use super::Cx;
+use super::buttons::Buttons;
 use super::casinos::Casinos;
 use crate::art::{self, GOLD, GREY, RAIL, WHITE};
 use crate::career::{Career, Casino, Next, STARTING_BANKROLL};
 use crate::rules::{Action, Chips};
 
 /// In the order that they are offered.
-pub const ACTION_KEYS: [(&str, Action); 7] = [
-    ("H", Action::Hit),
-    ("S", Action::Stand),
-    ("D", Action::Double),
-    ("X", Action::Split),
-    ("R", Action::Surrender),
-    ("Y", Action::Insure),
-    ("N", Action::Decline),
+pub const ACTION_KEYS: [(char, Action); 7] = [
+    ('H', Action::Hit),
+    ('S', Action::Stand),
+    ('D', Action::Double),
+    ('X', Action::Split),
+    ('R', Action::Surrender),
+    ('Y', Action::Insure),
+    ('N', Action::Decline),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,16 +40,16 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    pub fn draw(&self, frame: &mut Frame) {
-        let bottom = frame.area().bottom();
-        bar(frame, 0, self.place(), self.score());
-        bar(frame, bottom.saturating_sub(2), self.money(), self.note());
-        bar(
-            frame,
-            bottom.saturating_sub(1),
-            self.moves(),
-            Line::from([key("P", "pause"), key("?", "help")].concat()),
-        );
+    /// The three bars, from the top, each as its left and its right side.
+    pub fn bars(&self) -> [[Buttons; 2]; 3] {
+        let mut always = Buttons::default();
+        always.add(GAP, label("P", "pause"), 'p');
+        always.add(GAP, label("?", "help"), '?');
+        [
+            [self.place().into(), self.score().into()],
+            [self.money().into(), self.note().into()],
+            [self.moves(), always],
+        ]
     }
 
     fn place(&self) -> Line<'static> {
@@ -92,34 +94,42 @@ impl View<'_> {
         note.into()
     }
 
-    fn moves(&self) -> Line<'static> {
-        let mut keys = match self.career.next() {
-            _ if self.dealing => return Line::default(),
+    fn moves(&self) -> Buttons {
+        let mut moves = Buttons::default();
+        let going_on = match self.career.next() {
+            _ if self.dealing => return moves,
             None => return self.actions(),
-            Some(Next::Deal) => [key("←→", "bet"), key("Enter", "deal")].concat(),
-            Some(Next::MoveTo(casino)) => key("Enter", &format!("move to {}", casino.name())),
-            Some(Next::FreshStart) => key("Enter", &format!("fresh start with {STARTING_BANKROLL}")),
+            Some(Next::Deal) => {
+                moves.add("", "← ".fg(GOLD).bold(), Key::Left);
+                moves.add("bet", " →".fg(GOLD).bold(), Key::Right);
+                "deal".to_owned()
+            }
+            Some(Next::MoveTo(casino)) => format!("move to {}", casino.name()),
+            Some(Next::FreshStart) => format!("fresh start with {STARTING_BANKROLL}"),
         };
+        moves.add(GAP, label("Enter", &going_on), Key::Enter);
         if Casinos::is_offered(self.career) {
-            keys.extend(key("C", "casinos"));
+            moves.add(GAP, label("C", "casinos"), 'c');
         }
-        keys.into()
+        moves
     }
 
-    fn actions(&self) -> Line<'static> {
+    fn actions(&self) -> Buttons {
         let table = self.career.table();
-        let offer = |(letter, action): (&'static str, Action)| {
+        let mut actions = Buttons::default();
+        for (letter, action) in ACTION_KEYS.into_iter().filter(|&(_, action)| table.legal().contains(action))
+        {
             let cost = table.spots()[0].stake.half();
             let words =
                 if action == Action::Insure { format!("insure for {cost}") } else { action.name().into() };
-            let mut spans = key(letter, &words);
+            let mut label = label(letter, &words);
             if self.advice == Some(Advice::Hint(action)) {
-                spans[1..].iter_mut().for_each(|span| span.style = SELECTED.fg(GOLD));
+                label.spans.iter_mut().for_each(|span| span.style = SELECTED.fg(GOLD));
             }
-            spans
-        };
-        let legal = ACTION_KEYS.into_iter().filter(|&(_, action)| table.legal().contains(action));
-        legal.flat_map(offer).chain(key("T", "hint")).collect()
+            actions.add(GAP, label, letter);
+        }
+        actions.add(GAP, label("T", "hint"), 't');
+        actions
     }
 }
 
@@ -127,24 +137,25 @@ fn figure(name: &'static str, value: impl ToString) -> [Span<'static>; 2] {
     [name.fg(GREY), value.to_string().fg(WHITE).bold()]
 }
 
-/// A key and what it does, after the gap that parts it from the one before.
-fn key(name: &'static str, meaning: &str) -> Vec<Span<'static>> {
-    vec![GAP.into(), name.fg(GOLD).bold(), format!(" {meaning}").into()]
+/// A key and what it does.
+fn label(key: impl ToString, meaning: &str) -> Line<'static> {
+    Line::from_iter([key.to_string().fg(GOLD).bold(), format!(" {meaning}").into()])
 }
 
 const GAP: &str = "  ";
 
-/// The right side gives way if there is no room for both.
-fn bar(frame: &mut Frame, y: u16, mut left: Line, right: Line) {
-    let row = Rect { y, height: 1, ..frame.area() };
-    frame.render_widget(Clear, row);
-    frame.buffer_mut().set_style(row, RAIL);
-    if left.spans.first().is_some_and(|span| span.content == GAP) {
-        left.spans.remove(0);
+/// The right side of a bar gives way if there is no room for both.
+pub fn draw(frame: &mut Frame, cx: &mut Cx, bars: [[Buttons; 2]; 3]) {
+    let bottom = frame.area().bottom();
+    for (y, [left, right]) in [0, bottom.saturating_sub(2), bottom.saturating_sub(1)].into_iter().zip(bars) {
+        let row = Rect { y, height: 1, ..frame.area() };
+        frame.render_widget(Clear, row);
+        frame.buffer_mut().set_style(row, RAIL);
+        let inside = Rect { x: row.x + 1, width: row.width.saturating_sub(2), ..row };
+        if left.width() + right.width() < inside.width {
+            let place = Rect { x: inside.right() - right.width(), width: right.width(), ..inside };
+            right.draw(frame, cx, place);
+        }
+        left.draw(frame, cx, inside);
     }
-    let inside = Rect { x: row.x + 1, width: row.width.saturating_sub(2), ..row };
-    if left.width() + 1 + right.width() <= usize::from(inside.width) {
-        frame.render_widget(right.right_aligned(), inside);
-    }
-    frame.render_widget(left, inside);
 }

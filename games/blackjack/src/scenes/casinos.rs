@@ -1,5 +1,6 @@
 //! The choice of casino.
 
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::Line;
 use sinew_term::ratatui::widgets::{Paragraph, Wrap};
@@ -13,6 +14,7 @@ use crate::session::Session;
 /// It lies over the title or the table, and a choice replaces that with the new table.
 pub struct Casinos {
     menu: Menu<Casino>,
+    menu_area: Rect,
 }
 
 impl Casinos {
@@ -35,8 +37,18 @@ impl Casinos {
         let mut menu = Menu::new(Casino::CAREER.map(entry));
         let best = Casino::CAREER.iter().rposition(|&casino| career.can_move_to(casino));
         menu.select(best.unwrap_or(0));
-        Self { menu }
+        Self { menu, menu_area: Rect::ZERO }
     }
+}
+
+fn sit_down(choice: Option<Casino>, cx: &mut Cx) -> Result {
+    if let Some(casino) = choice
+        && (casino == cx.state.career().casino() || cx.state.play(|career| career.move_to(casino))?)
+    {
+        cx.pop();
+        cx.replace(TableScene::default());
+    }
+    Ok(())
 }
 
 impl Scene<Session> for Casinos {
@@ -47,19 +59,25 @@ impl Scene<Session> for Casinos {
     fn input(&mut self, key: Key, cx: &mut Cx) -> Result {
         if matches!(key.to_lowercase(), Key::Esc | Key::Char('c' | 'p' | 'q')) {
             cx.pop();
-        } else if let Some(casino) = self.menu.handle(key)
-            && (casino == cx.state.career().casino() || cx.state.play(|career| career.move_to(casino))?)
-        {
-            cx.pop();
-            cx.replace(TableScene::default());
+            return Ok(());
         }
-        Ok(())
+        sit_down(self.menu.handle(key), cx)
+    }
+
+    fn wants_mouse(&self) -> bool {
+        true
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Cx) -> Result {
+        sit_down(self.menu.handle_mouse(mouse, self.menu_area), cx)
     }
 
     fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
-        let inside = panel(frame, "Casinos", "Enter sit down · Esc back", Size::new(52, 8));
+        let footer = [("Enter sit down", Key::Enter), ("Esc back", Key::Esc)];
+        let inside = panel(frame, cx, "Casinos", &footer, Size::new(52, 8));
         let [list, _, details] =
             [(0, 3), (3, 1), (4, 4)].map(|(y, height)| Rect { y: inside.y + y, height, ..inside });
+        self.menu_area = list;
         frame.render_widget(&self.menu, list);
         let Some(casino) = self.menu.selected() else { return };
         let bankroll = format!("Your bankroll is {}", cx.state.career().table().bankroll);

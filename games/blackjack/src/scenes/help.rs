@@ -13,7 +13,7 @@ const AIM: &str = "Get nearer to 21 than the dealer without going over. Court ca
                    An ace and a ten as your first two cards is a blackjack.";
 
 const KEYS: [(&str, &str); 9] = [
-    ("← →", "change the bet; Enter deals"),
+    ("← →", "change the bet, as the wheel does; Enter deals"),
     ("H", "hit: take a card"),
     ("S", "stand: keep what you have"),
     ("D", "double the bet and take exactly one card"),
@@ -31,8 +31,10 @@ impl Scene<Session> for Help {
         true
     }
 
-    fn input(&mut self, _: Key, cx: &mut Cx) -> Result {
-        cx.pop();
+    fn input(&mut self, key: Key, cx: &mut Cx) -> Result {
+        if key != Key::Ctrl('l') {
+            cx.pop();
+        }
         Ok(())
     }
 
@@ -45,7 +47,8 @@ impl Scene<Session> for Help {
         let mut lines = vec![Line::from(AIM), Line::default()];
         lines.extend(KEYS.map(key));
         lines.extend([Line::default(), Line::from(rules).fg(GREY)]);
-        let inside = panel(frame, "How to play", "any key goes back", Size::new(58, 17));
+        let inside = panel(frame, cx, "How to play", &[("any key goes back", Key::Esc)], Size::new(58, 17));
+        cx.button(frame.area(), Key::Esc);
         frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: true }), inside);
     }
 }

@@ -1,6 +1,7 @@
 //! The screens of the game.
 
 mod bars;
+mod buttons;
 mod casinos;
 mod help;
 mod panel;

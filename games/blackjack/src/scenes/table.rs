@@ -1,7 +1,8 @@
-//! The table: turns keys into moves, and shows the felt between its two bars.
+//! The table: turns keys and clicks into moves, and shows the felt between its two bars.
 
 use serde_json::Value;
 use sinew_term::prelude::*;
+use sinew_term::{Mouse, MouseAction};
 
 use super::Cx;
 use super::bars::{self, ACTION_KEYS, Advice};
@@ -38,7 +39,7 @@ pub struct TableScene {
 
 impl Default for TableScene {
     fn default() -> Self {
-        let keys = KeyMap::new()
+        let mut keys = KeyMap::new()
             .bind("<right>", Command::Raise)
             .bind("<left>", Command::Lower)
             .bind("<enter>", Command::GoOn)
@@ -46,8 +47,9 @@ impl Default for TableScene {
             .bind("c", Command::Casinos)
             .bind("p<esc>", Command::Pause)
             .bind("?", Command::Help);
-        let keys =
-            ACTION_KEYS.into_iter().fold(keys, |keys, (key, action)| keys.bind(key, Command::Act(action)));
+        for (letter, action) in ACTION_KEYS {
+            keys.insert(letter.into(), Command::Act(action));
+        }
         Self { felt: None, keys, advice: None, goal: None }
     }
 }
@@ -117,6 +119,18 @@ impl Scene<Session> for TableScene {
         Ok(())
     }
 
+    fn wants_mouse(&self) -> bool {
+        true
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Cx) -> Result {
+        match mouse.action {
+            MouseAction::WheelUp => self.input(Key::Right, cx),
+            MouseAction::WheelDown => self.input(Key::Left, cx),
+            _ => Ok(()),
+        }
+    }
+
     fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
         let (Some(felt), area, career) = (&mut self.felt, frame.area(), cx.state.career()) else { return };
         frame.buffer_mut().set_style(area, art::cloth(career.casino()));
@@ -128,7 +142,8 @@ impl Scene<Session> for TableScene {
             advice: self.advice,
             goal: self.goal,
         };
-        view.draw(frame);
+        let bars = view.bars();
+        bars::draw(frame, cx, bars);
     }
 
     fn end(&mut self, cx: &mut Cx) -> Result {

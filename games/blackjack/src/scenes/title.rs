@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use sinew::prelude::*;
+use sinew_term::Mouse;
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::Line;
 use sinew_term::ratatui::widgets::Paragraph;
@@ -31,11 +32,12 @@ pub struct Title {
     menu: Menu<Choice>,
     /// The first row under the cards and the logo.
     menu_row: u16,
+    menu_area: Rect,
 }
 
 impl Default for Title {
     fn default() -> Self {
-        Self { stage: Stage::with_effects(), menu: Menu::default(), menu_row: 0 }
+        Self { stage: Stage::with_effects(), menu: Menu::default(), menu_row: 0, menu_area: Rect::ZERO }
     }
 }
 
@@ -99,6 +101,18 @@ fn summary(career: &Career) -> String {
     format!("{} · bankroll {bankroll} · {progress}", career.casino().name())
 }
 
+fn carry_out(choice: Option<Choice>, cx: &mut Cx) -> Result {
+    match choice {
+        Some(Choice::Play) => cx.replace(TableScene::default()),
+        Some(Choice::Casinos) => cx.push(Casinos::new(cx.state.career())),
+        Some(Choice::NewCareer) => cx.push(Confirm::new()),
+        Some(Choice::Help) => cx.push(Help),
+        Some(Choice::Quit) => cx.quit(),
+        None => {}
+    }
+    Ok(())
+}
+
 impl Scene<Session> for Title {
     fn stage(&mut self) -> Option<&mut Stage> {
         Some(&mut self.stage)
@@ -124,17 +138,15 @@ impl Scene<Session> for Title {
 
     fn input(&mut self, key: Key, cx: &mut Cx) -> Result {
         let shortcuts = KeyMap::new().bind("?", Choice::Help).bind("q", Choice::Quit);
-        match shortcuts.get(key).or_else(|| self.menu.handle(key)) {
-            Some(Choice::Play) => cx.replace(TableScene::default()),
-            Some(Choice::Casinos) => cx.push(Casinos::new(cx.state.career())),
-            Some(Choice::NewCareer) => {
-                cx.push(Confirm(Menu::new([("Keep my career", false), ("Start over", true)])))
-            }
-            Some(Choice::Help) => cx.push(Help),
-            Some(Choice::Quit) => cx.quit(),
-            None => {}
-        }
-        Ok(())
+        carry_out(shortcuts.get(key).or_else(|| self.menu.handle(key)), cx)
+    }
+
+    fn wants_mouse(&self) -> bool {
+        true
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Cx) -> Result {
+        carry_out(self.menu.handle_mouse(mouse, self.menu_area), cx)
     }
 
     fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
@@ -142,7 +154,8 @@ impl Scene<Session> for Title {
         frame.buffer_mut().set_style(area, art::cloth(career.casino()));
         self.stage.draw(frame, area);
         let menu = Rect { y: self.menu_row, ..centered(area, 16, self.menu.size().height) };
-        frame.render_widget(&self.menu, menu.intersection(area));
+        self.menu_area = menu.intersection(area);
+        frame.render_widget(&self.menu, self.menu_area);
         let record = Rect { y: self.menu_row + 6, height: 1, ..area };
         frame.render_widget(Line::from(summary(career)).centered(), record.intersection(area));
     }
@@ -153,15 +166,18 @@ impl Scene<Session> for Title {
 }
 
 /// Asks before a career is given up.
-struct Confirm(Menu<bool>);
+struct Confirm {
+    menu: Menu<bool>,
+    menu_area: Rect,
+}
 
-impl Scene<Session> for Confirm {
-    fn is_transparent(&self) -> bool {
-        true
+impl Confirm {
+    fn new() -> Self {
+        Self { menu: Menu::new([("Keep my career", false), ("Start over", true)]), menu_area: Rect::ZERO }
     }
 
-    fn input(&mut self, key: Key, cx: &mut Cx) -> Result {
-        match if key == Key::Esc { Some(false) } else { self.0.handle(key) } {
+    fn answer(starts_over: Option<bool>, cx: &mut Cx) -> Result {
+        match starts_over {
             Some(true) => {
                 cx.state.start_over()?;
                 cx.pop();
@@ -172,13 +188,32 @@ impl Scene<Session> for Confirm {
         }
         Ok(())
     }
+}
 
-    fn draw(&mut self, frame: &mut Frame, _: &mut Cx) {
-        let inside = panel(frame, "New career", "Esc back", Size::new(36, 5));
+impl Scene<Session> for Confirm {
+    fn is_transparent(&self) -> bool {
+        true
+    }
+
+    fn input(&mut self, key: Key, cx: &mut Cx) -> Result {
+        Self::answer(if key == Key::Esc { Some(false) } else { self.menu.handle(key) }, cx)
+    }
+
+    fn wants_mouse(&self) -> bool {
+        true
+    }
+
+    fn mouse(&mut self, mouse: Mouse, cx: &mut Cx) -> Result {
+        Self::answer(self.menu.handle_mouse(mouse, self.menu_area), cx)
+    }
+
+    fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
+        let inside = panel(frame, cx, "New career", &[("Esc back", Key::Esc)], Size::new(36, 5));
         frame.render_widget(
             Paragraph::new("Start again at the first casino?\nThe old save is kept as a backup."),
             inside,
         );
-        frame.render_widget(&self.0, Rect { y: inside.y + 3, height: 2, ..inside });
+        self.menu_area = Rect { y: inside.y + 3, height: 2, ..inside };
+        frame.render_widget(&self.menu, self.menu_area);
     }
 }

@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{assert_shows, refusal, state, text};
+use crate::{assert_shows, refusal, run, state, text};
 
 /// Saved in the middle of a split. Every later version has to resume it.
 const VERSION_1: &str = include_str!("../fixtures/career-v1.json");
@@ -91,6 +91,17 @@ fn practice_and_mistakes_leave_the_career_alone() {
     refusal(&["--save", &path, "--new", "--shoe", "ZZ", "--keys", ""]);
     assert_eq!(fs::read_to_string(&path).unwrap(), VERSION_1);
     assert_shows(&refusal(&["--save", folder.path().to_str().unwrap(), "--keys", ""]), &["folder"]);
+}
+
+#[test]
+fn a_flag_that_has_no_effect_is_named() {
+    let (_folder, path) = place("career.json");
+    let remark = |args: &[&str]| {
+        String::from_utf8(run(&[&["--save", &path, "--keys", ""], args].concat()).stderr).unwrap()
+    };
+    assert_eq!([remark(&["--seed", "3"]), remark(&["--seed", "3"])], ["", ""]);
+    assert_shows(&remark(&["--seed", "4"]), &["Ignoring --seed", "--new"]);
+    assert_shows(&remark(&["--h17", "--new"]), &["Ignoring --save and --new", "practice"]);
 }
 
 /// The fixture with other money, in tenths. Standing loses both hands of 15.

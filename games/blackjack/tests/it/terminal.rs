@@ -83,6 +83,28 @@ fn the_career_is_kept_in_the_data_folder_however_the_game_is_left() {
 }
 
 #[test]
+fn a_paste_and_a_broken_arrow_cost_nothing_and_a_click_plays() {
+    let mut game = Program::new(PROGRAM).args(["--shoe", "KS 6H 9D KC 9S"]).spawn();
+    game.wait_for("Enter deal");
+    game.paste("had\nsome\ndrinks\nthere\n");
+    game.click_on("Enter deal");
+    game.wait_for("D double");
+    game.send_pieces(&["\x1b[", "D", "\x1b]11;rgb:", "1d1d/2a2a/3d3d\x1b\\"]);
+    game.click_on("S stand");
+    assert_shows(&game.wait_for("Enter deal"), &["Round 1", "Bankroll 1,010"]);
+    game.leave(Leave::CtrlC);
+}
+
+#[test]
+fn outside_utf_8_the_suits_are_letters() {
+    let mut game = Program::new(PROGRAM).args(["--shoe", "5S 6H 4D KC"]).env("LC_ALL", "C").spawn();
+    game.wait_for("< bet >");
+    game.send("<enter>");
+    assert_shows(&game.wait_for("D double"), &["|5S", "|4D", "|6H"]);
+    assert!(game.output().is_ascii());
+}
+
+#[test]
 fn the_simulator_shows_its_progress() {
     let mut run = Program::new(PROGRAM).args(["simulate", "--rounds", "300000", "--threads", "1"]).spawn();
     assert_eq!(run.wait_exit(), 0);
