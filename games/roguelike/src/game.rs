@@ -103,9 +103,9 @@ impl Game {
         Ok(())
     }
 
-    /// The whole game is in the world, so saving the world saves the game.
-    pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        self.world().save(path).context("the game was not saved")
+    /// The seed that the dungeon was made from.
+    pub fn seed(&self) -> Option<u64> {
+        self.world().resource::<Seed>().ok().map(|seed| seed.0)
     }
 
     pub(crate) fn world(&self) -> &World {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use sinew_roguelike::{Game, Plan, Play, smoke};
-use sinew_term::{Exit, PlayArgs};
+use sinew_term::{Exit, PlayArgs, name_ignored};
 
 /// A five-floor roguelike in which any turn can be taken back. Press ? in the game for help.
 #[derive(Parser)]
@@ -25,7 +25,18 @@ struct Args {
 
 fn main() -> ExitCode {
     let args: Args = sinew_term::parse_args();
-    if args.smoke { smoke() } else { sinew_term::main(|| play(&args)) }
+    if !args.smoke {
+        return sinew_term::main(|| play(&args));
+    }
+    let flags = [
+        ("--seed", args.play.seed.is_some()),
+        ("--map", args.map.is_some()),
+        ("--keys", args.play.keys.is_some()),
+        ("--save", args.play.save.is_some()),
+        ("--new", args.play.new),
+    ];
+    name_ignored(&flags, "--smoke plays its own games");
+    smoke()
 }
 
 fn play(args: &Args) -> Result<Exit> {
@@ -37,12 +48,11 @@ fn play(args: &Args) -> Result<Exit> {
             Game::new(args.play.seed(), args.map.as_ref().map(read).transpose()?)?
         }
     };
-    // Starting over gives up a game, but a file that is not one may be worth something else.
-    if let Some(slot) = &slot
-        && args.play.new
-        && Game::load(slot.path()).is_err()
-    {
-        slot.keep_backup()?;
-    }
-    Play::new(game, slot.as_ref().map(|slot| slot.path().to_owned())).into_app().play(&args.play)
+    let resumes = slot.as_ref().is_some_and(|slot| slot.resume_from().is_some());
+    let other_seed = args.play.seed.is_some_and(|seed| Some(seed) != game.seed());
+    let notice = name_ignored(
+        &[("--map", resumes && args.map.is_some()), ("--seed", other_seed)],
+        "this is your saved game. Add --new to start over, which keeps it as a backup",
+    );
+    Play::new(game, slot).with_notice(notice).into_app().play(&args.play)
 }

@@ -1,11 +1,9 @@
 //! The scenes: the game itself, and its help page.
 
-use std::path::PathBuf;
-
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use sinew::reflect::Step;
 use sinew_inspect::Inspector;
-use sinew_term::prelude::{App, Context, Frame, Key, KeyMap, Pace, Scene, Stage};
+use sinew_term::prelude::{App, Context, Frame, Key, KeyMap, Pace, SaveSlot, Scene, Stage};
 
 use crate::board::Intent;
 use crate::game::Game;
@@ -29,14 +27,16 @@ pub struct Play {
     /// The intent that `input` accepted, for `update` to play.
     intent: Intent,
     /// Where the game is still to be saved.
-    save_to: Option<PathBuf>,
+    slot: Option<SaveSlot>,
     /// Shown until the next key. It is not in the world, so that it changes no checksum.
     notice: Option<String>,
+    /// Why the last autosave failed. It is shown until one succeeds.
+    autosave_trouble: Option<String>,
 }
 
 impl Play {
-    /// Plays `game`, and writes it to `save_to` on any way of leaving.
-    pub fn new(mut game: Game, save_to: Option<PathBuf>) -> Self {
+    /// Plays `game`, and saves it in `slot` after each turn and on any way of leaving.
+    pub fn new(mut game: Game, slot: Option<SaveSlot>) -> Self {
         // For the inspector's list of systems.
         game.stage.schedule.set_timing(true);
         let step = |direction| Action::Turn(Intent::Move(direction));
@@ -51,7 +51,12 @@ impl Play {
             .bind("p", Action::Quit)
             .bind("?", Action::Help)
             .bind("`", Action::Inspect);
-        Self { game, keys, intent: Intent::Wait, save_to, notice: None }
+        Self { game, keys, intent: Intent::Wait, slot, notice: None, autosave_trouble: None }
+    }
+
+    /// Shows `notice`, if there is one, until the first key.
+    pub fn with_notice(self, notice: Option<String>) -> Self {
+        Self { notice, ..self }
     }
 
     /// The app that shows this scene, on a terminal or without one.
@@ -59,12 +64,18 @@ impl Play {
         App::new(self).min_size(view::MIN_SIZE.width, view::MIN_SIZE.height)
     }
 
-    fn save(&mut self, cx: &mut Context) -> Result<()> {
-        if let Some(path) = &self.save_to {
-            self.game.save(path)?;
+    /// The whole game is in the world, so saving the world saves the game.
+    fn write(&self) -> Result<()> {
+        self.slot
+            .as_ref()
+            .map_or(Ok(()), |slot| slot.save(self.game.world()).context("the game was not saved"))
+    }
+
+    fn save_for_leaving(&mut self, cx: &mut Context) -> Result<()> {
+        self.write()?;
+        if let Some(slot) = self.slot.take() {
             let next = if self.game.is_over() { "This game is over" } else { "Run it again to resume" };
-            cx.farewell(format!("Saved to {}. {next}; --new starts over.", path.display()));
-            self.save_to = None;
+            cx.farewell(format!("Saved to {}. {next}; --new starts over.", slot.path().display()));
         }
         Ok(())
     }
@@ -80,7 +91,9 @@ impl Scene for Play {
     }
 
     fn start(&mut self, cx: &mut Context) -> Result<()> {
-        if self.game.resumed && !cx.is_headless() {
+        if cx.is_headless() {
+            self.notice = None;
+        } else if self.game.resumed && self.notice.is_none() {
             self.notice =
                 Some("Welcome back: this is your saved game. To start over, run with --new.".into());
         }
@@ -96,7 +109,7 @@ impl Scene for Play {
                     self.notice = Some("This sitting began here, so there is no turn to rewind.".into());
                 }
             }
-            Action::Quit => match self.save(cx) {
+            Action::Quit => match self.save_for_leaving(cx) {
                 Ok(()) => cx.quit(),
                 // Stay, so that the player can make room on the disk and lose nothing.
                 Err(error) if !cx.is_headless() => {
@@ -120,8 +133,11 @@ impl Scene for Play {
         self.game.play(self.intent)
     }
 
-    fn draw(&mut self, frame: &mut Frame, _: &mut Context) {
-        view::draw(frame, &self.game.board, self.notice.as_deref());
+    fn draw(&mut self, frame: &mut Frame, cx: &mut Context) {
+        let notice = self.notice.as_deref().or(self.autosave_trouble.as_deref());
+        for (area, key) in view::draw(frame, &self.game.board, notice) {
+            cx.button(area, key);
+        }
     }
 
     /// The systems need the board, which only this scene can lend them.
@@ -135,8 +151,13 @@ impl Scene for Play {
         self.game.rebuild_board()
     }
 
+    fn autosave(&mut self, _: &mut Context) -> Result<()> {
+        self.autosave_trouble = self.write().err().map(|error| format!("Autosave failed: {error:#}"));
+        Ok(())
+    }
+
     fn end(&mut self, cx: &mut Context) -> Result<()> {
-        self.save(cx)
+        self.save_for_leaving(cx)
     }
 
     fn report(&mut self, _: &mut Context) -> Result<Option<serde_json::Value>> {
@@ -147,12 +168,15 @@ impl Scene for Play {
 struct Help;
 
 impl Scene for Help {
-    fn input(&mut self, _: Key, cx: &mut Context) -> Result<()> {
-        cx.pop();
+    fn input(&mut self, key: Key, cx: &mut Context) -> Result<()> {
+        if key != Key::Ctrl('l') {
+            cx.pop();
+        }
         Ok(())
     }
 
-    fn draw(&mut self, frame: &mut Frame, _: &mut Context) {
+    fn draw(&mut self, frame: &mut Frame, cx: &mut Context) {
         view::draw_help(frame);
+        cx.button(frame.area(), Key::Esc);
     }
 }

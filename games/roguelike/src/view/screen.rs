@@ -20,8 +20,8 @@ const MIN_MESSAGES: u16 = 4;
 pub const MIN_SIZE: Size =
     Size::new(dungeon::WIDTH as u16 + 2 + SIDEBAR_WIDTH, dungeon::HEIGHT as u16 + 2 + MIN_MESSAGES + 1);
 
-/// `notice` is news from outside the game, such as a save that failed.
-pub fn draw(frame: &mut Frame, board: &Board, notice: Option<&str>) {
+/// `notice` is news from outside the game, such as a save that failed. Gives the keys that can be clicked.
+pub fn draw(frame: &mut Frame, board: &Board, notice: Option<&str>) -> Vec<(Rect, char)> {
     let (screen, buffer) = (frame.area(), frame.buffer_mut());
     buffer.set_style(screen, palette::PAGE);
 
@@ -37,7 +37,7 @@ pub fn draw(frame: &mut Frame, board: &Board, notice: Option<&str>) {
     draw_floor(buffer, floor, board);
     sidebar::draw(buffer, side, &board.hud);
     draw_messages(buffer, messages, &board.hud.log, notice);
-    key_line(&board.hud).render(keys, buffer);
+    draw_keys(buffer, keys, &board.hud)
 }
 
 fn draw_floor(buffer: &mut Buffer, area: Rect, board: &Board) {
@@ -132,20 +132,30 @@ fn draw_messages(buffer: &mut Buffer, area: Rect, log: &Log, notice: Option<&str
     Paragraph::new(lines.collect::<Vec<_>>()).render(area, buffer);
 }
 
-fn key_line(hud: &Hud) -> Line<'static> {
+fn draw_keys(buffer: &mut Buffer, row: Rect, hud: &Hud) -> Vec<(Rect, char)> {
     let keys: &[_] = match hud.status {
         Status::Playing => &[
-            ("WASD", "move"),
-            ("Space", "wait"),
-            ("Q", "shoot"),
-            ("U", "rewind"),
-            ("P", "save and quit"),
-            ("?", "help"),
+            ("WASD", "move", None),
+            ("Space", "wait", Some(' ')),
+            ("Q", "shoot", Some('q')),
+            ("U", "rewind", Some('u')),
+            ("P", "save and quit", Some('p')),
+            ("?", "help", Some('?')),
         ],
-        Status::Dead | Status::Escaped => &[("U", "rewind"), ("P", "save and quit")],
+        Status::Dead | Status::Escaped => &[("U", "rewind", Some('u')), ("P", "save and quit", Some('p'))],
     };
-    let hint = |&(key, action)| {
-        [Span::styled(format!(" {key} "), palette::KEY), Span::styled(format!("{action}  "), palette::LABEL)]
-    };
-    keys.iter().flat_map(hint).collect()
+    let mut buttons = Vec::new();
+    let mut x = row.x;
+    for &(name, action, key) in keys {
+        let spans = [
+            Span::styled(format!(" {name} "), palette::KEY),
+            Span::styled(format!("{action}  "), palette::LABEL),
+        ];
+        let hint = Line::from_iter(spans);
+        let area = Rect { x, width: hint.width() as u16, ..row }.intersection(row);
+        hint.render(area, buffer);
+        buttons.extend(key.map(|key| (area.inner(Margin::new(1, 0)), key)));
+        x = area.right();
+    }
+    buttons
 }

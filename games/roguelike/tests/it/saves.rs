@@ -24,12 +24,22 @@ fn rewinding_and_resuming_reach_the_checksum_of_playing_straight_through() {
 #[test]
 fn new_starts_over() {
     let home = Home::new();
-    home.state(&["--save", "game"], "dd");
+    let old = home.state(&["--save", "game"], "dd");
     assert_eq!(
         home.state(&["--save", "game", "--new", "--seed", "5"], "d"),
         home.state(&["--seed", "5"], "d")
     );
     assert_eq!(home.state(&["--save", "game"], "")["turn"], 1);
+    assert_eq!(home.state(&["--save", "game.bak"], ""), old);
+}
+
+#[test]
+fn a_flag_that_the_save_overrules_is_named() {
+    let home = Home::with_map("@..");
+    let remark = |args: &[&str]| home.run(&[&["--save", "game", "--keys", "d"], args].concat(), 0).1;
+    assert_eq!([remark(&["--map", "map", "--seed", "3"]), remark(&["--seed", "3"])], ["", ""]);
+    assert!(remark(&["--map", "map", "--seed", "4"]).starts_with("Ignoring --map and --seed: "));
+    assert_eq!(remark(&["--map", "map", "--seed", "4", "--new"]), "");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The game on a real pseudo-terminal.
 
-use sinew_testkit::{Leave, Program, Session};
+use sinew_testkit::{Leave, Program, Session, Signal};
 
 use crate::{GAME, Home};
 
@@ -20,6 +20,16 @@ fn started(home: &Home) -> Session {
     game.wait_for("Turn 0");
     game.send("d");
     game.wait_for("Turn 1");
+    game
+}
+
+/// A game whose first turn is saved, and in which a folder has then taken the save's place.
+fn obstructed(home: &Home) -> Session {
+    let mut game = started(home);
+    let save = home.0.path().join("game");
+    game.wait_until("the autosave", |_| save.exists());
+    std::fs::remove_file(&save).unwrap();
+    std::fs::create_dir(&save).unwrap();
     game
 }
 
@@ -104,6 +114,31 @@ fn ctrl_c_signals_and_a_closed_terminal_all_save_the_game() {
 }
 
 #[test]
+fn a_game_that_is_killed_resumes_at_its_last_turn() {
+    let home = arena();
+    let mut game = started(&home);
+    // The help covers the game before it has been idle.
+    game.send("qq?");
+    game.wait_for("Any key returns");
+    game.signal(Signal::KILL);
+    drop(game);
+    assert_saved_after(&home, "dqq");
+    program(&home).spawn().wait_for("Ignoring --map: this is your saved game");
+}
+
+#[test]
+fn a_paste_is_no_turn_and_the_keys_on_screen_can_be_clicked() {
+    let home = arena();
+    let mut game = started(&home);
+    game.paste("sad days\n");
+    game.click_on("Q shoot");
+    game.click_on("P save");
+    assert_eq!(game.wait_exit(), 0);
+    game.assert_handed_back();
+    assert_saved_after(&home, "dq");
+}
+
+#[test]
 fn the_end_of_piped_input_saves_and_leaves() {
     let home = arena();
     let mut game = program(&home).piped_input("dq").spawn();
@@ -124,9 +159,8 @@ fn ctrl_z_suspends_and_resuming_redraws() {
 #[test]
 fn a_save_that_fails_can_be_tried_again() {
     let home = arena();
-    let mut game = started(&home);
+    let mut game = obstructed(&home);
     let obstacle = home.0.path().join("game");
-    std::fs::create_dir(&obstacle).unwrap();
     game.send("p");
     game.wait_for("P tries again");
     std::fs::remove_dir(&obstacle).unwrap();
@@ -138,8 +172,8 @@ fn a_save_that_fails_can_be_tried_again() {
 #[test]
 fn an_error_is_readable_on_the_terminal_that_is_handed_back() {
     let home = arena();
-    let mut game = started(&home);
-    std::fs::create_dir(home.0.path().join("game")).unwrap();
+    let mut game = obstructed(&home);
+    game.repeat_until("a", "Autosave failed");
     game.send("<ctrl-c>");
     assert_eq!(game.wait_exit(), 2);
     game.assert_handed_back();
