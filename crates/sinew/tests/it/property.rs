@@ -1,7 +1,8 @@
 //! Runs property tests on proptest, so that they are repeatable and a failure shrinks to a small case.
 //!
 //! Every run tries the same cases. `PROPTEST_CASES=1000` tries more, and `PROPTEST_RNG_SEED=7` others.
-//! Shrinking stops after a minute, or after `PROPTEST_MAX_SHRINK_TIME` milliseconds.
+//! Shrinking stops after a minute, or after `PROPTEST_MAX_SHRINK_TIME` milliseconds. If a model test crashes or
+//! hangs, `PROPTEST_TIMEOUT=1000` gives each case a second in a child process, so that it shrinks too, slowly.
 
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestError, TestRunner, contextualize_config};
@@ -19,6 +20,8 @@ pub fn check<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
         // The largest number would mean four attempts for each case.
         max_shrink_iters: u32::MAX - 1,
         max_shrink_time: 60_000,
+        // A child process is told which test to run. The harness names each test's thread after it.
+        test_name: std::thread::current().name().map(|name| &*format!("it::{name}").leak()),
         ..Config::default()
     });
     let outcome = TestRunner::new(config).run(&inputs, |input| {
