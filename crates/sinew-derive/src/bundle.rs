@@ -31,15 +31,15 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         #[automatically_derived]
         #[allow(unused_variables)]
         unsafe impl #impl_generics ::sinew::Bundle for #ident #type_generics #bounds {
-            #[inline(always)]
+            #[inline]
             fn visit(visitor: &mut impl ::sinew::__derive::Visitor) {
                 #(<#types as ::sinew::Bundle>::visit(visitor);)*
             }
-            #[inline(always)]
+            #[inline]
             fn put(self, sink: &mut impl ::sinew::__derive::Sink) {
                 #(<#types as ::sinew::Bundle>::put(self.#members, sink);)*
             }
-            #[inline(always)]
+            #[inline]
             fn take(source: &mut impl ::sinew::__derive::Source) -> ::core::option::Option<Self> {
                 ::core::option::Option::Some(Self { #(#members: <#types as ::sinew::Bundle>::take(source)?),* })
             }

@@ -46,9 +46,9 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                 let describe: fn() -> ::sinew::__derive::Descriptor<Self> = #describe;
                 unsafe { __SINEW_TYPE.info(describe) }
             }
-            #[inline(always)]
-            fn slot() -> u32 {
-                __SINEW_TYPE.slot()
+            #[inline]
+            fn type_index() -> ::sinew::__derive::TypeIndex {
+                __SINEW_TYPE.type_index()
             }
         };
         let cell = quote! {
@@ -61,8 +61,8 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                 let describe: fn() -> ::sinew::__derive::Descriptor<Self> = #describe;
                 unsafe { ::sinew::__derive::generic_info(::sinew::__derive::Kind::#trait_name, describe) }
             }
-            fn slot() -> u32 {
-                <Self as ::sinew::#trait_name>::info().slot()
+            fn type_index() -> ::sinew::__derive::TypeIndex {
+                <Self as ::sinew::#trait_name>::info().type_index()
             }
         };
         (quote!(), identity)

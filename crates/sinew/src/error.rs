@@ -3,8 +3,8 @@
 //! A caller should not have to learn an error type for each feature, so every call that can fail returns an
 //! [`Error`]. Its message names the cause, and the cure where there is one.
 
-use crate::component::info::Kind;
 use crate::entity::Entity;
+use crate::kind::Kind;
 use std::fmt;
 use std::path::Path;
 

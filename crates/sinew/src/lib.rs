@@ -30,70 +30,73 @@
 //! | rewind | [`World::snapshot`], [`History`], [`Snapshot::diff`] |
 //! | debug | [`reflect`], [`Query::why_not`], [`Schedule::describe`], [`Schedule::step`] |
 
-#![cfg_attr(not(feature = "serde"), allow(dead_code, reason = "the stores have parts that only saves use"))]
+#![cfg_attr(
+    not(feature = "serde"),
+    allow(dead_code, unused_imports, reason = "the stores have parts that only saves use")
+)]
 
 // The derives name the crate by its path, also from inside it.
 extern crate self as sinew;
 
-// Each group imports only from itself and the groups above it.
-#[cfg(feature = "serde")]
-mod codec;
-mod component;
-mod cpu;
+// Each module imports only those above it, and `world`. The architecture page has the picture.
 mod entity;
+mod kind;
+
 mod error;
 mod report;
-mod sort;
 
-mod storage;
+#[cfg(feature = "serde")]
+mod codec;
+#[allow(unsafe_code, reason = "this is the one place for it")]
+mod raw;
 
-mod world;
+mod pool;
+mod store;
+mod types;
 
-mod command;
-mod event;
-mod index;
-mod lifecycle;
-mod name;
-mod observer;
-mod query;
-mod reader;
 mod relation;
 
-mod prefab;
+mod query;
+
+mod change;
+mod command;
+
+mod observer;
+
 mod schedule;
 mod snapshot;
+
+mod world;
 
 pub mod reflect;
 
 #[cfg(feature = "serde")]
 pub mod save;
 
+pub use change::{EventReader, EventWriter, Found, Indexed, IndexedMut, Reader, Removed};
 pub use command::{CommandBuffer, Commands, EntityCommands, Pending, Target};
-pub use component::bundle::Bundle;
-pub use component::{Component, Event, Hierarchy, Mutable, Relation, Resource};
-pub use cpu::InstructionSet;
 pub use entity::{Entity, ParseEntityError};
 pub use error::Error;
-pub use event::{EventReader, EventWriter, Removed};
-pub use index::{Found, Indexed, IndexedMut};
-pub use lifecycle::stable_name;
+pub use observer::ObserverId;
 pub use query::{
-    Added, Allow, Changed, ChunkData, EntityChunk, Has, Iter, IterMut, Mut, Not, Or, Query, QueryData,
-    QueryFilter, ReadOnly, Related, StaticFilter, Up, With, Without,
+    Added, Allow, Changed, Iter, IterMut, Not, Query, QueryFilter, Related, StaticFilter, With, Without,
 };
-pub use reader::Reader;
-pub use relation::Relations;
+pub use raw::{
+    Bundle, ChunkData, Component, EntityChunk, Event, Has, Hierarchy, InstructionSet, Mut, Mutable, Or,
+    QueryData, ReadOnly, Relation, Resource, Up,
+};
+pub use relation::{Entities, Relations};
 pub use report::{Failure, Report};
 #[cfg(feature = "serde")]
 pub use save::Format;
 pub use schedule::{
-    Ctx, CtxMut, Each, Entities, Executor, IntoCondition, IntoSystem, Lend, PhaseConfig, Res, ResMut,
-    Schedule, SystemConfig, SystemOutput, SystemParam, Time, any, each, has_events, has_resource, par_each,
+    Ctx, CtxMut, Each, Executor, IntoCondition, IntoSystem, Lend, PhaseConfig, Res, ResMut, Schedule,
+    SystemConfig, SystemOutput, SystemParam, Time, any, each, has_events, has_resource, par_each,
 };
 pub use sinew_derive::{Bundle, Component, Event, Relation, Resource};
-pub use snapshot::{Aspect, Diff, Difference, Edit, EntitySnapshot, History, HoldsEntities, Snapshot};
-pub use storage::builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
-pub use storage::observers::ObserverId;
+pub use snapshot::{EntitySnapshot, History, HoldsEntities, Snapshot};
+pub use store::{Aspect, Diff, Difference, Edit};
+pub use types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, stable_name};
 pub use world::World;
 
 /// What most programs need: `use sinew::prelude::*`.
@@ -112,8 +115,10 @@ pub mod prelude {
 /// What the derives expand to. No part of the public API.
 #[doc(hidden)]
 pub mod __derive {
-    pub use crate::component::bundle::{Sink, Source, Visitor};
-    pub use crate::component::descriptor::{Descriptor, TypeCell, generic_info};
-    pub use crate::component::info::{Kind, TypeInfo};
-    pub use crate::component::probe::{Lacks, LacksEq, Probe, Serde, all_same, same};
+    pub use crate::kind::Kind;
+    pub use crate::raw::TypeIndex;
+    pub use crate::raw::types::bundle::{Sink, Source, Visitor};
+    pub use crate::raw::types::descriptor::{Descriptor, TypeCell, generic_info};
+    pub use crate::raw::types::info::TypeInfo;
+    pub use crate::raw::types::probe::{Lacks, LacksEq, Probe, Serde, all_same, same};
 }

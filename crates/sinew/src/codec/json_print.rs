@@ -7,7 +7,6 @@
 use super::fault::Result;
 use super::{Cursor, Token, float, parse_handle};
 use crate::entity::Entity;
-use crate::error::is_unprintable;
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 pub(super) const NAN: u64 = 0x7ff8_0000_0000_0000;
@@ -168,7 +167,12 @@ pub(crate) fn print_text(out: &mut Vec<u8>, text: &str) {
             '\n' => out.extend_from_slice(br"\n"),
             '\r' => out.extend_from_slice(br"\r"),
             '\t' => out.extend_from_slice(br"\t"),
-            _ if is_unprintable(c) => out.extend_from_slice(format!("\\u{:04x}", u32::from(c)).as_bytes()),
+            // Control codes, and marks that break or reorder a line. A save's bytes rest on this very list.
+            _ if c.is_control()
+                || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}') =>
+            {
+                out.extend_from_slice(format!("\\u{:04x}", u32::from(c)).as_bytes())
+            }
             _ => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
         }
     }

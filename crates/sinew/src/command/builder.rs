@@ -1,10 +1,9 @@
 //! Chains commands onto one entity.
 
 use super::{CommandBuffer, Pending, Target};
-use crate::component::bundle::Bundle;
-use crate::component::{Event, Relation};
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::raw::{Bundle, Event, Relation};
 use crate::world::World;
 
 /// Queues commands for one entity: one that `spawn` or `instantiate` will make, or the one given to

@@ -1,12 +1,10 @@
 //! The changes that can be queued.
 
-use super::flush::Flush;
 use super::{CommandBuffer, EntityCommands, Target};
-use crate::component::bundle::Bundle;
-use crate::component::{Event, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::StaticFilter;
+use crate::raw::{Bundle, Event, Relation, Resource};
 use crate::world::World;
 
 impl CommandBuffer {
@@ -20,7 +18,7 @@ impl CommandBuffer {
     /// Queues a spawn. The entity's id is picked when it is applied, so that it does not depend on timing.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> EntityCommands<'_> {
-        self.make(move |flush| Ok(flush.world.spawn(bundle)))
+        self.make(move |world, _| Ok(world.spawn(bundle)))
     }
 
     /// Queues [`World::spawn_batch`].
@@ -30,13 +28,13 @@ impl CommandBuffer {
 
     /// Queues [`World::spawn_prefab`].
     pub fn spawn_prefab<B: Bundle>(&mut self, bundle: B) -> EntityCommands<'_> {
-        self.make(move |flush| Ok(flush.world.spawn_prefab(bundle)))
+        self.make(move |world, _| Ok(world.spawn_prefab(bundle)))
     }
 
     /// Queues [`World::instantiate`].
     pub fn instantiate(&mut self, prefab: impl Into<Target>) -> EntityCommands<'_> {
         let prefab = prefab.into();
-        self.make(move |flush| flush.world.instantiate(flush.resolve(prefab)?))
+        self.make(move |world, flush| world.instantiate(flush.resolve(prefab)?))
     }
 
     /// Queues [`World::instantiate_many`].
@@ -47,12 +45,12 @@ impl CommandBuffer {
     /// Queues [`World::clone_entity`].
     pub fn clone_entity(&mut self, original: impl Into<Target>) -> EntityCommands<'_> {
         let original = original.into();
-        self.make(move |flush| flush.world.clone_entity(flush.resolve(original)?))
+        self.make(move |world, flush| world.clone_entity(flush.resolve(original)?))
     }
 
     /// Queues any change that needs the whole world.
     pub fn queue(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        self.closures.push(move |flush: &mut Flush<'_>| command(flush.world));
+        self.closures.push(move |world, _| command(world));
     }
 
     /// Queues any change to one entity. It is skipped if that is dead, and an `Err` is reported.
@@ -63,10 +61,10 @@ impl CommandBuffer {
         command: impl FnOnce(&mut World, Entity) -> Result<(), Error> + Send + 'static,
     ) {
         let entity = entity.into();
-        self.attempt(move |flush| {
+        self.attempt(move |world, flush| {
             let entity = flush.resolve(entity)?;
-            flush.world.locate(entity)?;
-            command(flush.world, entity)
+            world.living(entity)?;
+            command(world, entity)
         });
     }
 
@@ -75,10 +73,10 @@ impl CommandBuffer {
         pair: [Target; 2],
         command: impl FnOnce(&mut World, Entity, Entity) -> Result<(), Error> + Send + 'static,
     ) {
-        self.attempt(move |flush| {
+        self.attempt(move |world, flush| {
             let (first, second) = (flush.resolve(pair[0])?, flush.resolve(pair[1])?);
-            flush.world.locate(first).and(flush.world.locate(second))?;
-            command(flush.world, first, second)
+            world.living(first).and(world.living(second))?;
+            command(world, first, second)
         });
     }
 
@@ -105,7 +103,7 @@ impl CommandBuffer {
 
     /// Queues [`World::despawn_all`]. The filter is applied when the command is.
     pub fn despawn_all<F: StaticFilter>(&mut self) {
-        self.attempt(|flush| flush.world.despawn_all::<F>().map(drop));
+        self.attempt(|world, _| world.despawn_all::<F>().map(drop));
     }
 
     /// Queues [`World::disable`].
@@ -162,12 +160,8 @@ impl CommandBuffer {
         sibling: impl Into<Target>,
     ) {
         let (source, target, sibling) = (source.into(), target.into(), sibling.into());
-        self.attempt(move |flush| {
-            flush.world.reorder_before::<R>(
-                flush.resolve(source)?,
-                flush.resolve(target)?,
-                flush.resolve(sibling)?,
-            )
+        self.attempt(move |world, flush| {
+            world.reorder_before::<R>(flush.resolve(source)?, flush.resolve(target)?, flush.resolve(sibling)?)
         });
     }
 

@@ -2,7 +2,6 @@
 
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::world::World;
 
 /// An entity that a queue will spawn. Later commands in the same queue accept it, until that is applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,30 +21,31 @@ pub enum Target {
 }
 
 impl From<Entity> for Target {
-    #[inline(always)]
+    #[inline]
     fn from(entity: Entity) -> Target {
         Target::Entity(entity)
     }
 }
 
 impl From<Pending> for Target {
-    #[inline(always)]
+    #[inline]
     fn from(pending: Pending) -> Target {
         Target::Pending(pending)
     }
 }
 
-pub(crate) struct Flush<'a> {
-    pub(super) world: &'a mut World,
+#[derive(Default)]
+pub(super) struct Flush {
     /// What each spawn so far has made.
-    pub(super) spawned: &'a mut Vec<Option<Entity>>,
-    /// For each queue that was merged into this one, sorted: its token, and the spawns before its first.
-    pub(super) origins: &'a [(u64, u32)],
+    pub(super) spawned: Vec<Option<Entity>>,
+    /// Sorted by the time that it is applied. For each queue that was merged into this one:
+    /// its token, and the spawns before its first.
+    pub(super) origins: Vec<(u64, u32)>,
     pub(super) skipped: Vec<Error>,
 }
 
-impl Flush<'_> {
-    #[inline(always)]
+impl Flush {
+    #[inline]
     pub(super) fn resolve(&self, target: Target) -> Result<Entity, Error> {
         match target {
             Target::Entity(entity) => Ok(entity),
@@ -58,7 +58,7 @@ impl Flush<'_> {
         *self.spawned.get(self.origins[origin].1 as usize + pending.ordinal as usize)?
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn check<T>(&mut self, result: Result<T, Error>) -> Option<T> {
         result.map_err(|error| self.skipped.push(error)).ok()
     }

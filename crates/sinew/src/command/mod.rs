@@ -1,20 +1,22 @@
 //! Commands: changes that are queued while the world is borrowed, and applied later in order.
+//!
+//! A loop cannot spawn or despawn while it walks the tables, and two threads cannot both pick the next id. So
+//! such changes wait in a queue, and a spawn gets its id only when it is applied.
 
 mod builder;
 mod changes;
 mod flush;
-mod queue;
+mod parallel;
 
 pub use builder::EntityCommands;
 pub use flush::{Pending, Target};
 
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::raw::ClosureQueue;
 use crate::report::Report;
-use crate::sort::sort;
 use crate::world::World;
 use flush::Flush;
-use queue::ClosureQueue;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -42,12 +44,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// ```
 #[derive(Default)]
 pub struct CommandBuffer {
-    closures: ClosureQueue,
+    closures: ClosureQueue<World, Flush>,
     /// Tells this filling of the queue from every other; 0 until it spawns.
     token: u64,
     spawns: u32,
-    origins: Vec<(u64, u32)>,
-    spawned: Vec<Option<Entity>>,
+    flush: Flush,
 }
 
 /// The queue of a system, an observer or a parallel loop. It has every method of [`CommandBuffer`].
@@ -74,14 +75,14 @@ impl<'a> Commands<'a> {
 impl Deref for Commands<'_> {
     type Target = CommandBuffer;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &CommandBuffer {
         self.0
     }
 }
 
 impl DerefMut for Commands<'_> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut CommandBuffer {
         self.0
     }
@@ -114,14 +115,14 @@ impl CommandBuffer {
     /// Drops the queued commands without running them.
     pub fn clear(&mut self) {
         (self.token, self.spawns) = (0, 0);
-        self.origins.clear();
+        self.flush.origins.clear();
         self.closures.drain(None);
     }
 
     /// Moves another queue's commands to the end of this one, which then accepts its [`Pending`] handles.
     pub fn append(&mut self, other: &mut CommandBuffer) {
-        for &(token, before) in &other.origins {
-            self.origins.push((token, before + self.spawns));
+        for &(token, before) in &other.flush.origins {
+            self.flush.origins.push((token, before + self.spawns));
         }
         self.spawns += other.spawns;
         self.closures.append(&mut other.closures);
@@ -138,36 +139,32 @@ impl CommandBuffer {
 
     pub(crate) fn flush(&mut self, world: &mut World) -> Vec<Error> {
         (self.token, self.spawns) = (0, 0);
-        let mut origins = std::mem::take(&mut self.origins);
-        sort(&mut origins);
-        self.spawned.clear();
-        let mut flush = Flush { world, spawned: &mut self.spawned, origins: &origins, skipped: Vec::new() };
-        self.closures.drain(Some(&mut flush));
-        let skipped = flush.skipped;
-        origins.clear();
-        self.origins = origins;
-        skipped
+        // Taken, so that a panic leaves none of it behind.
+        let mut flush = std::mem::take(&mut self.flush);
+        flush.origins.sort_unstable();
+        self.closures.drain(Some((world, &mut flush)));
+        flush.origins.clear();
+        flush.spawned.clear();
+        self.flush = flush;
+        std::mem::take(&mut self.flush.skipped)
     }
 
     /// Queues a command that makes one entity.
-    #[inline(always)]
+    #[inline]
     fn make(
         &mut self,
-        make: impl FnOnce(&mut Flush<'_>) -> Result<Entity, Error> + Send + 'static,
+        make: impl FnOnce(&mut World, &Flush) -> Result<Entity, Error> + Send + 'static,
     ) -> EntityCommands<'_> {
         if self.token == 0 {
             self.take_token();
         }
         let pending = Pending { queue: self.token, ordinal: self.spawns };
         self.spawns += 1;
-        self.closures.push(
-            #[inline(always)]
-            move |flush: &mut Flush<'_>| {
-                let made = make(flush);
-                let made = flush.check(made);
-                flush.spawned.push(made);
-            },
-        );
+        self.closures.push(move |world, flush| {
+            let made = make(world, flush);
+            let made = flush.check(made);
+            flush.spawned.push(made);
+        });
         EntityCommands { buffer: self, id: pending }
     }
 
@@ -175,17 +172,14 @@ impl CommandBuffer {
     fn take_token(&mut self) {
         static NEXT_TOKEN: AtomicU64 = AtomicU64::new(1);
         self.token = NEXT_TOKEN.fetch_add(1, Ordering::Relaxed);
-        self.origins.push((self.token, 0));
+        self.flush.origins.push((self.token, 0));
     }
 
-    #[inline(always)]
-    fn attempt(&mut self, command: impl FnOnce(&mut Flush<'_>) -> Result<(), Error> + Send + 'static) {
-        self.closures.push(
-            #[inline(always)]
-            move |flush: &mut Flush<'_>| {
-                let result = command(flush);
-                flush.check(result);
-            },
-        );
+    #[inline]
+    fn attempt(&mut self, command: impl FnOnce(&mut World, &Flush) -> Result<(), Error> + Send + 'static) {
+        self.closures.push(move |world, flush| {
+            let result = command(world, flush);
+            flush.check(result);
+        });
     }
 }

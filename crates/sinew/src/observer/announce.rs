@@ -1,12 +1,12 @@
 //! Tells the observers what is about to happen, or just has.
 
+use super::registered::{Notice, Trigger};
 use crate::command::Commands;
-use crate::component::info::{Kind, TypeInfo};
 use crate::entity::Entity;
-use crate::storage::filter::{Condition, Test};
-use crate::storage::links::End;
-use crate::storage::observers::{Notice, Trigger};
-use crate::storage::parcel::Parcel;
+use crate::query::{Expr, Term, passes};
+use crate::raw::{DynamicBundle, LinkId, TypeInfo};
+use crate::relation::End;
+use crate::types::Hidden;
 use crate::world::World;
 use std::any::Any;
 use std::mem;
@@ -23,7 +23,10 @@ fn about(entity: Entity) -> Notice<'static> {
 impl World {
     /// Offers each observer in turn to `select`, which tells it whatever applies.
     fn announce(&mut self, entity: Entity, select: &dyn Fn(&World, &Trigger, Tell<'_>)) {
-        let is_prefab = self.table_of(entity.index()).hidden.prefab;
+        if self.observers.is_empty() {
+            return;
+        }
+        let is_prefab = Hidden::in_table(self.storage.table_of(entity.slot())).prefab;
         let mut queued = mem::take(&mut self.observers.queued);
         let mut last_subject = self.observers.last_subject;
         for observer in &self.observers.list {
@@ -39,37 +42,38 @@ impl World {
     }
 
     /// Whether the entity meets the condition, if it had `with` and lacked `without`.
-    fn would_meet(&self, entity: Entity, condition: &Condition, with: Types<'_>, without: Types<'_>) -> bool {
-        condition.holds(|test| match test {
-            Test::Has(info) | Test::Related(info) if with.contains(&info) => true,
-            Test::Has(info) | Test::Related(info) if without.contains(&info) => false,
-            _ => self.passes(entity.index(), test),
+    fn would_meet(&self, entity: Entity, condition: &Expr, with: Types<'_>, without: Types<'_>) -> bool {
+        condition.holds(|term| match term {
+            Term::Has(info) | Term::Link(info, None) if with.contains(info) => true,
+            Term::Has(info) | Term::Link(info, None) if without.contains(info) => false,
+            _ => passes(&self.storage, &self.links, entity.slot(), term),
         })
     }
 
-    fn meets(&self, entity: Entity, condition: &Condition) -> bool {
+    fn meets(&self, entity: Entity, condition: &Expr) -> bool {
         self.would_meet(entity, condition, &[], &[])
     }
 
     fn tell_value(&self, entity: Entity, info: &'static TypeInfo, tell: Tell<'_>) {
-        if let value @ Some(_) = self.value_of(entity.index(), info) {
+        if let value @ Some(_) = self.storage.value(entity.slot(), info) {
             tell(Notice { value, ..about(entity) });
         }
     }
 
-    fn tell_link(&self, info: &TypeInfo, link: u32, tell: Tell<'_>) {
-        if let Some(links) = self.links.get(info.slot) {
-            let [source, target] = links.ends(link).map(|index| self.slots.entity(index));
+    fn tell_link(&self, info: &TypeInfo, link: LinkId, tell: Tell<'_>) {
+        if let Some(links) = self.links.get(info.index) {
+            let [source, target] = links.ends(link).map(|index| self.storage.slots().entity(index));
             tell(Notice {
                 target: Some(target),
-                value: Some(links.data.value(link as usize)),
+                value: Some(links.values.value(link.index())),
                 ..about(source)
             });
         }
     }
 
     fn tell_links(&self, entity: Entity, info: &TypeInfo, tell: Tell<'_>) {
-        self.list(info.slot, entity.index(), End::Source)
+        self.links
+            .list(info.index, entity.slot(), End::Source)
             .for_each(|(link, _)| self.tell_link(info, link, tell));
     }
 
@@ -77,7 +81,7 @@ impl World {
     fn tell_crossing(
         &self,
         entity: Entity,
-        filter: &Condition,
+        filter: &Expr,
         with: Types<'_>,
         without: Types<'_>,
         tell: Tell<'_>,
@@ -102,13 +106,13 @@ impl World {
         entity: Entity,
         added: Types<'_>,
         removed: Types<'_>,
-        old: Option<&Parcel>,
+        old: Option<&DynamicBundle>,
     ) {
         self.announce(entity, &|world, trigger, tell| match *trigger {
             Trigger::Add(info) if added.contains(&info) => world.tell_value(entity, info, tell),
             Trigger::Overwrite(info) => {
                 let (old_value, value) =
-                    (old.and_then(|old| old.value(info)), world.value_of(entity.index(), info));
+                    (old.and_then(|old| old.value(info)), world.storage.value(entity.slot(), info));
                 if old_value.is_some() && value.is_some() {
                     tell(Notice { value, old_value, ..about(entity) });
                 }
@@ -123,10 +127,9 @@ impl World {
         &mut self,
         source: Entity,
         relation: &TypeInfo,
-        link: u32,
+        link: LinkId,
         gained: Types<'_>,
     ) {
-        debug_assert!(relation.kind == Kind::Relation);
         self.announce(source, &|world, trigger, tell| match *trigger {
             Trigger::Relate(info) if info == relation => world.tell_link(info, link, tell),
             Trigger::Enter(ref filter) => world.tell_crossing(source, filter, &[], gained, tell),
@@ -139,7 +142,7 @@ impl World {
         &mut self,
         source: Entity,
         relation: &TypeInfo,
-        link: u32,
+        link: LinkId,
         lost: Types<'_>,
     ) {
         self.announce(source, &|world, trigger, tell| match *trigger {
@@ -151,9 +154,6 @@ impl World {
 
     /// After an entity is complete with its first components and links.
     pub(crate) fn announce_birth(&mut self, entity: Entity) {
-        if self.observers.list.is_empty() {
-            return;
-        }
         self.announce(entity, &|world, trigger, tell| match trigger {
             Trigger::Add(info) => world.tell_value(entity, info, tell),
             Trigger::Relate(info) => world.tell_links(entity, info, tell),

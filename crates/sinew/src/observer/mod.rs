@@ -1,17 +1,23 @@
 //! Observers: callbacks that run as the world changes.
+//!
+//! Some code must see every add or removal at once, with the value at hand. Offering each change to callbacks would
+//! slow all changes, so only the types that someone observes leave the plain path.
 
 mod announce;
 mod operation;
+mod registered;
+
+pub use registered::ObserverId;
+pub(crate) use registered::Observers;
 
 use crate::command::Commands;
-use crate::component::info::TypeInfo;
-use crate::component::{Component, Event, Relation};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::query::{StaticFilter, plan_of};
-use crate::storage::observers::{Notice, Observer, ObserverId, Trigger};
-use crate::storage::value::ValueRef;
+use crate::query::{StaticFilter, filter_of};
+use crate::raw::{Component, Event, Relation, TypeInfo, ValueRef};
 use crate::world::World;
+use registered::{Notice, Observer, Trigger};
+use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
@@ -26,6 +32,19 @@ fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
 /// Other types are not slowed.
 impl World {
     /// Runs after an entity gains the component, also by being spawned or instantiated.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component)]
+    /// struct Poisoned;
+    /// #[derive(Component)]
+    /// struct Slow;
+    ///
+    /// let mut world = World::new();
+    /// world.on_add(|entity, _: &Poisoned, _, commands| commands.insert(entity, Slow));
+    /// let hero = world.spawn(Poisoned);
+    /// assert!(world.has::<Slow>(hero));
+    /// ```
     pub fn on_add<T: Component>(
         &mut self,
         observer: impl Fn(Entity, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -69,7 +88,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        let trigger = Trigger::Enter(plan_of::<(), F>(None).condition);
+        let trigger = Trigger::Enter(filter_of::<F>());
         self.observe(trigger, move |seen, world, commands| observer(seen.entity, world, commands))
     }
 
@@ -78,7 +97,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        let trigger = Trigger::Exit(plan_of::<(), F>(None).condition);
+        let trigger = Trigger::Exit(filter_of::<F>());
         self.observe(trigger, move |seen, world, commands| observer(seen.entity, world, commands))
     }
 
@@ -111,7 +130,7 @@ impl World {
 
     /// Runs the observers of this event for a living entity, at once. The event is not stored.
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result<(), Error> {
-        self.locate(entity)?;
+        self.living(entity)?;
         self.operation(|world| {
             world.announce_event(entity, E::info(), &event);
             Ok(())
@@ -124,7 +143,7 @@ impl World {
             return false;
         };
         let _removed = self.observers.list.remove(at);
-        self.forget_routes();
+        self.storage.forget_edges();
         true
     }
 
@@ -152,7 +171,34 @@ impl World {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = ObserverId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
         self.observers.list.push(Observer { id, trigger, callback: Box::new(callback) });
-        self.forget_routes();
+        self.storage.forget_edges();
         id
+    }
+
+    /// Runs a change that observers may see.
+    #[inline]
+    pub(crate) fn operation<R>(
+        &mut self,
+        change: impl FnOnce(&mut World) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (result, settled) = operation::run_and_settle(self, change);
+        result.and_then(|value| settled.map(|()| value))
+    }
+
+    /// Like `operation`, for a caller that has no way to return an error.
+    #[inline]
+    pub(crate) fn quiet_operation<R>(&mut self, change: impl FnOnce(&mut World) -> R) -> R {
+        let (result, settled) = operation::run_and_settle(self, change);
+        if let Err(error) = settled {
+            operation::keep_error(self, error);
+        }
+        result
+    }
+
+    /// The errors that had no caller to go to: commands of observers that were skipped, and endless
+    /// chains set off by `spawn` or `remove`. A schedule moves them into its `Report`. The world keeps
+    /// the first 1,024.
+    pub fn take_errors(&mut self) -> Vec<Error> {
+        mem::take(&mut self.observers.stray_errors)
     }
 }

@@ -1,7 +1,10 @@
 //! Applies what observers queued, when the outermost operation ends.
+//!
+//! An observer runs in the middle of a change, when the world may only be read. So it queues commands, and those
+//! may set off more observers, round after round, until none is left or the chain looks endless.
 
 use crate::error::Error;
-use crate::storage::scopes::Call;
+use crate::relation::Call;
 use crate::world::World;
 use std::mem;
 
@@ -22,7 +25,7 @@ impl<'w> Outermost<'w> {
     #[inline]
     fn begin(world: &'w mut World) -> Self {
         // A world that was swapped away in the middle of an operation may still hold commands.
-        world.end_operation();
+        end_operation(world);
         world.observers.changing = true;
         Outermost(world)
     }
@@ -31,89 +34,65 @@ impl<'w> Outermost<'w> {
 impl Drop for Outermost<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.0.end_operation();
+        end_operation(self.0);
     }
 }
 
-impl World {
-    /// Runs a change that observers may see.
-    #[inline]
-    pub(crate) fn operation<R>(
-        &mut self,
-        change: impl FnOnce(&mut World) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        let (result, settled) = self.run_and_settle(change);
-        result.and_then(|value| settled.map(|()| value))
+#[inline]
+pub(super) fn run_and_settle<R>(
+    world: &mut World,
+    change: impl FnOnce(&mut World) -> R,
+) -> (R, Result<(), Error>) {
+    if world.observers.is_empty() || world.observers.is_busy() {
+        return (change(world), Ok(()));
     }
+    let outermost = Outermost::begin(world);
+    (change(outermost.0), settle(outermost.0))
+}
 
-    /// Like `operation`, for a caller that has no way to return an error.
-    #[inline]
-    pub(crate) fn quiet_operation<R>(&mut self, change: impl FnOnce(&mut World) -> R) -> R {
-        let (result, settled) = self.run_and_settle(change);
-        if let Err(error) = settled {
-            self.keep_error(error);
-        }
-        result
+#[inline]
+fn end_operation(world: &mut World) {
+    world.observers.changing = false;
+    if !world.observers.queued.is_empty() && !world.observers.is_busy() {
+        world.observers.queued.clear();
     }
+}
 
-    #[inline]
-    fn run_and_settle<R>(&mut self, change: impl FnOnce(&mut World) -> R) -> (R, Result<(), Error>) {
-        if self.observers.list.is_empty() || self.observers.is_busy() {
-            return (change(self), Ok(()));
-        }
-        let outermost = Outermost::begin(self);
-        (change(outermost.0), outermost.0.settle())
+fn settle(world: &mut World) -> Result<(), Error> {
+    if world.observers.queued.is_empty() {
+        return Ok(());
     }
-
-    #[inline]
-    fn end_operation(&mut self) {
-        self.observers.changing = false;
-        if !self.observers.queued.is_empty() && !self.observers.is_busy() {
-            self.observers.queued.clear();
-        }
+    let call = Call::default();
+    (world.observers.changing, world.observers.settling) = (false, call.caller());
+    if world.scopes.parent().is_some() {
+        // What an observer spawns is not the business of its caller's scope.
+        world.scopes.enter(None, &call);
     }
-
-    fn settle(&mut self) -> Result<(), Error> {
-        if self.observers.queued.is_empty() {
-            return Ok(());
+    let mut budget = MAX_COMMANDS.saturating_add(world.observers.queued.len().saturating_mul(FAN_OUT));
+    budget = budget.saturating_add(world.len().saturating_mul(PER_ENTITY));
+    let max_rounds = MAX_ROUNDS.saturating_add(world.len());
+    let mut rounds = 0;
+    while !world.observers.queued.is_empty() {
+        let mut round = mem::take(&mut world.observers.queued);
+        if rounds == max_rounds || round.len() > budget {
+            return Err(Error::EndlessChain { rounds, subject: world.observers.last_subject });
         }
-        let call = Call::default();
-        (self.observers.changing, self.observers.settling) = (false, call.caller());
-        if self.scope.is_some() {
-            // What an observer spawns is not the business of its caller's scope.
-            self.scope.enter(None, &call);
+        rounds += 1;
+        budget -= round.len();
+        for error in round.flush(world) {
+            keep_error(world, error);
         }
-        let mut budget = MAX_COMMANDS.saturating_add(self.observers.queued.len().saturating_mul(FAN_OUT));
-        budget = budget.saturating_add(self.len().saturating_mul(PER_ENTITY));
-        let (mut rounds, max_rounds) = (0, MAX_ROUNDS.saturating_add(self.len()));
-        while !self.observers.queued.is_empty() {
-            let mut round = mem::take(&mut self.observers.queued);
-            if rounds == max_rounds || round.len() > budget {
-                return Err(Error::EndlessChain { rounds, subject: self.observers.last_subject });
-            }
-            (rounds, budget) = (rounds + 1, budget - round.len());
-            for error in round.flush(self) {
-                self.keep_error(error);
-            }
-            if self.observers.queued.is_empty() {
-                // Keeps the memory for the next operation.
-                self.observers.queued = round;
-            }
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn keep_error(&mut self, error: Error) {
-        if self.stray_errors.len() < MAX_STRAY_ERRORS {
-            self.stray_errors.push(error);
+        if world.observers.queued.is_empty() {
+            // Keeps the memory for the next operation.
+            world.observers.queued = round;
         }
     }
+    Ok(())
+}
 
-    /// The errors that had no caller to go to: commands of observers that were skipped, and endless
-    /// chains set off by `spawn` or `remove`. A schedule moves them into its `Report`. The world keeps
-    /// the first 1,024.
-    pub fn take_errors(&mut self) -> Vec<Error> {
-        mem::take(&mut self.stray_errors)
+#[cold]
+pub(super) fn keep_error(world: &mut World, error: Error) {
+    if world.observers.stray_errors.len() < MAX_STRAY_ERRORS {
+        world.observers.stray_errors.push(error);
     }
 }

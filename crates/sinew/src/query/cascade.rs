@@ -1,84 +1,53 @@
 //! Visiting a query's entities with parents before their children.
+//!
+//! Sorting by depth would cost more than most loops. So the rows are walked in their own order, and an entity whose
+//! ancestors have yet to have their turn first gives it to them.
 
-use super::view::View;
-use super::{Query, QueryData, QueryFilter};
-use crate::component::Hierarchy;
-use crate::storage::NONE;
-use crate::storage::links::Links;
-use crate::storage::slots::Location;
+use super::select::Selector;
+use super::{Query, QueryFilter};
+use crate::raw::{EntityIndex, Hierarchy, QueryData, RowFilter};
+use crate::relation::Links;
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
-
-/// An entity that the view admits.
-#[derive(Clone, Copy)]
-struct Member {
-    index: u32,
-    at: Location,
-}
-
-impl View<'_> {
-    #[inline(always)]
-    fn member(&self, index: u32, columns: usize) -> Option<Member> {
-        let slot = self.slots[index as usize];
-        let at = Location { table: slot.table, row: slot.row };
-        self.admits(index, at, columns).then_some(Member { index, at })
-    }
-}
 
 /// Finds each entity's nearest matching ancestor, and remembers which ancestors have had their turn.
 struct Tree<'a> {
-    view: &'a View<'a>,
+    selector: &'a Selector<'a>,
     links: &'a Links,
-    columns: usize,
-    /// A bit per entity index, kept only for those with children.
-    visited: Vec<u64>,
+    /// Kept only for those with children.
+    visited: FixedBitSet,
     /// For entities that do not match, so that a long chain of them is climbed once.
-    nearest_above: FxHashMap<u32, Option<Member>>,
+    nearest_above: FxHashMap<EntityIndex, Option<EntityIndex>>,
 }
 
 impl Tree<'_> {
     /// The entity itself if it matches, or else its nearest ancestor that does.
     #[inline(never)]
-    fn nearest(&mut self, index: u32) -> Option<Member> {
-        self.view.member(index, self.columns).or_else(|| self.climb(index))
-    }
-
-    fn climb(&mut self, from: u32) -> Option<Member> {
-        let mut passed = vec![from];
+    fn nearest(&mut self, from: EntityIndex) -> Option<EntityIndex> {
+        let mut passed = Vec::new();
         let mut found = None;
-        for ancestor in self.links.ancestors(from) {
-            if let Some(known) = self
-                .view
-                .member(ancestor, self.columns)
-                .map(Some)
-                .or_else(|| self.nearest_above.get(&ancestor).copied())
+        for entity in std::iter::once(from).chain(self.links.ancestors(from)) {
+            let matches =
+                self.selector.admits(entity, self.selector.matcher.structure.slots().location(entity));
+            if let Some(known) =
+                matches.then_some(Some(entity)).or_else(|| self.nearest_above.get(&entity).copied())
             {
                 found = known;
                 break;
             }
-            passed.push(ancestor);
+            passed.extend((entity != from).then_some(entity));
         }
-        self.nearest_above.extend(passed[1..].iter().map(|&index| (index, found)));
+        self.nearest_above.extend(passed.into_iter().map(|entity| (entity, found)));
         found
-    }
-
-    #[inline(always)]
-    fn is_visited(&self, index: u32) -> bool {
-        self.visited[index as usize / 64] >> (index % 64) & 1 != 0
-    }
-
-    #[inline(always)]
-    fn set_visited(&mut self, index: u32) {
-        self.visited[index as usize / 64] |= 1 << (index % 64);
     }
 
     /// `from` and its matching ancestors that have yet to have their turn, each with its own nearest, lowest first.
     #[inline(never)]
-    fn overdue(&mut self, from: Member, chain: &mut Vec<(Member, Option<Member>)>) {
+    fn overdue(&mut self, from: EntityIndex, chain: &mut Vec<(EntityIndex, Option<EntityIndex>)>) {
         let mut next = Some(from);
-        while let Some(member) = next.filter(|member| !self.is_visited(member.index)) {
-            self.set_visited(member.index);
-            next = self.links.target(member.index).and_then(|parent| self.nearest(parent));
-            chain.push((member, next));
+        while let Some(entity) = next.filter(|entity| !self.visited.put(entity.index())) {
+            next = self.links.target(entity).and_then(|parent| self.nearest(parent));
+            chain.push((entity, next));
         }
     }
 }
@@ -92,63 +61,58 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         &mut self,
         mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
     ) {
-        let (source, spans) = (self.view.source, self.view.spans());
-        let world = source.world;
-        let Some(links) = world.links.get(R::slot()) else { return self.for_each(|item| visit(item, None)) };
-        source.mark(&spans);
-        let visited = vec![0; world.slots.all().len().div_ceil(64)];
-        let mut tree =
-            Tree { view: &self.view, links, columns: D::COLUMNS, visited, nearest_above: Default::default() };
-        // A copy that no other function sees stays in registers.
-        let (view, mut chain) = (self.view.clone(), Vec::new());
-        let open = |member: Member| {
-            // SAFETY: the view admits every member.
-            (unsafe { source.open_in::<D>(view.records, member.at.table) }, member.at.row as usize)
+        let selector = &self.selector;
+        let Some(links) = selector.matcher.links.get(R::type_index()) else {
+            return self.for_each(|item| visit(item, None));
         };
-        // SAFETY: a relation without cycles makes the two entities differ, and neither item outlives the call.
-        let mut pair = |(fetch, row), above: Option<(D::Fetch<'w>, usize)>| unsafe {
-            visit(D::item(fetch, row), above.map(|(fetch, row)| D::shared(fetch, row)));
-        };
-
-        // Siblings tend to be neighbours, so the last parent is kept.
-        let (forest, mut parent, mut above) = (links.forest(), NONE, None);
-        for span in spans.iter() {
-            // SAFETY: the span is one of the view's.
-            let fetch = unsafe { source.open::<D>(span.table) };
-            let rows = span.rows(&world.tables);
-            let entities = &world.tables[span.table as usize].rows[..rows.end];
-            let mut row = rows.start;
-            while let Some(&index) = entities.get(row) {
-                let (own_parent, has_children) = forest.family(index);
-                row += 1;
-                if has_children {
-                    if tree.is_visited(index) {
+        let spans = selector.marked_spans();
+        let visited = FixedBitSet::with_capacity(selector.matcher.structure.slots().all().len());
+        let mut tree = Tree { selector, links, visited, nearest_above: FxHashMap::default() };
+        let mut chain = Vec::new();
+        let forest = links.forest();
+        self.lease.reborrow().with_members(|mut members| {
+            // Siblings tend to be neighbours, so the last parent is kept, with its nearest match.
+            let (mut parent, mut above) = (EntityIndex::NONE, None);
+            for run in members.runs(&spans) {
+                let mut at = 0;
+                while let Some(member) = run.get(at) {
+                    at += 1;
+                    let (own_parent, has_children) = forest.family(member.entity());
+                    if has_children && tree.visited.put(member.entity().index()) {
                         continue;
                     }
-                    tree.set_visited(index);
-                }
-                let Some(own_parent) = own_parent else {
-                    pair((fetch, row - 1), None);
-                    continue;
-                };
-                if own_parent != parent {
-                    let nearest = view.member(own_parent, D::COLUMNS).or_else(|| tree.nearest(own_parent));
-                    if let Some(early) = nearest.filter(|member| !tree.is_visited(member.index)) {
-                        tree.overdue(early, &mut chain);
-                        chain.drain(..).rev().for_each(|(member, above)| pair(open(member), above.map(open)));
+                    let Some(own_parent) = own_parent else {
+                        members.visit(member, None, &mut visit);
+                        continue;
+                    };
+                    if own_parent != parent {
+                        parent = own_parent;
+                        above = members
+                            .get(parent, selector)
+                            .or_else(|| members.get(tree.nearest(parent)?, selector));
+                        if let Some(early) =
+                            above.filter(|above| !tree.visited.contains(above.entity().index()))
+                        {
+                            tree.overdue(early.entity(), &mut chain);
+                            while let Some((entity, its_above)) = chain.pop() {
+                                let open = |entity| members.get(entity, selector).expect("it matches");
+                                members.visit(open(entity), its_above.map(open), &mut visit);
+                            }
+                        }
                     }
-                    (parent, above) = (own_parent, nearest.map(open));
-                }
-                let Some(above) = above else {
-                    pair((fetch, row - 1), None);
-                    continue;
-                };
-                pair((fetch, row - 1), Some(above));
-                while entities.get(row).is_some_and(|&next| forest.family(next) == (Some(parent), false)) {
-                    pair((fetch, row), Some(above));
-                    row += 1;
+                    let Some(above) = above else {
+                        members.visit(member, None, &mut visit);
+                        continue;
+                    };
+                    members.visit(member, Some(above), &mut visit);
+                    while let Some(leaf) =
+                        run.get(at).filter(|next| forest.family(next.entity()) == (Some(parent), false))
+                    {
+                        members.visit(leaf, Some(above), &mut visit);
+                        at += 1;
+                    }
                 }
             }
-        }
+        });
     }
 }

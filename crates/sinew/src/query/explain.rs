@@ -1,12 +1,12 @@
 //! Why an entity does not match a query.
 
-use super::view::{Source, View};
-use super::{Query, QueryData, QueryFilter};
-use crate::component::Component;
+use super::matcher::Matcher;
+use super::select::Selector;
+use super::{Expr, Query, QueryFilter, Term};
 use crate::entity::Entity;
-use crate::storage::builtin::{Disabled, Prefab};
-use crate::storage::filter::{Condition, Test};
-use crate::storage::watch::Change;
+use crate::raw::{Change, Component, EntityIndex, QueryData, TypeInfo};
+use crate::types::{Disabled, Prefab};
+use std::convert::Infallible;
 use std::fmt;
 
 /// One term of a query that an entity fails. It prints as `!Player: it has Player`, with no control codes.
@@ -57,26 +57,10 @@ impl Verdict {
         Verdict::new(holds, format!("it has {}{what}", if holds { "" } else { "no " }))
     }
 
-    pub fn linked(holds: bool, link: impl fmt::Display) -> Verdict {
-        Verdict::new(holds, format!("it has {} {link}", if holds { "a" } else { "no" }))
-    }
-
-    pub fn negated(self) -> Verdict {
-        Verdict { holds: !self.holds, ..self }
-    }
-
-    pub fn any(parts: Vec<Verdict>) -> Verdict {
-        Verdict::decided_by(true, parts)
-    }
-
-    pub fn all(parts: Vec<Verdict>) -> Verdict {
-        Verdict::decided_by(false, parts)
-    }
-
     /// One part with the `decisive` outcome settles the whole, and only such parts' facts then matter.
-    fn decided_by(decisive: bool, mut parts: Vec<Verdict>) -> Verdict {
+    fn decided_by(decisive: bool, parts: impl Iterator<Item = Verdict>) -> Verdict {
         let mut whole = Verdict { holds: !decisive, facts: Vec::new() };
-        for part in &mut parts {
+        for mut part in parts {
             if part.holds == decisive && whole.holds != decisive {
                 whole = Verdict { holds: decisive, facts: Vec::new() };
             }
@@ -93,65 +77,103 @@ impl Verdict {
     }
 }
 
-impl Source<'_> {
-    fn judge_each(self, index: u32, conditions: &[Condition]) -> Vec<Verdict> {
-        let mut verdicts = Vec::new();
-        for condition in conditions {
-            verdicts.push(self.judge(index, condition));
-        }
-        verdicts
-    }
+/// What it takes to put an expression's verdict on one entity into words.
+pub(crate) trait Wording<Type, Test> {
+    /// It is not asked about a [`Term::Value`].
+    fn passes(&self, term: &Term<Type, Test>) -> bool;
+    fn judge_value(&self, test: &Test) -> Verdict;
+    fn type_name(&self, name: Type) -> String;
+    fn entity_name(&self, entity: Entity) -> String;
+}
 
-    fn judge(self, index: u32, condition: &Condition) -> Verdict {
-        let test = match condition {
-            Condition::Test(test) => *test,
-            Condition::Not(inner) => return self.judge(index, inner).negated(),
-            Condition::All(parts) => return Verdict::all(self.judge_each(index, parts)),
-            Condition::Any(parts) => return Verdict::any(self.judge_each(index, parts)),
+impl<Type: Copy, Test> Expr<Type, Test> {
+    pub(crate) fn judge(&self, words: &impl Wording<Type, Test>) -> Verdict {
+        let term = match self {
+            Expr::Term(term) => term,
+            Expr::Not(inner) => {
+                let verdict = inner.judge(words);
+                return Verdict { holds: !verdict.holds, ..verdict };
+            }
+            Expr::All(parts) => {
+                return Verdict::decided_by(false, parts.iter().map(|part| part.judge(words)));
+            }
+            Expr::Any(parts) => return Verdict::decided_by(true, parts.iter().map(|part| part.judge(words))),
         };
-        let holds = self.passes(index, test);
-        match test {
-            Test::Has(info) => Verdict::having(holds, info.name),
-            Test::Saw(info, _) if !self.world.holds(index, info) => Verdict::having(false, info.name),
-            Test::Saw(info, change) => {
-                let not = if holds { "" } else { "not " };
+        let holds = !matches!(term, Term::Value(_)) && words.passes(term);
+        let not = if holds { "" } else { "not " };
+        let name = |name| words.type_name(name);
+        match *term {
+            Term::Has(component) => Verdict::having(holds, name(component)),
+            Term::Saw(component, _) if !words.passes(&Term::Has(component)) => {
+                Verdict::having(false, name(component))
+            }
+            Term::Saw(component, change) => {
                 let verb = if change == Change::Added { "added" } else { "changed" };
                 Verdict::new(
                     holds,
-                    format!("its {} was {not}{verb} since this reader last looked", info.name),
+                    format!("its {} was {not}{verb} since this reader last looked", name(component)),
                 )
             }
-            Test::Related(info) => Verdict::linked(holds, format_args!("{} link", info.name)),
-            Test::Above { relation, component } => Verdict::having(
+            Term::Link(relation, target) => {
+                let to =
+                    target.map(|target| format!(" to {}", words.entity_name(target))).unwrap_or_default();
+                Verdict::new(
+                    holds,
+                    format!("it has {} {} link{to}", if holds { "a" } else { "no" }, name(relation)),
+                )
+            }
+            Term::Above { relation, component } => Verdict::having(
                 holds,
-                format_args!("{} on an ancestor along {}", component.name, relation.name),
+                format_args!("{} on an ancestor along {}", name(component), name(relation)),
             ),
+            Term::Family { base, .. } => {
+                Verdict::new(holds, format!("it is {not}in the family of {}", words.entity_name(base)))
+            }
+            Term::Value(ref test) => words.judge_value(test),
         }
     }
 }
 
-impl View<'_> {
+impl Wording<&'static TypeInfo, Infallible> for (Matcher<'_>, EntityIndex) {
+    fn passes(&self, term: &Term) -> bool {
+        self.0.passes(self.1, term)
+    }
+
+    fn judge_value(&self, test: &Infallible) -> Verdict {
+        match *test {}
+    }
+
+    fn type_name(&self, info: &'static TypeInfo) -> String {
+        info.name.to_owned()
+    }
+
+    fn entity_name(&self, entity: Entity) -> String {
+        entity.to_string()
+    }
+}
+
+impl Selector<'_> {
     #[cold]
     fn why_not(&self, entity: Entity) -> Vec<Mismatch> {
-        let Source { world, matches, .. } = self.source;
-        let Some(index) = world.index_of(entity) else { return vec![Mismatch::dead(entity)] };
-        let allowed = matches.plan.allowed;
+        let matcher = self.matcher;
+        let Some(entity) = matcher.structure.slots().index_of(entity) else {
+            return vec![Mismatch::dead(entity)];
+        };
+        let allowed = matcher.plan().allowed;
         let hides =
             |tag| tag == Disabled::info() && !allowed.disabled || tag == Prefab::info() && !allowed.prefab;
-        let explain = |term: &Condition| {
-            let mismatch = self.source.judge(index, term).mismatch(term)?;
-            Some(match term {
-                Condition::Not(inner) => match **inner {
-                    Condition::Test(Test::Has(tag)) if hides(tag) => Mismatch::hidden(tag.name),
-                    _ => mismatch,
-                },
-                _ => mismatch,
-            })
+        let explain = |part: &Expr| {
+            let mismatch = part.judge(&(matcher, entity)).mismatch(part)?;
+            if let Expr::Not(inner) = part
+                && let Expr::Term(Term::Has(tag)) = **inner
+                && hides(tag)
+            {
+                return Some(Mismatch::hidden(tag.name));
+            }
+            Some(mismatch)
         };
-        let mut mismatches: Vec<Mismatch> =
-            matches.plan.condition.conjuncts().iter().filter_map(explain).collect();
-        mismatches.extend(self.narrowing.iter().flat_map(|narrowing| narrowing.mismatches(world, index)));
-        mismatches
+        let narrowed = self.narrowing.iter().flat_map(|narrowing| narrowing.mismatches(matcher, entity));
+        matcher.plan().expr.conjuncts().iter().filter_map(explain).chain(narrowed).collect()
     }
 }
 
@@ -172,6 +194,6 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// assert_eq!(monsters.why_not(hero)[0].to_string(), "!Player: it has Player");
     /// ```
     pub fn why_not(&self, entity: Entity) -> Vec<Mismatch> {
-        self.view.why_not(entity)
+        self.selector.why_not(entity)
     }
 }

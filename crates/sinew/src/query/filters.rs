@@ -1,9 +1,8 @@
 //! Filters: terms that choose entities and fetch nothing.
 
 use super::plan::Terms;
-use crate::component::{Component, Relation, for_tuples};
-use crate::storage::filter::{Condition, Test};
-use crate::storage::watch::Change;
+use super::{Expr, Term};
+use crate::raw::{Change, Component, Or, Relation, for_tuples};
 use std::marker::PhantomData;
 
 /// Chooses entities: [`With`], [`Without`], [`Added`], [`Changed`], [`Related`], [`Allow`], [`Not`],
@@ -17,7 +16,7 @@ pub trait QueryFilter: 'static {
     #[doc(hidden)]
     const NEEDS_CHANGE: bool = false;
     #[doc(hidden)]
-    fn describe(terms: &mut Terms) -> Condition;
+    fn describe(terms: &mut Terms) -> Expr;
 }
 
 /// A filter without `Added` or `Changed`, which therefore needs no reader.
@@ -52,55 +51,53 @@ filter_types! {
     Allow;
     /// Entities that do not match the filter, as in `Not<Related<ChildOf>>`.
     Not;
-    /// Entities that match at least one of a tuple of filters, or of up to 8 data terms.
-    Or;
 }
 
 impl<T: Component> QueryFilter for With<T> {
-    fn describe(terms: &mut Terms) -> Condition {
+    fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info())
     }
 }
 
 impl<T: Component> QueryFilter for Without<T> {
-    fn describe(terms: &mut Terms) -> Condition {
+    fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info()).negated()
     }
 }
 
 impl<T: Component> QueryFilter for Allow<T> {
-    fn describe(terms: &mut Terms) -> Condition {
+    fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info());
-        Condition::ALWAYS
+        Expr::All(Vec::new())
     }
 }
 
 impl<T: Component> QueryFilter for Added<T> {
     const NEEDS_CHANGE: bool = true;
 
-    fn describe(terms: &mut Terms) -> Condition {
+    fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info());
-        Condition::Test(Test::Saw(T::info(), Change::Added))
+        Expr::Term(Term::Saw(T::info(), Change::Added))
     }
 }
 
 impl<T: Component> QueryFilter for Changed<T> {
     const NEEDS_CHANGE: bool = true;
 
-    fn describe(terms: &mut Terms) -> Condition {
+    fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info());
-        Condition::Test(Test::Saw(T::info(), Change::Changed))
+        Expr::Term(Term::Saw(T::info(), Change::Changed))
     }
 }
 
 impl<R: Relation> QueryFilter for Related<R> {
-    fn describe(_: &mut Terms) -> Condition {
-        Condition::Test(Test::Related(R::info()))
+    fn describe(_: &mut Terms) -> Expr {
+        Expr::Term(Term::Link(R::info(), None))
     }
 }
 
 impl<F: QueryFilter> QueryFilter for Not<F> {
-    fn describe(terms: &mut Terms) -> Condition {
+    fn describe(terms: &mut Terms) -> Expr {
         F::describe(terms).negated()
     }
 }
@@ -117,15 +114,15 @@ macro_rules! tuple_filter {
         impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
             const NEEDS_CHANGE: bool = false $(|| $ty::NEEDS_CHANGE)*;
 
-            fn describe(terms: &mut Terms) -> Condition {
-                Condition::all([$($ty::describe(terms)),*])
+            fn describe(terms: &mut Terms) -> Expr {
+                Expr::all([$($ty::describe(terms)),*])
             }
         }
 
         #[allow(unused_variables)]
         impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
-            fn describe(terms: &mut Terms) -> Condition {
-                Condition::Any(vec![$($ty::describe(terms)),*])
+            fn describe(terms: &mut Terms) -> Expr {
+                Expr::Any(vec![$($ty::describe(terms)),*])
             }
         }
 

@@ -1,145 +1,135 @@
 //! Narrowing and ordering a query by things known only at run time.
+//!
+//! A query's state is cached by its types, so a term that names an entity cannot be part of it. Such terms are
+//! kept beside it, and where one can list its own matches, a loop starts from that list.
 
-use super::explain::Mismatch;
-use super::select::SpanList;
-use super::view::Source;
-use super::{Query, QueryData, QueryFilter};
-use crate::component::Relation;
+use super::matcher::Matcher;
+use super::{Expr, Mismatch, Query, QueryFilter, Term};
 use crate::entity::Entity;
-use crate::storage::builtin::IsA;
-use crate::storage::links::End;
-use crate::storage::matches::{NO_SOLE_TABLE, Span};
-use crate::storage::slots::Location;
-use crate::world::World;
-
-/// Each names a living entity by its index, or `None` for a dead one.
-#[derive(Clone, Copy)]
-enum Rule {
-    Family { base: Option<u32>, with_base: bool },
-    Link { relation: u32, target: Option<u32>, wanted: bool },
-}
-
-impl Rule {
-    fn admits(self, world: &World, index: u32) -> bool {
-        match self {
-            Rule::Family { base, with_base } => {
-                base.is_some_and(|base| (with_base || index != base) && world.descends_from(index, base))
-            }
-            Rule::Link { relation, target, wanted } => {
-                let links = world.links.get(relation).zip(target);
-                links.is_some_and(|(links, target)| links.find(index, target).is_some()) == wanted
-            }
-        }
-    }
-
-    /// Exactly the entities that it admits, where they can be listed.
-    fn members(self, world: &World) -> Option<Vec<u32>> {
-        match self {
-            Rule::Family { base: None, .. } | Rule::Link { target: None, wanted: true, .. } => {
-                Some(Vec::new())
-            }
-            Rule::Family { base: Some(base), with_base } => {
-                Some(with_base.then_some(base).into_iter().chain(world.below(IsA::slot(), base)).collect())
-            }
-            Rule::Link { relation, target: Some(target), wanted: true } => {
-                Some(world.list(relation, target, End::Target).map(|(_, source)| source).collect())
-            }
-            Rule::Link { wanted: false, .. } => None,
-        }
-    }
-}
+use crate::raw::{EntityIndex, QueryData, Relation, Spans};
+use crate::relation::End;
+use crate::types::IsA;
 
 #[derive(Clone, Default)]
-pub(crate) struct Narrowing {
-    rules: Vec<Rule>,
+pub(super) struct Narrowing {
+    /// Each must hold.
+    parts: Vec<Expr>,
     /// The entities that matched when the query was sorted, in that order.
-    order: Option<Vec<u32>>,
+    order: Option<Vec<EntityIndex>>,
+}
+
+/// Exactly the entities that meet the expression, where they can be listed.
+fn members(part: &Expr, Matcher { structure, links, .. }: Matcher<'_>) -> Option<Vec<EntityIndex>> {
+    let living = |entity| structure.slots().index_of(entity).into_iter();
+    match *part {
+        Expr::Term(Term::Family { base, with_base }) => {
+            let descendants = living(base).flat_map(|base| links.descendants(IsA::type_index(), base));
+            Some(living(base).filter(|_| with_base).chain(descendants).collect())
+        }
+        Expr::Term(Term::Link(relation, Some(target))) => {
+            let list = living(target).flat_map(|target| links.list(relation.index, target, End::Target));
+            Some(list.map(|(_, source)| source).collect())
+        }
+        _ => None,
+    }
 }
 
 impl Narrowing {
-    pub fn admits(&self, world: &World, index: u32) -> bool {
-        self.rules.iter().all(|rule| rule.admits(world, index))
+    pub fn admits(&self, matcher: Matcher<'_>, entity: EntityIndex) -> bool {
+        self.parts.iter().all(|part| part.holds(|term| matcher.passes(entity, term)))
     }
 
-    /// The rules that a living entity fails.
-    #[cold]
-    pub fn mismatches(&self, world: &World, index: u32) -> Vec<Mismatch> {
-        let handle = |index: Option<u32>| {
-            index.map_or_else(|| "a dead entity".to_owned(), |index| world.slots.entity(index).to_string())
+    /// The parts that a living entity fails, each under the name of the method that added it.
+    pub fn mismatches(&self, matcher: Matcher<'_>, entity: EntityIndex) -> impl Iterator<Item = Mismatch> {
+        let slots = matcher.structure.slots();
+        let handle = move |other| {
+            slots.index_of(other).map_or_else(|| "a dead entity".to_owned(), |_| other.to_string())
         };
-        let explain = |rule: &Rule| match *rule {
-            Rule::Family { base, .. } if base == Some(index) => {
-                Mismatch::new(format!("derived_from({})", handle(base)), "it is the base itself")
-            }
-            Rule::Family { base, with_base } => Mismatch::new(
-                format!("{}({})", if with_base { "is_a" } else { "derived_from" }, handle(base)),
-                format!("it is not in the family of {}", handle(base)),
-            ),
-            Rule::Link { target, wanted, .. } => Mismatch::new(
-                format!("{}related_to({})", if wanted { "" } else { "not_" }, handle(target)),
-                format!("it has {} link to {}", if wanted { "no such" } else { "such a" }, handle(target)),
-            ),
-        };
-        self.rules.iter().filter(|rule| !rule.admits(world, index)).map(explain).collect()
+        let failed = self.parts.iter().filter(move |part| !part.holds(|term| matcher.passes(entity, term)));
+        failed.filter_map(move |part| {
+            let (term, is_wanted) = match part {
+                Expr::Not(inner) => (&**inner, false),
+                _ => (part, true),
+            };
+            let (method, other, reason) = match *term {
+                Expr::Term(Term::Family { base, .. }) if base == slots.entity(entity) => {
+                    ("derived_from", base, "it is the base itself".to_owned())
+                }
+                Expr::Term(Term::Family { base, with_base }) => (
+                    if with_base { "is_a" } else { "derived_from" },
+                    base,
+                    format!("it is not in the family of {}", handle(base)),
+                ),
+                Expr::Term(Term::Link(_, Some(target))) if is_wanted => {
+                    ("related_to", target, format!("it has no such link to {}", handle(target)))
+                }
+                Expr::Term(Term::Link(_, Some(target))) => {
+                    ("not_related_to", target, format!("it has such a link to {}", handle(target)))
+                }
+                _ => return None,
+            };
+            Some(Mismatch::new(format!("{method}({})", handle(other)), reason))
+        })
     }
 
-    pub fn select(&self, source: Source<'_>) -> Vec<Span> {
-        let world = source.world;
-        let mut list = SpanList::default();
-        let mut consider = |index: u32, settled: Option<usize>| {
-            let at = world.slots.location(index);
-            let mut open = self.rules.iter().enumerate().filter(|(rule, _)| Some(*rule) != settled);
-            if source.admits(index, at) && open.all(|(_, rule)| rule.admits(world, index)) {
-                list.push_row(at);
+    pub fn select<'w>(&self, matcher: Matcher<'w>) -> Spans<'w> {
+        let Matcher { structure, state, .. } = matcher;
+        let keep = |settled: Option<usize>| {
+            move |entity, at| {
+                let mut open = self.parts.iter().enumerate().filter(|(part, _)| Some(*part) != settled);
+                matcher.admits(entity, at)
+                    && open.all(|(_, part)| part.holds(|term| matcher.passes(entity, term)))
             }
         };
-        let listed = || self.rules.iter().enumerate().find_map(|(at, rule)| Some((at, rule.members(world)?)));
+        let listed =
+            || self.parts.iter().enumerate().find_map(|(at, part)| Some((at, members(part, matcher)?)));
         if let Some(order) = &self.order {
-            order.iter().for_each(|&index| consider(index, None));
-        } else if let Some((rule, members)) = listed() {
-            members.into_iter().for_each(|index| consider(index, Some(rule)));
+            state.select_entities(structure, order.iter().copied(), keep(None))
+        } else if let Some((part, members)) = listed() {
+            state.select_entities(structure, members.into_iter(), keep(Some(part)))
         } else {
-            for span in source.select() {
-                let rows = &world.tables[span.table as usize].rows[span.rows(&world.tables)];
-                rows.iter().for_each(|&index| consider(index, None));
-            }
+            let spans = matcher.select();
+            state.select_entities(
+                structure,
+                spans.iter().flat_map(|span| span.entities(structure)).copied(),
+                keep(None),
+            )
         }
-        list.0
     }
 }
 
 /// Each of these gives a narrower or reordered query, on which every method works. To keep using the
 /// original, call [`reborrow`](Query::reborrow) first.
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
-    fn narrowed(mut self, rule: Rule) -> Self {
-        self.view.narrowing.get_or_insert_default().rules.push(rule);
-        self.view.sole_table = NO_SOLE_TABLE;
+    pub(super) fn narrowing(&mut self) -> &mut Narrowing {
+        self.lease.narrow();
+        self.selector.narrowing.get_or_insert_default()
+    }
+
+    fn narrowed(mut self, part: Expr) -> Self {
+        self.narrowing().parts.push(part);
         self
     }
 
     /// Keeps the family of `base`: itself, and whatever `IsA` it at any depth. A loop costs the family,
     /// not the world.
     pub fn is_a(self, base: Entity) -> Self {
-        let base = self.view.source.world.index_of(base);
-        self.narrowed(Rule::Family { base, with_base: true })
+        self.narrowed(Expr::Term(Term::Family { base, with_base: true }))
     }
 
     /// Like [`is_a`](Self::is_a), without `base` itself.
     pub fn derived_from(self, base: Entity) -> Self {
-        let base = self.view.source.world.index_of(base);
-        self.narrowed(Rule::Family { base, with_base: false })
+        self.narrowed(Expr::Term(Term::Family { base, with_base: false }))
     }
 
     /// Keeps the sources of links to `target`, in their order. A loop costs those links.
     pub fn related_to<R: Relation>(self, target: Entity) -> Self {
-        let target = self.view.source.world.index_of(target);
-        self.narrowed(Rule::Link { relation: R::slot(), target, wanted: true })
+        self.narrowed(Expr::Term(Term::Link(R::info(), Some(target))))
     }
 
     /// Keeps the entities that have no such link to `target`.
     pub fn not_related_to<R: Relation>(self, target: Entity) -> Self {
-        let target = self.view.source.world.index_of(target);
-        self.narrowed(Rule::Link { relation: R::slot(), target, wanted: false })
+        self.narrowed(Expr::Term(Term::Link(R::info(), Some(target))).negated())
     }
 
     /// Visits entities in the order of their handles. It sorts now.
@@ -173,14 +163,19 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     fn handles(&self) -> Vec<Entity> {
-        let world = self.view.source.world;
-        let handle = |at: Location| world.slots.entity(world.tables[at.table as usize].rows[at.row as usize]);
-        self.view.locations().into_iter().map(handle).collect()
+        let structure = self.selector.matcher.structure;
+        self.selector
+            .spans()
+            .iter()
+            .flat_map(|span| span.entities(structure))
+            .map(|&entity| structure.slots().entity(entity))
+            .collect()
     }
 
     fn ordered(mut self, entities: impl Iterator<Item = Entity>) -> Self {
-        self.view.is_confined = true;
-        self.view.narrowing.get_or_insert_default().order = Some(entities.map(Entity::index).collect());
+        self.is_confined = true;
+        // An order takes no entity away, so look-ups stay on their fast path.
+        self.selector.narrowing.get_or_insert_default().order = Some(entities.map(Entity::slot).collect());
         self
     }
 }

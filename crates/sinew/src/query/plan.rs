@@ -1,78 +1,176 @@
-//! Erases a query's types, and refuses one that aliases.
+//! Turns a query's types into its expression, and works out once what every loop over it needs to know.
 
-use super::fetch::QueryData;
-use super::filters::QueryFilter;
-use crate::component::info::{TypeInfo, without_paths};
-use crate::storage::builtin::Hidden;
-use crate::storage::filter::Condition;
-use crate::storage::matches::{Plan, Use};
+use super::{Expr, QueryFilter, Term};
+use crate::raw::{
+    Bounds, Change, Component, Describe, QueryData, QueryState, Table, TableFilter, TypeInfo, Use,
+    without_paths,
+};
+use crate::types::{Disabled, Hidden, Prefab};
 use std::any::type_name;
+
+/// A query with its types erased.
+pub struct Plan {
+    /// The query as it was typed.
+    pub(crate) text: String,
+    pub(super) expr: Expr,
+    /// Terms, by position, that are handed out only for the matching entities that also meet an expression.
+    pub(super) guards: Vec<(usize, Expr)>,
+    /// The hidden entities that it sees.
+    pub(super) allowed: Hidden,
+    /// The changes that it asks about, each once.
+    pub(crate) watched: Vec<(&'static TypeInfo, Change)>,
+    /// The one term that depends on the row, if every match must pass it and it is about a change in a table.
+    pub(super) only_change: Option<(&'static TypeInfo, Change)>,
+}
 
 /// What a query's terms have declared so far.
 #[derive(Default)]
 pub struct Terms {
-    fetched: Vec<(&'static TypeInfo, Use)>,
-    guards: Vec<(usize, Condition)>,
+    fetched: usize,
+    guards: Vec<(usize, Expr)>,
     mentioned: Vec<&'static TypeInfo>,
 }
 
 impl Terms {
-    /// Notes that the query names the component, and gives the condition of having it.
-    pub(super) fn mention(&mut self, info: &'static TypeInfo) -> Condition {
+    /// Notes that the query names the component, and gives the expression for having it.
+    pub(super) fn mention(&mut self, info: &'static TypeInfo) -> Expr {
         self.mentioned.push(info);
-        Condition::has(info)
+        Expr::has(info)
     }
+}
 
-    /// Describes a part that matching entities may lack. Its terms are handed out only where all of it matches.
-    pub(super) fn optional(&mut self, describe: Describe) -> Condition {
-        let first = self.fetched.len();
-        let condition = describe(self);
-        if self.fetched.len() - first > 1 {
-            self.guards.extend((first..self.fetched.len()).map(|term| (term, condition.clone())));
-        }
-        condition
-    }
+impl Describe for Terms {
+    type Expr = Expr;
 
-    pub(super) fn add(&mut self, info: &'static TypeInfo, how: Use) -> Condition {
-        self.fetched.push((info, how));
+    fn fetch(&mut self, info: &'static TypeInfo, _: Use) -> Expr {
+        self.fetched += 1;
         self.mention(info)
     }
+
+    fn optional(&mut self, describe: fn(&mut Terms) -> Expr) -> Expr {
+        let first = self.fetched;
+        let expr = describe(self);
+        if self.fetched - first > 1 {
+            self.guards.extend((first..self.fetched).map(|term| (term, expr.clone())));
+        }
+        expr
+    }
+
+    fn above(relation: &'static TypeInfo, component: &'static TypeInfo) -> Expr {
+        Expr::Term(Term::Above { relation, component })
+    }
+
+    fn all(parts: Vec<Expr>) -> Expr {
+        Expr::all(parts)
+    }
+
+    fn any(parts: Vec<Expr>) -> Expr {
+        Expr::Any(parts)
+    }
 }
 
-type Describe = fn(&mut Terms) -> Condition;
-
-/// `at_most` limits the hidden entities that the query may see, whatever it names.
-pub(crate) fn plan_of<D: QueryData, F: QueryFilter>(at_most: Option<Hidden>) -> Plan {
-    plan([D::describe, F::describe], [type_name::<D>(), type_name::<F>()], at_most)
-}
-
-fn plan(parts: [Describe; 2], [data, filter]: [&str; 2], at_most: Option<Hidden>) -> Plan {
-    let mut terms = Terms::default();
-    let condition = Condition::all(parts.map(|describe| describe(&mut terms)));
-    let text =
-        without_paths(&if filter == "()" { format!("<{data}>") } else { format!("<{data}, {filter}>") });
-
-    let borrowed = terms.fetched.iter().filter(|term| term.1 != Use::Presence);
-    for (at, (info, how)) in borrowed.clone().enumerate() {
-        let aliases =
-            borrowed.clone().take(at).any(|other| other.0 == *info && (how.writes() || other.1.writes()));
-        assert!(
-            !aliases,
+/// A query's state before it has seen any table. `at_most` limits the hidden entities that it may see, whatever
+/// it names.
+///
+/// # Panics
+/// If `D` borrows a component mutably and a second time.
+pub(crate) fn state_of<D: QueryData, F: QueryFilter>(at_most: Option<Hidden>) -> QueryState<Plan> {
+    let plan = Plan::new([D::describe, F::describe], [type_name::<D>(), type_name::<F>()], at_most);
+    let text = plan.text.clone();
+    QueryState::new::<D>(plan.bounds(), plan).unwrap_or_else(|info| {
+        panic!(
             "the query {text} borrows {} mutably and a second time; name it once (`&mut` also reads, \
              and `cascade` reads a parent's)",
             info.name
+        )
+    })
+}
+
+/// The entities that a query with this filter would see.
+pub(crate) fn filter_of<F: QueryFilter>() -> Expr {
+    Plan::new([<() as QueryData>::describe, F::describe], ["()", "()"], None).expr
+}
+
+fn goes_by_row(term: &Term) -> bool {
+    !matches!(term, Term::Has(info) if !info.options.sparse)
+}
+
+impl Plan {
+    fn new(parts: [fn(&mut Terms) -> Expr; 2], [data, filter]: [&str; 2], at_most: Option<Hidden>) -> Plan {
+        let mut terms = Terms::default();
+        let parts = parts.map(|describe| describe(&mut terms));
+        let named = Hidden::among(terms.mentioned.into_iter());
+        let limit = at_most.unwrap_or(named);
+        let allowed =
+            Hidden { disabled: named.disabled && limit.disabled, prefab: named.prefab && limit.prefab };
+        let tags = [(!allowed.disabled).then(Disabled::info), (!allowed.prefab).then(Prefab::info)];
+        let expr = Expr::all(
+            parts.into_iter().chain(tags.into_iter().flatten().map(|tag| Expr::has(tag).negated())),
         );
+
+        let by_row: Vec<_> = expr.conjuncts().iter().filter(|part| part.mentions(goes_by_row)).collect();
+        let only_change = match by_row[..] {
+            [&Expr::Term(Term::Saw(info, change))] if !info.options.sparse => Some((info, change)),
+            _ => None,
+        };
+        Plan {
+            text: without_paths(&if filter == "()" {
+                format!("<{data}>")
+            } else {
+                format!("<{data}, {filter}>")
+            }),
+            watched: expr.collect(|term| {
+                if let Term::Saw(info, change) = *term { Some((info, change)) } else { None }
+            }),
+            guards: terms.guards,
+            expr,
+            allowed,
+            only_change,
+        }
     }
 
-    let named = Hidden::among(terms.mentioned.into_iter());
-    let limit = at_most.unwrap_or(named);
-    let allowed = Hidden { disabled: named.disabled && limit.disabled, prefab: named.prefab && limit.prefab };
-    Plan { text, terms: terms.fetched, guards: terms.guards, condition: condition.hiding(allowed), allowed }
+    /// The components that every match has, and those that none has. They are what keeps two queries apart.
+    fn bounds(&self) -> Bounds {
+        let named = self.expr.collect(|term| match *term {
+            Term::Has(info) | Term::Saw(info, _) => Some(info),
+            _ => None,
+        });
+        let is_ruled_out = |info, is_held: bool| {
+            let answer = |term: &Term| match *term {
+                Term::Has(asked) if asked == info => Some(is_held),
+                Term::Saw(asked, _) if asked == info && !is_held => Some(false),
+                _ => None,
+            };
+            self.expr.decide(&answer) == Some(false)
+        };
+        let those = |is_held| named.iter().copied().filter(|&info| is_ruled_out(info, is_held)).collect();
+        Bounds { with: those(false), without: those(true) }
+    }
+}
+
+impl Expr {
+    /// The answer for every row of the table, or `None` if it differs by row.
+    pub(super) fn on_table(&self, table: &Table) -> Option<bool> {
+        self.decide(&|term| match term {
+            Term::Has(info) if !info.options.sparse => Some(table.has(info.index)),
+            Term::Saw(info, _) if !info.options.sparse && !table.has(info.index) => Some(false),
+            _ => None,
+        })
+    }
+}
+
+impl TableFilter for Plan {
+    fn goes_by_row(&self) -> bool {
+        self.expr.mentions(goes_by_row)
+    }
+
+    fn on_table(&self, table: &Table) -> Option<bool> {
+        self.expr.on_table(table)
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::storage::matches::Matches;
     use crate::world::World;
     use sinew_derive::Component;
 
@@ -91,14 +189,15 @@ mod tests {
             )*};
         }
         spread!(0 1 2 3 4 5);
-        let mut matches = Matches::new(super::plan_of::<(), ()>(None));
-        matches.refresh(&world.tables);
-        assert_eq!(matches.tables.len(), 64);
+        let visited = |world: &World| world.query::<()>().selector.matcher.state.tables().len();
+        let with_a_bit =
+            |world: &World| world.storage.holders(<Bit<0> as crate::Component>::type_index()).count();
+        assert_eq!(visited(&world), 64);
 
         entities[..63].iter().for_each(|&entity| world.despawn(entity).unwrap());
-        matches.refresh(&world.tables);
-        assert_eq!((matches.tables.len(), world.tables.len()), (1, 64));
+        assert_eq!((visited(&world), with_a_bit(&world)), (1, 32));
+
         world.shrink_to_fit();
-        assert_eq!((world.tables.len(), world.tables[0].bytes()), (1, 4 + 6));
+        assert_eq!((with_a_bit(&world), world.storage.table_of(entities[63].slot()).bytes()), (1, 4 + 6));
     }
 }

@@ -6,7 +6,7 @@
 use super::printable;
 #[cfg(feature = "serde")]
 use crate::codec::{self, Encoder, Value};
-use crate::storage::value::ValueRef;
+use crate::raw::ValueRef;
 use std::fmt;
 
 /// The value of a component, link or resource, borrowed from a [`View`](super::View).
@@ -33,7 +33,7 @@ impl<'a> Datum<'a> {
     /// Whether it is a struct without fields, so that there is nothing to show.
     pub fn is_tag(self) -> bool {
         match self.0 {
-            Form::Typed(value) => value.info().can.fieldless,
+            Form::Typed(value) => value.info().impls.fieldless,
             #[cfg(feature = "serde")]
             Form::Saved(_) => false,
             #[cfg(feature = "serde")]
@@ -58,7 +58,7 @@ impl<'a> Datum<'a> {
     /// Whether its type has both `Serialize` and `Deserialize`, so that what it prints can be changed
     /// and given to [`World::insert_json`](crate::World::insert_json). False in a save.
     pub fn is_editable(self) -> bool {
-        matches!(self.0, Form::Typed(value) if value.info().can.serialize && value.info().can.deserialize)
+        matches!(self.0, Form::Typed(value) if value.info().impls.serialize && value.info().impls.deserialize)
     }
 
     /// The value as a save holds it, which is why comparisons mean the same on a world and on its save.
@@ -71,7 +71,7 @@ impl<'a> Datum<'a> {
             Form::Saved(value) => Some(value),
             Form::SavedTag => Some(codec::EncodedValue::NULL),
             Form::Typed(_) if self.is_tag() => Some(codec::EncodedValue::NULL),
-            Form::Typed(value) if !value.info().can.serialize => None,
+            Form::Typed(value) if !value.info().impls.serialize => None,
             Form::Typed(value) => {
                 scratch.bytes.clear();
                 if value.encode(scratch).is_err() {

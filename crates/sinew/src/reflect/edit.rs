@@ -1,29 +1,34 @@
 //! Setting a component or resource without its type.
 
 use super::nearest::nearest;
-use crate::codec::{Decoder, Value, fault::Fault};
-use crate::component::info::{Kind, TypeInfo};
+use crate::codec::{Decoder, Value};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::storage::column::Column;
-use crate::storage::parcel::Parcel;
-use crate::world::World;
+use crate::kind::Kind;
+use crate::raw::{Column, DynamicBundle, TypeInfo};
+use crate::world::{World, edit};
 use std::fmt::Display;
 
 fn misfit(info: &TypeInfo, reason: &dyn Display) -> Error {
     Error::BadValue { name: info.name, reason: format!("{reason}") }
 }
 
-fn decode(
-    info: &TypeInfo,
-    value: &Value,
-    read: &mut dyn FnMut(&mut Decoder<'_>) -> Result<(), Fault>,
-) -> Result<(), Error> {
-    let done = match value.pack() {
-        Ok(packed) => read(&mut Decoder::new(packed.cursor())),
-        Err(fault) => Err(fault),
-    };
-    done.map_err(|why| misfit(info, &why))
+/// A column that holds the one value.
+fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, Error> {
+    let mut column = Column::new(info);
+    if info.impls.fieldless && matches!(value, Value::Null) {
+        info.functions.push_fieldless(&mut column);
+    } else if info.impls.deserialize {
+        let decoded = value
+            .pack()
+            .and_then(|packed| info.functions.push_decoded(&mut Decoder::new(packed.cursor()), &mut column));
+        decoded.map_err(|why| misfit(info, &why))?;
+    } else if info.impls.fieldless && info.kind == Kind::Component {
+        return Err(misfit(info, &"it has no fields, so its value is null"));
+    } else {
+        return Err(Error::NotSerde(info.name));
+    }
+    Ok(column)
 }
 
 impl World {
@@ -33,17 +38,9 @@ impl World {
     /// The world must have stored or registered the type, which needs `Deserialize`; a struct without
     /// fields takes a null. Fields that serde skips get their defaults. An error changes nothing.
     pub fn insert_value(&mut self, entity: Entity, component: &str, value: &Value) -> Result<(), Error> {
-        let (info, mut parcel) = (self.type_named(Kind::Component, component)?, Parcel::default());
-        if info.can.fieldless && info.is_tag() && matches!(value, Value::Null) {
-            parcel.add_tag(info);
-        } else if info.can.deserialize {
-            decode(info, value, &mut |from| parcel.add_deserialized(info, from))?;
-        } else if info.can.fieldless && info.is_tag() {
-            return Err(misfit(info, &"it has no fields, so its value is null"));
-        } else {
-            return Err(Error::NotSerde(info.name));
-        }
-        self.insert_parcel(entity, parcel)
+        let mut bundle = DynamicBundle::default();
+        bundle.add_last(&mut decode(self.type_named(Kind::Component, component)?, value)?);
+        edit::insert_dynamic(self, entity, bundle)
     }
 
     /// [`insert_value`](Self::insert_value) from JSON as a save spells it, which is how a
@@ -71,16 +68,9 @@ impl World {
     /// Like [`insert_value`](Self::insert_value), for the resource with this stable name.
     pub fn insert_resource_value(&mut self, resource: &str, value: &Value) -> Result<(), Error> {
         let info = self.type_named(Kind::Resource, resource)?;
-        let mut column = Column::new(info);
-        if info.can.fieldless && matches!(value, Value::Null) {
-            column.push_fieldless();
-        } else if info.can.deserialize {
-            decode(info, value, &mut |from| column.push_deserialized(from))?;
-        } else {
-            return Err(Error::NotSerde(info.name));
-        }
+        let column = decode(info, value)?;
         // A new column shares no page with any snapshot, so it needs no dirty mark.
-        *self.resources.get_or_insert(info, || Column::new(info)) = column;
+        *self.resources.column(info) = column;
         Ok(())
     }
 
@@ -88,12 +78,8 @@ impl World {
         if let Some(info) = self.registry.find(kind, name) {
             return Ok(info);
         }
-        let mut known = Vec::new();
-        for info in self.registry.iter() {
-            if info.kind == kind {
-                known.push(info.name);
-            }
-        }
+        let known: Vec<_> =
+            self.registry.iter().filter(|info| info.kind == kind).map(|info| info.name).collect();
         Err(Error::UnknownType { name: name.to_owned(), nearest: nearest(name, &known).map(|found| found.1) })
     }
 }

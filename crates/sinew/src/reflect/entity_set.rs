@@ -3,6 +3,8 @@
 //! A text query combines its terms over whole sets, and these may hold most of a world. With a bit for each
 //! slot, that takes one operation for many entities, and the result comes out in order of index.
 
+use crate::query::Candidates;
+use crate::raw::EntityIndex;
 use fixedbitset::FixedBitSet;
 
 #[derive(Clone)]
@@ -13,16 +15,12 @@ impl EntitySet {
         EntitySet(FixedBitSet::with_capacity(slots))
     }
 
-    pub fn insert(&mut self, index: u32) {
-        self.0.insert(index as usize);
+    pub fn insert(&mut self, index: EntityIndex) {
+        self.0.insert(index.index());
     }
 
-    pub fn contains(&self, index: u32) -> bool {
-        self.0.contains(index as usize)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_clear()
+    pub fn contains(&self, index: EntityIndex) -> bool {
+        self.0.contains(index.index())
     }
 
     pub fn within(mut self, other: &EntitySet) -> EntitySet {
@@ -30,13 +28,19 @@ impl EntitySet {
         self
     }
 
-    pub fn without(mut self, other: &EntitySet) -> EntitySet {
-        self.0.difference_with(&other.0);
-        self
+    /// From the lowest up.
+    pub fn into_indexes(self) -> impl Iterator<Item = EntityIndex> {
+        self.0.into_ones().map(EntityIndex::new)
+    }
+}
+
+impl Candidates for EntitySet {
+    fn is_empty(&self) -> bool {
+        self.0.is_clear()
     }
 
-    /// From the lowest up.
-    pub fn into_indexes(self) -> impl Iterator<Item = u32> {
-        self.0.into_ones().map(|index| index as u32)
+    fn without(mut self, others: &EntitySet) -> EntitySet {
+        self.0.difference_with(&others.0);
+        self
     }
 }

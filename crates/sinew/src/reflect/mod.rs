@@ -28,7 +28,6 @@
 //! println!("{}\n{}", view.entity(hero)?, view.report());
 //! # Ok::<(), Error>(())
 //! ```
-#![forbid(unsafe_code)]
 
 mod backend;
 mod datum;
@@ -41,9 +40,9 @@ mod report;
 mod text;
 mod view;
 
-pub use crate::component::info::Kind;
 pub use crate::error::QueryError;
-pub use crate::query::explain::Mismatch;
+pub use crate::kind::Kind;
+pub use crate::query::Mismatch;
 pub use crate::schedule::{
     OrderReason, PhaseReport, ScheduleEntry, ScheduleReport, Step, SystemReport, Timing,
 };

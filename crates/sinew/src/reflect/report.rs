@@ -4,10 +4,10 @@
 //! Reports sort and number them by name instead, so that equal worlds give equal reports.
 
 use super::{Datum, View};
-use crate::component::info::Kind;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::storage::links::End;
+use crate::kind::Kind;
+use crate::relation::End;
 
 const NEXT_IDS: usize = 8;
 

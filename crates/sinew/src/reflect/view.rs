@@ -3,12 +3,14 @@
 //! A tool should work on all three without being written three times. A [`View`] borrows any of them as a
 //! [`Backend`], checks the handles that it is given, and builds its answers from the back end's few calls.
 
-use super::backend::{AnyTable, Backend, CHILD_OF, Type};
+use super::backend::{Backend, CHILD_OF, TableRef, Type};
 use super::entity_set::EntitySet;
 use super::{Datum, Link};
 use crate::entity::Entity;
+use crate::query::Candidates;
+use crate::raw::EntityIndex;
+use crate::relation::End;
 use crate::snapshot::Snapshot;
-use crate::storage::links::End;
 use crate::world::World;
 use std::fmt;
 use std::iter::successors;
@@ -65,12 +67,14 @@ impl<'a> View<'a> {
 
     /// Whether the entity is alive.
     pub fn contains(self, entity: Entity) -> bool {
-        self.backend.entity(entity.index()) == Some(entity)
+        self.backend.entity(entity.slot()) == Some(entity)
     }
 
     /// Every living entity, in order of index.
     pub fn entities(self) -> impl Iterator<Item = Entity> {
-        (0..self.backend.slot_count() as u32).filter_map(move |index| self.backend.entity(index))
+        (0..self.backend.slot_count())
+            .map(EntityIndex::new)
+            .filter_map(move |index| self.backend.entity(index))
     }
 
     /// The entity's own name.
@@ -80,9 +84,9 @@ impl<'a> View<'a> {
 
     /// The entity's path, as [`World::path`] spells it.
     pub fn path(self, entity: Entity) -> Option<String> {
-        let upwards: Vec<u32> =
+        let upwards: Vec<EntityIndex> =
             successors(Some(self.index(entity)?), |&index| self.backend.target(CHILD_OF, index)).collect();
-        let step = |&index: &u32| match self.backend.name(index) {
+        let step = |&index: &EntityIndex| match self.backend.name(index) {
             Some(name) => Some(name.to_owned()),
             None => Some(format!("#{}", self.backend.entity(index)?)),
         };
@@ -148,8 +152,8 @@ impl<'a> View<'a> {
         self.backend.resources()
     }
 
-    pub(super) fn index(self, entity: Entity) -> Option<u32> {
-        self.contains(entity).then_some(entity.index())
+    pub(super) fn index(self, entity: Entity) -> Option<EntityIndex> {
+        self.contains(entity).then_some(entity.slot())
     }
 
     /// In order of index.
@@ -158,7 +162,7 @@ impl<'a> View<'a> {
     }
 
     /// One step of a path, from the roots if there is no parent.
-    pub(super) fn follow(self, parent: Option<u32>, step: &str) -> Option<u32> {
+    pub(super) fn follow(self, parent: Option<EntityIndex>, step: &str) -> Option<EntityIndex> {
         match step.strip_prefix('#') {
             Some(handle) => (self.index(Entity::parse(handle)?))
                 .filter(|&child| parent.is_none() || self.backend.target(CHILD_OF, child) == parent),
@@ -182,11 +186,11 @@ impl<'a> View<'a> {
     }
 
     /// The tables, or the one sparse set, with the component.
-    pub(super) fn holding(self, component: &str) -> Vec<&'a dyn AnyTable> {
+    pub(super) fn holding(self, component: &str) -> Vec<TableRef<'a>> {
         self.tables_and_sets().filter(|table| table.components().any(|held| held == component)).collect()
     }
 
-    pub(super) fn tables_and_sets(self) -> impl Iterator<Item = &'a dyn AnyTable> {
+    pub(super) fn tables_and_sets(self) -> impl Iterator<Item = TableRef<'a>> {
         self.backend.tables().into_iter().chain(self.backend.sparse_sets())
     }
 
@@ -198,7 +202,7 @@ impl<'a> View<'a> {
         self.members(&self.backend.tables())
     }
 
-    pub(super) fn members(self, tables: &[&dyn AnyTable]) -> EntitySet {
+    pub(super) fn members(self, tables: &[TableRef<'_>]) -> EntitySet {
         let mut set = self.nobody();
         for rows in tables {
             rows.for_each_entity(&mut |index| set.insert(index));

@@ -1,6 +1,7 @@
 //! Refusing cycles.
 
-use crate::storage::links::{End, Links, List};
+use super::links::{End, Links, List};
+use crate::raw::EntityIndex;
 use rustc_hash::FxHashSet;
 
 /// Whether a link from `source` to `target` would close a cycle.
@@ -8,7 +9,7 @@ use rustc_hash::FxHashSet;
 /// It searches up from the target and down from the source in step, and stops when either runs out.
 /// So it costs the smaller side, and a chain is built in linear time from either end.
 #[inline]
-pub(super) fn would_close_cycle(links: &Links, source: u32, target: u32) -> bool {
+pub(super) fn would_close_cycle(links: &Links, source: EntityIndex, target: EntityIndex) -> bool {
     source == target
         || links.first(source, End::Target).is_some()
             && links.first(target, End::Source).is_some()
@@ -16,18 +17,20 @@ pub(super) fn would_close_cycle(links: &Links, source: u32, target: u32) -> bool
 }
 
 #[inline(never)]
-fn search(links: &Links, source: u32, target: u32) -> bool {
-    if links.info().traits.exclusive {
+fn search(links: &Links, source: EntityIndex, target: EntityIndex) -> bool {
+    if links.info().options.exclusive {
         // If the target is below the source, the source has at least as many descendants as the climb has steps.
-        let below = std::iter::successors(links.after(source, source), |&index| links.after(index, source));
-        return links.ancestors(target).zip(below).any(|(ancestor, _)| ancestor == source);
+        return links
+            .ancestors(target)
+            .zip(links.descendants(source))
+            .any(|(ancestor, _)| ancestor == source);
     }
     let (up, down) = (steps(links, target, End::Source), steps(links, source, End::Target));
     up.zip(down).any(|(above, below)| above == source || below == target)
 }
 
 /// The far end of every link that can be reached from `start`, one link a step.
-fn steps(links: &Links, start: u32, end: End) -> impl Iterator<Item = u32> {
+fn steps(links: &Links, start: EntityIndex, end: End) -> impl Iterator<Item = EntityIndex> {
     let mut seen = FxHashSet::default();
     let mut open: Vec<List<'_>> = vec![links.list(start, end)];
     std::iter::from_fn(move || {

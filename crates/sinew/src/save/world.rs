@@ -10,7 +10,8 @@ use std::path::Path;
 use super::bytes::stream::in_file;
 use super::snapshot::{self, MatchedTypes};
 use super::{Format, LoadOptions, LoadReport, Registration, SaveFile};
-use crate::component::info::{Kind, TypeInfo};
+use crate::kind::Kind;
+use crate::raw::TypeInfo;
 use crate::{Component, Error, Event, Relation, Resource, Snapshot, Time, World};
 
 impl World {
@@ -37,7 +38,7 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.with_image(snapshot::capture)?.save(path)
+        self.with_data(snapshot::capture)?.save(path)
     }
 
     /// Like [`save`](Self::save), to a stream. It needs no buffer of its own, and is flushed.
@@ -50,7 +51,7 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn write_to(&self, writer: impl Write, format: Format) -> Result<(), Error> {
-        self.with_image(snapshot::capture)?.write_to(writer, format)
+        self.with_data(snapshot::capture)?.write_to(writer, format)
     }
 
     /// Replaces the world's state with a save in either form, as [`restore`](Self::restore) would.
@@ -206,6 +207,6 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn checksum(&self) -> Result<u64, Error> {
-        self.with_image(snapshot::checksum)
+        self.with_data(|data| data.checksum())
     }
 }

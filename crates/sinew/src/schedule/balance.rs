@@ -9,7 +9,7 @@
 
 use super::node::SystemNode;
 use super::plan::Segment;
-use crate::cpu::{take_widest_loop, threads};
+use crate::pool::{take_widest_loop, threads};
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 

@@ -1,13 +1,15 @@
 //! Run conditions.
+//!
+//! A condition is a small system that only reads. One that reads changes or events is a reader of its own, so asking
+//! it takes nothing from the system that it guards.
 
-use super::access::Reading;
 use super::context::Lent;
 use super::node::Unit;
+use super::resource::Res;
 use super::system::{Built, OfParams, Outcome, SystemFn};
-use super::views::Res;
-use crate::component::{Event, Resource};
-use crate::event::EventReader;
+use crate::change::{EventReader, Reading};
 use crate::query::{Query, QueryFilter};
+use crate::raw::{Event, Interest, Resource};
 use crate::world::World;
 use std::any::type_name;
 
@@ -80,23 +82,21 @@ impl RunCondition {
     }
 
     fn is_met(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
-        let me = self.unit.identity(world);
+        let reader = self.unit.reader(world);
         self.cursors.clear();
-        for reading in &self.unit.access.readings {
-            self.cursors.push(reading.cursor(world, me.0).copied().unwrap_or(0));
-        }
-        Ok(self.unit.runnable.run_alone(world, lent, me)? == self.wanted)
+        let readings = self.unit.access.readings.iter();
+        self.cursors.extend(readings.map(|&reading| world.enrol(reader, reading).map_or(0, |seen| *seen)));
+        Ok(self.unit.run_alone(world, lent)? == self.wanted)
     }
 
     /// Counts what it has just been shown as unseen.
     fn put_back(&mut self, world: &mut World) {
-        let me = self.unit.identity(world);
-        for at in 0..self.cursors.len() {
-            let reading = self.unit.access.readings[at];
+        let reader = self.unit.reader(world);
+        for (&reading, &before) in self.unit.access.readings.iter().zip(&self.cursors) {
             if let Reading::Changes(info, change) = reading {
-                world.unshow_changes(info, me.0, change);
-            } else if let Some(cursor) = reading.cursor(world, me.0) {
-                *cursor = self.cursors[at];
+                world.storage.unshow_changes(Interest { info, reader, change });
+            } else if let Some(seen) = world.enrol(reader, reading) {
+                *seen = before;
             }
         }
     }
@@ -104,11 +104,9 @@ impl RunCondition {
     /// Counts the changes since it last looked as seen.
     #[inline(never)]
     pub fn pass_over_changes(&mut self, world: &mut World) {
-        let me = self.unit.identity(world);
-        for reading in &self.unit.access.readings {
-            if let Reading::Changes(info, change) = *reading {
-                world.show_changes(info, me.0, change);
-            }
+        let reader = self.unit.reader(world);
+        for (info, change) in self.unit.access.watched() {
+            world.show_changes(Interest { info, reader, change });
         }
     }
 }

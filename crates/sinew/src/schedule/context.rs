@@ -1,9 +1,11 @@
 //! State that the caller lends to a run.
+//!
+//! A window or a socket belongs in no snapshot, and may not be `Send`. So it stays with the caller, and the systems
+//! that take it run on the calling thread, one at a time.
 
-use crate::component::for_tuples;
+use crate::raw::for_tuples;
 use smallvec::SmallVec;
-use std::any::TypeId;
-use std::marker::PhantomData;
+use std::any::{Any, TypeId, type_name};
 use std::ops::{Deref, DerefMut};
 
 /// A system's parameter for reading something lent with [`run_with`](crate::Schedule::run_with).
@@ -17,7 +19,7 @@ pub struct CtxMut<'a, T>(pub(super) &'a mut T);
 
 impl<'a, T> Ctx<'a, T> {
     /// The plain reference, for as long as the system runs.
-    #[inline(always)]
+    #[inline]
     pub fn into_inner(self) -> &'a T {
         self.0
     }
@@ -25,7 +27,7 @@ impl<'a, T> Ctx<'a, T> {
 
 impl<'a, T> CtxMut<'a, T> {
     /// The plain reference, through which fields can be borrowed apart.
-    #[inline(always)]
+    #[inline]
     pub fn into_inner(self) -> &'a mut T {
         self.0
     }
@@ -34,7 +36,7 @@ impl<'a, T> CtxMut<'a, T> {
 impl<T> Deref for Ctx<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         self.0
     }
@@ -43,39 +45,54 @@ impl<T> Deref for Ctx<'_, T> {
 impl<T> Deref for CtxMut<'_, T> {
     type Target = T;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &T {
         self.0
     }
 }
 
 impl<T> DerefMut for CtxMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         self.0
     }
 }
 
-/// Mutable borrows, for `'a`, of values of different types. Its raw pointers keep it on its thread.
+/// Mutable borrows of values of different types.
 #[derive(Default)]
-pub struct Lent<'a> {
-    values: SmallVec<[(TypeId, *mut ()); 4]>,
-    borrow: PhantomData<&'a mut ()>,
-}
+pub struct Lent<'a>(SmallVec<[&'a mut dyn Any; 4]>);
 
 impl Lent<'_> {
-    pub(super) fn find(&self, id: TypeId) -> Option<*mut ()> {
-        self.values.iter().find(|value| value.0 == id).map(|value| value.1)
+    pub(super) fn has(&self, id: TypeId) -> bool {
+        self.0.iter().any(|value| (**value).type_id() == id)
     }
 
-    #[inline]
-    fn add(&mut self, id: TypeId, name: &str, value: *mut ()) {
-        assert!(self.find(id).is_none(), "{name} is lent twice; wrap one in a type of its own");
-        self.values.push((id, value));
+    /// Lends it all on to one system.
+    pub(super) fn contexts(&mut self) -> Contexts<'_> {
+        Contexts { unique: self.0.iter_mut().map(|value| &mut **value as _).collect(), shared: Vec::new() }
+    }
+}
+
+/// What is lent, while one system's parameters take their shares. Each method panics if there is none to take,
+/// which a run checks beforehand.
+#[derive(Default)]
+pub struct Contexts<'a> {
+    unique: Vec<&'a mut dyn Any>,
+    shared: Vec<&'a dyn Any>,
+}
+
+impl<'a> Contexts<'a> {
+    pub(super) fn take<T: 'static>(&mut self) -> &'a mut T {
+        let at = self.unique.iter().position(|value| value.is::<T>());
+        at.and_then(|at| self.unique.swap_remove(at).downcast_mut()).expect("the run checked its contexts")
     }
 
-    pub(super) fn get<T: 'static>(&self) -> *mut T {
-        self.find(TypeId::of::<T>()).expect("the run checked its contexts").cast()
+    pub(super) fn share<T: 'static>(&mut self) -> &'a T {
+        self.shared.iter().find_map(|value| value.downcast_ref()).unwrap_or_else(|| {
+            let value = &*self.take::<T>();
+            self.shared.push(value);
+            value
+        })
     }
 }
 
@@ -92,7 +109,12 @@ pub trait Lend<'a> {
 
 impl<'a, T: 'static> Lend<'a> for &'a mut T {
     fn lend(self, lent: &mut Lent<'a>) {
-        lent.add(TypeId::of::<T>(), std::any::type_name::<T>(), std::ptr::from_mut(self).cast());
+        assert!(
+            !lent.has(TypeId::of::<T>()),
+            "{} is lent twice; wrap one in a type of its own",
+            type_name::<T>()
+        );
+        lent.0.push(self);
     }
 }
 

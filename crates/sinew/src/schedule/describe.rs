@@ -4,11 +4,13 @@
 //! data: the order of a run, with what each system uses spelled out as text.
 
 use super::Schedule;
-use super::access::{Access, Reading};
+use super::access::Access;
 use super::graph::Graph;
 use super::timing::Timing;
-use crate::component::info::{Kind, TypeInfo, without_paths};
+use crate::change::Reading;
 use crate::error::Error;
+use crate::kind::Kind;
+use crate::raw::{TypeInfo, without_paths};
 use std::collections::BTreeSet;
 
 /// A schedule's phases and systems, from [`Schedule::describe`]. It prints as an outline.
@@ -86,7 +88,7 @@ fn label(info: &TypeInfo) -> String {
 
 /// Each thing that is used, and whether it is written.
 fn uses(access: &Access) -> impl Iterator<Item = (String, bool)> {
-    let claims = access.claims.iter().map(|claim| (label(claim.info), claim.writes));
+    let claims = access.uses().map(|(info, writes)| (label(info), writes));
     let contexts =
         access.contexts.iter().map(|used| (format!("context {}", without_paths(used.name)), used.writes));
     let removals = access.readings.iter().filter_map(|reading| match reading {

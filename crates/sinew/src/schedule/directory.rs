@@ -7,7 +7,7 @@
 use super::Schedule;
 use super::node::{Header, Naming};
 use crate::error::Error;
-use crate::name::check_path;
+use crate::relation::check_path;
 use rustc_hash::FxHashMap;
 
 /// A system or a phase, by its position in the order of declaration.

@@ -9,8 +9,8 @@ use super::directory::NodeId;
 use super::plan::{RunPlan, Stage};
 use super::run::Runner;
 use super::{Executor, Schedule, Time};
-use crate::component::Resource;
 use crate::error::Error;
+use crate::raw::Resource;
 use crate::report::Report;
 use crate::world::World;
 
@@ -122,7 +122,7 @@ impl Schedule {
 
     pub(super) fn check_lent(&self, stage: &Stage, lent: &Lent<'_>) -> Result<(), Error> {
         for &(id, context, node) in &stage.contexts {
-            if lent.find(id).is_none() && self.header(node).enabled {
+            if !lent.has(id) && self.header(node).enabled {
                 return Err(Error::MissingContext { system: self.header(node).path.clone(), context });
             }
         }

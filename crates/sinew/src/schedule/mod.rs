@@ -6,7 +6,7 @@
 //!
 //! 1. **Declarations.** `add` and `phase` store nodes (`node`), which builders fill in (`config`). A function
 //!    becomes a system (`system`, `each`) or a run condition (`condition`) through its parameters (`param`,
-//!    `views`, `context`), which say what it reads and writes (`access`).
+//!    `resource`, `context`), which say what it reads and writes (`access`) and are made from its `cell`.
 //! 2. **The order.** Names are resolved (`directory`), and `after`, `before` and the order of declaration
 //!    sort the phases and their systems (`graph`).
 //! 3. **Segments.** Each phase is cut wherever queued commands must be applied (`plan`). Within a segment,
@@ -17,10 +17,11 @@
 //!    steps counted by `time`. `balance` picks the waves whose measured times would repay threads, and
 //!    `overlap` runs those. `step` takes the same turns one call at a time.
 //!
-//! `once` runs a system without a schedule. `explain`, `describe`, `dot` and `timing` show a schedule to its user.
+//! `world` runs a system without a schedule. `explain`, `describe`, `dot` and `timing` show a schedule to its user.
 
 mod access;
 mod balance;
+mod cell;
 mod condition;
 mod config;
 mod context;
@@ -32,16 +33,17 @@ mod execute;
 mod explain;
 mod graph;
 mod node;
-mod once;
+
 mod overlap;
 mod param;
 mod plan;
+mod resource;
 mod run;
 mod step;
 mod system;
 mod time;
 mod timing;
-mod views;
+mod world;
 
 pub use condition::{IntoCondition, any, has_events, has_resource};
 pub use config::{PhaseConfig, SystemConfig};
@@ -50,11 +52,11 @@ pub use describe::{PhaseReport, ScheduleReport, SystemReport};
 pub use each::{Each, each, par_each};
 pub use explain::{OrderReason, ScheduleEntry};
 pub use param::SystemParam;
+pub use resource::{Res, ResMut};
 pub use step::Step;
 pub use system::{IntoSystem, SystemOutput};
 pub use time::Time;
 pub use timing::Timing;
-pub use views::{Entities, Res, ResMut};
 
 use crate::error::Error;
 use crate::report::Report;
@@ -161,7 +163,7 @@ impl Schedule {
         &self.name
     }
 
-    /// Adds a system: a function of [`SystemParam`]s or of `&mut World`, or one made by [`each`].
+    /// Adds a system: a function of [`SystemParam`]s or of `&mut World`, or one made by [`each`](fn@each).
     ///
     /// # Panics
     /// If two of its parameters could alias.

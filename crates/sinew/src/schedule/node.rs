@@ -7,11 +7,9 @@ use super::access::Access;
 use super::balance::Cost;
 use super::condition::{RunCondition, are_met};
 use super::context::Lent;
-use super::param::Identity;
+
 use super::system::{Built, Outcome, Runnable};
-use crate::component::info::without_paths;
-use crate::storage::tables::Version;
-use crate::storage::watch::ReaderId;
+use crate::raw::{ReaderId, Version, without_paths};
 use crate::world::World;
 
 /// A system's body, or one run condition.
@@ -20,7 +18,7 @@ pub(super) struct Unit {
     /// Empty if it reads no changes, removals or events.
     pub reader_name: String,
     /// The reader's id, and the lineage of the tables of the world that gave it.
-    bound: (Identity, u64),
+    bound: (ReaderId, u64),
     pub access: Access,
     pub rust_name: &'static str,
 }
@@ -30,7 +28,7 @@ impl Unit {
         Unit {
             runnable: built.runnable,
             reader_name: String::new(),
-            bound: (Identity(ReaderId::NOBODY), 0),
+            bound: (ReaderId::NOBODY, 0),
             access: built.access,
             rust_name: built.rust_name,
         }
@@ -47,9 +45,9 @@ impl Unit {
     }
 
     /// Looked up for each use, since a system on `&mut World` may have swapped the world.
-    #[inline(always)]
-    pub fn identity(&mut self, world: &mut World) -> Identity {
-        if !self.reader_name.is_empty() && self.bound.1 != world.tables.version().lineage {
+    #[inline]
+    pub fn reader(&mut self, world: &mut World) -> ReaderId {
+        if !self.reader_name.is_empty() && self.bound.1 != world.storage.version().lineage {
             self.bind(world);
         }
         self.bound.0
@@ -57,20 +55,20 @@ impl Unit {
 
     #[cold]
     fn bind(&mut self, world: &mut World) {
-        self.bound = (Identity(world.readers.intern(&self.reader_name)), world.tables.version().lineage);
+        self.bound = (world.reader_id(&self.reader_name), world.storage.version().lineage);
     }
 
     pub fn enrol(&mut self, world: &mut World) {
-        let me = self.identity(world);
-        for reading in &self.access.readings {
-            reading.enrol(world, me.0);
+        let reader = self.reader(world);
+        for &reading in &self.access.readings {
+            world.enrol(reader, reading);
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn run_alone(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
-        let me = self.identity(world);
-        self.runnable.run_alone(world, lent, me)
+        let reader = self.reader(world);
+        self.runnable.run_alone(world, lent, &self.access, reader)
     }
 }
 

@@ -1,44 +1,36 @@
 //! Runs the systems of a wave at the same time, where that pays.
-#![allow(unsafe_code, reason = "gives systems that do not conflict one world")]
+//!
+//! Each system is made ready on the calling thread, with the whole world. Then all run with a cell each, and
+//! last each settles up with the world, again one at a time.
 
 use super::Executor;
 use super::balance::{Cost, turns, weighed};
-use super::context::Lent;
-use super::node::SystemNode;
-use super::param::{Env, Identity};
+use super::cell::WorldCell;
+use super::context::Contexts;
+use super::node::{SystemNode, Unit};
 use super::plan::Segment;
 use super::run::{Runner, record};
-use crate::cpu::{leaving_threads, run_tasks_beside};
-use crate::storage::lock;
-use crate::world::World;
+use super::system::{Outcome, Runnable};
+use crate::pool::{leaving_threads, run_tasks_beside};
+use crate::raw::{ReaderId, lock};
 use std::sync::Mutex;
 
+/// A system that is ready, and where its results go.
 struct Job<'a> {
-    node: &'a mut SystemNode,
-    me: Identity,
-    /// The threads that its own loops must leave to the others.
-    taken: usize,
+    runnable: &'a mut dyn Runnable,
+    cost: &'a mut Cost,
+    outcome: &'a mut Outcome,
 }
 
 impl Job<'_> {
-    /// # Safety
-    /// The system is prepared, and only systems that may share its wave are running.
-    unsafe fn run(&mut self, world: &World, lent: &Lent<'_>) {
-        let SystemNode { body, cost, outcome, .. } = self.node;
-        let env = Env { world, lent, me: self.me };
-        // SAFETY: by the contract, and since no two systems that run together conflict.
-        leaving_threads(self.taken, &mut || *outcome = weighed(cost, || unsafe { body.runnable.run(env) }));
-    }
-
-    fn finish(&mut self, world: &mut World) {
-        self.node.body.runnable.finish(world, self.me);
-        self.node.hide_own_writes(world);
+    /// `taken` counts the threads that the system's own loops must leave to the others.
+    fn run(&mut self, world: WorldCell<'_>, lent: Contexts<'_>, taken: usize) {
+        *self.outcome = leaving_threads(taken, || weighed(self.cost, || self.runnable.run(world, lent)));
     }
 }
 
 impl Runner<'_, '_> {
     /// Runs a segment and measures its systems, overlapping the waves for which that pays.
-    #[inline(never)]
     pub(super) fn in_waves(&mut self, segment: &Segment) {
         if self.executor == Executor::Overlapping {
             segment.waves.iter().for_each(|wave| self.together(wave, 0));
@@ -63,7 +55,8 @@ impl Runner<'_, '_> {
 
     fn one_by_one(&mut self, members: &[usize]) {
         for &system in members {
-            let (node, mut cost) = (&mut self.systems[system], Cost::default());
+            let node = &mut self.systems[system];
+            let mut cost = Cost::default();
             node.outcome = weighed(&mut cost, || node.run_if_due(self.world, self.lent));
             node.cost = cost;
         }
@@ -74,39 +67,40 @@ impl Runner<'_, '_> {
         if wave.len() < 2 {
             return self.one_by_one(wave);
         }
-        let (mut local, mut shared, mut nodes) = (None, Vec::new(), Vec::new());
-        nodes.extend(self.systems.iter_mut().map(Some));
-        for &system in wave {
-            let node = nodes[system].take().expect("a system comes once");
-            let me = node.body.identity(self.world);
-            node.outcome = node.header.is_due(self.world, self.lent);
-            if matches!(node.outcome, Ok(true))
-                && let Err(error) = node.body.runnable.prepare(self.world, me)
-            {
-                node.outcome = Err(error);
-            }
-            match node.outcome {
-                Ok(true) if node.body.access.contexts.is_empty() => {
-                    shared.push(Mutex::new(Job { node, me, taken }))
-                }
-                // Systems with contexts conflict with each other, so a wave has at most one.
-                Ok(true) => local = Some(Job { node, me, taken }),
-                _ => node.cost = Cost::default(),
-            }
+        let mut ready: Vec<(usize, ReaderId)> =
+            wave.iter().filter_map(|&system| Some((system, self.prepare(system)?))).collect();
+        // Systems with contexts conflict with each other, so a wave has at most one. It goes last, and stays on this thread.
+        ready.sort_by_key(|&(system, _)| !self.systems[system].body.access.contexts.is_empty());
+
+        let mut nodes: Vec<_> = self.systems.iter_mut().map(Some).collect();
+        let split = |&(system, reader): &(usize, ReaderId)| {
+            let SystemNode { body: Unit { runnable, access, .. }, cost, outcome, .. } =
+                nodes[system].take().expect("a system comes once");
+            ((&*access, reader), Mutex::new(Job { runnable: &mut **runnable, cost, outcome }))
+        };
+        let (systems, jobs): (Vec<_>, Vec<_>) = ready.iter().map(split).unzip();
+        let cells = WorldCell::together(self.world, &systems);
+        let shared = systems.iter().take_while(|(access, _)| access.contexts.is_empty()).count();
+        let task = |at: usize| lock(&jobs[at]).run(cells[at], Contexts::default(), taken);
+        let mut local = || lock(&jobs[shared]).run(cells[shared], self.lent.contexts(), taken);
+        run_tasks_beside(shared, &task, (shared < jobs.len()).then_some(&mut local));
+
+        for (system, reader) in ready {
+            let node = &mut self.systems[system];
+            node.body.runnable.finish(self.world, reader);
+            node.hide_own_writes(self.world);
         }
-        let (world, lent): (&World, _) = (self.world, &*self.lent);
-        // SAFETY: each job was prepared above, and neither conditions nor preparing change the structure.
-        let task = |at: usize| unsafe { lock(&shared[at]).run(world, &Lent::default()) };
-        match &mut local {
-            // SAFETY: as above; what is lent stays on this thread.
-            Some(job) => run_tasks_beside(shared.len(), &task, Some(&mut || unsafe { job.run(world, lent) })),
-            None => run_tasks_beside(shared.len(), &task, None),
-        }
-        for job in &shared {
-            lock(job).finish(self.world);
-        }
-        if let Some(job) = &mut local {
-            job.finish(self.world);
-        }
+    }
+
+    /// Asks a system's conditions and prepares its parameters. Gives its reader if it is to run.
+    fn prepare(&mut self, system: usize) -> Option<ReaderId> {
+        let SystemNode { body, header, cost, outcome, .. } = &mut self.systems[system];
+        let reader = body.reader(self.world);
+        *outcome = match header.is_due(self.world, self.lent) {
+            Ok(true) => body.runnable.prepare(self.world, &body.access, reader).map(|()| true),
+            skipped => skipped,
+        };
+        *cost = Cost::default();
+        matches!(outcome, Ok(true)).then_some(reader)
     }
 }

@@ -11,8 +11,8 @@ use super::plan::{Segment, Stage};
 use super::system::Outcome;
 use super::timing::Tally;
 use super::{Executor, Time};
+use crate::raw::finish_despite_panic;
 use crate::report::Report;
-use crate::storage::finish_despite_panic;
 use crate::world::World;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -60,7 +60,7 @@ impl SystemNode {
     /// One system's turn.
     #[inline]
     pub fn run_if_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
-        if self.idle_at == world.tables.version() || !self.header.is_due(world, lent)? {
+        if self.idle_at == world.storage.version() || !self.header.is_due(world, lent)? {
             return Ok(false);
         }
         let outcome = self.body.run_alone(world, lent);
@@ -68,7 +68,7 @@ impl SystemNode {
         let had_work = outcome?;
         // Only `each` finds no work, and then for lack of a table. A reader must still keep its place.
         if !had_work && !self.is_reader() && self.header.conditions.is_empty() {
-            self.idle_at = world.tables.version();
+            self.idle_at = world.storage.version();
         }
         Ok(had_work)
     }
@@ -162,7 +162,7 @@ impl Runner<'_, '_> {
                 }
             });
         }
-        if !self.world.stray_errors.is_empty() {
+        if !self.world.observers.stray_errors.is_empty() {
             self.report.add_skipped(None, self.world.take_errors());
         }
     }

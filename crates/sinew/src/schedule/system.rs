@@ -1,14 +1,15 @@
 //! Functions as systems.
-#![allow(unsafe_code, reason = "hands a system its parameters")]
+//!
+//! A function's signature says all that it needs. So each is wrapped with the state of its parameters, and its types
+//! are erased, for the schedule to keep in one list.
 
-use super::access::Access;
-use super::context::{CtxMut, Lent};
-use super::param::{Env, Identity, SystemParam};
+use super::access::{Access, Declaration};
+use super::cell::WorldCell;
+use super::context::{Contexts, CtxMut, Lent};
+use super::param::SystemParam;
 use crate::command::CommandBuffer;
-use crate::component::for_tuples;
-use crate::component::info::TypeInfo;
+use crate::raw::{Interest, ReaderId, for_tuples};
 use crate::report::AnyError;
-use crate::storage::watch::Change;
 use crate::world::World;
 use std::any::type_name;
 
@@ -18,13 +19,18 @@ pub(super) type Outcome = Result<bool, Box<AnyError>>;
 
 /// A system with its types erased.
 pub(super) trait Runnable: Send + Sync {
-    fn prepare(&mut self, world: &mut World, me: Identity) -> Result<(), Box<AnyError>>;
-    /// # Safety
-    /// As for `SystemParam::get`.
-    unsafe fn run(&mut self, env: Env<'_>) -> Outcome;
-    fn finish(&mut self, world: &mut World, me: Identity);
+    fn prepare(&mut self, world: &mut World, access: &Access, reader: ReaderId) -> Result<(), Box<AnyError>>;
+    /// The one step that may overlap other systems.
+    fn run<'a>(&'a mut self, world: WorldCell<'a>, lent: Contexts<'a>) -> Outcome;
+    fn finish(&mut self, world: &mut World, reader: ReaderId);
     /// All three steps, with the world to itself.
-    fn run_alone(&mut self, world: &mut World, lent: &mut Lent<'_>, me: Identity) -> Outcome;
+    fn run_alone(
+        &mut self,
+        world: &mut World,
+        lent: &mut Lent<'_>,
+        access: &Access,
+        reader: ReaderId,
+    ) -> Outcome;
     fn queues(&mut self, visit: &mut dyn FnMut(&mut CommandBuffer));
 }
 
@@ -51,14 +57,14 @@ impl Sealed for () {}
 impl<E> Sealed for Result<(), E> {}
 
 impl SystemOutput for () {
-    #[inline(always)]
+    #[inline]
     fn into_outcome(self) -> Outcome {
         Ok(true)
     }
 }
 
 impl<E: Into<AnyError>> SystemOutput for Result<(), E> {
-    #[inline(always)]
+    #[inline]
     fn into_outcome(self) -> Outcome {
         self.map(|()| true).map_err(|error| Box::new(error.into()))
     }
@@ -85,7 +91,7 @@ pub trait IntoSystem<Marker> {
 
 struct Function<P: SystemParam, Body> {
     state: P::State,
-    watched: Vec<(&'static TypeInfo, Change)>,
+
     body: Body,
 }
 
@@ -95,40 +101,47 @@ impl Built {
         rust_name: &'static str,
         body: impl for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync + 'static,
     ) -> Built {
-        let mut access = Access::default();
-        let state = P::declare(&mut access);
-        access.check(rust_name);
-        let function = Function::<P, _> { state, watched: access.watched(), body };
+        let mut declaration = Declaration::default();
+        let state = P::declare(&mut declaration);
+        let access = declaration.check(rust_name);
+        let function = Function::<P, _> { state, body };
         Built { runnable: Box::new(function), access, rust_name }
     }
 }
 
 impl<P: SystemParam, Body: for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync> Runnable for Function<P, Body> {
-    #[inline(always)]
-    fn prepare(&mut self, world: &mut World, me: Identity) -> Result<(), Box<AnyError>> {
-        P::prepare(&mut self.state, world, me).map_err(|error| Box::new(AnyError::from(error)))?;
-        for &(info, change) in &self.watched {
-            world.show_changes(info, me.0, change);
+    #[inline]
+    fn prepare(&mut self, world: &mut World, access: &Access, reader: ReaderId) -> Result<(), Box<AnyError>> {
+        P::prepare(&mut self.state, world, reader).map_err(|error| Box::new(AnyError::from(error)))?;
+        for (info, change) in access.watched() {
+            world.show_changes(Interest { info, reader, change });
         }
         Ok(())
     }
 
-    #[inline(always)]
-    unsafe fn run(&mut self, env: Env<'_>) -> Outcome {
-        // SAFETY: the contracts are the same.
-        (self.body)(unsafe { P::get(&mut self.state, env) })
+    #[inline]
+    fn run<'a>(&'a mut self, world: WorldCell<'a>, mut lent: Contexts<'a>) -> Outcome {
+        let params = P::get(&mut self.state, world, &mut lent);
+        drop(lent);
+        (self.body)(params)
     }
 
-    #[inline(always)]
-    fn finish(&mut self, world: &mut World, me: Identity) {
-        P::finish(&mut self.state, world, me);
+    #[inline]
+    fn finish(&mut self, world: &mut World, reader: ReaderId) {
+        P::finish(&mut self.state, world, reader);
     }
 
-    fn run_alone(&mut self, world: &mut World, lent: &mut Lent<'_>, me: Identity) -> Outcome {
-        self.prepare(world, me)?;
-        // SAFETY: it was just prepared, and both the world and what is lent are borrowed mutably.
-        let outcome = unsafe { self.run(Env { world, lent, me }) };
-        self.finish(world, me);
+    fn run_alone(
+        &mut self,
+        world: &mut World,
+        lent: &mut Lent<'_>,
+        access: &Access,
+        reader: ReaderId,
+    ) -> Outcome {
+        self.prepare(world, access, reader)?;
+        let lent = if access.contexts.is_empty() { Contexts::default() } else { lent.contexts() };
+        let outcome = self.run(WorldCell::alone(world, access, reader), lent);
+        self.finish(world, reader);
         outcome
     }
 
@@ -156,7 +169,7 @@ macro_rules! system_fn {
             type Params = ($($ty,)*);
             type Out = Out;
 
-            #[inline(always)]
+            #[inline]
             fn call(&self, ($($var,)*): <Self::Params as SystemParam>::Item<'_>) -> Out {
                 // The extra `&` makes the call go by the second bound.
                 (&self)($($var),*)
@@ -180,25 +193,29 @@ impl<Marker, Func: SystemFn<Marker, Out: SystemOutput>> IntoSystem<(OfParams, Ma
 struct Exclusive<Body>(Body);
 
 impl<Body: Fn(&mut World, &mut Lent<'_>) -> Outcome + Send + Sync> Runnable for Exclusive<Body> {
-    fn prepare(&mut self, _: &mut World, _: Identity) -> Result<(), Box<AnyError>> {
+    fn prepare(&mut self, _: &mut World, _: &Access, _: ReaderId) -> Result<(), Box<AnyError>> {
         Ok(())
     }
 
-    unsafe fn run(&mut self, _: Env<'_>) -> Outcome {
+    fn run(&mut self, _: WorldCell<'_>, _: Contexts<'_>) -> Outcome {
         unreachable!("an exclusive system conflicts with every other")
     }
 
-    fn finish(&mut self, _: &mut World, _: Identity) {}
+    fn finish(&mut self, _: &mut World, _: ReaderId) {}
 
-    fn run_alone(&mut self, world: &mut World, lent: &mut Lent<'_>, _: Identity) -> Outcome {
+    fn run_alone(&mut self, world: &mut World, lent: &mut Lent<'_>, _: &Access, _: ReaderId) -> Outcome {
         (self.0)(world, lent)
     }
 
     fn queues(&mut self, _: &mut dyn FnMut(&mut CommandBuffer)) {}
 }
 
-fn exclusive<Func>(body: impl Fn(&mut World, &mut Lent<'_>) -> Outcome + Send + Sync + 'static) -> Built {
-    let access = Access { exclusive: true, ..Access::default() };
+fn exclusive<Func>(
+    declaration: Declaration,
+    body: impl Fn(&mut World, &mut Lent<'_>) -> Outcome + Send + Sync + 'static,
+) -> Built {
+    let mut access = declaration.check(type_name::<Func>());
+    access.exclusive = true;
     Built { runnable: Box::new(Exclusive(body)), access, rust_name: type_name::<Func>() }
 }
 
@@ -211,7 +228,7 @@ where
     Func: Fn(&mut World) -> Out + Send + Sync + 'static,
 {
     fn build(self) -> Built {
-        exclusive::<Func>(move |world, _| self(world).into_outcome())
+        exclusive::<Func>(Declaration::default(), move |world, _| self(world).into_outcome())
     }
 }
 
@@ -221,12 +238,10 @@ where
     Func: Fn(&mut World, CtxMut<'_, T>) -> Out + Send + Sync + 'static,
 {
     fn build(self) -> Built {
-        let mut built = exclusive::<Func>(move |world, lent| {
-            // SAFETY: what is lent is borrowed mutably, and this is the only reference made from it.
-            let context = CtxMut(unsafe { &mut *lent.get() });
-            self(world, context).into_outcome()
-        });
-        built.access.context::<T>(true);
-        built
+        let mut declaration = Declaration::default();
+        declaration.context::<T>(true);
+        exclusive::<Func>(declaration, move |world, lent| {
+            self(world, CtxMut(lent.contexts().take())).into_outcome()
+        })
     }
 }

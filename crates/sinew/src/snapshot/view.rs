@@ -1,44 +1,51 @@
 //! Reading a snapshot.
 
 use super::Snapshot;
-use crate::component::{Component, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::sort::sort;
-use crate::storage::NONE;
-use crate::storage::links::End;
+use crate::raw::{Component, EntityIndex, Relation, Resource, StorageView};
+use crate::relation::{End, LinksView};
+use crate::store::Diff;
 use std::fmt;
 
 impl Snapshot {
     /// How many entities it holds, with disabled ones, prefabs and modules.
     pub fn len(&self) -> usize {
-        self.0.tables.iter().map(|table| table.rows.len()).sum()
+        self.rows().living()
     }
 
     /// Whether it holds no entity.
     pub fn is_empty(&self) -> bool {
-        self.0.tables.is_empty()
+        self.len() == 0
     }
 
     /// Its entities, in order of index.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        let living = self.0.slots.slots.iter().zip(0..).filter(|(slot, _)| slot.is_alive());
-        living.map(|(slot, index)| Entity::new(index, slot.generation))
+        let living = self.0.storage.slots().iter().enumerate().filter(|(_, slot)| slot.is_alive());
+        living.map(|(index, slot)| EntityIndex::new(index).with_generation(slot.generation))
     }
 
     /// Whether the entity was alive.
     pub fn contains(&self, entity: Entity) -> bool {
-        self.0.entity(entity.index()) == Some(entity)
+        self.rows().entity(entity.slot()) == Some(entity)
     }
 
     /// The index of an entity that was alive, or else one where nothing is stored.
-    pub(super) fn index(&self, entity: Entity) -> u32 {
-        if self.contains(entity) { entity.index() } else { NONE }
+    fn index(&self, entity: Entity) -> EntityIndex {
+        if self.contains(entity) { entity.slot() } else { EntityIndex::NONE }
+    }
+
+    fn rows(&self) -> StorageView<'_> {
+        self.0.storage.view()
+    }
+
+    fn links<R: Relation>(&self) -> Option<LinksView<'_>> {
+        R::info().find_in(&self.0.links, |links| links.info).map(|links| links.view())
     }
 
     /// An entity's component.
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.0.value(self.index(entity), T::info())?.downcast()
+        self.rows().value(self.index(entity), T::info())?.downcast()
     }
 
     /// Whether the entity had the component.
@@ -48,19 +55,20 @@ impl Snapshot {
 
     /// The stable names of an entity's components, sorted.
     pub fn components(&self, entity: Entity) -> Vec<&'static str> {
-        let mut names: Vec<_> = self.0.values(self.index(entity)).map(|value| value.info().name).collect();
-        sort(&mut names);
+        let mut names: Vec<_> =
+            self.rows().values(self.index(entity)).map(|value| value.info().name).collect();
+        names.sort_unstable();
         names
     }
 
     /// An entity's own name.
     pub fn name(&self, entity: Entity) -> Option<&str> {
-        self.0.name(self.index(entity))
+        self.0.names.get(self.index(entity))
     }
 
     /// A resource, or an error that names it.
     pub fn resource<R: Resource>(&self) -> Result<&R, Error> {
-        let value = self.0.resource(R::info()).and_then(|pages| pages.value(0)?.downcast());
+        let value = self.0.resources.get(R::info()).and_then(|pages| pages.value(0)?.downcast());
         value.ok_or(Error::MissingResource(R::info().name))
     }
 
@@ -71,7 +79,7 @@ impl Snapshot {
 
     /// The value of the link from `source` to `target`. It costs the source's links.
     pub fn relation<R: Relation>(&self, source: Entity, target: Entity) -> Option<&R> {
-        let mut links = self.0.links_of(R::info())?.list(self.index(source), End::Source);
+        let mut links = self.links::<R>()?.values(self.index(source), End::Source);
         links.find(|link| link.0 == self.index(target))?.1.downcast()
     }
 
@@ -91,19 +99,29 @@ impl Snapshot {
     }
 
     fn others<R: Relation>(&self, entity: Entity, end: End) -> impl Iterator<Item = Entity> {
-        let list = self.0.links_of(R::info()).map(|links| links.list(self.index(entity), end));
-        list.into_iter().flatten().filter_map(|(other, _)| self.0.entity(other))
+        let list = self.links::<R>().map(|links| links.list(self.index(entity), end));
+        list.into_iter().flatten().filter_map(|(_, other)| self.rows().entity(other))
+    }
+
+    /// What differs from this snapshot to a `later` one (which may as well be earlier, or of another
+    /// world). It costs the pages that the two do not share.
+    ///
+    /// Values are compared field by field, with `PartialEq` or else by their `Debug` text. One with a field
+    /// that has neither may count as changed whenever its page was written. The order of rows and of siblings,
+    /// events and what readers have seen are not compared.
+    #[must_use]
+    pub fn diff(&self, later: &Snapshot) -> Diff {
+        self.0.diff(&later.0)
     }
 
     /// One entity on one line.
     fn write_entity(&self, f: &mut fmt::Formatter<'_>, entity: Entity) -> fmt::Result {
-        let (image, index) = (&self.0, entity.index());
-        let mut parts: Vec<String> = image.values(index).map(|value| format!("{value:?}")).collect();
-        for (target, value) in image.links.iter().flat_map(|links| links.list(index, End::Source)) {
-            parts.extend(image.entity(target).map(|target| format!("{value:?} -> {target}")));
-        }
+        let components = self.rows().values(entity.slot()).map(|value| format!("{value:?}"));
+        let links = self.0.links.iter().flat_map(|links| links.view().values(entity.slot(), End::Source));
+        let links = links.map(|(target, value)| format!("{value:?} -> {}", self.rows().handle(target)));
+        let parts: Vec<String> = components.chain(links).collect();
         write!(f, "{entity}")?;
-        image.name(index).iter().try_for_each(|name| write!(f, " {name:?}"))?;
+        self.name(entity).iter().try_for_each(|name| write!(f, " {name:?}"))?;
         write!(f, ": [{}]", parts.join(", "))
     }
 }
@@ -111,14 +129,9 @@ impl Snapshot {
 /// `{:?}` gives a summary. `{:#?}` gives a line for each entity, resource and queue of events.
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let image = &self.0;
+        let resources = self.0.resources.values();
         if !f.alternate() {
-            return write!(
-                f,
-                "Snapshot {{ entities: {}, resources: {} }}",
-                self.len(),
-                image.resources.len()
-            );
+            return write!(f, "Snapshot {{ entities: {}, resources: {} }}", self.len(), resources.count());
         }
         writeln!(f, "Snapshot {{")?;
         for entity in self.entities() {
@@ -126,10 +139,10 @@ impl fmt::Debug for Snapshot {
             self.write_entity(f, entity)?;
             writeln!(f)?;
         }
-        for value in image.resources.iter().flat_map(|resource| resource.1.values()) {
+        for value in resources {
             writeln!(f, "    resource: {value:?}")?;
         }
-        for queue in image.events.iter().filter(|queue| queue.values.len() > 0) {
+        for queue in self.0.changes.events.iter().filter(|queue| queue.values.len() > 0) {
             writeln!(f, "    events: {:?}", queue.values.values().collect::<Vec<_>>())?;
         }
         f.write_str("}")

@@ -1,36 +1,24 @@
-//! The world, and the raw operations on it that run no observer.
+//! The world: the struct that holds every store, and the calls for entities and resources.
+//!
+//! Each concept keeps its data and its calls in a folder of its own, and adds those calls to [`World`] there. So
+//! this is the one folder that all the others may import, and through which they reach each other.
 
-pub(crate) mod access;
-pub(crate) mod batch;
-mod copy;
-mod memory;
+mod despawn;
+pub(crate) mod edit;
+mod entities;
 mod resources;
-mod rows;
-mod tracking;
 
-use crate::component::info::TypeInfo;
-use crate::component::{Component, Relation};
-use crate::cpu::InstructionSet;
+pub(crate) use resources::{Resources, ResourcesData};
+
+use crate::change::Changes;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::storage::builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
-use crate::storage::by_type::ByType;
-use crate::storage::column::Column;
-use crate::storage::edges::Edges;
-use crate::storage::index::ValueIndex;
-use crate::storage::links::Links;
-use crate::storage::matches::QueryCache;
-use crate::storage::names::Names;
-use crate::storage::observers::Observers;
-use crate::storage::queue::Queue;
-use crate::storage::registry::Registry;
-use crate::storage::scopes::Scopes;
-use crate::storage::slots::{Location, Slots};
-use crate::storage::sparse::SparseSet;
-use crate::storage::tables::Tables;
-use crate::storage::watch::{ReaderNames, Watcher};
+use crate::observer::Observers;
+use crate::query::Queries;
+use crate::raw::{Component, EntityIndex, InstructionSet, Relation, Storage, TypeInfo};
+use crate::relation::{LinkStore, Names, Scopes};
+use crate::types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, Registry};
 use std::fmt;
-use std::sync::{Arc, Mutex};
 
 /// Entities with their components, relations and names, and the resources and events beside them.
 ///
@@ -50,32 +38,18 @@ use std::sync::{Arc, Mutex};
 /// assert_eq!(world.get::<Position>(ball), Some(&Position(2.0)));
 /// ```
 pub struct World {
-    pub(crate) slots: Slots,
-    pub(crate) tables: Tables,
-    pub(crate) sparse: ByType<SparseSet>,
-    pub(crate) links: ByType<Links>,
+    // `snapshot/stores.rs` says of each field whether it rewinds.
+    pub(crate) storage: Storage,
+    pub(crate) links: LinkStore,
     pub(crate) names: Names,
-    /// Each column has one row, or none.
-    pub(crate) resources: ByType<Column>,
-    pub(crate) events: ByType<Queue>,
-    pub(crate) removals: ByType<Queue>,
-    pub(crate) watchers: ByType<Vec<Arc<Watcher>>>,
-
-    // The rest is code or cache, and is not rewound.
+    pub(crate) resources: Resources,
+    pub(crate) changes: Changes,
     pub(crate) registry: Registry,
     #[cfg(feature = "serde")]
-    #[cfg(feature = "serde")]
     pub(crate) migrations: crate::save::Migrations,
-    pub(crate) readers: ReaderNames,
     pub(crate) observers: Observers,
-    pub(crate) indexes: ByType<Mutex<ValueIndex>>,
-    pub(crate) edges: Edges,
-    pub(crate) queries: QueryCache,
-    pub(crate) scope: Scopes,
-    /// Whether any store shares pages with a snapshot, and so needs its writes marked.
-    pub(crate) has_snapshot: bool,
-    pub(crate) stray_errors: Vec<Error>,
-    pub(crate) instruction_set: InstructionSet,
+    pub(crate) queries: Queries,
+    pub(crate) scopes: Scopes,
 }
 
 impl Default for World {
@@ -92,34 +66,23 @@ impl World {
         let relations = [ChildOf::info(), IsA::info(), DependsOn::info()];
         components.into_iter().chain(relations).for_each(|info: &TypeInfo| registry.add(info));
         World {
-            slots: Slots::default(),
-            tables: Tables::default(),
-            sparse: ByType::default(),
-            links: ByType::default(),
+            storage: Storage::default(),
+            links: LinkStore::default(),
             names: Names::default(),
-            resources: ByType::default(),
-            events: ByType::default(),
-            removals: ByType::default(),
-            watchers: ByType::default(),
+            resources: Resources::default(),
+            changes: Changes::default(),
             registry,
             #[cfg(feature = "serde")]
-            #[cfg(feature = "serde")]
             migrations: Default::default(),
-            readers: ReaderNames::default(),
             observers: Observers::default(),
-            indexes: ByType::default(),
-            edges: Edges::default(),
-            queries: QueryCache::default(),
-            scope: Scopes::default(),
-            has_snapshot: false,
-            stray_errors: Vec::new(),
-            instruction_set: InstructionSet::detect(),
+            queries: Queries::default(),
+            scopes: Scopes::default(),
         }
     }
 
     /// How many entities are alive, with disabled ones, prefabs and modules.
     pub fn len(&self) -> usize {
-        self.slots.living()
+        self.storage.slots().living()
     }
 
     /// Whether no entity is alive.
@@ -130,42 +93,37 @@ impl World {
     /// Whether the entity is alive.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.slots.locate(entity).is_some()
+        self.storage.slots().locate(entity).is_some()
     }
 
     /// Every living entity in order of index, with disabled ones, prefabs and modules.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.slots.entities()
+        self.storage.slots().entities()
     }
 
     /// The vector instructions that this world's loops run with.
     pub fn instruction_set(&self) -> InstructionSet {
-        self.instruction_set
+        self.storage.instruction_set()
     }
 
     /// Runs this world's loops as on a CPU without wide vectors. The results are the same.
     pub fn use_portable_loops(&mut self) {
-        self.instruction_set = InstructionSet::Portable;
+        self.storage.use_portable_loops();
     }
 
-    #[inline(always)]
-    pub(crate) fn locate(&self, entity: Entity) -> Result<Location, Error> {
-        match self.slots.locate(entity) {
-            Some(at) => Ok(at),
+    /// The slot of an entity, or the error that it is dead.
+    #[inline]
+    pub(crate) fn living(&self, entity: Entity) -> Result<EntityIndex, Error> {
+        match self.storage.slots().index_of(entity) {
+            Some(index) => Ok(index),
             None => Err(Error::NoSuchEntity(entity)),
         }
-    }
-
-    /// The slot index of a living entity.
-    #[inline(always)]
-    pub(crate) fn index_of(&self, entity: Entity) -> Option<u32> {
-        self.contains(entity).then_some(entity.index())
     }
 }
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tables = self.tables.occupied().len();
+        let tables = self.storage.occupied_tables().count();
         f.debug_struct("World")
             .field("entities", &self.len())
             .field("tables", &tables)

@@ -1,17 +1,91 @@
 //! Resources: values of which a world holds at most one.
 
 use super::World;
-use crate::component::Resource;
 use crate::error::Error;
-use crate::storage::column::Column;
+use crate::raw::{ByType, Capture, Column, Page, Pages, Pass, Resource, Restore, TypeInfo, ValueRef};
+#[cfg(feature = "serde")]
+use crate::store::Hasher;
+use crate::store::{Comparison, Store, either};
+
+/// Each column has one row, or none. As columns, they snapshot and save as components do.
+#[derive(Default)]
+pub(crate) struct Resources(pub ByType<Column>);
+
+/// By stable name, each with one row.
+#[derive(Default)]
+pub(crate) struct ResourcesData(pub Vec<(&'static TypeInfo, Pages<Page>)>);
+
+impl Resources {
+    pub fn column(&mut self, info: &'static TypeInfo) -> &mut Column {
+        self.0.get_or_insert(info, || Column::new(info))
+    }
+
+    /// By stable name.
+    pub fn values(&self) -> impl Iterator<Item = ValueRef<'_>> {
+        self.0.iter().filter(|column| column.len() > 0).map(|column| column.value(0))
+    }
+}
+
+impl ResourcesData {
+    pub fn get(&self, info: &TypeInfo) -> Option<&Pages<Page>> {
+        info.find_in(&self.0, |resource| resource.0).map(|resource| &resource.1)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = ValueRef<'_>> {
+        self.0.iter().filter_map(|resource| resource.1.value(0))
+    }
+}
+
+impl Store for Resources {
+    type Data = ResourcesData;
+
+    fn capture<'w>(world: &'w World, how: &Capture<'w>) -> Result<ResourcesData, Error> {
+        let kept =
+            world.resources.0.entries().filter(|(info, column)| column.len() > 0 && !info.options.transient);
+        kept.map(|(info, column)| Ok((info, column.capture(how)?)))
+            .collect::<Result<_, _>>()
+            .map(ResourcesData)
+    }
+
+    fn restore(world: &mut World, data: &ResourcesData, restore: &mut Restore) {
+        Resources::types(data).for_each(|info| _ = world.resources.column(info));
+        world.resources.0.for_each_mut(|info, column| match data.get(info) {
+            None if restore.pass == Pass::Adopt => {}
+            saved => column.restore(saved.unwrap_or(&Pages::default()), restore),
+        });
+    }
+
+    fn shrink(world: &mut World) {
+        world.resources.0.for_each_mut(|_, column| column.shrink());
+    }
+
+    fn types(data: &ResourcesData) -> impl Iterator<Item = &'static TypeInfo> {
+        data.0.iter().map(|resource| resource.0)
+    }
+
+    /// They come last, so the end of the bytes ends the list.
+    #[cfg(feature = "serde")]
+    fn hash(data: &ResourcesData, hasher: &mut Hasher) -> Result<(), Error> {
+        data.values().try_for_each(|value| hasher.start_type(value.info()).and_then(|()| hasher.value(value)))
+    }
+
+    fn compare(before: &ResourcesData, after: &ResourcesData, comparison: &mut Comparison<'_>) {
+        for info in either([&before.0, &after.0], |resource| resource.0) {
+            comparison.note_resource(info, [before.get(info), after.get(info)], |old, new| {
+                new.unshared_rows(old).is_empty()
+                    || old.value(0).zip(new.value(0)).is_some_and(|(old, new)| old.same_as(new))
+            });
+        }
+    }
+}
 
 /// A resource that goes back into its world.
-struct Loan<'w, R: Resource> {
+struct LentResource<'w, R: Resource> {
     world: &'w mut World,
     resource: Option<R>,
 }
 
-impl<R: Resource> Drop for Loan<'_, R> {
+impl<R: Resource> Drop for LentResource<'_, R> {
     fn drop(&mut self) {
         if let Some(resource) = self.resource.take() {
             self.world.insert_resource(resource);
@@ -21,9 +95,21 @@ impl<R: Resource> Drop for Loan<'_, R> {
 
 impl World {
     /// Adds a resource, or replaces it and returns the old one.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Resource)]
+    /// struct Score(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Score(0));
+    /// world.resource_mut::<Score>()?.0 += 10;
+    /// assert_eq!(world.resource::<Score>()?.0, 10);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn insert_resource<R: Resource>(&mut self, value: R) -> Option<R> {
         self.registry.add(R::info());
-        let column = self.resources.get_or_insert(R::info(), || Column::new(R::info()));
+        let column = self.resources.column(R::info());
         if column.len() > 0 {
             return Some(std::mem::replace(column.get_mut(0), value));
         }
@@ -64,13 +150,13 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut World, &mut R) -> T,
     ) -> Result<T, Error> {
-        let mut loan = Loan { resource: self.remove_resource(), world: self };
-        Ok(work(loan.world, loan.resource.as_mut().ok_or_else(missing::<R>)?))
+        let mut lent = LentResource { resource: self.remove_resource(), world: self };
+        Ok(work(lent.world, lent.resource.as_mut().ok_or_else(missing::<R>)?))
     }
 
     /// Takes a resource out of the world.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        self.resources.get_mut(R::slot())?.pop()
+        self.resources.0.get_mut(R::type_index())?.pop()
     }
 
     /// Whether the world holds this resource.
@@ -87,13 +173,13 @@ impl World {
     /// The resource, or an error that names it. The next snapshot clones it anew.
     #[inline]
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
-        let column = self.resources.get_mut(R::slot()).filter(|column| column.len() > 0);
+        let column = self.resources.0.get_mut(R::type_index()).filter(|column| column.len() > 0);
         Ok(column.ok_or_else(missing::<R>)?.get_mut(0))
     }
 
     #[inline]
-    pub(crate) fn resource_column<R: Resource>(&self) -> Result<&Column, Error> {
-        self.resources.get(R::slot()).filter(|column| column.len() > 0).ok_or_else(missing::<R>)
+    fn resource_column<R: Resource>(&self) -> Result<&Column, Error> {
+        self.resources.0.get(R::type_index()).filter(|column| column.len() > 0).ok_or_else(missing::<R>)
     }
 }
 

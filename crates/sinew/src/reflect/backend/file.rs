@@ -3,15 +3,16 @@
 //! A save is read without the game's types, so its values stay encoded. Only its list of types tells a tag from
 //! a value that happens to be null.
 
-use super::{AnyTable, Backend, LinkIter, ReadKind, Type};
+use super::{AnyTable, Backend, LinkIter, ReadKind, TableRef, Type};
 use crate::codec::EncodedValue;
-use crate::component::info::Kind;
 use crate::entity::Entity;
+use crate::kind::Kind;
+use crate::raw::EntityIndex;
 use crate::reflect::{Datum, ReaderReport, Storage};
+use crate::relation::End;
 use crate::save::{SaveFile, SavedTable};
-use crate::storage::links::End;
 
-impl AnyTable for SavedTable {
+impl<'a> AnyTable<'a> for &'a SavedTable {
     fn len(&self) -> usize {
         self.entities.len()
     }
@@ -20,22 +21,22 @@ impl AnyTable for SavedTable {
         self.columns.iter().map(|(_, values)| values.cursor().rest.len()).sum()
     }
 
-    fn component(&self, at: usize) -> Option<&str> {
+    fn component(&self, at: usize) -> Option<&'a str> {
         Some(&self.columns.get(at)?.0)
     }
 
-    fn for_each_entity(&self, visit: &mut dyn FnMut(u32)) {
+    fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
         for entity in &self.entities {
-            visit(entity.index());
+            visit(entity.slot());
         }
     }
 
-    fn scan<'a>(&'a self, component: &str, visit: &mut dyn FnMut(u32, Datum<'a>) -> bool) -> bool {
+    fn scan(&self, component: &str, visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool) -> bool {
         let Some(values) = self.values(component) else { return true };
         self.entities
             .iter()
             .zip(values.iter())
-            .all(|(entity, value)| visit(entity.index(), Datum::saved(value)))
+            .all(|(entity, value)| visit(entity.slot(), Datum::saved(value)))
     }
 }
 
@@ -54,7 +55,7 @@ impl Backend for SaveFile {
         SaveFile::slot_count(self)
     }
 
-    fn entity(&self, index: u32) -> Option<Entity> {
+    fn entity(&self, index: EntityIndex) -> Option<Entity> {
         self.occupant(index)
     }
 
@@ -77,31 +78,31 @@ impl Backend for SaveFile {
         }
     }
 
-    fn tables(&self) -> Vec<&dyn AnyTable> {
-        self.contents.tables.iter().map(|table| table as _).collect()
+    fn tables(&self) -> Vec<TableRef<'_>> {
+        self.contents.tables.iter().map(|table| Box::new(table) as _).collect()
     }
 
-    fn sparse_sets(&self) -> Vec<&dyn AnyTable> {
-        self.contents.sparse_sets.iter().map(|set| set as _).collect()
+    fn sparse_sets(&self) -> Vec<TableRef<'_>> {
+        self.contents.sparse_sets.iter().map(|set| Box::new(set) as _).collect()
     }
 
-    fn place(&self, index: u32) -> Option<(&dyn AnyTable, usize)> {
+    fn place(&self, index: EntityIndex) -> Option<(TableRef<'_>, usize)> {
         let (table, row) = SaveFile::place(self, index)?;
-        Some((table, row))
+        Some((Box::new(table), row))
     }
 
-    fn components(&self, index: u32) -> Vec<(&str, Datum<'_>)> {
+    fn components(&self, index: EntityIndex) -> Vec<(&str, Datum<'_>)> {
         let held = self.occupant(index).into_iter().flat_map(|entity| SaveFile::components(self, entity));
         held.map(|(name, value)| (name, datum(self, Kind::Component, name, value))).collect()
     }
 
-    fn name(&self, index: u32) -> Option<&str> {
+    fn name(&self, index: EntityIndex) -> Option<&str> {
         SaveFile::name(self, self.occupant(index)?)
     }
 
-    fn for_each_name<'a>(&'a self, visit: &mut dyn FnMut(u32, &'a str)) {
+    fn for_each_name<'a>(&'a self, visit: &mut dyn FnMut(EntityIndex, &'a str)) {
         for (entity, name) in &self.contents.names {
-            visit(entity.index(), name);
+            visit(entity.slot(), name);
         }
     }
 
@@ -109,7 +110,7 @@ impl Backend for SaveFile {
         SaveFile::relations(self).iter().map(|relation| (relation.name(), relation.len())).collect()
     }
 
-    fn links(&self, relation: &str, index: u32, end: End) -> LinkIter<'_> {
+    fn links(&self, relation: &str, index: EntityIndex, end: End) -> LinkIter<'_> {
         let (Some(links), Some(entity)) = (self.relation(relation), self.occupant(index)) else {
             return Box::new(std::iter::empty());
         };
@@ -121,18 +122,18 @@ impl Backend for SaveFile {
             Some(datum(self, Kind::Relation, relation, EncodedValue::NULL)).filter(|null| null.is_tag());
         Box::new(outgoing.chain(incoming.map(|&link| link as usize)).map(move |link| {
             let value = links.value(link);
-            (others[link].index(), tag.filter(|_| value.is_null()).unwrap_or(Datum::saved(value)))
+            (others[link].slot(), tag.filter(|_| value.is_null()).unwrap_or(Datum::saved(value)))
         }))
     }
 
-    fn target(&self, relation: &str, source: u32) -> Option<u32> {
-        Some(self.relation(relation)?.first_target(self.occupant(source)?)?.index())
+    fn target(&self, relation: &str, source: EntityIndex) -> Option<EntityIndex> {
+        Some(self.relation(relation)?.first_target(self.occupant(source)?)?.slot())
     }
 
-    fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([u32; 2])) {
+    fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2])) {
         let Some(links) = self.relation(relation) else { return };
         for (source, target) in links.sources.iter().zip(&links.targets) {
-            visit([source.index(), target.index()]);
+            visit([source.slot(), target.slot()]);
         }
     }
 

@@ -1,41 +1,42 @@
 //! What a view asks of whatever it looks at.
 //!
-//! A world, a snapshot and a save hold the same things in three layouts. Each answers the few questions of
+//! A world, a snapshot and a save hold the same things in two layouts, typed and encoded. Each answers the few questions of
 //! [`Backend`], and paths, reports and text queries are written once on top of those. Entities are slot indexes
 //! here, always of living ones.
 
 #[cfg(feature = "serde")]
 mod file;
-mod image;
-mod world;
+mod typed;
 
 use super::{Datum, ReaderReport, Storage};
-use crate::component::info::{Kind, TypeInfo};
 use crate::entity::Entity;
-use crate::storage::links::End;
-use crate::storage::watch::Change;
+use crate::kind::Kind;
+use crate::raw::{Change, EntityIndex, TypeInfo};
+use crate::relation::{End, Names};
 
 pub(super) const CHILD_OF: &str = "sinew.ChildOf";
 pub(super) const IS_A: &str = "sinew.IsA";
 
 /// For each link, the entity at the other end, and the value.
-pub(super) type LinkIter<'a> = Box<dyn Iterator<Item = (u32, Datum<'a>)> + 'a>;
+pub(super) type LinkIter<'a> = Box<dyn Iterator<Item = (EntityIndex, Datum<'a>)> + 'a>;
 
 /// A table, or a sparse set as a table of one component.
-pub(super) trait AnyTable {
+pub(super) trait AnyTable<'a> {
     fn len(&self) -> usize;
     fn bytes(&self) -> usize;
     /// The components are sorted.
-    fn component(&self, at: usize) -> Option<&str>;
-    fn for_each_entity(&self, visit: &mut dyn FnMut(u32));
+    fn component(&self, at: usize) -> Option<&'a str>;
+    fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex));
     /// Each row's entity and value, while `visit` gives true.
     #[cfg(feature = "serde")]
-    fn scan<'a>(&'a self, component: &str, visit: &mut dyn FnMut(u32, Datum<'a>) -> bool) -> bool;
+    fn scan(&self, component: &str, visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool) -> bool;
 }
 
-impl dyn AnyTable + '_ {
+pub(super) type TableRef<'a> = Box<dyn AnyTable<'a> + 'a>;
+
+impl<'a> dyn AnyTable<'a> + 'a {
     /// Sorted.
-    pub fn components(&self) -> impl Iterator<Item = &str> {
+    pub fn components(&self) -> impl Iterator<Item = &'a str> {
         (0..).map_while(|at| self.component(at))
     }
 }
@@ -52,8 +53,8 @@ pub(super) struct Type<'a> {
 impl Type<'_> {
     pub fn of(info: &TypeInfo) -> Type<'static> {
         let storage = match info {
-            _ if info.traits.transient => Storage::Transient,
-            _ if info.traits.sparse => Storage::Sparse,
+            _ if info.options.transient => Storage::Transient,
+            _ if info.options.sparse => Storage::Sparse,
             _ if info.is_tag() => Storage::Tag,
             _ => Storage::Table,
         };
@@ -85,7 +86,7 @@ pub(super) trait Backend: Sync {
     fn len(&self) -> usize;
     fn slot_count(&self) -> usize;
     /// Whoever lives at any index.
-    fn entity(&self, index: u32) -> Option<Entity>;
+    fn entity(&self, index: EntityIndex) -> Option<Entity>;
     /// How many handles spawns will reuse.
     fn free_count(&self) -> usize;
     /// One of those, the next one first.
@@ -93,21 +94,29 @@ pub(super) trait Backend: Sync {
     /// Appends them, perhaps with repeats.
     fn list_types<'a>(&'a self, types: &mut Vec<Type<'a>>);
 
-    fn tables(&self) -> Vec<&dyn AnyTable>;
-    fn sparse_sets(&self) -> Vec<&dyn AnyTable>;
-    fn place(&self, index: u32) -> Option<(&dyn AnyTable, usize)>;
-    fn components(&self, index: u32) -> Vec<(&str, Datum<'_>)>;
+    fn tables(&self) -> Vec<TableRef<'_>>;
+    fn sparse_sets(&self) -> Vec<TableRef<'_>>;
+    fn place(&self, index: EntityIndex) -> Option<(TableRef<'_>, usize)>;
+    fn components(&self, index: EntityIndex) -> Vec<(&str, Datum<'_>)>;
 
-    fn name(&self, index: u32) -> Option<&str>;
+    fn name(&self, index: EntityIndex) -> Option<&str>;
     /// In order of index.
-    fn for_each_name<'a>(&'a self, visit: &mut dyn FnMut(u32, &'a str)) {
-        for index in 0..self.slot_count() as u32 {
+    fn for_each_name<'a>(&'a self, visit: &mut dyn FnMut(EntityIndex, &'a str)) {
+        for index in (0..self.slot_count()).map(EntityIndex::new) {
             if let Some(name) = self.name(index) {
                 visit(index, name);
             }
         }
     }
-    fn child_named(&self, parent: Option<u32>, wanted: &str) -> Option<u32> {
+    /// Where there is none, a look-up scans the names.
+    fn name_index(&self) -> Option<&Names> {
+        None
+    }
+
+    fn child_named(&self, parent: Option<EntityIndex>, wanted: &str) -> Option<EntityIndex> {
+        if let Some(names) = self.name_index() {
+            return names.holder(parent, wanted);
+        }
         let mut found = None;
         self.for_each_name(&mut |index, name| {
             if name == wanted && self.target(CHILD_OF, index) == parent {
@@ -120,10 +129,10 @@ pub(super) trait Backend: Sync {
     /// By name, each with its number of links.
     fn relations(&self) -> Vec<(&str, usize)>;
     /// The links in which the entity is this end, in order.
-    fn links(&self, relation: &str, index: u32, end: End) -> LinkIter<'_>;
+    fn links(&self, relation: &str, index: EntityIndex, end: End) -> LinkIter<'_>;
     /// Each link's source and target.
-    fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([u32; 2]));
-    fn target(&self, relation: &str, source: u32) -> Option<u32> {
+    fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2]));
+    fn target(&self, relation: &str, source: EntityIndex) -> Option<EntityIndex> {
         Some(self.links(relation, source, End::Source).next()?.0)
     }
 

@@ -9,12 +9,13 @@ use super::scanner::{NamePart, QueryScanner, mistake, mistake_suggesting, quote,
 use crate::codec::{Encoder, Token};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::query::explain::Verdict;
+use crate::query::Verdict;
+use crate::raw::EntityIndex;
 use crate::reflect::entity_set::EntitySet;
 use crate::reflect::nearest::nearest;
 use crate::reflect::{Datum, View};
 use crate::save::ValueRef;
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 pub(super) struct FieldComparison<'a> {
     component: &'a str,
@@ -122,8 +123,8 @@ impl<'a> FieldComparison<'a> {
     /// that came furthest, and of those the lowest entity's, which is the same in a world and its save.
     fn sample_if_none_fits(&self, view: View<'a>) -> Option<Datum<'a>> {
         let mut scratch = Encoder::plain();
-        let mut sample: Option<((usize, u32), Datum<'a>)> = None;
-        let mut misfits = |index: u32, datum: Datum<'a>| {
+        let mut sample: Option<((usize, Reverse<EntityIndex>), Datum<'a>)> = None;
+        let mut misfits = |index: EntityIndex, datum: Datum<'a>| {
             let progress = match self.reach(datum, &mut scratch) {
                 Reach::Field(value) if self.literal.standing_of(value) != Standing::Unlike => return false,
                 Reach::Stuck(at, value) if may_have_elsewhere(value, &self.fields[at]) => return false,
@@ -131,8 +132,8 @@ impl<'a> FieldComparison<'a> {
                 Reach::Stuck(at, _) => 1 + at,
                 Reach::Field(_) => 1 + self.fields.len(),
             };
-            if sample.is_none_or(|(rank, _)| rank < (progress, !index)) {
-                sample = Some(((progress, !index), datum));
+            if sample.is_none_or(|(rank, _)| rank < (progress, Reverse(index))) {
+                sample = Some(((progress, Reverse(index)), datum));
             }
             true
         };

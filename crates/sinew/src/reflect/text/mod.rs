@@ -17,6 +17,7 @@ mod select;
 use super::{Mismatch, View};
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::query::{Expr, Term};
 use rustc_hash::FxHashSet;
 
 /// The most characters in a text query.
@@ -39,23 +40,18 @@ pub struct Matches {
     pub components: Vec<String>,
 }
 
+#[cfg(feature = "serde")]
+type ValueTest<'a> = compare::FieldComparison<'a>;
+#[cfg(not(feature = "serde"))]
+type ValueTest<'a> = std::convert::Infallible;
+
 /// A condition on an entity, with its names resolved in one view.
-enum Term<'a> {
-    Has(&'a str),
-    /// Has a link of the relation, to this entity or to any.
-    Link(&'a str, Option<Entity>),
-    /// Is this entity, or reaches it along `IsA`.
-    Family(Entity),
-    #[cfg(feature = "serde")]
-    Compare(compare::FieldComparison<'a>),
-    Not(Box<Term<'a>>),
-    All(Vec<Term<'a>>),
-    Any(Vec<Term<'a>>),
-}
+type TextExpr<'a> = Expr<&'a str, ValueTest<'a>>;
+type TextTerm<'a> = Term<&'a str, ValueTest<'a>>;
 
 struct Parsed<'a> {
     /// Each must hold.
-    terms: Vec<Term<'a>>,
+    terms: Vec<TextExpr<'a>>,
     /// How each term was written.
     texts: Vec<String>,
     /// Every component that is named, and whether outside a negation.
@@ -94,7 +90,7 @@ impl View<'_> {
         let mut seen = FxHashSet::default();
         let asked_for = parsed.named.iter().filter(|&&(name, is_wanted)| is_wanted && seen.insert(name));
         let components = asked_for.map(|&(name, _)| name.to_owned()).collect();
-        Ok(Matches { entities: self.handles(self.select(&parsed)).collect(), components })
+        Ok(Matches { entities: self.handles(self.select(parsed)).collect(), components })
     }
 
     /// Each term of a text query that the entity fails, with the reason. It is empty exactly if

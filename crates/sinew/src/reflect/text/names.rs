@@ -4,9 +4,10 @@
 //! name may leave out its prefixes while only one type fits, and the longest run of steps that names a component wins.
 
 use super::scanner::{NamePart, dotted, mistake, mistake_suggesting, quote, spelled};
-use crate::component::info::Kind;
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::kind::Kind;
+use crate::raw::EntityIndex;
 use crate::reflect::View;
 use crate::reflect::backend::{CHILD_OF, Type};
 use crate::reflect::nearest::{Misspelling, nearest};
@@ -102,9 +103,9 @@ impl View<'_> {
     }
 
     /// The path of the entity with the nearest name, anywhere; of equally near ones, a child of `parent`.
-    fn nearest_path(self, parent: Option<u32>, wanted: &str) -> Option<String> {
+    fn nearest_path(self, parent: Option<EntityIndex>, wanted: &str) -> Option<String> {
         let misspelling = Misspelling::new(wanted);
-        let mut best: Option<(usize, bool, u32)> = None;
+        let mut best: Option<(usize, bool, EntityIndex)> = None;
         self.backend.for_each_name(&mut |index, name| {
             if let Some(distance) = misspelling.distance(name) {
                 let rival = (distance, self.backend.target(CHILD_OF, index) != parent, index);

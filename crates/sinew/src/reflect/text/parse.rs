@@ -13,9 +13,10 @@
 
 use super::names::TypeNames;
 use super::scanner::{NamePart, QueryScanner, mistake, quote};
-use super::{MAX_QUERY_DEPTH, MAX_QUERY_LEN, Parsed, Term};
-use crate::component::info::Kind;
+use super::{MAX_QUERY_DEPTH, MAX_QUERY_LEN, Parsed, TextExpr};
 use crate::error::Error;
+use crate::kind::Kind;
+use crate::query::{Expr, Term};
 use crate::reflect::View;
 use crate::reflect::backend::IS_A;
 
@@ -56,7 +57,7 @@ pub(super) fn parse<'a>(view: View<'a>, text: &str) -> Result<Parsed<'a>, Error>
 
 impl<'a> QueryParser<'a> {
     /// Adds how each term was written to `texts`.
-    fn list(&mut self, texts: &mut Vec<String>) -> Result<Vec<Term<'a>>, Error> {
+    fn list(&mut self, texts: &mut Vec<String>) -> Result<Vec<TextExpr<'a>>, Error> {
         let mut terms = Vec::new();
         while terms.is_empty() || self.text.eat(",") {
             let column = self.text.column();
@@ -66,21 +67,21 @@ impl<'a> QueryParser<'a> {
         Ok(terms)
     }
 
-    fn any(&mut self) -> Result<Term<'a>, Error> {
+    fn any(&mut self) -> Result<TextExpr<'a>, Error> {
         let mut terms = vec![self.term()?];
         while self.text.eat("||") {
             terms.push(self.term()?);
         }
-        Ok(if terms.len() == 1 { terms.remove(0) } else { Term::Any(terms) })
+        Ok(if terms.len() == 1 { terms.remove(0) } else { Expr::Any(terms) })
     }
 
-    fn term(&mut self) -> Result<Term<'a>, Error> {
+    fn term(&mut self) -> Result<TextExpr<'a>, Error> {
         let column = self.text.column();
         if self.text.eat("!") {
             self.is_negated ^= true;
             let inner = self.nested(column, Self::term)?;
             self.is_negated ^= true;
-            Ok(Term::Not(Box::new(inner)))
+            Ok(Expr::Not(Box::new(inner)))
         } else if self.text.eat("(") {
             let inner = self.nested(column, Self::pair_or_group)?;
             match self.text.peek() {
@@ -91,7 +92,7 @@ impl<'a> QueryParser<'a> {
         } else if self.text.eat("?") {
             let steps = self.text.steps("a component after `?`")?;
             match self.component(&steps)? {
-                (_, []) => Ok(Term::All(Vec::new())),
+                (_, []) => Ok(Expr::All(Vec::new())),
                 (_, [field, ..]) => Err(mistake(field.column, "`?` takes a component, not a field")),
             }
         } else {
@@ -102,8 +103,8 @@ impl<'a> QueryParser<'a> {
     fn nested(
         &mut self,
         column: usize,
-        inner: fn(&mut Self) -> Result<Term<'a>, Error>,
-    ) -> Result<Term<'a>, Error> {
+        inner: fn(&mut Self) -> Result<TextExpr<'a>, Error>,
+    ) -> Result<TextExpr<'a>, Error> {
         if self.depth == MAX_QUERY_DEPTH {
             return Err(mistake(column, format!("a query nests at most {MAX_QUERY_DEPTH} levels deep")));
         }
@@ -114,7 +115,7 @@ impl<'a> QueryParser<'a> {
     }
 
     /// Only the first name tells `(ChildOf, floor)` from `(Goblin, Boss)`.
-    fn pair_or_group(&mut self) -> Result<Term<'a>, Error> {
+    fn pair_or_group(&mut self) -> Result<TextExpr<'a>, Error> {
         self.group_start = self.text.column();
         if let Ok(steps) = self.text.steps("a relation")
             && self.text.eat(",")
@@ -126,15 +127,19 @@ impl<'a> QueryParser<'a> {
             }
         }
         self.text.go_back_to(self.group_start);
-        Ok(Term::All(self.list(&mut Vec::new())?))
+        Ok(Expr::All(self.list(&mut Vec::new())?))
     }
 
-    fn pair(&mut self, relation: &'a str) -> Result<Term<'a>, Error> {
+    fn pair(&mut self, relation: &'a str) -> Result<TextExpr<'a>, Error> {
         if self.text.eat("*") {
-            return Ok(Term::Link(relation, None));
+            return Ok(Expr::Term(Term::Link(relation, None)));
         }
         let target = self.view.resolve(&self.text.steps("a path, a handle or `*`")?)?;
-        Ok(if relation == IS_A { Term::Family(target) } else { Term::Link(relation, Some(target)) })
+        Ok(Expr::Term(if relation == IS_A {
+            Term::Family { base: target, with_base: true }
+        } else {
+            Term::Link(relation, Some(target))
+        }))
     }
 
     /// The component that the steps start with, and its fields.
@@ -149,7 +154,7 @@ impl<'a> QueryParser<'a> {
         Ok((name, fields))
     }
 
-    fn component_or_comparison(&mut self) -> Result<Term<'a>, Error> {
+    fn component_or_comparison(&mut self) -> Result<TextExpr<'a>, Error> {
         let start = self.text.column();
         let steps = self.text.steps("a component")?;
         let (component, fields) = self.component(&steps)?;
@@ -158,7 +163,7 @@ impl<'a> QueryParser<'a> {
             return self.comparison(start, component, fields, sign);
         }
         if fields.is_empty() {
-            return Ok(Term::Has(component));
+            return Ok(Expr::has(component));
         }
         Err(self.text.expected(&format!("a comparison such as `{} < 10`", quote(&subject))))
     }
@@ -170,13 +175,13 @@ impl<'a> QueryParser<'a> {
         component: &'a str,
         fields: &[NamePart],
         sign: &str,
-    ) -> Result<Term<'a>, Error> {
+    ) -> Result<TextExpr<'a>, Error> {
         super::compare::FieldComparison::read(self.view, &mut self.text, start, component, fields, sign)
-            .map(Term::Compare)
+            .map(|comparison| Expr::Term(Term::Value(comparison)))
     }
 
     #[cfg(not(feature = "serde"))]
-    fn comparison(&mut self, start: usize, _: &str, _: &[NamePart], _: &str) -> Result<Term<'a>, Error> {
+    fn comparison(&mut self, start: usize, _: &str, _: &[NamePart], _: &str) -> Result<TextExpr<'a>, Error> {
         Err(mistake(start, "a comparison needs the `serde` feature of sinew"))
     }
 }

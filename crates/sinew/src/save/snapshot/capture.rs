@@ -6,18 +6,15 @@
 
 use super::types::check_savable;
 use crate::codec::{Values, ValuesBuilder};
-use crate::component::info::{Kind, TypeInfo};
+use crate::kind::Kind;
+
+use crate::change::{Departed, QueueData, RecordData};
+use crate::raw::{EntityIndex, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
+use crate::relation::{End, LinksView};
 use crate::save::values::{
     Contents, SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable, SavedType,
 };
-use crate::snapshot::image::{Image, WatcherImage};
-use crate::storage::NONE;
-use crate::storage::bits::ones;
-use crate::storage::links::{End, LinksImage};
-use crate::storage::pages::Pages;
-use crate::storage::queue::{Departed, QueueImage};
-use crate::storage::table::TableImage;
-use crate::storage::value::ValueRef;
+use crate::snapshot::SnapshotData;
 use crate::{Entity, Error};
 
 /// How many values tell the size of the rest.
@@ -27,44 +24,42 @@ const SAMPLE: usize = 256;
 fn encode<'a>(
     info: &'static TypeInfo,
     len: usize,
-    values: &mut impl Iterator<Item = ValueRef<'a>>,
+    values: impl Iterator<Item = ValueRef<'a>>,
     place: &dyn Fn(usize) -> String,
 ) -> Result<Values, Error> {
     if len > 0 {
         check_savable(info)?;
     }
     let mut encoded = ValuesBuilder::new();
-    for row in 0..len {
+    for (row, value) in values.enumerate() {
         if row == SAMPLE {
             encoded.reserve_for(len);
         }
-        // Only a tag has no stored values.
-        let value = values.next().unwrap_or_else(|| ValueRef::tag(info));
+
         value.encode(encoded.push()).map_err(|fault| fault.at(place(row)))?;
     }
     Ok(encoded.finish())
 }
 
-pub(in crate::save) fn capture(image: &Image) -> Result<SaveFile, Error> {
-    let from = ImageReader(image);
+pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
+    let from = Rows(&data.storage);
     let mut to = Contents::default();
-    for info in image.types().into_iter().filter(|info| info.version != 1 || info.can.fieldless) {
+    for info in data.types().filter(|info| info.version != 1 || info.impls.fieldless) {
         let plain = SavedType::new(info.kind, info.name);
-        to.declared.push(SavedType { version: info.version, is_tag: info.can.fieldless, ..plain });
+        to.declared.push(SavedType { version: info.version, is_tag: info.impls.fieldless, ..plain });
     }
     from.slots(&mut to);
-    to.tables = kept(image.tables.iter().map(|table| from.table(table)))?;
-    to.sparse_sets = kept(image.sparse.iter().map(|set| from.table(&set.table)))?;
-    let name = |index| image.name(index).map(|name| (from.handle(index), name.to_owned()));
-    to.names = (0..image.names.len() as u32).filter_map(name).collect();
-    to.relations = kept(image.links.iter().map(|links| from.relation(links)))?;
-    for (info, value) in &image.resources {
-        let value = encode(info, 1, &mut value.values(), &|_| format!("resource {info:?}"))?;
+    to.tables = kept(data.storage.tables().iter().map(|table| from.table(table)))?;
+    to.sparse_sets = kept(data.storage.sparse_sets().iter().map(|set| from.table(set.table())))?;
+    to.names = data.names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
+    to.relations = kept(data.links.iter().map(|links| from.relation(links.view())))?;
+    for (info, value) in &data.resources.0 {
+        let value = encode(info, 1, value.values(), &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
     }
-    to.events = kept(image.events.iter().map(queue))?;
-    to.removals = kept(image.removals.iter().map(queue))?;
-    to.changes = image.watchers.iter().map(|watcher| from.changes(watcher)).collect();
+    to.events = kept(data.changes.events.iter().map(queue))?;
+    to.removals = kept(data.changes.removals.iter().map(queue))?;
+    to.changes = data.changes.records.iter().map(|record| from.changes(record)).collect();
     Ok(to.arrange()?)
 }
 
@@ -73,88 +68,82 @@ fn kept<T>(parts: impl Iterator<Item = Result<Option<T>, Error>>) -> Result<Vec<
     parts.filter_map(Result::transpose).collect()
 }
 
+/// The snapshot's rows, which turn its numbers into handles.
 #[derive(Clone, Copy)]
-struct ImageReader<'a>(&'a Image);
+struct Rows<'a>(&'a StorageData);
 
-impl ImageReader<'_> {
+impl Rows<'_> {
     #[inline]
-    fn generation(self, index: u32) -> u32 {
-        self.0.slots.slots.get(index as usize).expect("a slot of this image").generation
-    }
-
-    #[inline]
-    fn handle(self, index: u32) -> Entity {
-        Entity::new(index, self.generation(index))
+    fn handle(self, entity: EntityIndex) -> Entity {
+        entity
+            .with_generation(self.0.slots().get(entity.index()).expect("a slot of this snapshot").generation)
     }
 
     fn slots(self, to: &mut Contents) {
-        let slots = &self.0.slots;
-        to.free = slots.free.iter().map(|&index| self.handle(index)).collect();
+        to.free = self.0.free().iter().map(|&entity| self.handle(entity)).collect();
         to.free.reverse();
-        to.retired = (0..).filter(|&index| self.generation(index) == 0).take(slots.retired).collect();
-        to.revived = slots.resume_at.iter().map(|&(index, next)| (self.handle(index), next)).collect();
+        let retired = (0..).zip(self.0.slots().iter()).filter(|(_, slot)| slot.generation == 0);
+        to.retired = retired.map(|(index, _)| index).take(self.0.retired()).collect();
+        to.revived = self.0.resumptions().iter().map(|&(entity, next)| (self.handle(entity), next)).collect();
     }
 
-    fn table(self, table: &TableImage) -> Result<Option<SavedTable>, Error> {
-        let mut entities = Vec::with_capacity(table.rows.len());
-        for page in table.rows.pages() {
-            entities.extend(page.iter().map(|&index| self.handle(index)));
+    fn table(self, table: &TableData) -> Result<Option<SavedTable>, Error> {
+        let len = table.entities().len();
+        let mut entities = Vec::with_capacity(len);
+        for page in table.entities().pages() {
+            entities.extend(page.iter().map(|&entity| self.handle(entity)));
         }
         let mut columns = Vec::new();
-        let none = Pages::default();
-        for (info, pages) in table.typed_columns() {
+        for (info, pages) in table.columns() {
             let place = |row: usize| format!("{info:?} of entity {}", entities[row]);
-            let values = encode(info, entities.len(), &mut pages.unwrap_or(&none).values(), &place)?;
+            let values = match pages {
+                Some(pages) => encode(info, len, pages.values(), &place)?,
+                None => encode(info, len, std::iter::repeat_n(table.tag(info), len), &place)?,
+            };
             columns.push((info.name.to_owned(), values));
         }
         Ok(SavedTable::new(entities, columns)?)
     }
 
-    fn relation(self, links: &LinksImage) -> Result<Option<SavedRelation>, Error> {
-        let link = |at: u32| links.pool.get(at as usize).expect("a link of this relation");
-        let walk = |index: usize, end: End, visit: &mut dyn FnMut(u32)| {
-            let first = links.heads.get(index).expect("a slot with lists")[end as usize];
-            let mut at = first;
-            while at != NONE {
-                visit(at);
-                at = link(at).next[end as usize];
-                at = if at == first { NONE } else { at };
+    fn relation(self, links: LinksView<'_>) -> Result<Option<SavedRelation>, Error> {
+        let (mut order, mut sources, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rank_of = vec![0; links.len()];
+        for entity in links.entities() {
+            for (link, target) in links.list(entity, End::Source) {
+                order.push(link);
+                sources.push(self.handle(entity));
+                targets.push(self.handle(target));
             }
-        };
-        let mut order = Vec::new();
-        let mut rank_of = vec![0; links.pool.len()];
-        for index in 0..links.heads.len() {
-            walk(index, End::Source, &mut |at| order.push(at));
-            let mut rank = 0;
-            walk(index, End::Target, &mut |at| (rank_of[at as usize], rank) = (rank, rank + 1));
+            links
+                .list(entity, End::Target)
+                .zip(0..)
+                .for_each(|((link, _), rank)| rank_of[link.index()] = rank);
         }
-        let ends = |end: End| order.iter().map(|&at| self.handle(link(at).ends[end as usize])).collect();
-        let [sources, targets]: [Vec<Entity>; 2] = [End::Source, End::Target].map(ends);
-        let ranks: Vec<u32> = order.iter().map(|&at| rank_of[at as usize]).collect();
+        let ranks: Vec<u32> = order.iter().map(|link| rank_of[link.index()]).collect();
         let place = |at: usize| format!("{:?} from {} to {}", links.info, sources[at], targets[at]);
-        let mut data = order.iter().map_while(|&at| links.data.value(at as usize));
-        let values = encode(links.info, order.len(), &mut data, &place)?;
+        let values = encode(links.info, order.len(), order.iter().map(|&link| links.value(link)), &place)?;
         Ok(SavedRelation::new(links.info.name.to_owned(), [sources, targets], values, &ranks)?)
     }
 
-    fn changes(self, watcher: &WatcherImage) -> SavedChanges {
+    fn changes(self, record: &RecordData) -> SavedChanges {
         let mut unseen = Vec::new();
-        for &(id, word, rows) in &watcher.pending {
-            let table = match id {
-                NONE => self.0.sparse_set(watcher.info).map(|set| &set.table),
-                _ => self.0.table(id),
+        for pending in &record.pending {
+            let table = match pending.table {
+                TableId::NONE => self.0.sparse_set(record.info).map(|set| set.table()),
+                id => self.0.table(id),
             };
-            let indices = ones(rows).filter_map(|bit| table?.rows.get(word as usize * 64 + bit));
-            unseen.extend(indices.map(|&index| self.handle(index)));
+            let entities =
+                ones(pending.rows).filter_map(|bit| table?.entities().get(pending.word as usize * 64 + bit));
+            unseen.extend(entities.map(|&entity| self.handle(entity)));
         }
-        let component = watcher.info.name.to_owned();
-        SavedChanges { component, reader: watcher.reader.to_string(), change: watcher.change, unseen }
+        let component = record.info.name.to_owned();
+        SavedChanges { component, reader: record.reader.to_string(), change: record.change, unseen }
     }
 }
 
-fn queue(QueueImage { info, values, cursors, expiring }: &QueueImage) -> Result<Option<SavedQueue>, Error> {
+fn queue(QueueData { info, values, cursors, expiring }: &QueueData) -> Result<Option<SavedQueue>, Error> {
     let held = if info.kind == Kind::Event {
-        encode(info, values.len(), &mut values.values(), &|at| format!("event {info:?} number {at}"))?
+        encode(info, values.len(), values.values(), &|at| format!("event {info:?} number {at}"))?
     } else {
         Values::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
             out.entity(entity)

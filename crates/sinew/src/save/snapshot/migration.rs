@@ -13,7 +13,8 @@ use serde_core::de::DeserializeOwned;
 
 use crate::codec::fault::{Result, fault};
 use crate::codec::{EncodedValue, Encoder};
-use crate::component::info::{Kind, TypeInfo};
+use crate::kind::Kind;
+use crate::raw::TypeInfo;
 
 /// Reads a value in one version, and writes it in the next.
 type MigrationStep = dyn Fn(EncodedValue<'_>, &mut Encoder) -> Result<()> + Send + Sync;

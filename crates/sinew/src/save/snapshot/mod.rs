@@ -3,12 +3,11 @@
 //! A `SaveFile` has names and encoded values, and a snapshot has Rust types laid out as a world stores
 //! them. On the way down, `types` matches the names, `migration` brings old values up to date, `regroup`
 //! moves components to where they are kept today, and `build` makes the snapshot. On the way up there is
-//! only `capture`, or else `checksum`, which hashes the same values. Of all that saves do, only `build`,
-//! `capture` and `checksum` know what a snapshot is made of.
+//! only `capture`. Of all that saves do, only `build` and `capture` know what a snapshot is made of.
 
 mod build;
 mod capture;
-mod checksum;
+
 mod migration;
 mod regroup;
 mod types;
@@ -18,7 +17,7 @@ use std::path::Path;
 
 pub(super) use build::build;
 pub(super) use capture::capture;
-pub(super) use checksum::checksum;
+
 pub(crate) use migration::Migrations;
 pub use migration::Registration;
 pub(super) use types::MatchedTypes;
@@ -47,6 +46,6 @@ impl Snapshot {
 
     /// What [`World::checksum`](crate::World::checksum) gave when the snapshot was taken.
     pub fn checksum(&self) -> Result<u64, Error> {
-        checksum(&self.0)
+        self.0.checksum()
     }
 }

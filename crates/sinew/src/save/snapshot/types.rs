@@ -10,15 +10,16 @@ use super::migration::Migrations;
 use crate::Error;
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::codec::{Decoder, EncodedValue, Encoder, Values};
-use crate::component::info::{Kind, TypeInfo};
+use crate::kind::Kind;
+use crate::raw::TypeInfo;
 use crate::save::values::SaveFile;
 use crate::save::{LoadOptions, LoadReport};
 
 /// Whether values of the type can be both saved and loaded.
 pub(super) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
-    if !info.can.clone {
+    if !info.impls.clone {
         Err(Error::NotClone(info.name))
-    } else if info.can.fieldless || (info.can.serialize && info.can.deserialize) {
+    } else if info.impls.fieldless || (info.impls.serialize && info.impls.deserialize) {
         Ok(())
     } else {
         Err(Error::NotSerde(info.name))
@@ -74,7 +75,7 @@ impl<'a> MatchedTypes<'a> {
 
     /// `None` also if the type has become transient, so that its values are dropped.
     pub(super) fn find_kept(&self, kind: Kind, name: &str) -> Option<KnownType<'_>> {
-        self.find(kind, name).filter(|known| !known.info.traits.transient)
+        self.find(kind, name).filter(|known| !known.info.options.transient)
     }
 }
 

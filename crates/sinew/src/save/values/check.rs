@@ -12,8 +12,8 @@ use super::order::{sort_finding_repeat, sort_unique};
 use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedTable};
 use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::component::info::TypeInfo;
-use crate::name::fault_in_name;
+use crate::raw::TypeInfo;
+use crate::relation::fault_in_name;
 use crate::{ChildOf, DependsOn, Entity, IsA, Relation};
 
 /// How many readers one queue may have, and how many change records a save.
@@ -178,7 +178,7 @@ impl SaveFile {
             return Err(fault!("{entity} is listed twice"));
         }
         let has_it = |(table, _): (&SavedTable, usize)| table.values(&set.columns[0].0).is_some();
-        let twice = set.entities.iter().find(|entity| self.place(entity.index()).is_some_and(has_it));
+        let twice = set.entities.iter().find(|entity| self.place(entity.slot()).is_some_and(has_it));
         twice.map_or(Ok(()), |entity| Err(fault!("{entity} also has it among its other components")))
     }
 
@@ -204,10 +204,10 @@ impl SaveFile {
     }
 
     pub(crate) fn check_traits(&self, relation: &SavedRelation, info: &TypeInfo) -> Result<()> {
-        if info.traits.exclusive {
+        if info.options.exclusive {
             relation.check_exclusive()?;
         }
-        if info.traits.acyclic { relation.check_acyclic(self.slot_count) } else { Ok(()) }
+        if info.options.acyclic { relation.check_acyclic(self.slot_count) } else { Ok(()) }
     }
 
     fn check_names(&self) -> Result<()> {

@@ -24,7 +24,7 @@ pub use types::SavedType;
 use super::Format;
 use crate::Entity;
 use crate::codec::{EncodedValue, Values};
-use crate::storage::watch::Change;
+use crate::raw::{Change, EntityIndex};
 
 /// Everything in a save, readable without the types that wrote it.
 ///
@@ -138,21 +138,21 @@ impl SaveFile {
     /// The entity's table and row, if it is alive.
     #[inline]
     fn place_of(&self, entity: Entity) -> Option<(&SavedTable, usize)> {
-        self.place(entity.index()).filter(|(table, row)| table.entities[*row] == entity)
+        self.place(entity.slot()).filter(|(table, row)| table.entities[*row] == entity)
     }
 
     /// The table and row of whoever lives in a slot.
     #[inline]
-    pub(crate) fn place(&self, index: u32) -> Option<(&SavedTable, usize)> {
+    pub(crate) fn place(&self, index: EntityIndex) -> Option<(&SavedTable, usize)> {
         let places =
             self.places.get_or_init(|| self.contents.places().expect("a world lists each slot once"));
-        let &[table, row] = places.get(index as usize)?;
+        let &[table, row] = places.get(index.index())?;
         Some((self.contents.tables.get(table as usize)?, row as usize))
     }
 
     /// Whoever lives in a slot.
     #[inline]
-    pub(crate) fn occupant(&self, index: u32) -> Option<Entity> {
+    pub(crate) fn occupant(&self, index: EntityIndex) -> Option<Entity> {
         let (table, row) = self.place(index)?;
         Some(table.entities[row])
     }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::{Contents, SaveFile, SavedTable};
-use crate::component::info::Kind;
+use crate::kind::Kind;
 
 /// A type that a save mentions.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,14 +1,11 @@
 //! What the function of an `each` system can take, and how it is called.
 
+use crate::change::{EventWriter, Indexed};
 use crate::command::Commands;
-use crate::component::{Component, Event, Relation, Resource, for_tuples};
-use crate::event::EventWriter;
-use crate::index::Indexed;
-use crate::query::{Query, QueryData, QueryFilter, ReadOnly};
-use crate::relation::Relations;
-use crate::schedule::context::{Ctx, CtxMut};
-use crate::schedule::param::SystemParam;
-use crate::schedule::views::{Entities, Res, ResMut};
+use crate::query::{Query, QueryFilter};
+use crate::raw::{Component, Event, QueryData, ReadOnly, Relation, Resource, for_tuples};
+use crate::relation::{Entities, Relations};
+use crate::schedule::{Ctx, CtxMut, Res, ResMut, SystemParam};
 
 type DataItem<'a, D> = <D as QueryData>::Item<'a>;
 pub(super) type ParamItem<'a, P> = <P as SystemParam>::Item<'a>;
@@ -29,7 +26,7 @@ impl<D: QueryData + 'static> Argument for D {
     type Param = ();
     type Item<'d, 'p> = D::Item<'d>;
 
-    #[inline(always)]
+    #[inline]
     fn pick<'d, 'p>(data: DataItem<'d, Self::Data>, (): &'p mut ParamItem<'_, ()>) -> Self::Item<'d, 'p> {
         data
     }
@@ -43,7 +40,7 @@ macro_rules! param_arguments {
             type Param = Self;
             type Item<'d, 'p> = ParamItem<'p, Self>;
 
-            #[inline(always)]
+            #[inline]
             fn pick<'d, 'p>((): DataItem<'d, ()>, $held: &'p mut ParamItem<'_, Self>) -> Self::Item<'d, 'p> {
                 $lend
             }
@@ -74,7 +71,7 @@ pub trait Share: Sync {
 macro_rules! share {
     ($([$($generics:tt)*] $param:ty: |$held:pat_param| $copy:expr;)*) => {$(
         impl<$($generics)*> Share for $param {
-            #[inline(always)]
+            #[inline]
             #[allow(clippy::unused_unit)]
             fn share(&self) -> Self {
                 let $held = self;
@@ -120,7 +117,7 @@ macro_rules! each_fn {
             type Data = ($($ty::Data,)+);
             type Params = ($($ty::Param,)+);
 
-            #[inline(always)]
+            #[inline]
             #[allow(non_snake_case)]
             fn call(&self, ($($var,)+): DataItem<'_, Self::Data>, ($($ty,)+): &mut ParamItem<'_, Self::Params>) {
                 // The extra `&` makes the call go by the second bound.

@@ -1,156 +1,128 @@
 //! The parameters that borrow from the world, or from what is lent.
-#![allow(
-    unsafe_code,
-    reason = "lends parts of a shared world mutably, by the schedule's proof that nobody else has them"
-)]
 
-use super::{Env, Identity, SystemParam};
-use crate::component::{Component, Mutable, Relation, Resource};
+use super::{Contexts, Declaration, SystemParam, WorldCell};
+use crate::change::{Indexed, IndexedMut, Reading};
 use crate::error::Error;
-use crate::index::{AnyEntity, Indexed, IndexedMut};
-use crate::query::{Query, QueryData, QueryFilter, plan_of};
-use crate::relation::Relations;
-use crate::schedule::access::Access;
-use crate::schedule::context::{Ctx, CtxMut};
-use crate::schedule::views::{Entities, Res, ResMut};
-use crate::storage::matches::Matches;
+use crate::query::{Plan, Query, QueryFilter, state_of};
+use crate::raw::{
+    Component, Grant, Mutable, QueryData, QueryGrant, ReadComponent, ReadResource, ReaderId, Relation,
+    Resource, WriteComponent, WriteResource,
+};
+use crate::relation::{Entities, Relations};
+use crate::schedule::{Ctx, CtxMut, Res, ResMut};
 use crate::world::World;
-use std::marker::PhantomData;
 
-/// A system's own cache of a query.
-pub struct QueryState(Matches);
-
-// SAFETY: it declares its plan, and is confined to the rows of that plan.
-unsafe impl<D: QueryData + 'static, F: QueryFilter> SystemParam for Query<'_, D, F> {
-    type State = QueryState;
-    type Item<'a> = Query<'a, D, F>;
-
-    fn declare(access: &mut Access) -> QueryState {
-        let plan = plan_of::<D, F>(None);
-        access.query(&plan);
-        QueryState(Matches::new(plan))
-    }
-
-    #[inline(always)]
-    fn prepare(state: &mut QueryState, world: &mut World, _: Identity) -> Result<(), Error> {
-        state.0.refresh(&world.tables);
-        Ok(())
-    }
-
-    #[inline(always)]
-    unsafe fn get<'a>(state: &'a mut QueryState, env: Env<'a>) -> Query<'a, D, F> {
-        // SAFETY: the cache was refreshed, and the declaration gives the right to its rows.
-        unsafe { Query::over(env.world, &state.0, env.me.0, true) }
-    }
-}
-
-/// Implements a parameter with no state of its own.
-macro_rules! stateless {
+/// Implements a parameter. `require` is a `Result` whose error skips the system.
+macro_rules! param {
     (
-        [$($generics:tt)*] $param:ty => $item:ty;
+        [$($generics:tt)*] $param:ty => $item:ty, $state:ty;
         declare($access:pat_param) $declare:block
         $(require($world:ident) $require:block)?
-        get($env:ident) $get:block
+        get($held:pat_param, $cell:pat_param, $lent:pat_param) $get:block
     ) => {
-        // SAFETY: each use below declares what its `get` touches. Links, names and slots need no
-        // declaration, since only `&mut World` changes them.
-        unsafe impl<$($generics)*> SystemParam for $param {
-            type State = ();
+        impl<$($generics)*> SystemParam for $param {
+            type State = $state;
             type Item<'a> = $item;
 
-            fn declare($access: &mut Access) $declare
+            fn declare($access: &mut Declaration) -> $state $declare
 
-            $(#[inline(always)]
-            fn prepare(_: &mut (), $world: &mut World, _: Identity) -> Result<(), Error> {
+            $(#[inline]
+            fn prepare(_: &mut $state, $world: &mut World, _: ReaderId) -> Result<(), Error> {
                 $require.map(drop)
             })?
 
-            #[inline(always)]
-            unsafe fn get<'a>(_: &'a mut (), $env: Env<'a>) -> $item $get
+            #[inline]
+            fn get<'a>($held: &'a mut $state, $cell: WorldCell<'a>, $lent: &mut Contexts<'a>) -> $item $get
         }
     };
 }
 
-stateless! {
-    [R: Resource] Option<Res<'_, R>> => Option<Res<'a, R>>;
-    declare(access) { access.borrow(R::info(), false) }
-    get(env) { env.world.resource().ok().map(Res) }
+param! {
+    [D: QueryData + 'static, F: QueryFilter] Query<'_, D, F> => Query<'a, D, F>, QueryGrant<D, Plan>;
+    declare(access) {
+        let state = state_of::<D, F>(None);
+        access.queries.push(state.plan().text.clone());
+        for &(info, change) in &state.plan().watched {
+            // Looking counts changes as seen on every entity, so no writer anywhere may overlap.
+            access.order_by(info, false);
+            access.read(Reading::Changes(info, change));
+        }
+        access.borrows.query(state)
+    }
+    get(grant, world, _) {
+        let (rights, state) = world.storage.query(grant);
+        Query::new(rights, state, world.links, world.queries, world.reader, true)
+    }
 }
 
-stateless! {
-    [R: Resource] Res<'_, R> => Res<'a, R>;
-    declare(access) { access.borrow(R::info(), false) }
-    require(world) { world.resource_column::<R>() }
-    get(env) { Res(env.world.resource().expect("a prepared resource")) }
+param! {
+    [R: Resource] Option<Res<'_, R>> => Option<Res<'a, R>>, Grant<ReadResource<R>>;
+    declare(access) { access.borrows.read_resource() }
+    get(grant, world, _) { world.storage.resource(grant).map(Res) }
 }
 
-/// # Safety
-/// Nobody else uses the resource during `'a`.
-#[inline(always)]
-unsafe fn resource_mut<R: Resource>(world: &World) -> Option<ResMut<'_, R>> {
-    let column = world.resource_column::<R>().ok()?;
-    // SAFETY: row 0 of the column under `R`'s slot is a live `R`, and the rest is the contract.
-    Some(ResMut { value: unsafe { &mut *column.data().cast() }, column })
+param! {
+    [R: Resource] Res<'_, R> => Res<'a, R>, Grant<ReadResource<R>>;
+    declare(access) { access.borrows.read_resource() }
+    require(world) { world.resource::<R>() }
+    get(grant, world, _) { Res(world.storage.resource(grant).expect("it was there just now")) }
 }
 
-stateless! {
-    [R: Resource] Option<ResMut<'_, R>> => Option<ResMut<'a, R>>;
-    declare(access) { access.borrow(R::info(), true) }
-    // SAFETY: it declared the write.
-    get(env) { unsafe { resource_mut(env.world) } }
+param! {
+    [R: Resource] Option<ResMut<'_, R>> => Option<ResMut<'a, R>>, Grant<WriteResource<R>>;
+    declare(access) { access.borrows.write_resource() }
+    get(grant, world, _) { world.storage.resource_mut(grant).map(ResMut) }
 }
 
-stateless! {
-    [R: Resource] ResMut<'_, R> => ResMut<'a, R>;
-    declare(access) { access.borrow(R::info(), true) }
-    require(world) { world.resource_column::<R>() }
-    // SAFETY: it declared the write.
-    get(env) { unsafe { resource_mut(env.world) }.expect("a prepared resource") }
+param! {
+    [R: Resource] ResMut<'_, R> => ResMut<'a, R>, Grant<WriteResource<R>>;
+    declare(access) { access.borrows.write_resource() }
+    require(world) { world.resource::<R>() }
+    get(grant, world, _) { ResMut(world.storage.resource_mut(grant).expect("it was there just now")) }
 }
 
-stateless! {
-    [T: 'static] Ctx<'_, T> => Ctx<'a, T>;
+param! {
+    [T: 'static] Ctx<'_, T> => Ctx<'a, T>, ();
     declare(access) { access.context::<T>(false) }
-    // SAFETY: systems with contexts run one at a time, and this one has no `CtxMut<T>`.
-    get(env) { Ctx(unsafe { &*env.lent.get() }) }
+    get(_, _, lent) { Ctx(lent.share()) }
 }
 
-stateless! {
-    [T: 'static] CtxMut<'_, T> => CtxMut<'a, T>;
+param! {
+    [T: 'static] CtxMut<'_, T> => CtxMut<'a, T>, ();
     declare(access) { access.context::<T>(true) }
-    // SAFETY: systems with contexts run one at a time, and this is the only use of `T` in this one.
-    get(env) { CtxMut(unsafe { &mut *env.lent.get() }) }
+    get(_, _, lent) { CtxMut(lent.take()) }
 }
 
-stateless! { [] &World => &'a World; declare(access) { access.reads_all = true } get(env) { env.world } }
-stateless! { [] Entities<'_> => Entities<'a>; declare(_) {} get(env) { Entities(env.world) } }
-stateless! { [R: Relation] Relations<'_, R> => Relations<'a, R>; declare(access) { access.order_by(R::info(), false) } get(env) { Relations::new(env.world) } }
-
-stateless! {
-    [T: Component] Indexed<'_, T> => Indexed<'a, T>;
-    declare(access) { access.borrow(T::info(), false) }
-    require(world) { world.index_for::<T>() }
-    get(env) { Indexed { world: env.world, component: PhantomData } }
+param! {
+    [] &World => &'a World, ();
+    declare(access) { access.reads_all = true }
+    get(_, world, _) { world.whole.expect("no system beside this one writes") }
 }
 
-// SAFETY: its query covers `T` on every entity, and a look-up borrows that query.
-unsafe impl<T: Mutable> SystemParam for IndexedMut<'_, T> {
-    type State = QueryState;
-    type Item<'a> = IndexedMut<'a, T>;
+param! {
+    [] Entities<'_> => Entities<'a>, ();
+    declare(_) {}
+    get(_, world, _) { Entities { slots: world.storage.structure().slots(), links: world.links, names: world.names } }
+}
 
-    fn declare(access: &mut Access) -> QueryState {
-        access.borrow(T::info(), true);
-        QueryState(Matches::new(plan_of::<&mut T, AnyEntity>(None)))
-    }
+param! {
+    [R: Relation] Relations<'_, R> => Relations<'a, R>, ();
+    declare(access) { access.order_by(R::info(), false) }
+    get(_, world, _) { Relations::new(world.storage.structure().slots(), world.links) }
+}
 
-    fn prepare(state: &mut QueryState, world: &mut World, _: Identity) -> Result<(), Error> {
-        state.0.refresh(&world.tables);
-        world.index_for::<T>().map(drop)
-    }
+param! {
+    [T: Component] Indexed<'_, T> => Indexed<'a, T>, Grant<ReadComponent<T>>;
+    declare(access) { access.borrows.read_component() }
+    require(world) { world.changes.check_index::<T>() }
+    get(grant, world, _) { Indexed::new(world.changes, world.storage.values(grant)).expect("it was there just now") }
+}
 
-    unsafe fn get<'a>(state: &'a mut QueryState, env: Env<'a>) -> IndexedMut<'a, T> {
-        // SAFETY: the contracts are the same.
-        let values = unsafe { <Query<&'static mut T, AnyEntity> as SystemParam>::get(state, env) };
-        IndexedMut { index: Indexed { world: env.world, component: PhantomData }, values }
+param! {
+    [T: Mutable] IndexedMut<'_, T> => IndexedMut<'a, T>, Grant<WriteComponent<T>>;
+    declare(access) { access.borrows.write_component() }
+    require(world) { world.changes.check_index::<T>() }
+    get(grant, world, _) {
+        IndexedMut::new(world.changes, world.storage.values_mut(grant), world.reader).expect("it was there just now")
     }
 }

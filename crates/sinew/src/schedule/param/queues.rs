@@ -1,28 +1,26 @@
 //! The parameters that fill or read a queue: commands, events and removals.
-#![allow(unsafe_code, reason = "implements an unsafe trait")]
+//!
+//! The world's queues cannot change while systems overlap. So each of these works on state of its own, and settles
+//! up with the world when its system has finished.
 
-use super::{Env, Identity, SystemParam};
+use super::{Contexts, Declaration, SystemParam, WorldCell};
+use crate::change::{EventReader, EventWriter, Reading, Removed};
 use crate::command::{CommandBuffer, Commands};
-use crate::component::{Component, Event};
 use crate::error::Error;
-use crate::event::{EventReader, EventWriter, Removed};
-use crate::schedule::access::{Access, Reading};
-use crate::storage::queue::Queue;
+use crate::raw::{Component, Event, ReaderId};
 use crate::world::World;
-use std::marker::PhantomData;
 
-// SAFETY: it touches only its own buffer.
-unsafe impl SystemParam for Commands<'_> {
+impl SystemParam for Commands<'_> {
     type State = CommandBuffer;
     type Item<'a> = Commands<'a>;
 
-    fn declare(access: &mut Access) -> CommandBuffer {
+    fn declare(access: &mut Declaration) -> CommandBuffer {
         access.has_queue = true;
         CommandBuffer::new()
     }
 
-    #[inline(always)]
-    unsafe fn get<'a>(buffer: &'a mut CommandBuffer, _: Env<'a>) -> Commands<'a> {
+    #[inline]
+    fn get<'a>(buffer: &'a mut CommandBuffer, _: WorldCell<'a>, _: &mut Contexts<'a>) -> Commands<'a> {
         Commands::new(buffer)
     }
 
@@ -31,83 +29,72 @@ unsafe impl SystemParam for Commands<'_> {
     }
 }
 
-// SAFETY: it touches only its own buffer, which joins the world's queue under `&mut World`.
-unsafe impl<E: Event> SystemParam for EventWriter<'_, E> {
+impl<E: Event> SystemParam for EventWriter<'_, E> {
     type State = Vec<E>;
     type Item<'a> = EventWriter<'a, E>;
 
-    fn declare(access: &mut Access) -> Vec<E> {
+    fn declare(access: &mut Declaration) -> Vec<E> {
         access.order_by(E::info(), true);
         Vec::new()
     }
 
-    #[inline(always)]
-    unsafe fn get<'a>(sent: &'a mut Vec<E>, _: Env<'a>) -> EventWriter<'a, E> {
+    #[inline]
+    fn get<'a>(sent: &'a mut Vec<E>, _: WorldCell<'a>, _: &mut Contexts<'a>) -> EventWriter<'a, E> {
         // Anything here was left by a run that panicked.
         sent.clear();
         EventWriter(sent)
     }
 
     #[inline]
-    fn finish(sent: &mut Vec<E>, world: &mut World, _: Identity) {
+    fn finish(sent: &mut Vec<E>, world: &mut World, _: ReaderId) {
         if !sent.is_empty() {
-            let queue = &mut world.event_queue(E::info()).values;
-            sent.drain(..).for_each(|event| queue.push(event));
+            world.send_all(sent.drain(..));
         }
     }
 }
 
-fn reading<'a, E: Event>(queue: Option<&'a Queue>, seen: &'a mut usize) -> EventReader<'a, E> {
-    EventReader { held: queue.expect("a prepared queue").values.as_slice(), seen }
+/// A copy of a reader's place in a queue.
+pub struct QueuePlace {
+    reading: Reading,
+    seen: usize,
 }
 
-// SAFETY: queues change only under `&mut World`.
-unsafe impl<E: Event> SystemParam for EventReader<'_, E> {
-    type State = usize;
-    type Item<'a> = EventReader<'a, E>;
+macro_rules! queue_reader {
+    ($param:ident<$bound:ident>, $reading:ident, is_ordered: $is_ordered:literal) => {
+        impl<T: $bound> SystemParam for $param<'_, T> {
+            type State = QueuePlace;
+            type Item<'a> = $param<'a, T>;
 
-    fn declare(access: &mut Access) -> usize {
-        access.order_by(E::info(), false);
-        access.read(Reading::Events(E::info()));
-        0
-    }
+            fn declare(access: &mut Declaration) -> QueuePlace {
+                if $is_ordered {
+                    access.order_by(T::info(), false);
+                }
+                access.read(Reading::$reading(T::info()));
+                QueuePlace { reading: Reading::$reading(T::info()), seen: 0 }
+            }
 
-    fn prepare(seen: &mut usize, world: &mut World, me: Identity) -> Result<(), Error> {
-        *seen = *world.event_cursor(E::info(), me.0);
-        Ok(())
-    }
+            fn prepare(place: &mut QueuePlace, world: &mut World, reader: ReaderId) -> Result<(), Error> {
+                place.seen = world.enrol(reader, place.reading).map_or(0, |seen| *seen);
+                Ok(())
+            }
 
-    unsafe fn get<'a>(seen: &'a mut usize, env: Env<'a>) -> EventReader<'a, E> {
-        reading(env.world.events.get(E::slot()), seen)
-    }
+            fn get<'a>(
+                place: &'a mut QueuePlace,
+                world: WorldCell<'a>,
+                _: &mut Contexts<'a>,
+            ) -> $param<'a, T> {
+                $param::new(world.changes, &mut place.seen)
+            }
 
-    fn finish(seen: &mut usize, world: &mut World, me: Identity) {
-        let cursor = world.event_cursor(E::info(), me.0);
-        *cursor = (*cursor).max(*seen);
-    }
+            fn finish(place: &mut QueuePlace, world: &mut World, reader: ReaderId) {
+                if let Some(seen) = world.enrol(reader, place.reading) {
+                    *seen = place.seen.max(*seen);
+                }
+            }
+        }
+    };
 }
 
-// SAFETY: queues change only under `&mut World`.
-unsafe impl<T: Component> SystemParam for Removed<'_, T> {
-    type State = usize;
-    type Item<'a> = Removed<'a, T>;
-
-    fn declare(access: &mut Access) -> usize {
-        access.read(Reading::Removals(T::info()));
-        0
-    }
-
-    fn prepare(seen: &mut usize, world: &mut World, me: Identity) -> Result<(), Error> {
-        *seen = *world.removal_cursor(T::info(), me.0);
-        Ok(())
-    }
-
-    unsafe fn get<'a>(seen: &'a mut usize, env: Env<'a>) -> Removed<'a, T> {
-        Removed { departed: reading(env.world.removals.get(T::slot()), seen), component: PhantomData }
-    }
-
-    fn finish(seen: &mut usize, world: &mut World, me: Identity) {
-        let cursor = world.removal_cursor(T::info(), me.0);
-        *cursor = (*cursor).max(*seen);
-    }
-}
+queue_reader!(EventReader<Event>, Events, is_ordered: true);
+// Only commands remove, and no system overlaps those.
+queue_reader!(Removed<Component>, Removals, is_ordered: false);

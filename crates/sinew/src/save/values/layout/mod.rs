@@ -15,9 +15,9 @@ use std::io::{self, Write};
 pub(super) use read::read;
 
 use super::SaveFile;
-use crate::component::info::Kind;
+use crate::kind::Kind;
+use crate::raw::Change;
 use crate::save::Format;
-use crate::storage::watch::Change;
 
 /// The keys under `versions` and `tags`.
 const KINDS: [(&str, Kind); 4] = [

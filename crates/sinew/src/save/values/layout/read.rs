@@ -8,7 +8,7 @@ use super::{CHANGES, KINDS};
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::codec::{Values, ValuesBuilder};
-use crate::component::info::Kind;
+use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
 use crate::save::values::{

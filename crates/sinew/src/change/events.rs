@@ -1,0 +1,148 @@
+//! Events and removals: sending them, and reading each once.
+
+use super::Changes;
+use super::queue::{Departed, Queue};
+use crate::entity::Entity;
+use crate::raw::{Component, Event, TypeInfo};
+use crate::world::World;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// A system's parameter for the events that it has yet to read. What it does not read stays for its next run.
+///
+/// ```
+/// use sinew::prelude::*;
+///
+/// #[derive(Event)]
+/// struct Scored(u32);
+/// #[derive(Resource)]
+/// struct Score(u32);
+///
+/// fn tally(mut scored: EventReader<Scored>, mut score: ResMut<Score>) {
+///     score.0 += scored.read().map(|points| points.0).sum::<u32>();
+/// }
+///
+/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// schedule.add(tally);
+/// world.insert_resource(Score(0));
+/// world.send_all([Scored(2), Scored(3)]);
+/// schedule.run(&mut world)?;
+/// assert_eq!(world.resource::<Score>()?.0, 5);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug)]
+pub struct EventReader<'a, E: Event> {
+    held: &'a [E],
+    seen: &'a mut usize,
+}
+
+impl<'a, E: Event> EventReader<'a, E> {
+    /// For a reader that is enrolled, and has seen this many.
+    pub(crate) fn new(changes: &'a Changes, seen: &'a mut usize) -> Self {
+        EventReader::of(changes.events.get(E::type_index()), seen)
+    }
+
+    fn of(queue: Option<&'a Queue>, seen: &'a mut usize) -> Self {
+        EventReader { held: queue.expect("the reader is enrolled").values.as_slice(), seen }
+    }
+
+    /// The unread events, oldest first. Each counts as read once it is yielded.
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'a E> {
+        self.held[*self.seen..].iter().inspect(|_| *self.seen += 1)
+    }
+
+    /// How many are unread.
+    pub fn len(&self) -> usize {
+        self.held.len() - *self.seen
+    }
+
+    /// Whether none is unread.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Counts them all as read.
+    pub fn clear(&mut self) {
+        *self.seen = self.held.len();
+    }
+}
+
+/// A system's parameter for sending events. Systems that come later in the run see them in that run.
+#[derive(Debug)]
+pub struct EventWriter<'a, E: Event>(pub(crate) &'a mut Vec<E>);
+
+impl<E: Event> EventWriter<'_, E> {
+    /// Sends one event.
+    pub fn send(&mut self, event: E) {
+        self.0.push(event);
+    }
+
+    /// Sends each of these, in order.
+    pub fn send_all(&mut self, events: impl IntoIterator<Item = E>) {
+        self.0.extend(events);
+    }
+}
+
+impl<E: Event> Extend<E> for EventWriter<'_, E> {
+    fn extend<I: IntoIterator<Item = E>>(&mut self, events: I) {
+        self.send_all(events);
+    }
+}
+
+/// A system's parameter for the entities that have lost a component, by removal or by despawn.
+/// Removals are recorded from the first run of the system's schedule.
+pub struct Removed<'a, T: Component> {
+    departed: EventReader<'a, Departed>,
+    component: PhantomData<fn() -> T>,
+}
+
+impl<T: Component> fmt::Debug for Removed<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Removed<{}>({} unread)", T::info().name, self.len())
+    }
+}
+
+impl<'a, T: Component> Removed<'a, T> {
+    /// For a reader that is enrolled, and has seen this many.
+    pub(crate) fn new(changes: &'a Changes, seen: &'a mut usize) -> Self {
+        Removed {
+            departed: EventReader::of(changes.removals.get(T::type_index()), seen),
+            component: PhantomData,
+        }
+    }
+
+    /// The unread removals, oldest first. Each counts as read once it is yielded.
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> {
+        self.departed.read().map(|departed| departed.0)
+    }
+
+    /// How many are unread.
+    pub fn len(&self) -> usize {
+        self.departed.len()
+    }
+
+    /// Whether none is unread.
+    pub fn is_empty(&self) -> bool {
+        self.departed.is_empty()
+    }
+
+    /// Counts them all as read.
+    pub fn clear(&mut self) {
+        self.departed.clear();
+    }
+}
+
+#[inline]
+pub(super) fn event_queue<'w>(world: &'w mut World, info: &'static TypeInfo) -> &'w mut Queue {
+    world.registry.add(info);
+    world.changes.events.get_or_insert(info, || Queue::new(info))
+}
+
+/// The queue of this type's removals, which are recorded from now on while it has a reader.
+pub(super) fn removal_queue<'w>(world: &'w mut World, info: &'static TypeInfo) -> &'w mut Queue {
+    world.changes.removals.get_or_insert(info, || {
+        world.registry.add(info);
+        world.storage.follow_departures(info);
+        Queue::new(Departed::info())
+    })
+}

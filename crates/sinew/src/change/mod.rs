@@ -1,0 +1,171 @@
+//! What has happened since someone last looked: changes, removals, events, and the indexes that follow them.
+//!
+//! Each of these must reach each reader exactly once, however rarely it runs, and again after a rewind. So a
+//! *reader* is only a name, and its place lives in the world: as a bit for each row that it has yet to see, and as
+//! a cursor into each queue. A system is a reader named `schedule/system`.
+
+mod events;
+mod index;
+mod keys;
+mod queue;
+mod reader;
+mod records;
+mod world;
+
+pub use events::{EventReader, EventWriter, Removed};
+pub use index::{Found, Indexed, IndexedMut};
+pub(crate) use queue::{Departed, QueueData};
+pub use reader::Reader;
+#[cfg(feature = "serde")]
+pub(crate) use records::PendingWord;
+pub(crate) use records::RecordData;
+
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::raw::{ByType, Capture, Change, Departures, Pass, Restore, Structure, TypeIndex, TypeInfo};
+#[cfg(feature = "serde")]
+use crate::store::Hasher;
+use crate::store::{Comparison, Store};
+use crate::world::World;
+use keys::ValueIndex;
+use queue::Queue;
+use reader::ReaderNames;
+use std::sync::{Mutex, PoisonError};
+
+/// All but the bits for each row, which travel with the rows.
+#[derive(Default)]
+pub(crate) struct Changes {
+    readers: ReaderNames,
+    events: ByType<Queue>,
+    removals: ByType<Queue>,
+    /// An index is worked out from the rows, so it is in no snapshot.
+    indexes: ByType<Mutex<ValueIndex>>,
+}
+
+/// Each list is sorted by stable name, and the records then by reader and kind of change.
+#[derive(Default)]
+pub(crate) struct ChangesData {
+    pub events: Vec<QueueData>,
+    pub removals: Vec<QueueData>,
+    pub records: Vec<RecordData>,
+}
+
+/// Something in which a reader keeps a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reading {
+    Changes(&'static TypeInfo, Change),
+    Events(&'static TypeInfo),
+    Removals(&'static TypeInfo),
+}
+
+/// A reader's name, what it reads, and how much of that waits for it.
+pub(crate) type Backlog<'a> = (&'a str, Reading, usize);
+
+impl Changes {
+    /// Each type of event, and how many are held.
+    pub fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)> {
+        self.events.entries().map(|(info, queue)| (info, queue.values.len()))
+    }
+
+    pub fn backlogs<'a>(&'a self, structure: &Structure) -> Vec<Backlog<'a>> {
+        let changes = records::of_readers(structure).map(|interest| {
+            let waiting = structure.pending(interest).into_iter().map(|(_, bits)| bits.rows().count()).sum();
+            (&**self.readers.name(interest.reader), Reading::Changes(interest.info, interest.change), waiting)
+        });
+        let events = self.events.entries().map(|(info, queue)| (Reading::Events(info), queue));
+        let removals = self.removals.entries().map(|(info, queue)| (Reading::Removals(info), queue));
+        let queued = events.chain(removals).flat_map(|(reading, queue)| {
+            let cursors = queue.cursors.iter();
+            cursors.map(move |&(reader, seen)| {
+                (&**self.readers.name(reader), reading, queue.values.len() - seen)
+            })
+        });
+        changes.chain(queued).collect()
+    }
+
+    /// Tells the component's index, if it has one, that what it has filed for the entity may be gone.
+    fn retire(&mut self, entity: crate::raw::EntityIndex, component: TypeIndex) {
+        if let Some(index) = self.indexes.get_mut(component) {
+            index.get_mut().unwrap_or_else(PoisonError::into_inner).retire(entity);
+        }
+    }
+}
+
+impl ChangesData {
+    pub fn backlogs(&self) -> Vec<Backlog<'_>> {
+        let changes = self.records.iter().map(|record| {
+            let waiting = record.pending.iter().map(|word| word.rows.count_ones() as usize).sum();
+            (&*record.reader, Reading::Changes(record.info, record.change), waiting)
+        });
+        let events = self.events.iter().map(|queue| (Reading::Events(queue.info), queue));
+        let removals = self.removals.iter().map(|queue| (Reading::Removals(queue.info), queue));
+        let queued = events.chain(removals).flat_map(|(reading, queue)| {
+            queue.cursors.iter().map(move |(reader, seen)| (&**reader, reading, queue.values.len() - seen))
+        });
+        changes.chain(queued).collect()
+    }
+}
+
+impl Departures for Changes {
+    fn note(&mut self, entity: Entity, component: TypeIndex) {
+        if let Some(queue) = self.removals.get_mut(component).filter(|queue| !queue.cursors.is_empty()) {
+            queue.values.push(Departed(entity));
+        }
+        self.retire(entity.slot(), component);
+    }
+}
+
+impl Store for Changes {
+    type Data = ChangesData;
+
+    fn capture<'w>(world: &'w World, how: &Capture<'w>) -> Result<ChangesData, Error> {
+        let Changes { readers, events, removals, indexes: _ } = &world.changes;
+        let capture = |queues: &'w ByType<Queue>| -> Result<Vec<QueueData>, Error> {
+            queues
+                .entries()
+                .filter_map(|(info, queue)| queue.capture(info, readers, how).transpose())
+                .collect()
+        };
+        Ok(ChangesData {
+            events: capture(events)?,
+            removals: capture(removals)?,
+            records: records::capture(world),
+        })
+    }
+
+    fn restore(world: &mut World, data: &ChangesData, restore: &mut Restore) {
+        if restore.pass == Pass::Stage {
+            data.events.iter().for_each(|queue| _ = events::event_queue(world, queue.info));
+            data.removals.iter().for_each(|queue| _ = events::removal_queue(world, queue.info));
+        }
+        let Changes { readers, events, removals, indexes: _ } = &mut world.changes;
+        for (queues, saved) in [(events, &data.events), (removals, &data.removals)] {
+            queues.for_each_mut(|info, queue| {
+                queue.restore(info.find_in(saved, |queue| queue.info), readers, restore)
+            });
+        }
+        if restore.pass == Pass::Apply {
+            restore.reindexed.iter().for_each(|&(component, entity)| world.changes.retire(entity, component));
+            records::restore(world, &data.records, restore);
+        }
+    }
+
+    fn shrink(world: &mut World) {
+        world.changes.events.for_each_mut(|_, queue| queue.values.shrink());
+        world.changes.removals.for_each_mut(|_, queue| queue.values.shrink());
+    }
+
+    fn types(data: &ChangesData) -> impl Iterator<Item = &'static TypeInfo> {
+        let queued = data.events.iter().chain(&data.removals).map(|queue| queue.info);
+        queued.chain(data.records.iter().map(|record| record.info))
+    }
+
+    /// Peers may have different readers, such as one that only draws, so none of this counts.
+    #[cfg(feature = "serde")]
+    fn hash(_: &ChangesData, _: &mut Hasher) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// A diff is about what a checksum counts.
+    fn compare(_: &ChangesData, _: &ChangesData, _: &mut Comparison<'_>) {}
+}

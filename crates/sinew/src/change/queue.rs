@@ -1,0 +1,91 @@
+//! Events or removals, held until every reader has seen them.
+
+use super::reader::ReaderNames;
+use crate::error::Error;
+use crate::raw::{Capture, Column, Page, Pages, Pass, ReaderId, Restore, TypeInfo};
+use std::sync::Arc;
+
+pub(super) struct Queue {
+    pub values: Column,
+    /// How many of `values` each reader has seen.
+    pub cursors: Vec<(ReaderId, usize)>,
+    /// How many of `values` were there when the current run began. With no reader, they go at its end.
+    pub expiring: usize,
+}
+
+pub(crate) struct QueueData {
+    /// The event type, or the component whose removals these are (the values are then `Departed`).
+    pub info: &'static TypeInfo,
+    pub values: Pages<Page>,
+    /// Sorted by name.
+    pub cursors: Vec<(Arc<str>, usize)>,
+    pub expiring: usize,
+}
+
+/// The value of a queue of removals: who lost the component.
+#[derive(sinew_derive::Event, Clone, Copy, Debug)]
+#[event(name = "sinew.Departed")]
+pub(crate) struct Departed(pub crate::entity::Entity);
+
+impl Queue {
+    pub fn new(info: &'static TypeInfo) -> Queue {
+        Queue { values: Column::new(info), cursors: Vec::new(), expiring: 0 }
+    }
+
+    /// A new reader starts at `start`.
+    pub fn cursor(&mut self, reader: ReaderId, start: usize) -> &mut usize {
+        let at = self.cursors.iter().position(|cursor| cursor.0 == reader).unwrap_or_else(|| {
+            self.cursors.push((reader, start));
+            self.cursors.len() - 1
+        });
+        &mut self.cursors[at].1
+    }
+
+    /// Drops what every reader has seen, or with no reader the first `otherwise` values.
+    pub fn trim(&mut self, otherwise: usize) {
+        let seen = self.cursors.iter().map(|cursor| cursor.1).min().unwrap_or(otherwise);
+        if seen == 0 {
+            return;
+        }
+        self.cursors.iter_mut().for_each(|cursor| cursor.1 -= seen);
+        self.expiring = self.expiring.saturating_sub(seen);
+        if seen == self.values.len() {
+            self.values.truncate(0);
+        } else {
+            drop(self.values.split_front(seen));
+        }
+    }
+
+    /// `None` if there is nothing to keep. A transient event type keeps only its readers.
+    pub fn capture<'w>(
+        &'w self,
+        info: &'static TypeInfo,
+        names: &ReaderNames,
+        how: &Capture<'w>,
+    ) -> Result<Option<QueueData>, Error> {
+        let values =
+            if self.values.info().options.transient { Pages::default() } else { self.values.capture(how)? };
+        let len = values.len();
+        let mut cursors: Vec<_> = self
+            .cursors
+            .iter()
+            .map(|&(reader, seen)| (Arc::clone(names.name(reader)), seen.min(len)))
+            .collect();
+        cursors.sort_unstable();
+        let is_kept = len > 0 || !cursors.is_empty();
+        Ok(is_kept.then(|| QueueData { info, values, cursors, expiring: self.expiring.min(len) }))
+    }
+
+    /// `None` empties the queue and forgets its readers.
+    pub fn restore(&mut self, data: Option<&QueueData>, names: &mut ReaderNames, restore: &mut Restore) {
+        if restore.pass == Pass::Adopt && self.values.info().options.transient {
+            return;
+        }
+        self.values.restore(data.map_or(&Pages::default(), |data| &data.values), restore);
+        if restore.pass == Pass::Apply {
+            let cursors = data.iter().flat_map(|data| &data.cursors);
+            self.cursors = cursors.map(|(name, seen)| (names.intern(name), *seen)).collect();
+            self.expiring = data.map_or(0, |data| data.expiring);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Readers by name, and reading changes, removals and events outside a schedule.
+
+use super::Reading;
+use super::events::{event_queue, removal_queue};
+use super::queue::{Departed, Queue};
+use crate::entity::Entity;
+use crate::query::{Query, QueryFilter};
+use crate::raw::{Component, Event, QueryData, ReaderId};
+use crate::world::World;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// A named place in a world's history, made by [`World::reader`].
+///
+/// Each call gives what is new since the last call under the same name for the same type. The place
+/// lives in the world, so it rewinds and is saved with it.
+///
+/// ```
+/// use sinew::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(i32);
+///
+/// let mut world = World::new();
+/// let hero = world.spawn(Health(9));
+/// let mut hurt = |world: &mut World| world.reader("hud").query::<Entity, Changed<Health>>().len();
+/// assert_eq!(hurt(&mut world), 1); // To a new reader, everything is new.
+/// assert_eq!(hurt(&mut world), 0);
+/// world.get_mut::<Health>(hero).unwrap().0 -= 1;
+/// assert_eq!(hurt(&mut world), 1);
+/// ```
+#[derive(Debug)]
+#[must_use = "a reader does nothing until it is asked"]
+pub struct Reader<'w> {
+    pub(super) world: &'w mut World,
+    pub(super) id: ReaderId,
+}
+
+/// What a reader that has its cursor has yet to read, which now counts as read.
+fn unread<T: 'static>(queue: &mut Queue, reader: ReaderId) -> &[T] {
+    queue.trim(0);
+    let len = queue.values.len();
+    let seen = std::mem::replace(queue.cursor(reader, len), len);
+    &queue.values.as_slice()[seen..]
+}
+
+impl<'w> Reader<'w> {
+    /// A query whose filter may use `Added` and `Changed`. Making it counts those changes as seen,
+    /// also on entities that it does not match. The reader does not see what it writes itself.
+    pub fn query<D: QueryData, F: QueryFilter>(self) -> Query<'w, D, F> {
+        self.world.query_as(self.id)
+    }
+
+    /// The unread events, oldest first. All count as read.
+    pub fn events<E: Event>(self) -> impl ExactSizeIterator<Item = &'w E> {
+        self.world.enrol(self.id, Reading::Events(E::info()));
+        unread(event_queue(self.world, E::info()), self.id).iter()
+    }
+
+    /// The entities that have lost the component, oldest first. The first call only starts the record.
+    pub fn removed<T: Component>(self) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
+        self.world.enrol(self.id, Reading::Removals(T::info()));
+        unread::<Departed>(removal_queue(self.world, T::info()), self.id).iter().map(|departed| departed.0)
+    }
+}
+
+/// Numbers the readers' names, so that a write need not compare them.
+#[derive(Default)]
+pub(super) struct ReaderNames {
+    names: Vec<Arc<str>>,
+    ids: FxHashMap<Arc<str>, ReaderId>,
+}
+
+impl ReaderNames {
+    pub fn find(&self, name: &str) -> Option<ReaderId> {
+        self.ids.get(name).copied()
+    }
+
+    pub fn intern(&mut self, name: &str) -> ReaderId {
+        self.find(name).unwrap_or_else(|| {
+            let id = ReaderId(self.names.len() as u32);
+            self.ids.insert(Arc::clone(self.names.push_mut(name.into())), id);
+            id
+        })
+    }
+
+    pub fn name(&self, id: ReaderId) -> &Arc<str> {
+        &self.names[id.0 as usize]
+    }
+}

@@ -1,0 +1,127 @@
+//! Answering a query's terms for one entity, and recording what the query writes.
+
+use super::{Plan, Term};
+use crate::raw::{
+    Ancestry, Bits, Change, EntityIndex, Interest, Location, QueryState, ReaderId, Span, Structure, Table,
+    TableMatch, TypeInfo, Use,
+};
+use crate::relation::{End, LinkStore};
+
+/// Answers a term about a living entity, for someone who is shown no changes.
+pub(crate) fn passes(structure: &Structure, links: &LinkStore, entity: EntityIndex, term: &Term) -> bool {
+    match *term {
+        Term::Has(info) => structure.holds(entity, info),
+        Term::Saw(..) => false,
+        Term::Link(relation, None) => links.list(relation.index, entity, End::Source).next().is_some(),
+        Term::Link(relation, Some(target)) => {
+            let link = links.get(relation.index).zip(structure.slots().index_of(target));
+            link.is_some_and(|(links, target)| links.find(entity, target).is_some())
+        }
+        Term::Above { relation, component } => {
+            links.holder_above(structure, entity, relation.index, component).is_some()
+        }
+        Term::Family { base, with_base } => {
+            let mut bases = links.lineage(entity).skip(usize::from(!with_base));
+            structure.slots().index_of(base).is_some_and(|base| bases.any(|other| other == base))
+        }
+        Term::Value(never) => match never {},
+    }
+}
+
+/// A query without its types or its rights: enough to tell which rows match.
+#[derive(Clone, Copy)]
+pub(super) struct Matcher<'w> {
+    pub structure: &'w Structure,
+    pub links: &'w LinkStore,
+    /// Current for `structure`.
+    pub state: &'w QueryState<Plan>,
+    pub reader: ReaderId,
+    /// Whether a snapshot, a reader or an index needs to know of this query's writes.
+    pub marks: bool,
+}
+
+impl<'w> Matcher<'w> {
+    #[inline]
+    pub fn new(
+        structure: &'w Structure,
+        links: &'w LinkStore,
+        state: &'w QueryState<Plan>,
+        reader: ReaderId,
+    ) -> Self {
+        let marks = state.writes()
+            && (structure.has_snapshot()
+                || structure.has_change_readers() && writes_watched(structure, state));
+        Matcher { structure, links, state, reader, marks }
+    }
+
+    #[inline]
+    pub fn plan(self) -> &'w Plan {
+        self.state.plan()
+    }
+
+    /// The changes that this reader is shown in a table.
+    #[inline]
+    pub fn shown(self, table: &'w Table, info: &'static TypeInfo, change: Change) -> Option<&'w Bits> {
+        table.change_bits(Interest { info, reader: self.reader, change }).map(|bits| &bits.shown)
+    }
+
+    /// Answers a term about a living entity, with the changes that this reader is shown.
+    pub fn passes(self, entity: EntityIndex, term: &Term) -> bool {
+        let Term::Saw(info, change) = *term else { return passes(self.structure, self.links, entity, term) };
+        let place = self.structure.place_of(entity, info);
+        place.is_some_and(|(table, row)| {
+            self.shown(table, info, change).is_some_and(|shown| shown.get(row.index()))
+        })
+    }
+
+    /// Whether a living entity meets the query's own terms.
+    #[inline]
+    pub fn admits(self, entity: EntityIndex, at: Location) -> bool {
+        match self.state.table_match(at.table) {
+            TableMatch::Nothing => false,
+            TableMatch::AllRows => true,
+            TableMatch::SomeRows => self.plan().expr.holds(|term| self.passes(entity, term)),
+        }
+    }
+
+    /// Records that these rows are handed out through `&mut T`.
+    #[inline]
+    pub fn mark(self, spans: &[Span]) {
+        if self.marks {
+            mark(self.structure, self.links, self.state, self.reader, spans);
+        }
+    }
+}
+
+#[inline(never)]
+fn writes_watched(structure: &Structure, state: &QueryState<Plan>) -> bool {
+    state.terms().iter().any(|(info, how)| how.writes() && structure.is_watched(info.index))
+}
+
+/// It takes no `Matcher`, which callers would have to lay out in memory.
+#[inline(never)]
+fn mark(
+    structure: &Structure,
+    links: &LinkStore,
+    state: &QueryState<Plan>,
+    writer: ReaderId,
+    spans: &[Span],
+) {
+    for (term, (info, _)) in state.terms().iter().enumerate().filter(|(_, term)| term.1 == Use::Write) {
+        let guards = || state.plan().guards.iter().filter(|guard| guard.0 == term).map(|guard| &guard.1);
+        for span in spans {
+            let table = structure.table(span.table);
+            if !info.options.sparse && guards().all(|guard| guard.on_table(table) == Some(true)) {
+                table.note_writes(info.index, span.rows(structure), writer);
+                continue;
+            }
+            for &entity in span.entities(structure) {
+                if guards().all(|guard| guard.holds(|term| passes(structure, links, entity, term)))
+                    && let Some((holder, row)) = structure.place_of(entity, info)
+                {
+                    holder.note_write(info.index, row, writer);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! A set of rows that is scanned in time proportional to its members.
+//!
+//! A plain bit set costs a word for every 64 rows however few are set. This one has a second level, with a bit for
+//! each word, so a scan passes over 4,096 empty rows at a time.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The positions of the set bits, lowest first.
+#[inline]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+/// The positions of the set bits in `words` words, lowest first.
+pub(crate) fn ones_across(words: usize, word_at: impl Fn(usize) -> u64) -> impl Iterator<Item = usize> {
+    let (mut next, mut rest) = (0, 0_u64);
+    std::iter::from_fn(move || {
+        while rest == 0 && next < words {
+            (rest, next) = (word_at(next), next + 1);
+        }
+        let bit = (rest != 0).then(|| (next - 1) * 64 + rest.trailing_zeros() as usize);
+        rest &= rest.wrapping_sub(1);
+        bit
+    })
+}
+
+/// A word with the lowest `count` bits set, or all of them.
+#[inline]
+pub(crate) fn low_bits(count: usize) -> u64 {
+    if count >= 64 { !0 } else { (1 << count) - 1 }
+}
+
+/// The part of `rows` that is in the word at `at`.
+#[inline]
+pub(crate) fn word_of_range(at: usize, rows: &Range<usize>) -> u64 {
+    low_bits(rows.end.saturating_sub(at * 64)) & !low_bits(rows.start.saturating_sub(at * 64))
+}
+
+/// Rows under one word of the summary.
+pub(crate) const BLOCK: usize = 64 * 64;
+/// A block with more members than this is better walked by runs than by rows.
+const FEW_ROWS: usize = 192;
+/// Blocks are listed until they have this many rows, as each loop over a list ends in a mispredicted branch.
+const LISTED_ROWS: usize = 512;
+/// Room for that many, and one more block's and word's.
+pub(crate) type RowBuffer = [u32; LISTED_ROWS + FEW_ROWS + 64];
+
+/// A bit per row, under a summary bit per word. A summary bit may be set over an empty word.
+///
+/// The words are atomic so that parallel loops can share them; joining the threads orders the writes.
+#[derive(Default)]
+pub(crate) struct Bits {
+    words: Vec<AtomicU64>,
+    summary: Vec<AtomicU64>,
+}
+
+/// Sets bits in a word that threads share, and spares them the write if the bits are set.
+#[inline]
+pub(crate) fn raise(word: &AtomicU64, mask: u64) {
+    if word.load(Relaxed) & mask != mask {
+        word.fetch_or(mask, Relaxed);
+    }
+}
+
+impl Bits {
+    /// Makes room for exactly `rows`.
+    pub fn resize(&mut self, rows: usize) {
+        for (words, len) in
+            [(&mut self.words, rows.div_ceil(64)), (&mut self.summary, rows.div_ceil(64 * 64))]
+        {
+            words.resize_with(len, AtomicU64::default);
+            words.shrink_to_fit();
+        }
+    }
+
+    #[inline]
+    pub fn word(&self, at: usize) -> u64 {
+        self.words.get(at).map_or(0, |word| word.load(Relaxed))
+    }
+
+    /// Which of the words `64 * block..` may have a bit set.
+    #[inline]
+    pub fn summary(&self, block: usize) -> u64 {
+        self.summary.get(block).map_or(0, |word| word.load(Relaxed))
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> bool {
+        self.word(row / 64) >> (row % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn set_word(&self, at: usize, mask: u64) {
+        raise(&self.words[at], mask);
+        raise(&self.summary[at / 64], 1 << (at % 64));
+    }
+
+    #[inline]
+    pub fn set_mut(&mut self, row: usize) {
+        *self.words[row / 64].get_mut() |= 1 << (row % 64);
+        *self.summary[row / (64 * 64)].get_mut() |= 1 << (row / 64 % 64);
+    }
+
+    #[inline]
+    pub fn set_rows(&self, rows: Range<usize>) {
+        for at in rows.start / 64..rows.end.div_ceil(64) {
+            self.set_word(at, word_of_range(at, &rows));
+        }
+    }
+
+    /// Clears a bit and returns what it was.
+    #[inline]
+    pub fn take(&mut self, row: usize) -> bool {
+        let (word, bit) = (self.words[row / 64].get_mut(), 1 << (row % 64));
+        let was_set = *word & bit != 0;
+        *word &= !bit;
+        was_set
+    }
+
+    /// The non-empty words and their positions.
+    pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
+        let marked = ones_across(self.summary.len(), |block| self.summary(block));
+        marked.map(|at| (at, self.word(at))).filter(|&(_, word)| word != 0)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        self.words().flat_map(|(at, word)| ones(word).map(move |bit| at * 64 + bit))
+    }
+
+    /// Takes blocks off the front of `blocks` and lists their rows, until `rows` is full or a block is crowded.
+    /// Returns how many it listed.
+    ///
+    /// A plain loop over scattered bits mispredicts about once for each. This decodes a word's first two
+    /// and last whether or not they are there, and counts only those that are.
+    #[inline(always)] // So that it takes on the instructions of its caller.
+    pub(super) fn list(&self, blocks: &mut Range<usize>, rows: &mut RowBuffer) -> usize {
+        let mut found = 0;
+        for block in blocks.clone() {
+            if found > LISTED_ROWS {
+                break;
+            }
+            let (before, words) = (found, self.words.get(block * 64..).unwrap_or_default());
+            for bit in ones(self.summary(block)) {
+                let Some(word) = words.get(bit) else { break };
+                let (base, word) = ((block * BLOCK + bit * 64) as u32, word.load(Relaxed));
+                let Some(room) = rows.get_mut(found..found + 64) else { return before };
+                let count = word.count_ones() as usize;
+                found += count;
+                room[0] = base + word.trailing_zeros();
+                room[1] = base + (word & word.wrapping_sub(1)).trailing_zeros();
+                room[2] = (base + 63).wrapping_sub(word.leading_zeros());
+                if count > 3 {
+                    if found - before > FEW_ROWS {
+                        return before;
+                    }
+                    room.iter_mut().zip(ones(word)).for_each(|(row, bit)| *row = base + bit as u32);
+                }
+            }
+            blocks.start += 1;
+        }
+        found
+    }
+
+    /// Clears the set while nobody else writes to it.
+    pub fn clear_shared(&self) {
+        for (block, summary) in self.summary.iter().enumerate() {
+            let touched = summary.load(Relaxed);
+            if touched != 0 {
+                summary.store(0, Relaxed);
+                ones(touched)
+                    .filter_map(|bit| self.words.get(block * 64 + bit))
+                    .for_each(|w| w.store(0, Relaxed));
+            }
+        }
+    }
+
+    /// Clears the rows from `first` on.
+    pub fn clear_from(&mut self, first: usize) {
+        for block in first / BLOCK..self.summary.len() {
+            for bit in ones(self.summary(block)) {
+                if let Some(word) = self.words.get_mut(block * 64 + bit) {
+                    *word.get_mut() &= word_of_range(block * 64 + bit, &(0..first));
+                }
+            }
+        }
+    }
+
+    pub fn clear(&mut self) {
+        for (summary, words) in self.summary.iter_mut().zip(self.words.chunks_mut(64)) {
+            if std::mem::take(summary.get_mut()) != 0 {
+                words.iter_mut().for_each(|word| *word.get_mut() = 0);
+            }
+        }
+    }
+}

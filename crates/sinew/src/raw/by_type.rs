@@ -1,0 +1,69 @@
+//! A map from types to one store each.
+//!
+//! Look-ups go by a type's index, which is fast but differs between runs. So visits go by stable name.
+
+use super::{TypeIndex, TypeInfo};
+
+pub(crate) struct ByType<S> {
+    by_index: Vec<Option<Box<S>>>,
+    types: Vec<&'static TypeInfo>,
+}
+
+impl<S> Default for ByType<S> {
+    fn default() -> Self {
+        ByType { by_index: Vec::new(), types: Vec::new() }
+    }
+}
+
+impl<S> ByType<S> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.types.is_empty()
+    }
+
+    #[inline]
+    pub fn types(&self) -> &[&'static TypeInfo] {
+        &self.types
+    }
+
+    #[inline]
+    pub fn get(&self, index: TypeIndex) -> Option<&S> {
+        self.by_index.get(index.index())?.as_deref()
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, index: TypeIndex) -> Option<&mut S> {
+        self.by_index.get_mut(index.index())?.as_deref_mut()
+    }
+
+    #[inline]
+    pub fn get_or_insert(&mut self, info: &'static TypeInfo, make: impl FnOnce() -> S) -> &mut S {
+        let at = info.index.index();
+        if self.by_index.len() <= at {
+            self.by_index.resize_with(at + 1, || None);
+        }
+        self.by_index[at].get_or_insert_with(|| {
+            let store = Box::new(make());
+            self.types.insert(self.types.partition_point(|other| other.name < info.name), info);
+            store
+        })
+    }
+
+    #[inline]
+    pub fn entries(&self) -> impl Iterator<Item = (&'static TypeInfo, &S)> {
+        self.types.iter().filter_map(|&info| Some((info, self.get(info.index)?)))
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &S> {
+        self.entries().map(|(_, store)| store)
+    }
+
+    pub fn for_each_mut(&mut self, mut visit: impl FnMut(&'static TypeInfo, &mut S)) {
+        for &info in &self.types {
+            if let Some(store) = &mut self.by_index[info.index.index()] {
+                visit(info, store);
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The frozen values that the pages of a snapshot point into.
+
+use super::{ALIGN, Column};
+use crate::raw::TypeInfo;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
+
+#[derive(Clone)]
+#[allow(dead_code, reason = "it is held only to keep the memory")]
+enum Owner {
+    Bytes(Arc<[MaybeUninit<u8>]>),
+    Column(Arc<Column>),
+    /// The values are a live column's, and this counts towards the guard of its borrow.
+    Window(Arc<()>),
+}
+
+/// `len` values at `data`, which nobody writes or drops while a clone of the block is in use.
+#[derive(Clone)]
+pub(super) struct Block {
+    info: &'static TypeInfo,
+    data: *const u8,
+    len: usize,
+    owner: Owner,
+}
+
+// SAFETY: a block only reads its values, and every stored type is `Send + Sync`.
+unsafe impl Send for Block {}
+// SAFETY: `&Block` gives only shared references to its values.
+unsafe impl Sync for Block {}
+
+impl Block {
+    pub fn of(column: Column) -> Block {
+        Block {
+            info: column.info,
+            data: column.data,
+            len: column.len,
+            owner: Owner::Column(Arc::new(column)),
+        }
+    }
+
+    /// # Safety
+    /// No clone of the block is used after the column is next written or dropped.
+    pub unsafe fn window(column: &Column, guard: Arc<()>) -> Block {
+        Block { info: column.info, data: column.data, len: column.len, owner: Owner::Window(guard) }
+    }
+
+    /// Clones of some rows. Panics if the type is not `Clone`.
+    pub fn cloned(column: &Column, rows: Range<usize>) -> Block {
+        assert!(rows.start <= rows.end && rows.end <= column.len);
+        if !column.info.impls.copy {
+            let mut clones = Column::aligned(column.info, 1);
+            clones.set_capacity(rows.len());
+            rows.for_each(|row| clones.push_clone(column.value(row)));
+            return Block::of(clones);
+        }
+        // A copy is a fifth faster between addresses that are aligned alike. The allocator is not asked for
+        // that, since it would not reuse the memory of the last snapshot, which is still in the cache.
+        let size = rows.len() * column.size;
+        let align = column.info.layout.align().max(if size > 1024 { ALIGN } else { 1 });
+        let mut bytes = Arc::<[u8]>::new_uninit_slice(size + align - 1);
+        let room = Arc::get_mut(&mut bytes).expect("a new allocation").as_mut_ptr();
+        let offset = room.addr().wrapping_neg() % align;
+        // SAFETY: the rows are live and `Copy`, and there is room for them from any offset under `align`.
+        unsafe { ptr::copy_nonoverlapping(column.row_ptr(rows.start), room.add(offset).cast(), size) };
+        let data = Arc::as_ptr(&bytes).cast::<u8>().wrapping_add(offset);
+        Block { info: column.info, data, len: rows.len(), owner: Owner::Bytes(bytes) }
+    }
+
+    /// Some of its rows, which keep all of them alive.
+    pub fn part(&self, rows: Range<usize>) -> Block {
+        assert!(rows.start <= rows.end && rows.end <= self.len);
+        let data = self.data.wrapping_add(rows.start * self.info.layout.size());
+        Block { info: self.info, data, len: rows.len(), owner: self.owner.clone() }
+    }
+
+    #[inline]
+    pub fn info(&self) -> &'static TypeInfo {
+        self.info
+    }
+
+    #[inline]
+    pub fn data(&self) -> *const u8 {
+        self.data
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+}

@@ -1,0 +1,90 @@
+//! A column's dirty marks: by page, and for `Copy` values also by row.
+
+use super::page::{Page, RowSet, WORDS};
+use crate::raw::bits::{raise, word_of_range};
+use crate::raw::pages::{DirtyPages, PAGE, Pages};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// [`DirtyPages`] that also know which rows of a dirty page were written. So each write must mark its own row.
+#[derive(Default)]
+pub(in crate::raw) struct DirtyRows {
+    pub(super) pages: DirtyPages<Page>,
+    /// A bit for each row of the base's pages, set only under a page's mark. Empty where pages are never patched.
+    rows: Box<[AtomicU64]>,
+}
+
+impl DirtyRows {
+    #[inline]
+    pub fn mark_mut(&mut self, row: usize) {
+        if !self.pages.is_blank() {
+            if let Some(word) = self.rows.get_mut(row / 64) {
+                *word.get_mut() |= 1 << (row % 64);
+            }
+            self.pages.mark_mut(row);
+        }
+    }
+
+    /// Marks both rows that a swap-removal touches.
+    #[inline]
+    pub fn mark_swap(&mut self, row: usize, last: usize) {
+        if !self.pages.is_blank() {
+            self.mark_both(row, last);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_both(&mut self, row: usize, last: usize) {
+        self.mark_mut(row);
+        self.mark_mut(last);
+    }
+
+    #[inline]
+    pub fn mark(&self, row: usize) {
+        self.pages.mark(row);
+        if let Some(word) = self.rows.get(row / 64) {
+            raise(word, 1 << (row % 64));
+        }
+    }
+
+    pub fn mark_rows(&self, rows: Range<usize>) {
+        self.pages.mark_rows(rows.clone());
+        if !self.pages.is_all_dirty() {
+            for at in rows.start / 64..rows.end.div_ceil(64).min(self.rows.len()) {
+                raise(&self.rows[at], word_of_range(at, &rows));
+            }
+        }
+    }
+
+    pub fn mark_all(&self) {
+        self.pages.mark_all();
+    }
+
+    /// A page of the base, and the rows in which the live page of `len` rows may differ from what is under
+    /// its patch. `None` if that may be any row.
+    pub(super) fn dirty_rows(&self, page: usize, len: usize) -> Option<(&Page, RowSet)> {
+        let base = self.pages.base().page(page).filter(|base| base.len() == len)?;
+        let written =
+            self.rows.get(page * WORDS..(page + 1) * WORDS).filter(|_| !self.pages.is_all_dirty())?;
+        let mut rows = base.patched();
+        for (at, word) in written.iter().enumerate() {
+            rows.0[at] |= word.load(Relaxed) & word_of_range(at, &(0..len));
+        }
+        Some((base, rows))
+    }
+
+    /// Records that the live data now equals `pages`. Returns the previous base.
+    pub(super) fn rebase(&mut self, pages: &Pages<Page>, by_row: bool) -> Pages<Page> {
+        let words = if by_row { pages.len().div_ceil(PAGE) * WORDS } else { 0 };
+        if self.rows.len() != words {
+            let mut rows = Vec::new();
+            rows.resize_with(words, AtomicU64::default);
+            self.rows = rows.into();
+        } else if by_row {
+            for page in self.pages.marked() {
+                self.rows[page * WORDS..][..WORDS].iter_mut().for_each(|word| *word.get_mut() = 0);
+            }
+        }
+        self.pages.rebase(pages)
+    }
+}

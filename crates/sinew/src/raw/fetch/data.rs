@@ -1,0 +1,385 @@
+//! What a query hands out for each entity, and how each kind of term finds it.
+
+use super::state::Record;
+use crate::entity::Entity;
+use crate::raw::rows::Slot;
+use crate::raw::{
+    Component, EntityIndex, Mutable, ReaderId, Row, SparseSet, Structure, Table, TableId, TypeIndex,
+    TypeInfo, for_tuples,
+};
+
+/// How a term uses a component.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Read,
+    /// Marked as written for every row that is handed out.
+    Write,
+    /// Marked as written by the handle, if it is.
+    WriteOnDemand,
+    /// Read on other entities than the matched ones.
+    ReadAnywhere,
+    /// Only asked whether it is there.
+    Presence,
+}
+
+impl Use {
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Use::Write | Use::WriteOnDemand)
+    }
+}
+
+/// Hears what query data fetches, and builds an expression for the entities that it matches. This folder listens for
+/// what safety needs, and `query/` for the whole meaning.
+pub trait Describe: Sized {
+    type Expr;
+    /// A term that takes one entry in a table's record. Gives "has the component".
+    fn fetch(&mut self, info: &'static TypeInfo, how: Use) -> Self::Expr;
+    /// Describes a part that matching entities may lack. Its terms are handed out only where all of it matches.
+    fn optional(&mut self, describe: fn(&mut Self) -> Self::Expr) -> Self::Expr;
+    /// "Has an ancestor along the relation with the component."
+    fn above(relation: &'static TypeInfo, component: &'static TypeInfo) -> Self::Expr;
+    fn all(parts: Vec<Self::Expr>) -> Self::Expr;
+    fn any(parts: Vec<Self::Expr>) -> Self::Expr;
+}
+
+/// Climbs relations for [`Up`](super::Up). A wrong answer gives the wrong entity's value, and nothing worse.
+pub trait Ancestry: Sync {
+    /// The nearest ancestor along the relation that has the component.
+    fn holder_above(
+        &self,
+        structure: &Structure,
+        entity: EntityIndex,
+        relation: TypeIndex,
+        component: &TypeInfo,
+    ) -> Option<Entity>;
+}
+
+/// What a query gives for each entity: a term, or a tuple of up to 16.
+///
+/// | Term | Gives | Matches |
+/// |---|---|---|
+/// | `Entity` | the handle | any entity |
+/// | `&T` | the component | those with `T` |
+/// | `&mut T` | the component; every row handed out counts as changed | those with `T` |
+/// | [`Mut<T>`](crate::Mut) | a handle that counts as changed only when written | those with `T` |
+/// | `Option<Q>` | `Q` where it matches | any entity |
+/// | [`Has<T>`](crate::Has) | a `bool` | any entity |
+/// | [`Or<(Q, R)>`](crate::Or) | `(Option<Q>, Option<R>)` | those that match at least one |
+/// | [`Up<T, R>`](crate::Up) | `&T` of the nearest ancestor that has it | those with such an ancestor |
+///
+/// # Safety
+/// It cannot be implemented outside the library. `describe` must declare all that the other items touch.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not something that a query can fetch",
+    note = "borrow components, as in `&T` or `&mut T`, where `T` derives `Component`",
+    note = "an `immutable` component can only be read: replace it with `insert`",
+    note = "filters such as `With<T>` go second, as in `Query<&T, With<U>>` or `.filter::<With<U>>()`"
+)]
+pub unsafe trait QueryData {
+    /// What is handed out through `&mut Query`.
+    type Item<'a>;
+    /// What is handed out through `&Query`: reads last as long as the world's borrow `'w`, and what
+    /// the query could write only as long as the query's borrow `'q`.
+    type Shared<'w, 'q>;
+    #[doc(hidden)]
+    type Fetch<'a>: Copy;
+    /// How many entries `describe` adds to the terms.
+    #[doc(hidden)]
+    const COLUMNS: usize;
+    #[doc(hidden)]
+    fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr;
+    /// `at` is a table whose record is current, with `columns` at this term's first entry.
+    #[doc(hidden)]
+    unsafe fn open(at: At<'_>) -> Self::Fetch<'_>;
+    /// For this and the next two, `row` is in the table.
+    #[doc(hidden)]
+    unsafe fn matches(fetch: Self::Fetch<'_>, row: usize) -> bool;
+    /// The row has each table component that is not optional, and the caller has the right to it for `'a` and hands it out only once.
+    #[doc(hidden)]
+    unsafe fn item<'a>(fetch: Self::Fetch<'a>, row: usize) -> Self::Item<'a>;
+    /// The row matches, and nobody writes it for `'q`.
+    #[doc(hidden)]
+    unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q>;
+}
+
+/// Query data that writes nothing, and so needs only `&World`.
+///
+/// # Safety
+/// It cannot be implemented outside the library.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` writes, and this query can only read",
+    note = "use `world.query_mut` in place of `world.query`"
+)]
+pub unsafe trait ReadOnly: QueryData {}
+
+/// One table, as one term sees it.
+#[derive(Clone, Copy)]
+pub struct At<'a> {
+    pub(super) structure: &'a Structure,
+    pub(super) ancestry: &'a dyn Ancestry,
+    pub(super) table: TableId,
+    pub(super) columns: *const Record,
+    /// Who to record writes as, if anyone needs them recorded.
+    pub(super) writer: Option<ReaderId>,
+}
+
+impl<'a> At<'a> {
+    #[inline]
+    pub(super) fn table(self) -> &'a Table {
+        // SAFETY: an `At` is only made for a table that has a current record.
+        unsafe { self.structure.tables().get_unchecked(self.table.index()) }
+    }
+
+    /// Steps past a term's columns, and returns where it stood.
+    #[inline]
+    pub(super) fn advance(&mut self, columns: usize) -> At<'a> {
+        let here = *self;
+        self.columns = self.columns.wrapping_add(columns);
+        here
+    }
+}
+
+/// Where one component's values are, for the rows of one table.
+pub struct Cells<'a, T> {
+    /// Null if the table lacks the component.
+    pub(super) data: *mut T,
+    /// For a sparse component: its set, and the entity of each row.
+    set: Option<(&'a SparseSet, &'a [EntityIndex])>,
+}
+
+impl<T> Clone for Cells<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Cells<'_, T> {}
+
+impl<'a, T: Component> Cells<'a, T> {
+    /// # Safety
+    /// `at.columns` points at `T`'s entry.
+    #[inline]
+    pub(super) unsafe fn open(at: At<'a>) -> Self {
+        if T::SPARSE {
+            let set = at.structure.sparse_set(T::type_index());
+            let data = set.map_or(std::ptr::null_mut(), SparseSet::data);
+            return Cells { data, set: set.map(|set| (set, at.table().entities())) };
+        }
+        // SAFETY: the caller points at an entry of a record.
+        Cells { data: unsafe { at.columns.read().0.cast() }, set: None }
+    }
+
+    #[inline]
+    fn sparse_row(self, row: usize) -> Option<Row> {
+        self.set.and_then(|(set, entities)| set.row(entities[row]))
+    }
+
+    #[inline]
+    pub(super) fn has(self, row: usize) -> bool {
+        if T::SPARSE { self.sparse_row(row).is_some() } else { !self.data.is_null() }
+    }
+
+    /// The position in `data` of a row that has the component.
+    #[inline]
+    pub(super) fn position(self, row: usize) -> usize {
+        if T::SPARSE { self.sparse_row(row).expect("a matching row").index() } else { row }
+    }
+
+    /// # Safety
+    /// The row is in the table and has the component.
+    #[inline]
+    pub(super) unsafe fn at(self, row: usize) -> *mut T {
+        // SAFETY: the row has the component, so its position is within the column.
+        unsafe { self.data.add(self.position(row)) }
+    }
+
+    pub(super) fn sparse_table(self) -> Option<&'a Table> {
+        self.set.map(|(set, _)| set.table())
+    }
+}
+
+macro_rules! reference_term {
+    ($bound:ident, $use:ident, $shared:lifetime, $w:lifetime, $q:lifetime, $($mut:ident)?) => {
+        // SAFETY: it declares its one component, and touches only that.
+        unsafe impl<T: $bound> QueryData for &$($mut)? T {
+            type Item<'a> = &'a $($mut)? T;
+            type Shared<$w, $q> = &$shared T;
+            type Fetch<'a> = Cells<'a, T>;
+            const COLUMNS: usize = 1;
+
+            fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
+                terms.fetch(T::info(), Use::$use)
+            }
+
+            #[inline]
+            unsafe fn open(at: At<'_>) -> Cells<'_, T> {
+                // SAFETY: `at` is at this term's entries of a current record.
+                unsafe { Cells::open(at) }
+            }
+
+            #[inline]
+            unsafe fn matches(cells: Cells<'_, T>, row: usize) -> bool {
+                cells.has(row)
+            }
+
+            #[inline]
+            unsafe fn item<'a>(cells: Self::Fetch<'a>, row: usize) -> Self::Item<'a> {
+                // SAFETY: the row matches, and the caller has the right to it.
+                unsafe { &$($mut)? *cells.at(row) }
+            }
+
+            #[inline]
+            unsafe fn shared<$w, $q>(cells: Self::Fetch<$w>, row: usize) -> Self::Shared<$w, $q> {
+                // SAFETY: the row matches. A query that reads `T` never writes it, and one that
+                // writes it is borrowed for as long as this reference.
+                unsafe { &*cells.at(row) }
+            }
+        }
+    };
+}
+reference_term!(Component, Read, 'w, 'w, 'q,);
+reference_term!(Mutable, Write, 'q, 'w, 'q, mut);
+
+// SAFETY: it only reads.
+unsafe impl<T: Component> ReadOnly for &T {}
+
+/// The handles of a table's rows.
+#[derive(Clone, Copy)]
+pub struct Handles<'a> {
+    pub(super) rows: &'a [EntityIndex],
+    slots: &'a [Slot],
+}
+
+impl Handles<'_> {
+    /// # Safety
+    /// `row` is in `rows`.
+    #[inline]
+    pub(super) unsafe fn at(self, row: usize) -> Entity {
+        // SAFETY: every row of a table names a living slot.
+        unsafe {
+            let index = *self.rows.get_unchecked(row);
+            index.with_generation(self.slots.get_unchecked(index.index()).generation)
+        }
+    }
+}
+
+// SAFETY: it touches no component.
+unsafe impl QueryData for Entity {
+    type Item<'a> = Entity;
+    type Shared<'w, 'q> = Entity;
+    type Fetch<'a> = Handles<'a>;
+    const COLUMNS: usize = 0;
+
+    fn describe<Listener: Describe>(_: &mut Listener) -> Listener::Expr {
+        Listener::all(Vec::new())
+    }
+
+    #[inline]
+    unsafe fn open(at: At<'_>) -> Handles<'_> {
+        Handles { rows: at.table().entities(), slots: at.structure.slots().all() }
+    }
+
+    #[inline]
+    unsafe fn matches(_: Handles<'_>, _: usize) -> bool {
+        true
+    }
+
+    #[inline]
+    unsafe fn item<'a>(handles: Self::Fetch<'a>, row: usize) -> Self::Item<'a> {
+        // SAFETY: the row is in the table.
+        unsafe { handles.at(row) }
+    }
+
+    #[inline]
+    unsafe fn shared<'w, 'q>(handles: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
+        // SAFETY: the row is in the table.
+        unsafe { handles.at(row) }
+    }
+}
+
+// SAFETY: it writes nothing.
+unsafe impl ReadOnly for Entity {}
+
+// SAFETY: it declares what `Q` does, and fetches only where `Q` matches.
+unsafe impl<Q: QueryData> QueryData for Option<Q> {
+    type Item<'a> = Option<Q::Item<'a>>;
+    type Shared<'w, 'q> = Option<Q::Shared<'w, 'q>>;
+    type Fetch<'a> = Q::Fetch<'a>;
+    const COLUMNS: usize = Q::COLUMNS;
+
+    fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
+        terms.optional(Q::describe);
+        Listener::all(Vec::new())
+    }
+
+    #[inline]
+    unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
+        // SAFETY: `at` is at this term's entries of a current record.
+        unsafe { Q::open(at) }
+    }
+
+    #[inline]
+    unsafe fn matches(_: Self::Fetch<'_>, _: usize) -> bool {
+        true
+    }
+
+    #[inline]
+    unsafe fn item<'a>(fetch: Self::Fetch<'a>, row: usize) -> Self::Item<'a> {
+        // SAFETY: `Q` is fetched only where it matches.
+        unsafe { if Q::matches(fetch, row) { Some(Q::item(fetch, row)) } else { None } }
+    }
+
+    #[inline]
+    unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
+        // SAFETY: `Q` is fetched only where it matches.
+        unsafe { if Q::matches(fetch, row) { Some(Q::shared(fetch, row)) } else { None } }
+    }
+}
+
+// SAFETY: `Q` only reads.
+unsafe impl<Q: ReadOnly> ReadOnly for Option<Q> {}
+
+macro_rules! tuple_data {
+    ($($ty:ident $var:ident)*) => {
+        // SAFETY: it passes each call, under the same contract, to its elements in one order.
+        #[allow(unused_variables, unused_mut, unused_unsafe, clippy::unused_unit)]
+        unsafe impl<$($ty: QueryData),*> QueryData for ($($ty,)*) {
+            type Item<'a> = ($($ty::Item<'a>,)*);
+            type Shared<'w, 'q> = ($($ty::Shared<'w, 'q>,)*);
+            type Fetch<'a> = ($($ty::Fetch<'a>,)*);
+            const COLUMNS: usize = 0 $(+ $ty::COLUMNS)*;
+
+            fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
+                Listener::all(vec![$($ty::describe(terms)),*])
+            }
+
+            #[inline]
+            unsafe fn open(mut at: At<'_>) -> Self::Fetch<'_> {
+                // SAFETY: each element gets its own columns.
+                unsafe { ($($ty::open(at.advance($ty::COLUMNS)),)*) }
+            }
+
+            #[inline]
+            unsafe fn matches(($($var,)*): Self::Fetch<'_>, row: usize) -> bool {
+                // SAFETY: the row is in the table.
+                unsafe { true $(&& $ty::matches($var, row))* }
+            }
+
+            #[inline]
+            unsafe fn item<'a>(($($var,)*): Self::Fetch<'a>, row: usize) -> Self::Item<'a> {
+                // SAFETY: the query's state has checked that the elements do not alias.
+                unsafe { ($($ty::item($var, row),)*) }
+            }
+
+            #[inline]
+            unsafe fn shared<'w, 'q>(($($var,)*): Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
+                // SAFETY: the row is in the table, and nobody writes it for `'q`.
+                unsafe { ($($ty::shared($var, row),)*) }
+            }
+        }
+
+        // SAFETY: every element only reads.
+        unsafe impl<$($ty: ReadOnly),*> ReadOnly for ($($ty,)*) {}
+    };
+}
+for_tuples!(tuple_data);

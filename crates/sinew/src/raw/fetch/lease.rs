@@ -1,0 +1,252 @@
+//! The right to a query's rows, and looking single entities up under it.
+
+use super::Invariant;
+use super::data::{Ancestry, At, QueryData, ReadOnly};
+use super::spans::{Span, Spans};
+use super::state::{Bounds, MatchedTables, NO_SOLE_TABLE, QueryState, Record, SOLE_COLUMNS, TableMatch};
+use crate::entity::Entity;
+use crate::raw::rows::Slot;
+use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId};
+use std::marker::PhantomData;
+
+/// For `'w`, nobody else writes what `D` reads or touches what it writes.
+pub(crate) struct Rights<'w, D> {
+    structure: &'w Structure,
+    /// The entities for which that holds; `None` for all.
+    within: Option<&'w Bounds>,
+    /// Whether the sparse components of the bounds matter, so that each row must be checked for them.
+    checks_rows: bool,
+    data: Invariant<D>,
+}
+
+impl<'w, D: QueryData> Rights<'w, D> {
+    #[inline]
+    pub fn reading(storage: &'w Storage) -> Self
+    where
+        D: ReadOnly,
+    {
+        Rights { structure: storage, within: None, checks_rows: false, data: PhantomData }
+    }
+
+    #[inline]
+    pub fn writing(storage: &'w mut Storage) -> Self {
+        Rights { structure: storage, within: None, checks_rows: false, data: PhantomData }
+    }
+
+    /// # Safety
+    /// The caller holds the claims of a query of `D` with these bounds, for `'w`.
+    #[inline]
+    pub(in crate::raw) unsafe fn within(
+        structure: &'w Structure,
+        bounds: &'w Bounds,
+        checks_rows: bool,
+    ) -> Self {
+        Rights { structure, within: Some(bounds), checks_rows, data: PhantomData }
+    }
+
+    #[inline]
+    pub fn structure(&self) -> &'w Structure {
+        self.structure
+    }
+
+    /// Panics unless the state is that of a query of `D`, is current, and keeps within the rights. `Mut<T>` records
+    /// its writes as those of `writer`, if there is one.
+    #[inline]
+    pub fn lease<P>(
+        self,
+        state: &'w QueryState<P>,
+        ancestry: &'w dyn Ancestry,
+        writer: Option<ReaderId>,
+    ) -> Lease<'w, D> {
+        let matched = &state.tables;
+        // Bounds that are the state's own come from its grant, which has checked all this.
+        if !self.within.is_some_and(|bounds| std::ptr::eq(bounds, matched.bounds())) {
+            matched.check_data::<D>();
+            assert!(
+                matched.is_current(self.structure)
+                    && self.within.is_none_or(|outer| matched.bounds().is_within(outer))
+            );
+        }
+        Lease {
+            scope: Scope { structure: self.structure, matched, ancestry, writer },
+            slots: self.structure.slots().all(),
+            records: &matched.records,
+            sole_table: matched.sole_table,
+            sole_columns: matched.sole_columns,
+            is_narrowed: false,
+            is_confined: self.within.is_some(),
+            checks_rows: self.checks_rows,
+            data: PhantomData,
+        }
+    }
+}
+
+/// The caller's part in a look-up. It can only take rows away.
+pub(crate) trait RowFilter {
+    /// Is asked about a living entity, unless its table matches whole and the lease is not narrowed.
+    fn admits(&self, entity: EntityIndex, at: Location) -> bool;
+    /// Is told of rows that are handed out to be written.
+    fn mark(&self, spans: &[Span]);
+}
+
+/// What every loop carries. `matched` is current for `structure`.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'w> {
+    pub structure: &'w Structure,
+    pub matched: &'w MatchedTables,
+    ancestry: &'w dyn Ancestry,
+    writer: Option<ReaderId>,
+}
+
+impl<'w> Scope<'w> {
+    #[inline]
+    fn at(self, table: TableId, columns: *const Record) -> At<'w> {
+        At { structure: self.structure, ancestry: self.ancestry, table, columns, writer: self.writer }
+    }
+
+    /// # Safety
+    /// The scope is that of a query of `D`, `records` are its own, and the table matches.
+    #[inline]
+    pub unsafe fn open<D: QueryData>(self, records: &[Record], table: TableId) -> D::Fetch<'w> {
+        // SAFETY: a matching table has a record, in which the columns of `D` follow the first entry.
+        unsafe { D::open(self.at(table, records.as_ptr().add(table.index() * (D::COLUMNS + 1) + 1))) }
+    }
+}
+
+/// [`Rights`], with the tables of one query.
+pub(crate) struct Lease<'w, D> {
+    pub(super) scope: Scope<'w>,
+    /// These four are copies, so that a loop of look-ups keeps them in registers.
+    pub(super) slots: &'w [Slot],
+    pub(super) records: &'w [Record],
+    sole_table: TableId,
+    sole_columns: [Record; SOLE_COLUMNS],
+    is_narrowed: bool,
+    is_confined: bool,
+    pub(super) checks_rows: bool,
+    data: Invariant<D>,
+}
+
+impl<D: ReadOnly> Clone for Lease<'_, D> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Lease { ..*self }
+    }
+}
+
+impl<'w, D: QueryData> Lease<'w, D> {
+    #[inline]
+    pub fn reborrow(&mut self) -> Lease<'_, D> {
+        Lease { ..*self }
+    }
+
+    /// To lease other tables. Rights that had bounds now have the query's.
+    pub fn into_rights(self) -> Rights<'w, D> {
+        let within = self.is_confined.then(|| self.scope.matched.bounds());
+        Rights { structure: self.scope.structure, within, checks_rows: self.checks_rows, data: PhantomData }
+    }
+
+    /// From now on, the filter is asked about every entity.
+    pub fn narrow(&mut self) {
+        self.is_narrowed = true;
+        self.sole_table = NO_SOLE_TABLE;
+    }
+
+    /// Panics unless the lease has the right to every row of the spans.
+    #[inline]
+    pub(super) fn check(&self, spans: &Spans<'_>) {
+        assert!(std::ptr::eq(spans.of, self.scope.matched));
+        if self.checks_rows {
+            check_rows(self.scope.structure, self.scope.matched, spans);
+        }
+    }
+
+    /// The columns of a table in which the lease has the right to this living entity, or dead slot's, row.
+    #[inline]
+    pub(super) fn open(
+        &self,
+        entity: EntityIndex,
+        at: Location,
+        filter: &impl RowFilter,
+    ) -> Option<D::Fetch<'w>> {
+        // A dead slot's table is `NONE`, which with 32-bit pointers wraps, to a place that is still out of range.
+        let record = self.records.get(at.table.index().wrapping_mul(D::COLUMNS + 1));
+        let is_whole =
+            record.is_some_and(|first| first.0.addr() == TableMatch::AllRows as usize) && !self.is_narrowed;
+        let is_admitted = is_whole || {
+            std::hint::cold_path();
+            admits_by_row(self.scope.structure, self.scope.matched, self.checks_rows, entity, filter)
+        };
+        // SAFETY: either way the table matches.
+        is_admitted.then(|| unsafe { self.scope.open::<D>(self.records, at.table) })
+    }
+
+    /// A matching entity's place, and its table's columns.
+    #[inline]
+    fn find(&self, entity: Entity, filter: &impl RowFilter) -> Option<(Location, D::Fetch<'w>)> {
+        // Read before any branch, so that a loop of look-ups keeps them in registers.
+        let sole_columns = self.sole_columns;
+        let at =
+            self.slots.get(entity.slot().index()).filter(|slot| slot.generation == entity.generation())?.at;
+        if D::COLUMNS <= SOLE_COLUMNS && at.table == self.sole_table {
+            // SAFETY: the sole table matches whole, and these are its columns.
+            return Some((at, unsafe { D::open(self.scope.at(at.table, sole_columns.as_ptr())) }));
+        }
+        Some((at, self.open(entity.slot(), at, filter)?))
+    }
+
+    #[inline]
+    pub fn contains(&self, entity: Entity, filter: &impl RowFilter) -> bool {
+        self.find(entity, filter).is_some()
+    }
+
+    #[inline]
+    pub fn get<'q>(&'q self, entity: Entity, filter: &impl RowFilter) -> Option<D::Shared<'w, 'q>> {
+        // SAFETY: the lease has the right to the row, and writing it would take `&mut self`.
+        self.find(entity, filter).map(|(at, fetch)| unsafe { D::shared(fetch, at.row.index()) })
+    }
+
+    #[inline]
+    pub fn into_item(self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'w>> {
+        let (at, fetch) = self.find(entity, filter)?;
+        filter.mark(&[Span::one(at)]);
+        // SAFETY: the lease has the right to the row, and is used up.
+        Some(unsafe { D::item(fetch, at.row.index()) })
+    }
+
+    /// Fails with the position of the first entity that does not match or comes a second time.
+    pub fn into_items<const N: usize>(
+        self,
+        entities: [Entity; N],
+        filter: &impl RowFilter,
+    ) -> Result<[D::Item<'w>; N], usize> {
+        let mut places = [Location { table: TableId::NONE, row: Row::NONE }; N];
+        for (position, entity) in entities.into_iter().enumerate() {
+            let found = self.find(entity, filter).filter(|(at, _)| !places[..position].contains(at));
+            places[position] = found.ok_or(position)?.0;
+        }
+        filter.mark(&places.map(Span::one));
+        // SAFETY: the lease has the right to each row, they all differ, and it is used up.
+        Ok(places.map(|at| unsafe { D::item(self.scope.open::<D>(self.records, at.table), at.row.index()) }))
+    }
+}
+
+#[inline(never)]
+fn admits_by_row(
+    structure: &Structure,
+    matched: &MatchedTables,
+    checks_rows: bool,
+    entity: EntityIndex,
+    filter: &dyn RowFilter,
+) -> bool {
+    let at = structure.slots().location(entity);
+    matched.table_match(at.table) != TableMatch::Nothing
+        && filter.admits(entity, at)
+        && (!checks_rows || matched.bounds().admit_entity(structure, entity))
+}
+
+#[inline(never)]
+fn check_rows(structure: &Structure, matched: &MatchedTables, spans: &[Span]) {
+    let mut entities = spans.iter().flat_map(|span| span.entities(structure));
+    assert!(entities.all(|&entity| matched.bounds().admit_entity(structure, entity)));
+}

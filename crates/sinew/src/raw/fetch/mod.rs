@@ -1,0 +1,38 @@
+//! Turning a query's rows into references.
+//!
+//! Which entities match a query is a rich question, and `query/` answers it in safe code. Memory safety needs far
+//! less: that a row exists, has the columns that are fetched, lies within what the system has claimed, and is
+//! handed out mutably only once. This folder checks exactly that, mostly once for each table.
+//!
+//! | Step | Type |
+//! |---|---|
+//! | what to fetch | [`QueryData`] |
+//! | which tables, and where their columns are | [`QueryState`] |
+//! | which rows | [`Spans`] |
+//! | the right to them | [`Rights`], [`Lease`] |
+//! | handing them out | [`Cursor`], [`Part`](drive::Part), [`Tasks`], [`Members`](pairs::Members) |
+
+mod chunk;
+mod cursor;
+mod data;
+mod drive;
+mod lease;
+mod pairs;
+mod spans;
+mod state;
+mod terms;
+mod values;
+
+pub use chunk::{ChunkData, EntityChunk};
+pub(crate) use cursor::{Cursor, CursorMut};
+pub(crate) use data::{Ancestry, Describe, Use};
+pub use data::{QueryData, ReadOnly};
+pub(crate) use drive::Tasks;
+pub(crate) use lease::{Lease, Rights, RowFilter};
+pub(crate) use spans::{RowSink, Span, Spans};
+pub(crate) use state::{Bounds, QueryCache, QueryState, TableFilter, TableMatch};
+pub use terms::{Has, Mut, Or, Up};
+pub(crate) use values::{Values, ValuesMut};
+
+/// Keeps a type parameter from changing by subtyping, so that it stays the type that was checked.
+type Invariant<T> = std::marker::PhantomData<fn(T) -> T>;

@@ -1,0 +1,379 @@
+//! A query's cache: the occupied tables that it matches, and where their columns are.
+//!
+//! Looking each column up for each loop would cost small tables more than the loop. So a query keeps the
+//! addresses, and replays the tables' log when that has moved on. Empty tables cost it nothing.
+
+use super::data::{Describe, QueryData, Use};
+use super::spans::Span;
+use crate::raw::rows::Tables;
+use crate::raw::{EntityIndex, Structure, Table, TableId, TypeInfo, Version, lock};
+use rustc_hash::FxHashMap;
+use std::any::TypeId;
+use std::hash::Hash;
+use std::ptr::{self, NonNull};
+use std::sync::Mutex;
+
+/// Limits that a query is held to, whatever else decides which entities match it.
+#[derive(Clone, Default)]
+pub(crate) struct Bounds {
+    /// Components that every match has.
+    pub with: Vec<&'static TypeInfo>,
+    /// Components that no match has.
+    pub without: Vec<&'static TypeInfo>,
+}
+
+impl Bounds {
+    /// Each component, and whether it must be there.
+    fn limits(&self) -> impl Iterator<Item = (&'static TypeInfo, bool)> {
+        self.with.iter().map(|&info| (info, true)).chain(self.without.iter().map(|&info| (info, false)))
+    }
+
+    /// Whether one demands a component that the other forbids.
+    pub(in crate::raw) fn excludes(&self, other: &Bounds, trust_sparse: bool) -> bool {
+        let mut trusted = self.limits().filter(|(info, _)| trust_sparse || !info.options.sparse);
+        trusted.any(|(info, is_held)| other.limits().any(|limit| limit == (info, !is_held)))
+    }
+
+    pub(super) fn is_within(&self, outer: &Bounds) -> bool {
+        ptr::eq(self, outer) || outer.limits().all(|limit| self.limits().any(|own| own == limit))
+    }
+
+    pub(super) fn admit_entity(&self, structure: &Structure, entity: EntityIndex) -> bool {
+        self.limits().all(|(info, is_held)| structure.holds(entity, info) == is_held)
+    }
+
+    fn admit_table(&self, table: &Table) -> bool {
+        self.limits().all(|(info, is_held)| info.options.sparse || table.has(info.index) == is_held)
+    }
+}
+
+/// How much of a table matches.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TableMatch {
+    Nothing = 0,
+    AllRows = 1,
+    SomeRows = 2,
+}
+
+/// The caller's part in choosing tables. It can only narrow the [`Bounds`].
+pub(crate) trait TableFilter {
+    /// Whether the answer can differ between the rows of a table.
+    fn goes_by_row(&self) -> bool;
+    /// The answer for every row, or `None` if it differs.
+    fn on_table(&self, table: &Table) -> Option<bool>;
+}
+
+/// Neither a table nor what a dead slot holds in place of one.
+pub(super) const NO_SOLE_TABLE: TableId = TableId::new(TableId::NONE.index() - 1);
+/// The most terms for which a sole table's columns are kept at hand.
+pub(super) const SOLE_COLUMNS: usize = 4;
+
+/// One entry of a table's record.
+#[derive(Clone, Copy)]
+pub(super) struct Record(pub *mut u8);
+
+const BLANK: Record = Record(ptr::null_mut());
+
+// SAFETY: the pointer is only followed under a lease, which holds the right to that data.
+unsafe impl Send for Record {}
+// SAFETY: the pointer is only followed under a lease, which holds the right to that data.
+unsafe impl Sync for Record {}
+
+/// Collects what query data fetches. Its answer for each part is the components that the part cannot do without.
+struct Fetched(Vec<(&'static TypeInfo, Use)>);
+
+impl Describe for Fetched {
+    type Expr = Vec<&'static TypeInfo>;
+
+    fn fetch(&mut self, info: &'static TypeInfo, how: Use) -> Self::Expr {
+        self.0.push((info, how));
+        vec![info]
+    }
+
+    fn optional(&mut self, describe: fn(&mut Self) -> Self::Expr) -> Self::Expr {
+        describe(self)
+    }
+
+    fn above(_: &'static TypeInfo, _: &'static TypeInfo) -> Self::Expr {
+        Vec::new()
+    }
+
+    fn all(parts: Vec<Self::Expr>) -> Self::Expr {
+        parts.concat()
+    }
+
+    fn any(_: Vec<Self::Expr>) -> Self::Expr {
+        Vec::new()
+    }
+}
+
+/// The part of a [`QueryState`] that needs no type.
+pub(in crate::raw) struct MatchedTables {
+    seen: Version,
+    /// The occupied tables that may match, whole, in the order of their archetypes.
+    pub(super) spans: Vec<Span>,
+    pub(super) goes_by_row: bool,
+    pub(super) writes: bool,
+    /// The only table that matches, if it matches whole and the terms are few; otherwise `NO_SOLE_TABLE`.
+    pub(super) sole_table: TableId,
+    /// Its first columns.
+    pub(super) sole_columns: [Record; SOLE_COLUMNS],
+    /// For each table id, a record: its `TableMatch` as an address, then each term's column or null.
+    pub(super) records: Vec<Record>,
+    terms: Vec<(&'static TypeInfo, Use)>,
+    bounds: Bounds,
+    pub(super) has_sparse_bounds: bool,
+    data: TypeId,
+}
+
+/// The tables that one query matches in one world, beside the caller's own `plan` for it.
+pub(crate) struct QueryState<P> {
+    pub(in crate::raw) tables: MatchedTables,
+    plan: P,
+}
+
+impl<P> QueryState<P> {
+    #[inline]
+    pub fn plan(&self) -> &P {
+        &self.plan
+    }
+
+    /// One for each data term that names a component, in the order written.
+    #[inline]
+    pub fn terms(&self) -> &[(&'static TypeInfo, Use)] {
+        &self.tables.terms
+    }
+
+    #[inline]
+    pub fn writes(&self) -> bool {
+        self.tables.writes
+    }
+
+    /// The occupied tables that may match.
+    #[inline]
+    pub fn tables(&self) -> &[Span] {
+        &self.tables.spans
+    }
+
+    #[inline]
+    pub fn table_match(&self, table: TableId) -> TableMatch {
+        self.tables.table_match(table)
+    }
+}
+
+impl<P: TableFilter> QueryState<P> {
+    /// Fails with a component that `D` borrows mutably and a second time.
+    pub fn new<D: QueryData>(bounds: Bounds, plan: P) -> Result<Self, &'static TypeInfo> {
+        let tables = MatchedTables::new(typeid::of::<D>(), D::describe, bounds, plan.goes_by_row())?;
+        Ok(QueryState { tables, plan })
+    }
+
+    #[inline]
+    pub(in crate::raw) fn refresh(&mut self, structure: &Structure) {
+        if !self.tables.is_current(structure) {
+            self.tables.catch_up(structure.tables(), &self.plan);
+        }
+    }
+}
+
+impl MatchedTables {
+    fn new(
+        data: TypeId,
+        describe: fn(&mut Fetched) -> Vec<&'static TypeInfo>,
+        mut bounds: Bounds,
+        goes_by_row: bool,
+    ) -> Result<MatchedTables, &'static TypeInfo> {
+        let mut fetched = Fetched(Vec::new());
+        let required = describe(&mut fetched);
+        bounds
+            .with
+            .extend(required.into_iter().filter(|info| !bounds.with.contains(info)).collect::<Vec<_>>());
+        let terms = fetched.0;
+        let borrowed: Vec<_> = terms.iter().filter(|term| term.1 != Use::Presence).collect();
+        for (at, (info, how)) in borrowed.iter().enumerate() {
+            if borrowed[..at].iter().any(|other| other.0 == *info && (how.writes() || other.1.writes())) {
+                return Err(info);
+            }
+        }
+        let has_sparse_bounds = bounds.limits().any(|(info, _)| info.options.sparse);
+        Ok(MatchedTables {
+            seen: Version::default(),
+            spans: Vec::new(),
+            goes_by_row: goes_by_row || has_sparse_bounds,
+            writes: terms.iter().any(|term| term.1.writes()),
+            sole_table: NO_SOLE_TABLE,
+            sole_columns: [BLANK; _],
+            records: Vec::new(),
+            terms,
+            bounds,
+            has_sparse_bounds,
+            data,
+        })
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> &Bounds {
+        &self.bounds
+    }
+
+    /// Lifetimes are left out, which change no term.
+    #[inline]
+    pub fn check_data<D: QueryData>(&self) {
+        assert!(self.data == typeid::of::<D>());
+    }
+
+    #[inline]
+    pub(super) fn is_current(&self, structure: &Structure) -> bool {
+        self.seen == structure.version()
+    }
+
+    #[inline]
+    fn stride(&self) -> usize {
+        self.terms.len() + 1
+    }
+
+    #[inline]
+    pub(super) fn table_match(&self, table: TableId) -> TableMatch {
+        match table
+            .index()
+            .checked_mul(self.stride())
+            .and_then(|at| self.records.get(at))
+            .map(|first| first.0.addr())
+        {
+            Some(1) => TableMatch::AllRows,
+            Some(2) => TableMatch::SomeRows,
+            _ => TableMatch::Nothing,
+        }
+    }
+
+    /// Costs the edits since the last time or the occupied tables, whichever are fewer.
+    #[cold]
+    fn catch_up(&mut self, tables: &Tables, filter: &dyn TableFilter) {
+        // Should the filter panic, the next call starts afresh.
+        let seen = std::mem::take(&mut self.seen);
+        match tables.edited_since(seen).filter(|edited| edited.len() <= tables.occupied().len() + 8) {
+            Some(edited) => edited.iter().for_each(|&id| self.update(&tables[id], tables, filter)),
+            None => self.rebuild(seen, tables, filter),
+        }
+        self.seen = tables.version();
+        self.sole_table = NO_SOLE_TABLE;
+        let terms = self.terms.len();
+        if let [only] = self.spans[..]
+            && self.table_match(only.table) == TableMatch::AllRows
+            && terms <= SOLE_COLUMNS
+        {
+            self.sole_table = only.table;
+            self.sole_columns[..terms]
+                .copy_from_slice(&self.records[only.table.index() * (terms + 1) + 1..][..terms]);
+        }
+    }
+
+    fn rebuild(&mut self, seen: Version, tables: &Tables, filter: &dyn TableFilter) {
+        let stride = self.stride();
+        for span in self.spans.drain(..) {
+            self.records[span.table.index() * stride] = BLANK;
+        }
+        if seen.lineage != tables.version().lineage {
+            self.records = Vec::new();
+        }
+        for &table in tables.occupied() {
+            if self.record(&tables[table], filter) {
+                self.spans.push(Span::whole(table));
+            }
+        }
+        self.spans.sort_by(|left, right| tables[left.table].order(&tables[right.table]));
+    }
+
+    fn update(&mut self, table: &Table, tables: &Tables, filter: &dyn TableFilter) {
+        let was_listed = self.table_match(table.id()) != TableMatch::Nothing;
+        if self.record(table, filter) == was_listed {
+            return;
+        }
+        let at = self.spans.partition_point(|span| tables[span.table].order(table).is_lt());
+        if was_listed {
+            // Two tables tie in the order only if types share a name.
+            let tied = self.spans[at..].iter().position(|span| span.table == table.id());
+            self.spans.remove(at + tied.expect("a listed table"));
+        } else {
+            self.spans.insert(at, Span::whole(table.id()));
+        }
+    }
+
+    /// Rewrites a table's record, and says whether it belongs in the list.
+    fn record(&mut self, table: &Table, filter: &dyn TableFilter) -> bool {
+        let first = table.id().index() * self.stride();
+        let is_possible = !table.is_empty() && self.bounds.admit_table(table);
+        let how = match if is_possible { filter.on_table(table) } else { Some(false) } {
+            Some(false) => {
+                self.records.get_mut(first).into_iter().for_each(|record| *record = BLANK);
+                return false;
+            }
+            Some(true) if !self.has_sparse_bounds => TableMatch::AllRows,
+            _ => TableMatch::SomeRows,
+        };
+        self.records.resize(self.records.len().max(first + self.stride()), BLANK);
+        self.records[first] = Record(ptr::without_provenance_mut(how as usize));
+        for (record, &(info, _)) in self.records[first + 1..].iter_mut().zip(&self.terms) {
+            record.0 = match table.column(info.index) {
+                Some(column) => column.data(),
+                None if table.has(info.index) => ptr::without_provenance_mut(info.layout.align()),
+                None => ptr::null_mut(),
+            };
+        }
+        true
+    }
+}
+
+/// The states of the queries that are made straight on a world, which needs only a shared borrow of it.
+pub(crate) struct QueryCache<K, P>(Mutex<Cached<K, P>>);
+
+struct Cached<K, P> {
+    /// That of the one structure that it serves, from its first use.
+    lineage: Option<u64>,
+    states: FxHashMap<K, NonNull<QueryState<P>>>,
+}
+
+// SAFETY: it owns the boxes that it points to. Their plans are shared with other threads too, hence `Sync`.
+unsafe impl<K: Send, P: Send + Sync> Send for Cached<K, P> {}
+
+impl<K, P> Default for QueryCache<K, P> {
+    fn default() -> Self {
+        QueryCache(Mutex::new(Cached { lineage: None, states: FxHashMap::default() }))
+    }
+}
+
+impl<K: Hash + Eq, P: TableFilter> QueryCache<K, P> {
+    /// The current state under this key. Panics on a structure of another lineage than the first.
+    pub fn get<'w>(
+        &'w self,
+        key: K,
+        make: &dyn Fn() -> QueryState<P>,
+        structure: &'w Structure,
+    ) -> &'w QueryState<P> {
+        let mut cached = lock(&self.0);
+        let lineage = structure.version().lineage;
+        assert!(*cached.lineage.get_or_insert(lineage) == lineage);
+        let state = *cached.states.entry(key).or_insert_with(|| Box::leak(Box::new(make())).into());
+        // SAFETY: only `&mut` to that one structure makes a state stale, and it ended every earlier borrow of the
+        // state. So a stale state has no readers, and a current one is not written.
+        unsafe {
+            if !state.as_ref().tables.is_current(structure) {
+                (*state.as_ptr()).refresh(structure);
+            }
+            state.as_ref()
+        }
+    }
+
+    /// Something of each plan, in no fixed order.
+    pub fn map_plans<T>(&self, read: impl Fn(&P) -> T) -> Vec<T> {
+        // SAFETY: states are written only under the lock, which is held.
+        lock(&self.0).states.values().map(|state| read(unsafe { &state.as_ref().plan })).collect()
+    }
+}
+
+impl<K, P> Drop for Cached<K, P> {
+    fn drop(&mut self) {
+        // SAFETY: each pointer came from a box, and no borrow outlives the cache.
+        self.states.drain().for_each(|(_, state)| drop(unsafe { Box::from_raw(state.as_ptr()) }));
+    }
+}

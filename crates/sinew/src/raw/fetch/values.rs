@@ -1,0 +1,70 @@
+//! The right to one component on every entity.
+
+use super::Invariant;
+use crate::entity::Entity;
+use crate::raw::{Component, Mutable, ReaderId, Storage, Structure};
+use std::marker::PhantomData;
+
+/// Reads `T` anywhere.
+pub struct Values<'w, T> {
+    structure: &'w Structure,
+    component: Invariant<T>,
+}
+
+impl<T> Clone for Values<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Values<'_, T> {}
+
+impl<'w, T: Component> Values<'w, T> {
+    pub(crate) fn of(storage: &'w Storage) -> Self {
+        // SAFETY: the whole storage is borrowed.
+        unsafe { Values::new(storage) }
+    }
+
+    /// # Safety
+    /// Nobody writes a `T` of this structure during `'w`.
+    #[inline]
+    pub(in crate::raw) unsafe fn new(structure: &'w Structure) -> Self {
+        Values { structure, component: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn structure(self) -> &'w Structure {
+        self.structure
+    }
+
+    #[inline]
+    pub(crate) fn get(self, entity: Entity) -> Option<&'w T> {
+        // SAFETY: a living entity's row holds a live `T`, which nobody writes.
+        self.structure.find::<T>(entity).map(|(value, ..)| unsafe { &*value })
+    }
+}
+
+/// Writes `T` anywhere.
+pub(crate) struct ValuesMut<'w, T>(Values<'w, T>);
+
+impl<'w, T: Mutable> ValuesMut<'w, T> {
+    /// # Safety
+    /// Nobody else uses a `T` of this structure during `'w`.
+    pub(in crate::raw) unsafe fn new(structure: &'w Structure) -> Self {
+        ValuesMut(Values { structure, component: PhantomData })
+    }
+
+    #[inline]
+    pub fn as_values(&self) -> Values<'_, T> {
+        self.0
+    }
+
+    /// It counts as a write by this reader.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity, writer: ReaderId) -> Option<&mut T> {
+        let (value, table, row) = self.0.structure.find::<T>(entity)?;
+        table.note_write(T::type_index(), row, writer);
+        // SAFETY: a living entity's row holds a live `T`, and the sole right to it is borrowed mutably.
+        Some(unsafe { &mut *value })
+    }
+}

@@ -1,0 +1,116 @@
+//! The sealed layer: all of the library's `unsafe` code, and everything that it trusts.
+//!
+//! Values of any type lie in untyped columns, and several threads write to one world at once. Rust cannot check
+//! either, so this folder does. The rest of the crate forbids `unsafe`, and no edit to it can cause undefined
+//! behaviour, because this folder keeps three rules:
+//!
+//! 1. It exports no `unsafe fn`, no pointer, and no field that an invariant rests on. What is shared only
+//!    among its own files is `pub(super)` or `pub(in crate::raw)`.
+//! 2. It checks whatever it is handed, such as a row, a list of spans or the parts of a snapshot, and panics on
+//!    a mistake. An answer from outside can take rows away from a query, and never add one.
+//! 3. It calls code outside, the library's or the user's, only where a panic leaves every invariant standing.
+//!
+//! | Part | Guarantees |
+//! |---|---|
+//! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it |
+//! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
+//! | [`pages`], [`paged_vec`] | a frozen page never changes |
+//! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
+//! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
+//! | [`access`], [`cell`] | systems that run together never alias |
+
+mod access;
+mod bits;
+mod by_type;
+mod cell;
+mod closures;
+mod column;
+mod cpu;
+mod dynamic_bundle;
+mod fetch;
+mod ids;
+mod paged_vec;
+mod pages;
+mod rows;
+pub(crate) mod types;
+mod value;
+
+pub(crate) use access::{
+    Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
+};
+pub(crate) use bits::{Bits, low_bits, ones};
+pub(crate) use by_type::ByType;
+pub(crate) use cell::{ResourceMut, StorageCell, Wave};
+pub(crate) use closures::ClosureQueue;
+pub(crate) use column::{Capture, Column, Page, Pass, Restore, ValueList};
+pub use cpu::InstructionSet;
+pub(crate) use dynamic_bundle::DynamicBundle;
+pub(crate) use fetch::{
+    Ancestry, Bounds, Cursor, CursorMut, Describe, Lease, QueryCache, QueryState, Rights, RowFilter, RowSink,
+    Span, Spans, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
+};
+pub use fetch::{ChunkData, EntityChunk, Has, Mut, Or, QueryData, ReadOnly, Up};
+pub use ids::TypeIndex;
+pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};
+pub(crate) use paged_vec::{Edit, PagedVec};
+pub(crate) use pages::{Pages, Sequence, page_rows};
+#[cfg(feature = "serde")]
+pub(crate) use rows::StorageBuilder;
+pub(crate) use rows::{
+    Approach, Change, Departures, InsertPlan, Interest, Location, MAX_SOURCES, ReaderId, Slots, SparseSet,
+    Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
+};
+pub use types::bundle::Bundle;
+pub(crate) use types::bundle::{TypeList, types_of};
+pub(crate) use types::for_tuples;
+pub(crate) use types::info::{Policy, Requirement, TypeInfo, without_paths};
+pub use types::{Component, Event, Hierarchy, Mutable, Relation, Resource};
+pub(crate) use value::ValueRef;
+
+use std::alloc::Layout;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The next capacity of a store that now takes `bytes`. Growing copies it, so a small one takes longer steps.
+///
+/// Outgrowing the address space ends the process, as running out of memory does. It must not unwind, since
+/// a store may grow while a row is half written.
+fn grown(capacity: usize, bytes: usize) -> usize {
+    if bytes > isize::MAX as usize / 2 {
+        std::alloc::handle_alloc_error(Layout::array::<u8>(bytes).unwrap_or(Layout::new::<u8>()));
+    }
+    (capacity * if bytes < 512 << 10 { 4 } else { 2 }).max(4)
+}
+
+/// Locks regardless of poison: every store stays valid across a panic in user code.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Calls `step` until it returns false, and goes on doing so while a panic from it unwinds.
+#[inline]
+pub(crate) fn finish_despite_panic(step: impl FnMut() -> bool) {
+    struct Rest<F: FnMut() -> bool>(F);
+    impl<F: FnMut() -> bool> Drop for Rest<F> {
+        fn drop(&mut self) {
+            while (self.0)() {}
+        }
+    }
+    let mut rest = Rest(step);
+    while (rest.0)() {}
+    std::mem::forget(rest);
+}
+
+/// Runs work that suspends an invariant and calls no outside code. A panic in it is a fault of the library's own,
+/// and ends the process before anything can see the broken state.
+fn without_unwinding<R>(work: impl FnOnce() -> R) -> R {
+    struct Abort;
+    impl Drop for Abort {
+        fn drop(&mut self) {
+            std::process::abort();
+        }
+    }
+    let guard = Abort;
+    let result = work();
+    std::mem::forget(guard);
+    result
+}

@@ -1,0 +1,190 @@
+//! A `Vec` of the library's own data that snapshots at the cost of what changed.
+
+use super::pages::{DirtyPages, Marks, Pages, Sequence, page_rows};
+use super::{Pass, grown};
+use std::ops::Deref;
+
+/// Reads go through the slice; every write goes through a method that marks its page.
+pub(crate) struct PagedVec<T> {
+    items: Vec<T>,
+    dirty: DirtyPages<[T]>,
+}
+
+impl<T> Default for PagedVec<T> {
+    fn default() -> Self {
+        PagedVec { items: Vec::new(), dirty: DirtyPages::default() }
+    }
+}
+
+impl<T> Deref for PagedVec<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.items
+    }
+}
+
+impl<T: Send + Sync> Sequence<T> for PagedVec<T> {
+    #[inline]
+    fn length(&self) -> usize {
+        self.items.len()
+    }
+
+    #[inline]
+    fn at(&self, index: usize) -> Option<&T> {
+        self.items.get(index)
+    }
+}
+
+/// The items, borrowed for several writes, so that their address is not loaded again after each.
+pub(crate) struct Edit<'a, T> {
+    items: &'a mut [T],
+    marks: Marks<'a>,
+}
+
+impl<T: Copy> Edit<'_, T> {
+    #[inline]
+    pub fn get(&self, at: usize) -> T {
+        self.items[at]
+    }
+
+    #[inline]
+    pub fn at_mut(&mut self, at: usize) -> &mut T {
+        self.marks.mark(at);
+        &mut self.items[at]
+    }
+}
+
+impl<T: Clone> PagedVec<T> {
+    #[inline]
+    pub fn edit(&mut self) -> Edit<'_, T> {
+        Edit { items: &mut self.items, marks: self.dirty.marks() }
+    }
+
+    #[inline]
+    pub fn at_mut(&mut self, at: usize) -> &mut T {
+        self.dirty.mark_mut(at);
+        &mut self.items[at]
+    }
+
+    /// The item at `at`, growing with `fill` to reach it.
+    #[inline]
+    pub fn reach(&mut self, at: usize, fill: T) -> &mut T {
+        self.cover(at, fill);
+        self.at_mut(at)
+    }
+
+    /// Grows with `fill` until there is an item at `at`, and a few more, as the next is likely to follow.
+    #[inline]
+    pub fn cover(&mut self, at: usize, fill: T) {
+        if at >= self.items.len() {
+            self.grow_to((at + 1).next_multiple_of(64), fill);
+        }
+    }
+
+    #[cold]
+    fn grow_to(&mut self, len: usize, fill: T) {
+        if len > self.items.capacity() {
+            self.grow(len);
+        }
+        self.items.resize(len, fill);
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        if self.items.len() == self.items.capacity() {
+            self.grow(0);
+        }
+        self.items.push(item);
+    }
+
+    #[cold]
+    fn grow(&mut self, at_least: usize) {
+        self.reserve_total(at_least.max(grown(self.items.capacity(), self.bytes())));
+    }
+
+    #[inline]
+    pub fn extend(&mut self, items: impl Iterator<Item = T>) {
+        self.items.extend(items);
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<T> {
+        let item = self.items.pop()?;
+        self.dirty.mark_mut(self.items.len());
+        Some(item)
+    }
+
+    #[inline]
+    pub fn swap_remove(&mut self, at: usize) -> T {
+        let item = self.items.swap_remove(at);
+        self.dirty.mark_swap(at, self.items.len());
+        item
+    }
+
+    /// For writes that need no marks, as there is no snapshot to tell.
+    #[inline]
+    pub(super) fn unmarked(&mut self) -> &mut Vec<T> {
+        debug_assert!(self.dirty.is_blank());
+        &mut self.items
+    }
+
+    /// Keeps the order of the rest.
+    pub fn remove(&mut self, at: usize) {
+        self.dirty.mark_rows(at..self.items.len());
+        self.items.remove(at);
+    }
+
+    /// Drops trailing items that say nothing, spare room, and the hold on the last snapshot.
+    pub fn shrink(&mut self, is_blank: impl Fn(&T) -> bool) {
+        self.dirty = DirtyPages::default();
+        self.items.truncate(self.items.iter().rposition(|item| !is_blank(item)).map_or(0, |last| last + 1));
+        self.items.shrink_to_fit();
+    }
+
+    pub fn reserve_total(&mut self, capacity: usize) {
+        self.items.reserve_exact(capacity.saturating_sub(self.items.len()));
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.items.capacity() * size_of::<T>()
+    }
+
+    pub fn capture(&self) -> Pages<[T]> {
+        self.dirty.capture(self.items.len(), &mut |rows| self.items[rows].into())
+    }
+
+    /// Freezes the items and makes that the base, so that capturing them next copies nothing.
+    pub(super) fn freeze(&mut self) {
+        if !self.dirty.is_clean(self.items.len()) {
+            self.dirty.rebase(&self.capture());
+        }
+    }
+
+    /// The pages that restoring `target` would replace.
+    pub fn differing<'a>(&'a self, target: &'a Pages<[T]>) -> impl Iterator<Item = usize> + 'a {
+        self.dirty.differing(self.items.len(), target)
+    }
+
+    pub fn restore(&mut self, target: &Pages<[T]>, pass: Pass) {
+        if pass == Pass::Apply {
+            let len = self.items.len();
+            self.items.truncate(target.len());
+            for page in self.dirty.differing(len, target) {
+                let Some(saved) = target.page(page) else { break };
+                let present = page_rows(page, self.items.len());
+                let (overwritten, appended) = saved.split_at(present.len());
+                self.items[present].clone_from_slice(overwritten);
+                self.items.extend_from_slice(appended);
+            }
+        }
+        if pass != Pass::Stage {
+            self.dirty.rebase(target);
+        }
+    }
+
+    pub(super) fn replace(&mut self, items: Vec<T>) {
+        *self = PagedVec { items, dirty: DirtyPages::default() };
+    }
+}

@@ -1,0 +1,102 @@
+//! Putting a snapshot's rows together from a save.
+//!
+//! The save was validated when it was read, with errors that name the place. The checks here are only a second
+//! line, which keeps a fault in that reader from reaching memory, so they panic.
+
+use super::data::{SparseData, StorageData, TableData};
+use super::slots::SlotsData;
+use super::table::Archetype;
+use super::{Location, Slot};
+use crate::entity::Entity;
+
+use crate::raw::{Column, EntityIndex, Pages, Row, TableId};
+use std::sync::Arc;
+
+/// Each method takes the builder, so that a panic leaves none that is half changed.
+pub(crate) struct StorageBuilder {
+    /// A slot that nothing fills is retired.
+    slots: Vec<Slot>,
+    unfilled: usize,
+    free: Vec<EntityIndex>,
+    tables: Vec<TableData>,
+    sparse: Vec<SparseData>,
+}
+
+const UNFILLED: Slot = Slot::free(0);
+
+/// A column of a tag still has a value for each row, which shows that the type has values.
+fn table_data(id: TableId, entities: &[EntityIndex], mut columns: Vec<Column>) -> TableData {
+    assert!(!entities.is_empty() && columns.iter().all(|column| column.len() == entities.len()));
+    let archetype = Archetype::new(&columns.iter().map(Column::info).collect::<Vec<_>>());
+    columns.retain(|column| !column.info().is_tag());
+    columns.sort_by_key(|column| archetype.types.iter().position(|&info| info == column.info()));
+    let columns = columns.into_iter().map(Column::into_pages).collect();
+    TableData { id, archetype, entities: Pages::from_slice(entities), columns }
+}
+
+impl StorageBuilder {
+    pub fn new(slot_count: usize) -> StorageBuilder {
+        assert!(slot_count <= EntityIndex::NONE.index());
+        StorageBuilder {
+            slots: vec![UNFILLED; slot_count],
+            unfilled: slot_count,
+            free: Vec::new(),
+            tables: Vec::new(),
+            sparse: Vec::new(),
+        }
+    }
+
+    /// Gives each handle its slot, which must be unfilled, with the location for its position.
+    fn fill(&mut self, handles: &[Entity], location: impl Fn(usize) -> Location) -> Vec<EntityIndex> {
+        let fill = |(at, handle): (usize, &Entity)| {
+            let slot = &mut self.slots[handle.slot().index()];
+            assert!(*slot == UNFILLED && handle.generation() != 0, "a slot is filled once");
+            *slot = Slot { generation: handle.generation(), at: location(at) };
+            self.unfilled -= 1;
+            handle.slot()
+        };
+        handles.iter().enumerate().map(fill).collect()
+    }
+
+    /// Adds the handles that spawns will get, the next one first.
+    pub fn free(mut self, handles: &[Entity]) -> Self {
+        let free = self.fill(handles, |_| UNFILLED.at);
+        self.free.extend(free.into_iter().rev());
+        self
+    }
+
+    /// Adds a table, with a column for each of its types, tags too.
+    pub fn table(mut self, entities: &[Entity], columns: Vec<Column>) -> Self {
+        assert!(columns.iter().all(|column| !column.info().options.sparse));
+        let table = TableId::new(self.tables.len());
+        let entities = self.fill(entities, |row| Location { table, row: Row::new(row) });
+        self.tables.push(table_data(table, &entities, columns));
+        self
+    }
+
+    /// Adds a sparse set of entities that are in tables already.
+    pub fn sparse_set(mut self, entities: &[EntityIndex], column: Column) -> Self {
+        assert!(column.info().options.sparse && self.sparse.iter().all(|set| set.info() != column.info()));
+        let mut rows = vec![Row::NONE; entities.iter().max().map_or(0, |last| last.index() + 1)];
+        for (row, entity) in entities.iter().map(|entity| entity.index()).enumerate() {
+            assert!(self.slots[entity].is_alive() && rows[entity] == Row::NONE);
+            rows[entity] = Row::new(row);
+        }
+        let table = table_data(TableId::NONE, entities, vec![column]);
+        self.sparse.push(SparseData { rows: Pages::from_slice(&rows), table });
+        self
+    }
+
+    /// `resumptions` are as [`StorageData::resumptions`] gives them, in any order.
+    pub fn finish(mut self, mut resumptions: Vec<(EntityIndex, u32)>) -> StorageData {
+        resumptions.sort_unstable();
+        self.sparse.sort_by_key(|set| set.info().name);
+        let slots = SlotsData {
+            slots: Pages::from_slice(&self.slots),
+            free: Pages::from_slice(&self.free),
+            retired: self.unfilled,
+            resume_at: Arc::new(resumptions),
+        };
+        StorageData::new(slots, self.tables, self.sparse)
+    }
+}

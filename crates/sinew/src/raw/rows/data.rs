@@ -1,0 +1,269 @@
+//! The rows in a snapshot: freezing them into pages, and putting them back.
+//!
+//! A restore believes that the frozen slots, tables and sets agree with each other. So a [`StorageData`] cannot be
+//! changed, and comes only from a live world or from a builder that checks each part.
+
+use super::slots::SlotsData;
+use super::table::Archetype;
+use super::{Slot, SparseSet, Storage, Table};
+use crate::error::Error;
+use crate::raw::{
+    Capture, EntityIndex, Page, Pages, Pass, Restore, Row, TableId, TypeInfo, page_rows, without_unwinding,
+};
+use std::sync::Arc;
+
+/// Each list leaves out what is empty or transient.
+#[derive(Default)]
+pub(crate) struct StorageData {
+    pub(super) slots: SlotsData,
+    /// In the order in which queries visit them.
+    pub(super) tables: Vec<TableData>,
+    /// Each table's id and its position in `tables`, sorted by id.
+    pub(super) positions: Vec<(TableId, usize)>,
+    /// By stable name.
+    pub(super) sparse: Vec<SparseData>,
+}
+
+pub(crate) struct TableData {
+    /// The id that the snapshot's slots use.
+    pub(super) id: TableId,
+    pub(super) archetype: Archetype,
+    pub(super) entities: Pages<[EntityIndex]>,
+    /// One for each type that is not a tag, in their order.
+    pub(super) columns: Box<[Pages<Page>]>,
+}
+
+pub(crate) struct SparseData {
+    pub(super) rows: Pages<[Row]>,
+    pub(super) table: TableData,
+}
+
+impl TableData {
+    pub fn types(&self) -> &[&'static TypeInfo] {
+        &self.archetype.types
+    }
+
+    pub fn entities(&self) -> &Pages<[EntityIndex]> {
+        &self.entities
+    }
+
+    /// Each type with its pages, which a tag lacks.
+    pub fn columns(&self) -> impl Iterator<Item = (&'static TypeInfo, Option<&Pages<Page>>)> {
+        let mut columns = self.columns.iter();
+        self.types().iter().map(move |&info| (info, if info.is_tag() { None } else { columns.next() }))
+    }
+
+    pub fn column(&self, info: &TypeInfo) -> Option<&Pages<Page>> {
+        self.columns().find(|(held, _)| *held == info)?.1
+    }
+}
+
+impl SparseData {
+    pub fn info(&self) -> &'static TypeInfo {
+        self.table.types()[0]
+    }
+
+    /// By entity: its row, or `NONE`.
+    pub fn rows(&self) -> &Pages<[Row]> {
+        &self.rows
+    }
+
+    pub fn table(&self) -> &TableData {
+        &self.table
+    }
+}
+
+impl StorageData {
+    pub(super) fn new(slots: SlotsData, mut tables: Vec<TableData>, sparse: Vec<SparseData>) -> StorageData {
+        tables.sort_by(|left, right| left.archetype.order(&right.archetype));
+        let mut positions: Vec<_> = tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
+        positions.sort_unstable();
+        StorageData { slots, tables, positions, sparse }
+    }
+
+    pub fn slots(&self) -> &Pages<[Slot]> {
+        &self.slots.slots
+    }
+
+    /// The last is reused first.
+    pub fn free(&self) -> &Pages<[EntityIndex]> {
+        &self.slots.free
+    }
+
+    pub fn retired(&self) -> usize {
+        self.slots.retired
+    }
+
+    /// For each entity that was brought back under an old handle, the generation that its slot goes on from.
+    pub fn resumptions(&self) -> &[(EntityIndex, u32)] {
+        &self.slots.resume_at
+    }
+
+    pub fn tables(&self) -> &[TableData] {
+        &self.tables
+    }
+
+    pub fn table(&self, id: TableId) -> Option<&TableData> {
+        let at = self.positions.binary_search_by_key(&id, |entry| entry.0).ok()?;
+        Some(&self.tables[self.positions[at].1])
+    }
+
+    /// The table with the same archetype as one of another snapshot.
+    pub fn table_like(&self, other: &TableData) -> Option<&TableData> {
+        let at = self.tables.binary_search_by(|own| own.archetype.order(&other.archetype)).ok()?;
+        Some(&self.tables[at])
+    }
+
+    pub fn sparse_sets(&self) -> &[SparseData] {
+        &self.sparse
+    }
+
+    pub fn sparse_set(&self, info: &TypeInfo) -> Option<&SparseData> {
+        info.find_in(&self.sparse, SparseData::info)
+    }
+}
+
+impl Table {
+    fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<TableData, Error> {
+        self.types().iter().try_for_each(|info| how.check(info))?;
+        Ok(TableData {
+            id: self.id,
+            archetype: self.archetype.clone(),
+            entities: self.entities.capture(),
+            columns: self.columns.iter().map(|column| column.capture(how)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// `saved` has the table's archetype, and `None` empties it. To `Apply` it, the table has room for its rows.
+    fn restore(&mut self, saved: Option<&TableData>, restore: &mut Restore) {
+        let no_entities = Pages::default();
+        let no_values = Pages::default();
+        let entities = saved.map_or(&no_entities, |saved| &saved.entities);
+        let values = |at: usize| saved.map_or(&no_values, |saved| &saved.columns[at]);
+        let mut reindexed = Vec::new();
+        if restore.pass == Pass::Apply {
+            for interest in self.indexed() {
+                let at = self.position(interest.info.index);
+                let of_values =
+                    self.columns.get(at).into_iter().flat_map(|column| column.differing(values(at)));
+                let pages: Vec<usize> = self.entities.differing(entities).chain(of_values).collect();
+                let holders = pages.iter().flat_map(|&page| &self.entities[page_rows(page, self.len())]);
+                restore.reindexed.extend(holders.map(|&entity| (interest.info.index, entity)));
+                reindexed.push((interest, pages));
+            }
+            self.entities.restore(entities, Pass::Apply);
+        }
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            column.restore(values(at), restore);
+        }
+        let (id, len) = (self.id, self.len());
+        for (interest, pages) in reindexed {
+            let Some(bits) = self.change_bits_mut(interest) else { continue };
+            // Bits past the new end would otherwise follow rows that are yet to come.
+            bits.pending.clear_from(len);
+            pages.into_iter().for_each(|page| bits.pending.set_rows(page_rows(page, len)));
+            bits.list(id);
+        }
+    }
+}
+
+impl SparseSet {
+    fn restore(&mut self, saved: Option<&SparseData>, restore: &mut Restore) {
+        if restore.pass == Pass::Apply {
+            self.table.reserve(
+                saved.map_or(0, |saved| saved.table.entities.len()).saturating_sub(self.table.len()),
+            );
+            self.rows.restore(saved.map_or(&Pages::default(), |saved| &saved.rows), Pass::Apply);
+        }
+        self.table.restore(saved.map(|saved| &saved.table), restore);
+    }
+}
+
+impl Storage {
+    /// Makes the slots and each table's list of entities the base of the next capture, and starts to mark writes.
+    ///
+    /// These do not [adopt](Pass::Adopt) their pages afterwards, as columns do, since pages that were not really
+    /// theirs would let a later restore leave a slot without its row.
+    pub fn freeze_structure(&mut self) {
+        let this = &mut self.0;
+        this.has_snapshot = true;
+        this.slots.slots.freeze();
+        this.slots.free.freeze();
+        for at in 0..this.tables.occupied().len() {
+            let id = this.tables.occupied()[at];
+            this.tables[id].entities.freeze();
+        }
+        this.sparse.for_each_mut(|info, set| {
+            if !info.options.transient && !set.table.is_empty() {
+                set.rows.freeze();
+                set.table.entities.freeze();
+            }
+        });
+    }
+
+    pub fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<StorageData, Error> {
+        let tables = self.occupied_tables().map(|table| table.capture(how)).collect::<Result<_, _>>()?;
+        let sets = self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient);
+        let sparse =
+            sets.map(|set| Ok(SparseData { rows: set.rows.capture(), table: set.table.capture(how)? }));
+        Ok(StorageData::new(self.slots.capture(), tables, sparse.collect::<Result<_, Error>>()?))
+    }
+
+    /// One pass towards the snapshot. `Apply` must follow `Stage` with no change in between: otherwise values
+    /// may be wrong, or the process may abort.
+    pub fn restore(&mut self, data: &StorageData, restore: &mut Restore) {
+        let tables = self.pair_tables(data, restore);
+        let this = &mut self.0;
+        this.has_snapshot |= restore.pass != Pass::Stage;
+        let mut walk = |restore: &mut Restore| {
+            let applies = restore.pass == Pass::Apply;
+            for &(id, saved) in &tables {
+                if applies {
+                    let rows = saved.map_or(0, |saved| saved.entities.len());
+                    this.tables.reserve(id, rows.saturating_sub(this.tables[id].len()));
+                }
+                this.tables[id].restore(saved, restore);
+                this.tables.update_occupancy(id);
+            }
+            if applies {
+                let is_renumbered = restore.table_ids.iter().any(|(saved, own)| saved != own);
+                this.slots.restore(&data.slots, is_renumbered.then_some(|id| restore.own_id(id)));
+            }
+            this.sparse.for_each_mut(|info, set| match data.sparse_set(info) {
+                None if restore.pass == Pass::Adopt || set.table.is_empty() => {}
+                saved => set.restore(saved, restore),
+            });
+        };
+        if restore.pass == Pass::Apply { without_unwinding(|| walk(restore)) } else { walk(restore) }
+    }
+
+    /// Makes the tables and sets that the snapshot needs. Gives each table that is occupied there or here, with
+    /// what it is to hold.
+    fn pair_tables<'d>(
+        &mut self,
+        data: &'d StorageData,
+        restore: &mut Restore,
+    ) -> Vec<(TableId, Option<&'d TableData>)> {
+        let this = &mut self.0;
+        for set in &data.sparse {
+            this.make_sparse_set(set.info());
+        }
+        restore.table_ids.clear();
+        let mut pairs: Vec<_> = data.tables.iter().map(|saved| (TableId::NONE, Some(saved))).collect();
+        // In the order of their ids, so that a new world has a chance of numbering them alike.
+        for &(saved_id, at) in &data.positions {
+            let saved = &data.tables[at];
+            let twin = this.tables.get(saved_id.index());
+            let is_same = twin.is_some_and(|own| Arc::ptr_eq(&own.archetype.types, &saved.archetype.types));
+            let id = if is_same { saved_id } else { this.table_for(saved.types()) };
+            restore.table_ids.push((saved_id, id));
+            pairs[at].0 = id;
+        }
+        let mut kept: Vec<TableId> = pairs.iter().map(|pair| pair.0).collect();
+        kept.sort_unstable();
+        assert!(kept.is_sorted_by(|left, right| left < right), "a snapshot has two tables of one archetype");
+        let emptied = this.tables.occupied().iter().filter(|id| kept.binary_search(id).is_err());
+        pairs.extend(emptied.map(|&id| (id, None)));
+        pairs
+    }
+}

@@ -1,0 +1,294 @@
+//! A table: the entities of one archetype, and a column for each of its types that has data.
+
+use super::change_bits::{Change, ChangeBits, Interest, ReaderId};
+use crate::raw::{
+    Column, Component, EntityIndex, PagedVec, Row, TableId, TypeIndex, TypeInfo, ValueRef, grown,
+};
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// An archetype: a set of component types, sorted by stable name.
+#[derive(Clone)]
+pub(super) struct Archetype {
+    /// A hash of the names.
+    key: u64,
+    pub types: Arc<[&'static TypeInfo]>,
+}
+
+impl Archetype {
+    /// Panics if a type comes twice.
+    pub fn new(types: &[&'static TypeInfo]) -> Archetype {
+        let mut types = types.to_vec();
+        types.sort_by_key(|info| (info.name, info.index));
+        assert!(types.windows(2).all(|pair| pair[0] != pair[1]));
+        let bytes = types.iter().flat_map(|info| info.name.bytes().chain([0xff]));
+        let mix =
+            |key: u64, byte| (key ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        Archetype { key: bytes.fold(0, mix), types: types.into() }
+    }
+
+    /// The order in which tables are visited. It rests on stable names alone, so it is the same in every process.
+    #[inline]
+    pub fn order(&self, other: &Archetype) -> Ordering {
+        self.key.cmp(&other.key).then_with(|| self.names().cmp(other.names()))
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.types.iter().map(|info| info.name)
+    }
+}
+
+const ABSENT: u16 = u16::MAX;
+const TAG: u16 = u16::MAX - 1;
+
+/// Whether `T` has no column. It agrees with `TypeInfo::is_tag`.
+pub(super) const fn is_tag<T>() -> bool {
+    size_of::<T>() == 0 && !std::mem::needs_drop::<T>()
+}
+
+/// Outside `raw`, `&Table` gives no access to values. Every column is as long as `entities`, and has room for
+/// `capacity`, as do the change bits.
+#[repr(C, align(64))]
+pub(crate) struct Table {
+    pub(super) entities: PagedVec<EntityIndex>,
+    capacity: usize,
+    pub(super) columns: Box<[Column]>,
+    /// By type index: a column, `TAG` or `ABSENT`.
+    lookup: Box<[u16]>,
+    pub(super) change_bits: Vec<ChangeBits>,
+    /// `NONE` in a sparse set.
+    pub(super) id: TableId,
+    /// Whether any of its types has change bits, or is followed for departures.
+    pub(super) is_tracked: bool,
+    pub(super) needs_drop: bool,
+    /// Whether all its types are `Copy`.
+    pub(super) is_copy: bool,
+    pub(super) archetype: Archetype,
+}
+
+impl Table {
+    pub(super) fn new(archetype: Archetype) -> Table {
+        let types = &archetype.types;
+        assert!(types.len() < TAG as usize, "an entity holds fewer than {TAG} components");
+        let mut lookup = vec![ABSENT; types.iter().map(|info| info.index.index() + 1).max().unwrap_or(0)];
+        let mut columns = Vec::new();
+        for &info in types.iter() {
+            lookup[info.index.index()] = if info.is_tag() { TAG } else { columns.len() as u16 };
+            columns.extend((!info.is_tag()).then(|| Column::new(info)));
+        }
+        Table {
+            entities: PagedVec::default(),
+            capacity: 0,
+            columns: columns.into(),
+            lookup: lookup.into(),
+            change_bits: Vec::new(),
+            id: TableId::NONE,
+            is_tracked: false,
+            needs_drop: types.iter().any(|info| info.drop.is_some()),
+            is_copy: types.iter().all(|info| info.impls.copy),
+            archetype,
+        }
+    }
+
+    #[inline]
+    pub fn id(&self) -> TableId {
+        self.id
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    /// The entity of each row.
+    #[inline]
+    pub fn entities(&self) -> &[EntityIndex] {
+        &self.entities
+    }
+
+    /// Sorted by stable name.
+    #[inline]
+    pub fn types(&self) -> &[&'static TypeInfo] {
+        &self.archetype.types
+    }
+
+    #[inline]
+    pub fn has(&self, component: TypeIndex) -> bool {
+        self.position(component) != ABSENT as usize
+    }
+
+    /// The memory of its rows, with their spare room.
+    pub fn bytes(&self) -> usize {
+        self.entities.bytes() + self.columns.iter().map(Column::bytes).sum::<usize>()
+    }
+
+    #[inline]
+    pub(in crate::raw) fn order(&self, other: &Table) -> Ordering {
+        self.archetype.order(&other.archetype)
+    }
+
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// The position of this type's column; past the end of `columns` if it has none.
+    #[inline]
+    pub(super) fn position(&self, component: TypeIndex) -> usize {
+        self.lookup.get(component.index()).map_or(ABSENT, |&at| at) as usize
+    }
+
+    #[inline]
+    pub(in crate::raw) fn column(&self, component: TypeIndex) -> Option<&Column> {
+        self.columns.get(self.position(component))
+    }
+
+    #[inline]
+    pub(super) fn column_mut(&mut self, component: TypeIndex) -> Option<&mut Column> {
+        self.columns.get_mut(self.position(component))
+    }
+
+    /// The address of row 0, which for a tag is any aligned one.
+    #[inline]
+    pub(in crate::raw) fn first_value<T: Component>(&self) -> Option<*mut T> {
+        if is_tag::<T>() {
+            return self.has(T::type_index()).then(std::ptr::dangling_mut);
+        }
+        Some(self.column(T::type_index())?.data().cast())
+    }
+
+    /// The caller has the right to read all values.
+    pub(super) fn value(&self, info: &'static TypeInfo, row: Row) -> Option<ValueRef<'_>> {
+        match self.column(info.index) {
+            Some(column) => Some(column.value(row.index())),
+            // SAFETY: whoever added the row gave a value of each of the table's tags.
+            None if self.has(info.index) && row.index() < self.len() => Some(unsafe { ValueRef::tag(info) }),
+            None => None,
+        }
+    }
+
+    /// Makes room for more rows, which may move the columns.
+    pub(super) fn reserve(&mut self, additional: usize) {
+        let needed = self.len().checked_add(additional).expect("capacity overflow");
+        if needed > self.capacity {
+            let capacity = needed.max(grown(self.capacity, self.bytes()));
+            self.entities.reserve_total(capacity);
+            self.columns.iter_mut().for_each(|column| column.set_capacity(capacity));
+            self.change_bits.iter_mut().for_each(|bits| bits.resize(capacity));
+            self.capacity = capacity;
+        }
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.capacity = self.len();
+        self.entities.shrink(|_| false);
+        self.change_bits.iter_mut().for_each(|bits| bits.resize(self.capacity));
+        self.columns.iter_mut().for_each(Column::shrink);
+    }
+
+    /// Takes a row out of all but the columns. Returns who filled the gap.
+    #[inline]
+    pub(super) fn close_row(&mut self, row: Row) -> Option<EntityIndex> {
+        let moved = self.entities.last().copied().filter(|_| row.index() + 1 < self.len());
+        self.entities.swap_remove(row.index());
+        if self.is_tracked {
+            self.close_tracked_row(row);
+        }
+        moved
+    }
+}
+
+/// Keeping the change bits and the dirty marks in step with the rows.
+impl Table {
+    #[inline]
+    pub fn change_bits(&self, interest: Interest) -> Option<&ChangeBits> {
+        self.change_bits.iter().find(|bits| bits.serves(interest))
+    }
+
+    pub(super) fn change_bits_mut(&mut self, interest: Interest) -> Option<&mut ChangeBits> {
+        self.change_bits.iter_mut().find(|bits| bits.serves(interest))
+    }
+
+    /// The components that a value index follows.
+    pub(super) fn indexed(&self) -> impl Iterator<Item = Interest> {
+        let interests = self.change_bits.iter().map(|bits| bits.owner.interest);
+        interests.filter(|interest| interest.reader == ReaderId::INDEX && interest.change == Change::Changed)
+    }
+
+    #[inline(never)]
+    fn close_tracked_row(&mut self, row: Row) {
+        let last = self.entities.len();
+        for bits in &mut self.change_bits {
+            bits.pending.take(row.index());
+            if bits.pending.take(last) {
+                bits.pending.set_mut(row.index());
+            }
+        }
+    }
+
+    /// Records that all the components of these rows are new.
+    #[inline(never)]
+    pub(super) fn note_born(&mut self, rows: Range<usize>) {
+        for bits in &mut self.change_bits {
+            if rows.len() == 1 {
+                bits.pending.set_mut(rows.start);
+            } else {
+                bits.pending.set_rows(rows.clone());
+            }
+            bits.list(self.id);
+        }
+    }
+
+    /// Carries a moving row's bits over from its old table. What that table lacks is new.
+    #[inline(never)]
+    pub(super) fn note_moved_in(&mut self, row: Row, from: &Table, from_row: Row) {
+        for bits in &mut self.change_bits {
+            if from.change_bits(bits.owner.interest).is_none_or(|before| before.pending.get(from_row.index()))
+            {
+                bits.flag(self.id, row);
+            }
+        }
+    }
+
+    /// Records a write for readers and for snapshots.
+    #[inline]
+    pub(super) fn note_write_mut(&mut self, component: TypeIndex, row: Row) {
+        if let Some(column) = self.column_mut(component) {
+            column.dirty.mark_mut(row.index());
+        }
+        for bits in &mut self.change_bits {
+            if bits.sees_write(component, ReaderId::NOBODY) {
+                bits.flag(self.id, row);
+            }
+        }
+    }
+
+    /// Records a write from inside a query, where other threads may be doing the same.
+    #[inline(never)]
+    pub fn note_write(&self, component: TypeIndex, row: Row, writer: ReaderId) {
+        let row = row.index();
+        if let Some(column) = self.column(component) {
+            column.dirty.mark(row);
+        }
+        for bits in self.change_bits.iter().filter(|bits| bits.sees_write(component, writer)) {
+            bits.pending.set_word(row / 64, 1 << (row % 64));
+            bits.list(self.id);
+        }
+    }
+
+    pub fn note_writes(&self, component: TypeIndex, rows: Range<usize>, writer: ReaderId) {
+        if let Some(column) = self.column(component) {
+            column.dirty.mark_rows(rows.clone());
+        }
+        for bits in self.change_bits.iter().filter(|bits| bits.sees_write(component, writer)) {
+            bits.pending.set_rows(rows.clone());
+            bits.list(self.id);
+        }
+    }
+}

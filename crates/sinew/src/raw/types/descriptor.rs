@@ -1,0 +1,204 @@
+//! Turns what a derive found out about a type into its [`TypeInfo`].
+
+use super::Component;
+use super::bundle::Sink;
+use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo, without_paths};
+use super::probe::{DebugFn, DeserializeFn, SerializeFn};
+#[cfg(feature = "serde")]
+use crate::codec::{Decoder, Encoder, fault::Fault};
+use crate::kind::Kind;
+use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::alloc::Layout;
+use std::any::{TypeId, type_name};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{OnceLock, PoisonError, RwLock};
+use std::{fmt, mem, ptr};
+
+/// A type's description while a derive builds it. The methods mirror the attribute's options.
+pub struct Descriptor<T> {
+    kind: Kind,
+    name: &'static str,
+    version: u32,
+    is_copy: bool,
+    options: Options,
+    functions: Typed<T>,
+}
+
+struct Typed<T> {
+    same: fn(&T, &T) -> Option<bool>,
+    clone: Option<fn(&T) -> T>,
+    debug: Option<DebugFn<T>>,
+    fieldless: Option<fn() -> T>,
+    serialize: Option<SerializeFn<T>>,
+    deserialize: Option<DeserializeFn<T>>,
+}
+
+macro_rules! flags {
+    ($($method:ident: $($field:ident = $value:expr),+;)*) => {$(
+        pub fn $method(mut self) -> Self {
+            $(self.options.$field = $value;)+
+            self
+        }
+    )*};
+}
+
+#[allow(missing_docs)]
+impl<T: Send + Sync + 'static> Descriptor<T> {
+    pub fn new(kind: Kind, name: &'static str, same: fn(&T, &T) -> Option<bool>) -> Self {
+        let functions =
+            Typed { same, clone: None, debug: None, fieldless: None, serialize: None, deserialize: None };
+        Descriptor { kind, name, version: 1, is_copy: false, options: Options::default(), functions }
+    }
+
+    pub fn abilities(
+        self,
+        is_copy: bool,
+        clone: Option<fn(&T) -> T>,
+        debug: Option<DebugFn<T>>,
+        serialize: Option<SerializeFn<T>>,
+        deserialize: Option<DeserializeFn<T>>,
+    ) -> Self {
+        let functions = Typed { clone, debug, serialize, deserialize, ..self.functions };
+        Descriptor { is_copy, functions, ..self }
+    }
+
+    flags! {
+        sparse: sparse = true;
+        immutable: immutable = true;
+        transient: transient = true, sparse = true;
+        no_inherit: no_inherit = true;
+        exclusive: exclusive = true;
+        acyclic: acyclic = true;
+        despawn_with_target: on_target_despawn = Policy::DespawnSource;
+        protect_target: on_target_despawn = Policy::Refuse;
+    }
+
+    pub fn fieldless(mut self, make: fn() -> T) -> Self {
+        self.functions.fieldless = Some(make);
+        self
+    }
+
+    pub fn version(self, version: u32) -> Self {
+        Descriptor { version, ..self }
+    }
+
+    pub fn one_of(mut self, set: &'static str) -> Self {
+        self.options.one_of = Some(set);
+        self
+    }
+
+    pub fn requires<R: Component>(mut self, make: fn() -> R) -> Self {
+        let add_to = Box::new(move |bundle: &mut DynamicBundle| bundle.put(make()));
+        self.options.requires.push(Requirement { info: R::info, add_to });
+        self
+    }
+
+    fn erase(self) -> TypeInfo {
+        static NEXT_INDEX: AtomicU32 = AtomicU32::new(1);
+        unsafe fn drop_values<T>(first: *mut u8, count: usize) {
+            // SAFETY: the caller owns `count` live values of `T` at `first`.
+            unsafe { ptr::slice_from_raw_parts_mut(first.cast::<T>(), count).drop_in_place() }
+        }
+        let functions = self.functions;
+        TypeInfo {
+            index: TypeIndex::new(NEXT_INDEX.fetch_add(1, Ordering::Relaxed) as usize),
+            name: self.name,
+            rust_name: type_name::<T>(),
+            type_id: TypeId::of::<T>(),
+            kind: self.kind,
+            version: self.version,
+            layout: Layout::new::<T>(),
+            drop: mem::needs_drop::<T>().then_some(drop_values::<T> as unsafe fn(*mut u8, usize)),
+            options: self.options,
+            impls: Impls {
+                copy: self.is_copy,
+                clone: functions.clone.is_some(),
+                serialize: functions.serialize.is_some(),
+                deserialize: functions.deserialize.is_some(),
+                fieldless: functions.fieldless.is_some(),
+            },
+            clone: functions.clone.map(|clone| Box::new(clone) as _),
+            functions: Box::new(functions),
+        }
+    }
+}
+
+impl<T: Send + Sync + 'static> Functions for Typed<T> {
+    fn debug(&self, value: ValueRef<'_>, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result> {
+        Some(self.debug?(value.expect(), f))
+    }
+
+    fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>) -> bool {
+        (self.same)(value.expect(), other.expect()) == Some(true)
+    }
+
+    fn push_fieldless(&self, column: &mut Column) {
+        column.push(self.fieldless.expect("the type was checked to be fieldless")());
+    }
+
+    #[cfg(feature = "serde")]
+    fn encode(&self, value: ValueRef<'_>, to: &mut Encoder) -> Result<(), Fault> {
+        self.serialize.expect("the type was checked to be Serialize")(value.expect(), to)
+    }
+
+    #[cfg(feature = "serde")]
+    fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault> {
+        self.deserialize.expect("the type was checked to be Deserialize")(from)
+            .map(|value| column.push(value))
+    }
+}
+
+/// The static that a derive gives each non-generic type, so that finding its index is one load.
+#[derive(Default)]
+pub struct TypeCell {
+    index: AtomicU32,
+    info: OnceLock<TypeInfo>,
+}
+
+#[allow(missing_docs)]
+impl TypeCell {
+    pub const fn new() -> Self {
+        TypeCell { index: AtomicU32::new(0), info: OnceLock::new() }
+    }
+
+    /// Relaxed is enough: whoever holds a world that stores the type has seen its `info` finish.
+    #[inline]
+    pub fn type_index(&self) -> TypeIndex {
+        TypeIndex::new(self.index.load(Ordering::Relaxed) as usize)
+    }
+
+    /// # Safety
+    /// `describe` is the derive's own for this cell's type: the first description given is trusted ever after.
+    #[inline]
+    pub unsafe fn info<T: Send + Sync + 'static>(&self, describe: fn() -> Descriptor<T>) -> &TypeInfo {
+        self.info.get_or_init(|| {
+            let info = describe().erase();
+            self.index.store(info.index.index() as u32, Ordering::Relaxed);
+            info
+        })
+    }
+}
+
+/// The description of one instance of a generic type, which cannot have a static of its own.
+/// Its stable name ends in its arguments, as in `Wrapper<u32>`.
+///
+/// # Safety
+/// `describe` is the derive's own for `T` and `kind`: the first description given is trusted ever after.
+pub unsafe fn generic_info<T: Send + Sync + 'static>(
+    kind: Kind,
+    describe: fn() -> Descriptor<T>,
+) -> &'static TypeInfo {
+    static KNOWN: RwLock<FxHashMap<(TypeId, Kind), &'static TypeInfo>> =
+        RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+    let key = (TypeId::of::<T>(), kind);
+    if let Some(info) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        return info;
+    }
+    let mut info = describe().erase();
+    let arguments = info.rust_name.find('<').map_or("", |at| &info.rust_name[at..]);
+    KNOWN.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(|| {
+        info.name = format!("{}{}", info.name, without_paths(arguments)).leak();
+        Box::leak(Box::new(info))
+    })
+}

@@ -1,0 +1,158 @@
+//! What is known of a stored type once its Rust type is erased.
+
+#[cfg(feature = "serde")]
+use crate::codec::{Decoder, Encoder, fault::Fault};
+use crate::kind::Kind;
+use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
+use std::alloc::Layout;
+use std::any::TypeId;
+use std::fmt;
+
+/// What a link does when its target is despawned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Policy {
+    #[default]
+    Unlink,
+    DespawnSource,
+    Refuse,
+}
+
+/// The options given in a derive's attribute.
+#[derive(Default)]
+pub(crate) struct Options {
+    pub sparse: bool,
+    pub immutable: bool,
+    pub transient: bool,
+    pub no_inherit: bool,
+    pub one_of: Option<&'static str>,
+    pub requires: Vec<Requirement>,
+    pub exclusive: bool,
+    pub acyclic: bool,
+    pub on_target_despawn: Policy,
+}
+
+/// A component that another one brings along.
+pub(crate) struct Requirement {
+    /// Looked up late, since two types may require each other.
+    pub info: fn() -> &'static TypeInfo,
+    /// Adds a new value of that type.
+    pub add_to: Box<dyn Fn(&mut DynamicBundle) + Send + Sync>,
+}
+
+/// What a type turned out to implement.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Impls {
+    pub copy: bool,
+    pub clone: bool,
+    pub serialize: bool,
+    pub deserialize: bool,
+    /// A struct with no fields, which can be made from nothing.
+    pub fieldless: bool,
+}
+
+/// A type's own code, behind its erased values. Each function panics on a value or column of another type, and
+/// if the type lacks the trait that it needs.
+pub(crate) trait Functions: Send + Sync {
+    /// `None` if the type is not `Debug`.
+    fn debug(&self, value: ValueRef<'_>, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result>;
+
+    /// False also where the type offers no way to tell.
+    fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>) -> bool;
+
+    /// Appends the one value of a struct without fields.
+    fn push_fieldless(&self, column: &mut Column);
+
+    #[cfg(feature = "serde")]
+    fn encode(&self, value: ValueRef<'_>, to: &mut Encoder) -> Result<(), Fault>;
+
+    #[cfg(feature = "serde")]
+    fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault>;
+}
+
+pub(in crate::raw) trait CloneValue: Send + Sync {
+    /// # Safety
+    /// `value` is a live value of the type, and `out` is aligned room for one.
+    unsafe fn clone_to(&self, value: *const u8, out: *mut u8);
+}
+
+impl<T> CloneValue for fn(&T) -> T {
+    unsafe fn clone_to(&self, value: *const u8, out: *mut u8) {
+        // SAFETY: the caller passes a live `T` and room for one.
+        unsafe { out.cast::<T>().write(self(&*value.cast())) }
+    }
+}
+
+/// The description of one stored type. There is one per type and kind, for the life of the process.
+///
+/// Only a [`Descriptor`](super::descriptor::Descriptor) can make one, and it is only ever shared, so its fields
+/// cannot change.
+pub struct TypeInfo {
+    pub(crate) index: TypeIndex,
+    /// The stable name.
+    pub(crate) name: &'static str,
+    pub(crate) rust_name: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) version: u32,
+    pub(crate) layout: Layout,
+    pub(crate) options: Options,
+    pub(crate) impls: Impls,
+    pub(crate) functions: Box<dyn Functions>,
+    pub(in crate::raw) type_id: TypeId,
+    /// Drops that many values in a row.
+    pub(in crate::raw) drop: Option<unsafe fn(*mut u8, usize)>,
+    pub(in crate::raw) clone: Option<Box<dyn CloneValue>>,
+}
+
+impl TypeInfo {
+    #[doc(hidden)]
+    #[inline]
+    pub fn type_index(&self) -> TypeIndex {
+        self.index
+    }
+
+    /// Whether a value is nothing but its presence, and so needs no column.
+    pub(crate) fn is_tag(&self) -> bool {
+        self.layout.size() == 0 && self.drop.is_none()
+    }
+
+    /// Whether inserting it involves other components.
+    pub(crate) fn has_rules(&self) -> bool {
+        !self.options.requires.is_empty() || self.options.one_of.is_some()
+    }
+
+    /// This type's entry in a list that is sorted by stable name.
+    pub(crate) fn find_in<'a, S>(
+        &self,
+        list: &'a [S],
+        type_of: impl Fn(&S) -> &'static TypeInfo,
+    ) -> Option<&'a S> {
+        let at = list.binary_search_by(|entry| type_of(entry).name.cmp(self.name)).ok()?;
+        Some(&list[at]).filter(|entry| type_of(entry) == self)
+    }
+
+    /// Whether the two are different members of one `one_of` set.
+    pub(crate) fn excludes(&self, other: &TypeInfo) -> bool {
+        self.options.one_of.is_some() && self.options.one_of == other.options.one_of && self != other
+    }
+}
+
+impl PartialEq for TypeInfo {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl Eq for TypeInfo {}
+
+impl fmt::Debug for TypeInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// `a::b::Foo<c::Bar>` as `Foo<Bar>`.
+pub(crate) fn without_paths(rust_name: &str) -> String {
+    let in_path = |c: char| c.is_alphanumeric() || "_:{}".contains(c);
+    let pieces = rust_name.split_inclusive(|c| !in_path(c));
+    pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
+}

@@ -1,0 +1,122 @@
+//! Finds out at compile time which traits a type has.
+//!
+//! `Probe::<T>::x` resolves to an inherent item where `T` meets that item's bounds, and otherwise
+//! to the item of the same name in [`Lacks`].
+#![allow(missing_docs)]
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+
+pub struct Probe<T: ?Sized>(PhantomData<T>);
+
+pub type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
+
+pub trait Lacks<T> {
+    const IS_COPY: bool = false;
+    fn clone_fn() -> Option<fn(&T) -> T> {
+        None
+    }
+    fn debug_fn() -> Option<DebugFn<T>> {
+        None
+    }
+    fn serialize_fn() -> Option<SerializeFn<T>> {
+        None
+    }
+    fn deserialize_fn() -> Option<DeserializeFn<T>> {
+        None
+    }
+}
+
+impl<T> Lacks<T> for Probe<T> {}
+
+impl<T: Copy> Probe<T> {
+    pub const IS_COPY: bool = true;
+}
+
+impl<T: Clone> Probe<T> {
+    pub fn clone_fn() -> Option<fn(&T) -> T> {
+        Some(T::clone)
+    }
+}
+
+impl<T: Debug> Probe<T> {
+    pub fn debug_fn() -> Option<DebugFn<T>> {
+        Some(T::fmt)
+    }
+}
+
+pub type EqFn<T> = fn(&T, &T) -> bool;
+
+pub trait LacksEq<T> {
+    fn eq_fn() -> Option<EqFn<T>> {
+        None
+    }
+}
+
+impl<T> LacksEq<T> for Probe<T> {}
+
+impl<T: PartialEq> Probe<T> {
+    pub fn eq_fn() -> Option<EqFn<T>> {
+        Some(T::eq)
+    }
+}
+
+/// Compares by `==` where there is one, and by `Debug` text where there is none or it meets a NaN.
+#[inline]
+pub fn same<T>(left: &T, right: &T, eq: Option<EqFn<T>>, debug: Option<DebugFn<T>>) -> Option<bool> {
+    match eq {
+        Some(eq) if eq(left, right) => Some(true),
+        Some(eq) if eq(left, left) || eq(right, right) => Some(false),
+        _ => {
+            let debug = debug?;
+            Some(same_text(&fmt::from_fn(|f| debug(left, f)), &fmt::from_fn(|f| debug(right, f))))
+        }
+    }
+}
+
+fn same_text(left: &dyn Debug, right: &dyn Debug) -> bool {
+    format!("{left:?}") == format!("{right:?}")
+}
+
+/// Joins the answers for each field: one that differs settles it, even beside one that is unknown.
+#[inline]
+pub fn all_same(fields: &[Option<bool>]) -> Option<bool> {
+    if fields.contains(&Some(false)) { Some(false) } else { (!fields.contains(&None)).then_some(true) }
+}
+
+pub use with_serde::*;
+
+#[cfg(feature = "serde")]
+mod with_serde {
+    use super::Probe;
+    use crate::codec::{Decoder, Encoder, fault::Fault};
+    use serde_core::Serialize;
+    use serde_core::de::DeserializeOwned;
+
+    pub type SerializeFn<T> = fn(&T, &mut Encoder) -> Result<(), Fault>;
+    pub type DeserializeFn<T> = fn(&mut Decoder<'_>) -> Result<T, Fault>;
+
+    pub trait Serde: Serialize + DeserializeOwned {}
+    impl<T: Serialize + DeserializeOwned> Serde for T {}
+
+    impl<T: Serialize> Probe<T> {
+        pub fn serialize_fn() -> Option<SerializeFn<T>> {
+            Some(|value, to| value.serialize(to))
+        }
+    }
+
+    impl<T: DeserializeOwned> Probe<T> {
+        pub fn deserialize_fn() -> Option<DeserializeFn<T>> {
+            Some(|from| T::deserialize(from))
+        }
+    }
+}
+
+#[cfg(not(feature = "serde"))]
+mod with_serde {
+    pub type SerializeFn<T> = fn(&T);
+    pub type DeserializeFn<T> = fn() -> T;
+
+    pub trait Serde {}
+    impl<T> Serde for T {}
+}

@@ -1,0 +1,218 @@
+//! A world or a snapshot as the back end of a view.
+//!
+//! Both hold the same stores, one live and one frozen, and each store can be viewed alike in either state. So
+//! [`Typed`] only says where the stores are, and one `Backend` serves both.
+
+use super::{AnyTable, Backend, LinkIter, ReadKind, TableRef, Type};
+use crate::change::{Backlog, Reading};
+use crate::entity::Entity;
+use crate::raw::{EntityIndex, StorageView, TableView, TypeInfo, ValueRef};
+use crate::reflect::{Datum, ReaderReport};
+use crate::relation::{End, LinksView, Names};
+use crate::snapshot::SnapshotData;
+use crate::world::World;
+
+/// Lists are by stable name, and may have entries that are empty.
+pub(in crate::reflect) trait Typed: Sync {
+    fn rows(&self) -> StorageView<'_>;
+    fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo>;
+    fn name_of(&self, entity: EntityIndex) -> Option<&str>;
+    fn all_links(&self) -> impl Iterator<Item = LinksView<'_>>;
+    fn all_resources(&self) -> impl Iterator<Item = ValueRef<'_>>;
+    fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)>;
+    fn backlogs(&self) -> Vec<Backlog<'_>>;
+
+    /// Only a live world has caches.
+    fn live(&self) -> Option<&World> {
+        None
+    }
+}
+
+impl Typed for World {
+    fn rows(&self) -> StorageView<'_> {
+        StorageView::Live(&self.storage)
+    }
+
+    fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.registry.iter()
+    }
+
+    fn name_of(&self, entity: EntityIndex) -> Option<&str> {
+        Some(&self.names.get(entity)?.text)
+    }
+
+    fn all_links(&self) -> impl Iterator<Item = LinksView<'_>> {
+        self.links.iter().map(|links| links.view())
+    }
+
+    fn all_resources(&self) -> impl Iterator<Item = ValueRef<'_>> {
+        self.resources.values()
+    }
+
+    fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)> {
+        self.changes.held_events()
+    }
+
+    fn backlogs(&self) -> Vec<Backlog<'_>> {
+        self.changes.backlogs(&self.storage)
+    }
+
+    fn live(&self) -> Option<&World> {
+        Some(self)
+    }
+}
+
+impl Typed for SnapshotData {
+    fn rows(&self) -> StorageView<'_> {
+        self.storage.view()
+    }
+
+    fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.types()
+    }
+
+    fn name_of(&self, entity: EntityIndex) -> Option<&str> {
+        self.names.get(entity)
+    }
+
+    fn all_links(&self) -> impl Iterator<Item = LinksView<'_>> {
+        self.links.iter().map(|links| links.view())
+    }
+
+    fn all_resources(&self) -> impl Iterator<Item = ValueRef<'_>> {
+        self.resources.values()
+    }
+
+    fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)> {
+        self.changes.events.iter().map(|queue| (queue.info, queue.values.len()))
+    }
+
+    fn backlogs(&self) -> Vec<Backlog<'_>> {
+        self.changes.backlogs()
+    }
+}
+
+impl<'a> AnyTable<'a> for TableView<'a> {
+    fn len(&self) -> usize {
+        self.entities().length()
+    }
+
+    fn bytes(&self) -> usize {
+        TableView::bytes(*self)
+    }
+
+    fn component(&self, at: usize) -> Option<&'a str> {
+        Some(self.types().get(at)?.name)
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
+        (0..).map_while(|row| self.entities().at(row)).for_each(|&entity| visit(entity));
+    }
+
+    #[cfg(feature = "serde")]
+    fn scan(&self, component: &str, visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool) -> bool {
+        let Some(info) = self.types().iter().find(|info| info.name == component) else { return true };
+        let row = |row| Some((*self.entities().at(row)?, self.value(info, crate::raw::Row::new(row))?));
+        (0..).map_while(row).all(|(entity, value)| visit(entity, Datum::typed(value)))
+    }
+}
+
+fn boxed(tables: Vec<TableView<'_>>) -> Vec<TableRef<'_>> {
+    tables.into_iter().map(|table| Box::new(table) as _).collect()
+}
+
+fn named(value: ValueRef<'_>) -> (&str, Datum<'_>) {
+    (value.info().name, Datum::typed(value))
+}
+
+impl<T: Typed> Backend for T {
+    fn len(&self) -> usize {
+        self.rows().living()
+    }
+
+    fn slot_count(&self) -> usize {
+        self.rows().slots().length()
+    }
+
+    fn entity(&self, index: EntityIndex) -> Option<Entity> {
+        self.rows().entity(index)
+    }
+
+    fn free_count(&self) -> usize {
+        self.rows().free().length()
+    }
+
+    fn free(&self, at: usize) -> Option<Entity> {
+        Some(self.rows().handle(*self.rows().free().at(self.free_count().checked_sub(at + 1)?)?))
+    }
+
+    fn list_types<'a>(&'a self, types: &mut Vec<Type<'a>>) {
+        self.known_types().for_each(|info| types.push(Type::of(info)));
+    }
+
+    fn tables(&self) -> Vec<TableRef<'_>> {
+        boxed(self.rows().tables())
+    }
+
+    fn sparse_sets(&self) -> Vec<TableRef<'_>> {
+        boxed(self.rows().sparse_sets())
+    }
+
+    fn place(&self, index: EntityIndex) -> Option<(TableRef<'_>, usize)> {
+        let at = self.rows().location(index)?;
+        Some((Box::new(self.rows().table(at.table)?), at.row.index()))
+    }
+
+    fn components(&self, index: EntityIndex) -> Vec<(&str, Datum<'_>)> {
+        self.rows().values(index).map(named).collect()
+    }
+
+    fn name(&self, index: EntityIndex) -> Option<&str> {
+        self.name_of(index)
+    }
+
+    fn name_index(&self) -> Option<&Names> {
+        self.live().map(|world| &world.names)
+    }
+
+    fn relations(&self) -> Vec<(&str, usize)> {
+        self.all_links()
+            .map(|links| (links.info.name, links.len()))
+            .filter(|relation| relation.1 > 0)
+            .collect()
+    }
+
+    fn links(&self, relation: &str, index: EntityIndex, end: End) -> LinkIter<'_> {
+        let links = self.all_links().find(|links| links.info.name == relation);
+        let list = links.into_iter().flat_map(move |links| links.values(index, end));
+        Box::new(list.map(|(other, value)| (other, Datum::typed(value))))
+    }
+
+    fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2])) {
+        self.all_links()
+            .filter(|links| links.info.name == relation)
+            .flat_map(LinksView::all_ends)
+            .for_each(visit);
+    }
+
+    fn resources(&self) -> Vec<(&str, Datum<'_>)> {
+        self.all_resources().map(named).collect()
+    }
+
+    fn events(&self) -> Vec<(&str, usize)> {
+        self.held_events().filter(|events| events.1 > 0).map(|(info, held)| (info.name, held)).collect()
+    }
+
+    fn readers(&self) -> Vec<ReaderReport<'_>> {
+        let report = |(reader, reading, backlog)| match reading {
+            Reading::Changes(info, change) => ReadKind::Changes(change).report(reader, info.name, backlog),
+            Reading::Events(info) => ReadKind::Events.report(reader, info.name, backlog),
+            Reading::Removals(info) => ReadKind::Removals.report(reader, info.name, backlog),
+        };
+        self.backlogs().into_iter().map(report).collect()
+    }
+
+    fn cached_queries(&self) -> Vec<String> {
+        self.live().map(|world| world.queries.texts()).unwrap_or_default()
+    }
+}

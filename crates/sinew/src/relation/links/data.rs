@@ -1,0 +1,130 @@
+//! A relation's links in a snapshot, and a view that reads those and live ones alike.
+
+use super::{End, Heads, Link, Links, List};
+use crate::error::Error;
+use crate::raw::{
+    Capture, EntityIndex, LinkId, Page, Pages, Pass, Restore, Sequence, TypeInfo, ValueList, ValueRef,
+    page_rows,
+};
+
+pub(crate) struct LinksData {
+    pub info: &'static TypeInfo,
+    pub(super) heads: Pages<[Heads]>,
+    pub(super) pool: Pages<[Link]>,
+    pub(super) values: Pages<Page>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LinksView<'a> {
+    pub info: &'static TypeInfo,
+    heads: &'a dyn Sequence<Heads>,
+    pool: &'a dyn Sequence<Link>,
+    values: &'a dyn ValueList,
+}
+
+impl<'a> LinksView<'a> {
+    pub fn len(self) -> usize {
+        self.pool.length()
+    }
+
+    /// The entities that have links, in order.
+    pub fn entities(self) -> impl Iterator<Item = EntityIndex> {
+        let has_links = move |&at: &usize| self.heads.at(at) != Some(&super::NO_LINKS);
+        (0..self.heads.length()).filter(has_links).map(EntityIndex::new)
+    }
+
+    /// The links in which `entity` is this end, in order, each with the entity at its other end.
+    pub fn list(self, entity: EntityIndex, end: End) -> impl Iterator<Item = (LinkId, EntityIndex)> + 'a {
+        List::new(self.heads.at(entity.index()), self.pool, end)
+    }
+
+    /// Like `list`, with each link's value.
+    pub fn values(self, entity: EntityIndex, end: End) -> impl Iterator<Item = (EntityIndex, ValueRef<'a>)> {
+        self.list(entity, end).map(move |(link, other)| (other, self.value(link)))
+    }
+
+    pub fn value(self, link: LinkId) -> ValueRef<'a> {
+        self.values.value_at(link.index()).expect("a link of this relation")
+    }
+
+    /// Each link's source and target, in no fixed order.
+    pub fn all_ends(self) -> impl Iterator<Item = [EntityIndex; 2]> {
+        (0..).map_while(move |link| Some(self.pool.at(link)?.ends.0))
+    }
+}
+
+impl LinksData {
+    pub(super) fn empty(info: &'static TypeInfo) -> LinksData {
+        LinksData { info, heads: Pages::default(), pool: Pages::default(), values: Pages::default() }
+    }
+
+    /// Links with these sources, targets and values. Each source's list is in that order, and each target's in the
+    /// order in which `by_target` gives their positions.
+    #[cfg(feature = "serde")]
+    pub fn new(
+        ends: impl Iterator<Item = [EntityIndex; 2]>,
+        by_target: impl Iterator<Item = usize>,
+        values: crate::raw::Column,
+    ) -> LinksData {
+        let mut links = Links::new(values.info());
+        for ends in ends {
+            links.heads.cover(ends[0].max(ends[1]).index(), super::NO_LINKS);
+            links.pool.push(Link {
+                ends: super::ByEnd(ends),
+                next: super::NO_LINKS,
+                previous: super::NO_LINKS,
+            });
+        }
+        let mut lists = links.lists();
+        for (link, end) in
+            by_target.enumerate().flat_map(|(first, second)| [(first, End::Source), (second, End::Target)])
+        {
+            let (next, previous) = lists.append(LinkId::new(link), lists.pool.get(link).ends[end], end);
+            let link = lists.pool.at_mut(link);
+            (link.next[end], link.previous[end]) = (next, previous);
+        }
+        LinksData {
+            info: values.info(),
+            heads: links.heads.capture(),
+            pool: links.pool.capture(),
+            values: values.into_pages(),
+        }
+    }
+
+    pub fn view(&self) -> LinksView<'_> {
+        LinksView { info: self.info, heads: &self.heads, pool: &self.pool, values: &self.values }
+    }
+}
+
+impl Links {
+    pub fn view(&self) -> LinksView<'_> {
+        LinksView { info: self.info(), heads: &self.heads, pool: &self.pool, values: &self.values }
+    }
+
+    pub(super) fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<LinksData, Error> {
+        let values = self.values.capture(how)?;
+        Ok(LinksData { info: self.info(), heads: self.heads.capture(), pool: self.pool.capture(), values })
+    }
+
+    pub(super) fn restore(&mut self, data: &LinksData, restore: &mut Restore) {
+        let reindexes = restore.pass == Pass::Apply && !self.is_exclusive;
+        let replaced: Vec<usize> =
+            if reindexes { self.pool.differing(&data.pool).collect() } else { Vec::new() };
+        for at in replaced.iter().flat_map(|&page| page_rows(page, self.pool.len())) {
+            self.by_ends.remove(&self.pool[at].ends);
+        }
+        self.heads.restore(&data.heads, restore.pass);
+        self.pool.restore(&data.pool, restore.pass);
+        self.values.restore(&data.values, restore);
+        for at in replaced.iter().flat_map(|&page| page_rows(page, self.pool.len())) {
+            self.by_ends.insert(self.pool[at].ends, LinkId::new(at));
+        }
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.heads.shrink(|heads| *heads == super::NO_LINKS);
+        self.pool.shrink(|_| false);
+        self.by_ends.shrink_to_fit();
+        self.values.shrink();
+    }
+}

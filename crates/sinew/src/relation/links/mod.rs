@@ -1,0 +1,213 @@
+//! The links of one relation, kept outside the tables and indexed from both ends.
+//!
+//! A link is a member of two circular lists: its source's and its target's. That gives an order at both ends, and
+//! lets a link be added, moved or removed in constant time.
+
+mod data;
+mod splice;
+mod store;
+mod walk;
+
+pub(crate) use data::{LinksData, LinksView};
+pub(crate) use store::LinkStore;
+pub(crate) use walk::List;
+
+use crate::raw::{Column, EntityIndex, LinkId, PagedVec, TypeInfo};
+use rustc_hash::FxHashMap;
+use splice::Lists;
+use std::ops::{Index, IndexMut};
+
+/// The role of an entity in a link. An entity has one list of links for each.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum End {
+    Source = 0,
+    Target = 1,
+}
+
+impl End {
+    #[inline]
+    pub fn opposite(self) -> End {
+        if self == End::Source { End::Target } else { End::Source }
+    }
+}
+
+/// One of something for each [`End`]: the source's, then the target's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ByEnd<T>(pub [T; 2]);
+
+impl<T> Index<End> for ByEnd<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, end: End) -> &T {
+        &self.0[end as usize]
+    }
+}
+
+impl<T> IndexMut<End> for ByEnd<T> {
+    #[inline]
+    fn index_mut(&mut self, end: End) -> &mut T {
+        &mut self.0[end as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Link {
+    ends: ByEnd<EntityIndex>,
+    next: ByEnd<LinkId>,
+    previous: ByEnd<LinkId>,
+}
+
+/// The first link of each of an entity's lists.
+type Heads = ByEnd<LinkId>;
+
+const NO_LINKS: Heads = ByEnd([LinkId::NONE; 2]);
+
+pub(crate) struct Links {
+    /// By entity.
+    heads: PagedVec<Heads>,
+    pool: PagedVec<Link>,
+    /// Each link's value, at its position in the pool.
+    pub values: Column,
+    /// Not needed, and empty, for an exclusive relation.
+    by_ends: FxHashMap<ByEnd<EntityIndex>, LinkId>,
+    is_exclusive: bool,
+}
+
+impl Links {
+    fn new(info: &'static TypeInfo) -> Links {
+        Links {
+            heads: PagedVec::default(),
+            pool: PagedVec::default(),
+            values: Column::new(info),
+            by_ends: FxHashMap::default(),
+            is_exclusive: info.options.exclusive,
+        }
+    }
+
+    #[inline]
+    pub fn info(&self) -> &'static TypeInfo {
+        self.values.info()
+    }
+
+    pub fn len(&self) -> usize {
+        self.pool.len()
+    }
+
+    /// The source, then the target.
+    #[inline]
+    pub fn ends(&self, link: LinkId) -> [EntityIndex; 2] {
+        self.pool[link.index()].ends.0
+    }
+
+    #[inline]
+    pub fn first(&self, entity: EntityIndex, end: End) -> Option<LinkId> {
+        self.heads.get(entity.index())?[end].some()
+    }
+
+    #[inline]
+    pub fn involves(&self, entity: EntityIndex) -> bool {
+        self.heads.get(entity.index()).is_some_and(|heads| *heads != NO_LINKS)
+    }
+
+    #[inline]
+    pub fn find(&self, source: EntityIndex, target: EntityIndex) -> Option<LinkId> {
+        if self.is_exclusive {
+            self.first(source, End::Source).filter(|&link| self.ends(link)[1] == target)
+        } else {
+            self.by_ends.get(&ByEnd([source, target])).copied()
+        }
+    }
+
+    #[inline]
+    fn lists(&mut self) -> Lists<'_> {
+        Lists { heads: self.heads.edit(), pool: self.pool.edit() }
+    }
+
+    /// Adds a link at the end of both lists. The caller has just pushed its value.
+    #[inline]
+    pub(super) fn attach(&mut self, source: EntityIndex, target: EntityIndex) {
+        let link = LinkId::new(self.pool.len());
+        let ends = ByEnd([source, target]);
+        assert!(link != LinkId::NONE && self.values.len() == self.pool.len() + 1);
+        self.heads.cover(source.max(target).index(), NO_LINKS);
+        let mut lists = self.lists();
+        let (first_source, last_source) = lists.append(link, source, End::Source);
+        let (first_target, last_target) = lists.append(link, target, End::Target);
+        self.pool.push(Link {
+            ends,
+            next: ByEnd([first_source, first_target]),
+            previous: ByEnd([last_source, last_target]),
+        });
+        if !self.is_exclusive {
+            self.index_pair(ends, Some(link));
+        }
+    }
+
+    /// Like `attach` for each of `sources` in turn, which have no links yet, in an exclusive relation.
+    pub(super) fn attach_all(
+        &mut self,
+        sources: impl ExactSizeIterator<Item = EntityIndex> + Clone,
+        target: EntityIndex,
+    ) {
+        let Some(highest) = sources.clone().max() else { return };
+        let new = self.pool.len()..self.values.len();
+        assert!(self.is_exclusive && new.len() == sources.len() && new.end < LinkId::NONE.index());
+        self.heads.cover(highest.max(target).index(), NO_LINKS);
+        self.pool.extend(sources.clone().zip(new.clone()).map(|(source, link)| Link {
+            ends: ByEnd([source, target]),
+            next: ByEnd([link, link + 1].map(LinkId::new)),
+            previous: ByEnd([link, link.wrapping_sub(1)].map(LinkId::new)),
+        }));
+        let [first, last] = [new.start, new.end - 1].map(LinkId::new);
+        let mut lists = self.lists();
+        sources.zip(new).for_each(|(source, link)| *lists.head_mut(source, End::Source) = LinkId::new(link));
+        let (front, back) = match lists.head(target, End::Target).some() {
+            None => (first, last),
+            Some(front) => (front, lists.link(front).previous[End::Target]),
+        };
+        *lists.head_mut(target, End::Target) = front;
+        lists.join(back, first, End::Target);
+        lists.join(last, front, End::Target);
+    }
+
+    #[inline(never)]
+    fn index_pair(&mut self, ends: ByEnd<EntityIndex>, link: Option<LinkId>) {
+        match link {
+            Some(link) => self.by_ends.insert(ends, link),
+            None => self.by_ends.remove(&ends),
+        };
+    }
+
+    /// Moves a link within its target's list, to just before `next` or else to the end.
+    pub(super) fn reorder(&mut self, at: LinkId, next: Option<LinkId>) {
+        self.lists().reorder(at, next, End::Target);
+    }
+
+    /// Removes a link in constant time. The caller then swap-removes the same row of `values`.
+    #[inline]
+    pub(super) fn detach(&mut self, at: LinkId) {
+        let last = LinkId::new(self.pool.len() - 1);
+        let mut lists = self.lists();
+        let gone = lists.link(at);
+        lists.splice_out(at, gone, End::Source);
+        lists.splice_out(at, gone, End::Target);
+        let moved = (at != last).then(|| lists.relocate(last, at));
+        self.pool.pop();
+        if !self.is_exclusive {
+            self.index_pair(gone.ends, None);
+            moved.into_iter().for_each(|ends| self.index_pair(ends, Some(at)));
+        }
+    }
+
+    /// Removes every link from or to these entities, the last entity first. Each value drops once its link is gone.
+    pub fn isolate(&mut self, entities: &[EntityIndex]) {
+        for &entity in entities.iter().rev() {
+            while let Some(link) = self.first(entity, End::Source).or_else(|| self.first(entity, End::Target))
+            {
+                self.detach(link);
+                self.values.remove_row(link.index());
+            }
+        }
+    }
+}

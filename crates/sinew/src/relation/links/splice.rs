@@ -1,0 +1,99 @@
+//! Joining and cutting the circular lists of links.
+
+use super::{ByEnd, End, Heads, Link};
+use crate::raw::{Edit, EntityIndex, LinkId};
+
+/// The heads and the pool, borrowed for a few splices.
+pub(super) struct Lists<'a> {
+    pub heads: Edit<'a, Heads>,
+    pub pool: Edit<'a, Link>,
+}
+
+impl Lists<'_> {
+    #[inline]
+    pub fn head(&self, owner: EntityIndex, end: End) -> LinkId {
+        self.heads.get(owner.index())[end]
+    }
+
+    #[inline]
+    pub fn head_mut(&mut self, owner: EntityIndex, end: End) -> &mut LinkId {
+        &mut self.heads.at_mut(owner.index())[end]
+    }
+
+    #[inline]
+    pub fn link(&self, link: LinkId) -> Link {
+        self.pool.get(link.index())
+    }
+
+    #[inline]
+    fn link_mut(&mut self, link: LinkId) -> &mut Link {
+        self.pool.at_mut(link.index())
+    }
+
+    #[inline]
+    pub fn join(&mut self, previous: LinkId, next: LinkId, end: End) {
+        self.link_mut(previous).next[end] = next;
+        self.link_mut(next).previous[end] = previous;
+    }
+
+    /// Points the ends of `owner`'s list at a link that is yet to be written. Returns its next and its previous.
+    #[inline]
+    pub fn append(&mut self, link: LinkId, owner: EntityIndex, end: End) -> (LinkId, LinkId) {
+        let Some(first) = self.head(owner, end).some() else {
+            *self.head_mut(owner, end) = link;
+            return (link, link);
+        };
+        let last = std::mem::replace(&mut self.link_mut(first).previous[end], link);
+        self.link_mut(last).next[end] = link;
+        (first, last)
+    }
+
+    #[inline]
+    pub fn splice_out(&mut self, at: LinkId, link: Link, end: End) {
+        let owner = link.ends[end];
+        let next = link.next[end];
+        if next == at {
+            *self.head_mut(owner, end) = LinkId::NONE;
+            return;
+        }
+        if self.head(owner, end) == at {
+            *self.head_mut(owner, end) = next;
+        }
+        self.join(link.previous[end], next, end);
+    }
+
+    /// Moves a link within its list, to just before `next` or else to the end.
+    pub fn reorder(&mut self, at: LinkId, next: Option<LinkId>, end: End) {
+        let link = self.link(at);
+        if next == Some(at) || link.next[end] == at {
+            return;
+        }
+        self.splice_out(at, link, end);
+        let first = self.head(link.ends[end], end);
+        let follower = next.unwrap_or(first);
+        self.join(self.link(follower).previous[end], at, end);
+        self.join(at, follower, end);
+        if next == Some(first) {
+            *self.head_mut(link.ends[end], end) = at;
+        }
+    }
+
+    /// Moves a link to another position, along with all that points at it. Returns its ends.
+    #[inline]
+    pub fn relocate(&mut self, old: LinkId, new: LinkId) -> ByEnd<EntityIndex> {
+        let mut link = self.link(old);
+        for end in [End::Source, End::Target] {
+            if self.head(link.ends[end], end) == old {
+                *self.head_mut(link.ends[end], end) = new;
+            }
+            if link.next[end] == old {
+                (link.next[end], link.previous[end]) = (new, new);
+            } else {
+                self.link_mut(link.previous[end]).next[end] = new;
+                self.link_mut(link.next[end]).previous[end] = new;
+            }
+        }
+        *self.link_mut(new) = link;
+        link.ends
+    }
+}

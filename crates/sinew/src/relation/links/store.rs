@@ -1,0 +1,160 @@
+//! The links of every relation, as a store.
+
+use super::{End, Links, LinksData, List};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::raw::{
+    Ancestry, ByType, Capture, EntityIndex, LinkId, Pass, Relation, Restore, Slots, Structure, TypeIndex,
+    TypeInfo,
+};
+#[cfg(feature = "serde")]
+use crate::store::Hasher;
+use crate::store::{Aspect, Comparison, Store, either};
+use crate::types::{ChildOf, IsA};
+use crate::world::World;
+use std::ops::{Deref, DerefMut};
+
+#[derive(Default)]
+pub(crate) struct LinkStore(ByType<Links>);
+
+impl Deref for LinkStore {
+    type Target = ByType<Links>;
+
+    #[inline]
+    fn deref(&self) -> &ByType<Links> {
+        &self.0
+    }
+}
+
+impl DerefMut for LinkStore {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut ByType<Links> {
+        &mut self.0
+    }
+}
+
+impl LinkStore {
+    /// The relation is registered.
+    #[inline]
+    pub(in crate::relation) fn of(&mut self, info: &'static TypeInfo) -> &mut Links {
+        self.get_or_insert(info, || Links::new(info))
+    }
+
+    /// The links in which the entity is this end, in order.
+    #[inline]
+    pub fn list(&self, relation: TypeIndex, entity: EntityIndex, end: End) -> List<'_> {
+        self.get(relation).map_or(List::EMPTY, |links| links.list(entity, end))
+    }
+
+    /// `None` also if either is dead.
+    pub fn find(&self, relation: TypeIndex, slots: &Slots, source: Entity, target: Entity) -> Option<LinkId> {
+        self.get(relation)?.find(slots.index_of(source)?, slots.index_of(target)?)
+    }
+
+    #[inline]
+    pub fn target(&self, relation: TypeIndex, source: EntityIndex) -> Option<EntityIndex> {
+        self.get(relation)?.target(source)
+    }
+
+    pub fn parent(&self, entity: EntityIndex) -> Option<EntityIndex> {
+        self.target(ChildOf::type_index(), entity)
+    }
+
+    /// The entity and then its bases along `IsA`, nearest first.
+    pub fn lineage(&self, entity: EntityIndex) -> impl Iterator<Item = EntityIndex> {
+        std::iter::successors(Some(entity), |&entity| self.target(IsA::type_index(), entity))
+    }
+
+    /// In a relation that forms trees, depth first.
+    pub fn descendants(&self, relation: TypeIndex, root: EntityIndex) -> impl Iterator<Item = EntityIndex> {
+        self.get(relation).into_iter().flat_map(move |links| links.descendants(root))
+    }
+}
+
+impl Ancestry for LinkStore {
+    fn holder_above(
+        &self,
+        structure: &Structure,
+        entity: EntityIndex,
+        relation: TypeIndex,
+        component: &TypeInfo,
+    ) -> Option<Entity> {
+        let holder =
+            self.get(relation)?.ancestors(entity).find(|&ancestor| structure.holds(ancestor, component))?;
+        Some(structure.slots().entity(holder))
+    }
+}
+
+impl Store for LinkStore {
+    /// By stable name.
+    type Data = Vec<LinksData>;
+
+    fn capture<'w>(world: &'w World, how: &Capture<'w>) -> Result<Self::Data, Error> {
+        world.links.iter().filter(|links| links.len() > 0).map(|links| links.capture(how)).collect()
+    }
+
+    fn restore(world: &mut World, data: &Self::Data, restore: &mut Restore) {
+        data.iter().for_each(|saved| _ = world.links.of(saved.info));
+        world.links.for_each_mut(|info, links| match info.find_in(data, |saved| saved.info) {
+            Some(saved) => links.restore(saved, restore),
+            None if restore.pass == Pass::Adopt || links.len() == 0 => {}
+            None => links.restore(&LinksData::empty(info), restore),
+        });
+    }
+
+    fn shrink(world: &mut World) {
+        world.links.for_each_mut(|_, links| links.shrink());
+    }
+
+    fn types(data: &Self::Data) -> impl Iterator<Item = &'static TypeInfo> {
+        data.iter().map(|links| links.info)
+    }
+
+    #[cfg(feature = "serde")]
+    fn hash(data: &Self::Data, hasher: &mut Hasher) -> Result<(), Error> {
+        hasher.count(data.len());
+        for links in data.iter().map(LinksData::view) {
+            hasher.start_type(links.info)?;
+            for entity in links.entities() {
+                hasher.entity(entity);
+                for (target, value) in links.values(entity, End::Source) {
+                    hasher.entity(target);
+                    hasher.value(value)?;
+                }
+                hasher.end();
+                links.list(entity, End::Target).for_each(|(_, source)| hasher.entity(source));
+                hasher.end();
+            }
+            hasher.end();
+        }
+        Ok(())
+    }
+
+    fn compare(before: &Self::Data, after: &Self::Data, comparison: &mut Comparison<'_>) {
+        let (rows_before, rows_after) = (comparison.before, comparison.after);
+        for info in either([before, after], |links| links.info) {
+            let none = LinksData::empty(info);
+            let [old, new] =
+                [before, after].map(|data| info.find_in(data, |links| links.info).unwrap_or(&none));
+            let positions = new.pool.differing_rows(&old.pool).chain(new.values.unshared_rows(&old.values));
+            let links = positions.flat_map(|at| [old.pool.get(at), new.pool.get(at)]).flatten();
+            let mut sources: Vec<_> = links.map(|link| link.ends[End::Source]).collect();
+            sources.sort_unstable();
+            sources.dedup();
+            for source in sources {
+                let lists = [old, new].map(|links| {
+                    let mut list = links.view().values(source, End::Source).peekable();
+                    list.peek().is_some().then_some(list)
+                });
+                comparison.note(source, Aspect::Relation(info.name), lists, |mut old, mut new| {
+                    old.all(|then| {
+                        let now = new.next();
+                        now.is_some_and(|now| {
+                            rows_before.entity(then.0) == rows_after.entity(now.0) && then.1.same_as(now.1)
+                        })
+                    }) && new.next().is_none()
+                });
+            }
+        }
+    }
+}

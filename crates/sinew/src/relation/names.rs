@@ -1,0 +1,163 @@
+//! Entity names, unique under each parent, so that a path such as `game.monsters.Goblin` finds one entity.
+
+use crate::error::Error;
+use crate::raw::{Capture, EntityIndex, PagedVec, Pages, Pass, Restore, TypeInfo, page_rows};
+#[cfg(feature = "serde")]
+use crate::store::Hasher;
+use crate::store::{Aspect, Comparison, Store};
+use crate::world::World;
+use rustc_hash::FxHashMap;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// Why the text cannot be one step of a path, if it cannot.
+pub(crate) fn fault_in_name(name: &str) -> Option<&'static str> {
+    if name.is_empty() {
+        Some("a name cannot be empty")
+    } else if name.contains('.') {
+        Some("a name cannot contain a dot, which separates the steps of a path")
+    } else if name.starts_with('#') {
+        Some("a name cannot start with #, which stands for an unnamed entity in a path")
+    } else {
+        None
+    }
+}
+
+/// Fails unless each step of the path is a valid name.
+pub(crate) fn check_path(path: &str) -> Result<(), Error> {
+    path.split('.')
+        .find_map(fault_in_name)
+        .map_or(Ok(()), |reason| Err(Error::BadPath { path: path.to_owned(), reason }))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Name {
+    /// The entity's `ChildOf` target. Kept here so that `holders` can be restored from the names alone.
+    pub parent: Option<EntityIndex>,
+    pub text: Arc<str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Names {
+    by_entity: PagedVec<Option<Name>>,
+    /// By parent, then by name. Names may come from a file, so they get the keyed hasher.
+    holders: FxHashMap<Option<EntityIndex>, HashMap<Arc<str>, EntityIndex>>,
+}
+
+impl Names {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.holders.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, entity: EntityIndex) -> Option<&Name> {
+        self.by_entity.get(entity.index())?.as_ref()
+    }
+
+    pub fn holder(&self, parent: Option<EntityIndex>, text: &str) -> Option<EntityIndex> {
+        self.holders.get(&parent)?.get(text).copied()
+    }
+
+    /// The caller has checked that no sibling has the name.
+    pub(super) fn set(&mut self, entity: EntityIndex, name: Name) {
+        self.unfile(entity);
+        *self.by_entity.reach(entity.index(), None) = Some(name);
+        self.file(entity);
+    }
+
+    /// Files an entity's name, if it has one, under its new parent.
+    pub(super) fn reparent(&mut self, entity: EntityIndex, parent: Option<EntityIndex>) {
+        if let Some(name) = self.get(entity) {
+            self.set(entity, Name { parent, text: Arc::clone(&name.text) });
+        }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, entity: EntityIndex) {
+        if self.get(entity).is_some() {
+            self.unfile(entity);
+            *self.by_entity.at_mut(entity.index()) = None;
+        }
+    }
+
+    fn file(&mut self, entity: EntityIndex) {
+        if let Some(Some(name)) = self.by_entity.get(entity.index()) {
+            self.holders.entry(name.parent).or_default().insert(Arc::clone(&name.text), entity);
+        }
+    }
+
+    fn unfile(&mut self, entity: EntityIndex) {
+        let Some(Some(name)) = self.by_entity.get(entity.index()) else { return };
+        if let Some(siblings) = self.holders.get_mut(&name.parent) {
+            siblings.remove(&name.text);
+            if siblings.is_empty() {
+                self.holders.remove(&name.parent);
+            }
+        }
+    }
+}
+
+/// By entity.
+#[derive(Default)]
+pub(crate) struct NamesData(pub Pages<[Option<Name>]>);
+
+impl NamesData {
+    pub fn get(&self, entity: EntityIndex) -> Option<&str> {
+        Some(&self.0.get(entity.index())?.as_ref()?.text)
+    }
+
+    /// In order of entity.
+    #[cfg(feature = "serde")]
+    pub fn iter(&self) -> impl Iterator<Item = (EntityIndex, &str)> {
+        self.0
+            .iter()
+            .enumerate()
+            .filter_map(|(entity, name)| Some((EntityIndex::new(entity), &*name.as_ref()?.text)))
+    }
+}
+
+impl Store for Names {
+    type Data = NamesData;
+
+    fn capture(world: &World, _: &Capture<'_>) -> Result<NamesData, Error> {
+        Ok(NamesData(world.names.by_entity.capture()))
+    }
+
+    fn restore(world: &mut World, NamesData(saved): &NamesData, restore: &mut Restore) {
+        let names = &mut world.names;
+        let replaced: Vec<usize> =
+            if restore.pass == Pass::Apply { names.by_entity.differing(saved).collect() } else { Vec::new() };
+        let entities =
+            |len| replaced.iter().flat_map(move |&page| page_rows(page, len)).map(EntityIndex::new);
+        entities(names.by_entity.len()).for_each(|entity| names.unfile(entity));
+        names.by_entity.restore(saved, restore.pass);
+        entities(saved.len()).for_each(|entity| names.file(entity));
+    }
+
+    fn shrink(world: &mut World) {
+        world.names.by_entity.shrink(Option::is_none);
+        world.names.holders.shrink_to_fit();
+    }
+
+    fn types(_: &NamesData) -> impl Iterator<Item = &'static TypeInfo> {
+        std::iter::empty()
+    }
+
+    #[cfg(feature = "serde")]
+    fn hash(data: &NamesData, hasher: &mut Hasher) -> Result<(), Error> {
+        for (entity, name) in data.iter() {
+            hasher.entity(entity);
+            hasher.text(name);
+        }
+        hasher.end();
+        Ok(())
+    }
+
+    fn compare(before: &NamesData, after: &NamesData, comparison: &mut Comparison<'_>) {
+        for entity in after.0.differing_rows(&before.0).map(EntityIndex::new) {
+            comparison
+                .note(entity, Aspect::Name, [before.get(entity), after.get(entity)], |old, new| old == new);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! A system's hold on a resource.
+
+use crate::raw::{Resource, ResourceMut};
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+/// A system's parameter for reading a resource. If the world lacks it, the system is skipped and the
+/// `Report` says so; take `Option<Res<R>>` to run anyway.
+#[derive(Debug)]
+pub struct Res<'a, R: Resource>(pub(super) &'a R);
+
+/// Like [`Res`], with the right to write. A snapshot clones the resource anew only if it is written.
+pub struct ResMut<'a, R: Resource>(pub(super) ResourceMut<'a, R>);
+
+impl<'a, R: Resource> Res<'a, R> {
+    /// The plain reference, for as long as the system runs.
+    #[inline]
+    pub fn into_inner(self) -> &'a R {
+        self.0
+    }
+}
+
+impl<'a, R: Resource> ResMut<'a, R> {
+    /// Counts as a write, and gives the plain reference, through which fields can be borrowed apart.
+    #[inline]
+    pub fn into_inner(self) -> &'a mut R {
+        self.0.into_mut()
+    }
+
+    #[inline]
+    pub(super) fn reborrow(&mut self) -> ResMut<'_, R> {
+        ResMut(self.0.reborrow())
+    }
+}
+
+impl<R: Resource> Deref for Res<'_, R> {
+    type Target = R;
+
+    #[inline]
+    fn deref(&self) -> &R {
+        self.0
+    }
+}
+
+impl<R: Resource> Deref for ResMut<'_, R> {
+    type Target = R;
+
+    #[inline]
+    fn deref(&self) -> &R {
+        self.0.get()
+    }
+}
+
+impl<R: Resource> DerefMut for ResMut<'_, R> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut R {
+        self.0.reborrow().into_mut()
+    }
+}
+
+impl<R: Resource + fmt::Debug> fmt::Debug for ResMut<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ResMut").field(self.0.get()).finish()
+    }
+}

@@ -1,0 +1,88 @@
+//! What a world itself offers of the schedule: setting the time, and running one system without a schedule.
+
+use super::context::{Lend, Lent};
+use super::node::SystemNode;
+use super::run::record;
+use super::system::IntoSystem;
+use super::{Time, lent};
+use crate::error::Error;
+use crate::report::Report;
+use crate::world::World;
+
+/// No schedule gives a reader this name, since theirs hold a slash.
+const READER: &str = "sinew.run_once";
+
+/// Forgets the reader, also after a panic.
+struct Visiting<'w>(&'w mut World);
+
+impl Drop for Visiting<'_> {
+    fn drop(&mut self) {
+        self.0.forget_reader(READER);
+    }
+}
+
+impl World {
+    /// Sets [`Time::dt`] for the following runs, and adds the resource if it is missing.
+    pub fn set_dt(&mut self, seconds: f32) {
+        match self.resource_mut::<Time>() {
+            Ok(time) => time.dt = seconds,
+            Err(_) => _ = self.insert_resource(Time::new(seconds)),
+        }
+    }
+
+    /// Runs one system and applies its commands: for set-up, for tests, and to hold several queries that
+    /// write. It builds the system anew, so in a loop prefer a [`Schedule`](crate::Schedule).
+    ///
+    /// The system is a new reader each time: it sees everything as added, the events still held, and no
+    /// removals. No time passes and no event expires. It fails only if a context is missing.
+    ///
+    /// ```
+    /// use sinew::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(i32);
+    ///
+    /// let mut world = World::new();
+    /// world.run_once(|mut commands: Commands| _ = commands.spawn(Health(1)))?;
+    /// world.run_once(each(|health: &mut Health| health.0 *= 2))?;
+    /// assert_eq!(world.query::<&Health>().single()?.0, 2);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If two of its parameters could alias.
+    #[track_caller]
+    pub fn run_once<Marker>(&mut self, system: impl IntoSystem<Marker>) -> Result<Report, Error> {
+        self.run_once_with(system, ())
+    }
+
+    /// [`run_once`](Self::run_once), with a context as in [`Schedule::run_with`](crate::Schedule::run_with).
+    #[track_caller]
+    pub fn run_once_with<'a, Marker>(
+        &mut self,
+        system: impl IntoSystem<Marker>,
+        context: impl Lend<'a>,
+    ) -> Result<Report, Error> {
+        self.run_node(SystemNode::new(system.build(), 0), &mut lent(context))
+    }
+
+    fn run_node(&mut self, mut node: SystemNode, lent: &mut Lent<'_>) -> Result<Report, Error> {
+        let SystemNode { body, header, .. } = &mut node;
+        for context in &body.access.contexts {
+            if !lent.has(context.id) {
+                return Err(Error::MissingContext { system: header.path.clone(), context: context.name });
+            }
+        }
+        body.name_reader(READER.to_owned());
+        let outcome = if body.is_reader() {
+            body.run_alone(Visiting(self).0, lent)
+        } else {
+            body.run_alone(self, lent)
+        };
+        let mut report = Report::default();
+        record(header, outcome, &mut report);
+        body.runnable.queues(&mut |queue| report.add_skipped(Some(&header.path), queue.flush(self)));
+        report.add_skipped(None, self.take_errors());
+        Ok(report)
+    }
+}

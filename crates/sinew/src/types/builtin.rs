@@ -1,0 +1,61 @@
+//! The tags and relations that the library gives a meaning.
+
+use crate::raw::{Component, Table, TypeInfo};
+use sinew_derive::{Component, Relation};
+
+/// Hides an entity from queries, and keeps its data. Queries that name it, as in `With<Disabled>`
+/// or `Allow<Disabled>`, still see the entity.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sinew.Disabled")]
+pub struct Disabled;
+
+/// Marks a template for `World::instantiate`. Queries skip prefabs unless they name this tag,
+/// and observers of components and relations do not run for them.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sinew.Prefab", no_inherit)]
+pub struct Prefab;
+
+/// Marks an entity made by `World::module` to hold names.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sinew.Module", no_inherit)]
+pub struct Module;
+
+/// Links a child to its one parent. Children are ordered, and are despawned with their parent.
+#[derive(Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[relation(name = "sinew.ChildOf", exclusive, acyclic, on_target_despawn = "despawn")]
+pub struct ChildOf;
+
+/// Links an instance to its prefab, or a prefab to its base.
+#[derive(Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[relation(name = "sinew.IsA", exclusive, acyclic)]
+pub struct IsA;
+
+/// Links an entity to those that must come before it. It refuses cycles.
+#[derive(Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[relation(name = "sinew.DependsOn", acyclic)]
+pub struct DependsOn;
+
+/// A set of the tags that hide an entity from queries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Hidden {
+    pub disabled: bool,
+    pub prefab: bool,
+}
+
+impl Hidden {
+    pub fn among(types: impl Iterator<Item = &'static TypeInfo>) -> Hidden {
+        types.fold(Hidden::default(), |hidden, info| Hidden {
+            disabled: hidden.disabled || info == Disabled::info(),
+            prefab: hidden.prefab || info == Prefab::info(),
+        })
+    }
+
+    /// The tags that hide a table's entities.
+    pub fn in_table(table: &Table) -> Hidden {
+        Hidden { disabled: table.has(Disabled::type_index()), prefab: table.has(Prefab::type_index()) }
+    }
+
+    pub fn any(self) -> bool {
+        self.disabled || self.prefab
+    }
+}

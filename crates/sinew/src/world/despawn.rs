@@ -1,0 +1,144 @@
+//! Despawning, with what each relation does when its target goes.
+//!
+//! One despawn can take a whole tree with it, or be refused by a link far down that tree. So the entities are
+//! listed and checked first, then their observers run while all can still be read, and only then does any go.
+
+use super::World;
+use crate::error::Error;
+use crate::raw::{EntityIndex, Policy, finish_despite_panic};
+use crate::relation::{End, Links, unlink};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+/// Living entities, each after the target that it goes with.
+pub(super) type Entities = SmallVec<[EntityIndex; 32]>;
+
+/// Whether the entity has no name and no link.
+#[inline(never)]
+pub(super) fn is_loose(world: &World, entity: EntityIndex) -> bool {
+    world.names.get(entity).is_none() && !world.links.iter().any(|links| links.involves(entity))
+}
+
+#[inline(never)]
+pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
+    if world.observers.is_empty()
+        && world.links.iter().all(|links| links.first(entity, End::Target).is_none())
+    {
+        erase(world, &[entity]);
+        return Ok(());
+    }
+    together(world, Entities::from_slice(&[entity]))
+}
+
+pub(super) fn together(world: &mut World, mut to_despawn: Entities) -> Result<(), Error> {
+    add_dependents(world, &mut to_despawn);
+    check_refusals(world, &to_despawn)?;
+    world.operation(|world| {
+        if !world.observers.is_empty() {
+            for entity in parents_first(world, &to_despawn).into_iter().rev() {
+                world.announce_death(world.storage.slots().entity(entity));
+            }
+            unlink_survivors(world, &to_despawn);
+        }
+        erase(world, &to_despawn);
+        Ok(())
+    })
+}
+
+/// Removes all of these, the last first: names, links, components and slots. It finishes even if a drop panics.
+pub(super) fn erase(world: &mut World, to_despawn: &[EntityIndex]) {
+    if !world.names.is_empty() {
+        to_despawn.iter().for_each(|&entity| world.names.remove(entity));
+    }
+    let mut rows = Some(to_despawn);
+    finish_despite_panic(|| {
+        world.links.for_each_mut(|_, links| links.isolate(to_despawn));
+        if let Some(rows) = rows.take() {
+            world.storage.despawn_all(rows, &mut world.changes);
+        }
+        false
+    });
+}
+
+/// The same entities, with each ancestor moved ahead of its descendants: a filter finds them in any order.
+fn parents_first(world: &World, to_despawn: &[EntityIndex]) -> Entities {
+    if to_despawn.len() == 1 {
+        return Entities::from_slice(to_despawn);
+    }
+    let mut waiting = set_of(to_despawn);
+    let mut order = Entities::new();
+    for &entity in to_despawn {
+        let start = order.len();
+        let upwards = std::iter::successors(Some(entity), |&entity| world.links.parent(entity));
+        order.extend(upwards.take_while(|entity| waiting.remove(entity)));
+        order[start..].reverse();
+    }
+    order
+}
+
+fn relations_that(world: &World, policy: Policy) -> impl Iterator<Item = &Links> {
+    world
+        .links
+        .iter()
+        .filter(move |links| links.info().options.on_target_despawn == policy && links.len() > 0)
+}
+
+fn add_dependents(world: &World, to_despawn: &mut Entities) {
+    let cascading: SmallVec<[&Links; 4]> = relations_that(world, Policy::DespawnSource).collect();
+    // Below one root of one tree, nobody can be reached twice.
+    let is_one_tree = match cascading[..] {
+        [] => return,
+        [only] => to_despawn.len() == 1 && only.info().options.exclusive && only.info().options.acyclic,
+        _ => false,
+    };
+    let mut seen = (!is_one_tree).then(|| set_of(to_despawn));
+    let mut next = 0;
+    while let Some(&target) = to_despawn.get(next) {
+        for links in &cascading {
+            for (_, source) in links.list(target, End::Target) {
+                if seen.as_mut().is_none_or(|seen| seen.insert(source)) {
+                    to_despawn.push(source);
+                }
+            }
+        }
+        next += 1;
+    }
+}
+
+fn check_refusals(world: &World, to_despawn: &[EntityIndex]) -> Result<(), Error> {
+    let mut going = None;
+    for links in relations_that(world, Policy::Refuse) {
+        for &target in to_despawn {
+            for (_, source) in links.list(target, End::Target) {
+                if !going.get_or_insert_with(|| set_of(to_despawn)).contains(&source) {
+                    let [source, target] =
+                        [source, target].map(|entity| world.storage.slots().entity(entity));
+                    return Err(Error::TargetInUse { relation: links.info().name, source, target });
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Breaks the links from survivors one by one, so that their observers run.
+fn unlink_survivors(world: &mut World, to_despawn: &[EntityIndex]) {
+    let observed: Vec<_> =
+        world.links.types().iter().copied().filter(|info| world.observers.concern(info)).collect();
+    if observed.is_empty() {
+        return;
+    }
+    let going = set_of(to_despawn);
+    for info in observed {
+        for &target in to_despawn {
+            let sources = world.links.list(info.index, target, End::Target).map(|(_, source)| source);
+            for source in sources.filter(|source| !going.contains(source)).collect::<Vec<_>>() {
+                unlink(world, info, source, target, true, |values, row| values.remove_row(row));
+            }
+        }
+    }
+}
+
+fn set_of(entities: &[EntityIndex]) -> FxHashSet<EntityIndex> {
+    entities.iter().copied().collect()
+}

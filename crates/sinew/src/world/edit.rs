@@ -1,0 +1,212 @@
+//! The slower paths of spawn, insert and remove, which apply `requires` and `one_of` and run observers.
+//!
+//! An operation takes the first of three paths that can do it:
+//!
+//! | Path | When | Values go |
+//! |---|---|---|
+//! | plain | no rule or observer concerns the types | straight into their columns |
+//! | planned | the rules follow from the types alone | likewise, by a cached [`InsertPlan`] |
+//! | general | they depend on the entity | through a [`DynamicBundle`] |
+//!
+//! [`Rules`] chooses, once for each bundle type and table.
+
+use super::World;
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::observer::Observers;
+use crate::raw::{
+    Approach, Bundle, Component, DynamicBundle, EntityIndex, InsertPlan, Requirement, Storage, Table,
+    TypeInfo, TypeList, types_of,
+};
+use crate::relation::adopt_into_scope;
+use crate::types::{Prefab, Registry};
+
+/// What decides the path of an operation. When its answers change, the storage must forget its edges.
+pub(crate) struct Rules<'w> {
+    registry: &'w mut Registry,
+    observers: &'w Observers,
+}
+
+impl<'w> Rules<'w> {
+    /// The world's rules, beside the storage that asks them.
+    #[inline]
+    pub fn split(world: &'w mut World) -> (&'w mut Storage, Rules<'w>) {
+        (&mut world.storage, Rules::new(&mut world.registry, &world.observers))
+    }
+
+    #[inline]
+    pub fn new(registry: &'w mut Registry, observers: &'w Observers) -> Self {
+        Rules { registry, observers }
+    }
+
+    /// Whether adding these, to a new entity if there is no table, is nothing more than that.
+    pub fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
+        types.iter().all(|info| !info.has_rules() && !self.observers.concern(info))
+            && (from.is_some() || !self.observers.see_any_birth())
+    }
+
+    pub fn adding(&mut self, from: Option<&Table>, types: &[&'static TypeInfo]) -> Approach {
+        types.iter().for_each(|info| self.registry.add(info));
+        if self.is_plain(from, types) {
+            return Approach::Plain;
+        }
+        let mut added = TypeList::from_slice(types);
+        let requirements = requirements(self.registry, &mut added, from.map_or(&[], Table::types));
+        // An entity's table does not tell which sparse rivals it has.
+        let may_have_rivals = from.is_some() && added.iter().any(|info| info.options.one_of.is_some());
+        if may_have_rivals { Approach::General } else { Approach::Planned(requirements) }
+    }
+
+    pub fn removing(&mut self, types: &[&'static TypeInfo]) -> Approach {
+        types.iter().for_each(|info| self.registry.add(info));
+        if types.iter().any(|info| self.observers.concern(info)) {
+            Approach::General
+        } else {
+            Approach::Plain
+        }
+    }
+}
+
+/// Adds to `types` what they require, and gives those requirements. It leaves out what they or the entity
+/// (which keeps `kept`) have, or have a rival of from the same `one_of` set. A prefab gets nothing, since a
+/// default would hide the value of its base; its instances do.
+fn requirements(
+    registry: &mut Registry,
+    types: &mut TypeList,
+    kept: &[&'static TypeInfo],
+) -> Vec<&'static Requirement> {
+    let is_prefab = types.contains(&Prefab::info()) || kept.contains(&Prefab::info());
+    let mut requirements = Vec::new();
+    let mut next = 0;
+    while let Some(&info) = types.get(next) {
+        if let Some(rival) = types.iter().find(|other| other.excludes(info)) {
+            panic!("a bundle holds {} and {}, which exclude each other; keep one", info.name, rival.name);
+        }
+        for required in info.options.requires.iter().filter(|_| !is_prefab) {
+            let wanted = (required.info)();
+            let stands_in = |held: &&TypeInfo| *held == wanted || held.excludes(wanted);
+            if !types.iter().any(stands_in) && !kept.iter().any(stands_in) {
+                registry.add(wanted);
+                types.push(wanted);
+                requirements.push(required);
+            }
+        }
+        next += 1;
+    }
+    requirements
+}
+
+/// Adds to the bundle what its components require, for a new entity or for a living one.
+pub(crate) fn complete(world: &mut World, bundle: &mut DynamicBundle, entity: Option<EntityIndex>) {
+    bundle.types().for_each(|info| world.registry.add(info));
+    if bundle.types().any(TypeInfo::has_rules) {
+        let kept: TypeList = entity.into_iter().flat_map(|entity| world.storage.types_of(entity)).collect();
+        for required in requirements(&mut world.registry, &mut bundle.types().collect(), &kept) {
+            (required.add_to)(bundle);
+        }
+    }
+}
+
+/// Runs the user's code, so it comes before anything changes.
+fn required_values(plan: &InsertPlan) -> DynamicBundle {
+    let mut values = DynamicBundle::default();
+    plan.requirements().iter().for_each(|required| (required.add_to)(&mut values));
+    values
+}
+
+/// Has `make` add the row, and then puts the entity in its scope and tells the observers.
+fn spawn_with(world: &mut World, make: impl FnOnce(&mut Storage) -> EntityIndex) -> Entity {
+    world.quiet_operation(|world| {
+        let index = make(&mut world.storage);
+        let entity = world.storage.slots().entity(index);
+        adopt_into_scope(world, index);
+        world.announce_birth(entity);
+        entity
+    })
+}
+
+#[inline(never)]
+pub(super) fn spawn<B: Bundle>(world: &mut World, bundle: B) -> Entity {
+    let (storage, mut rules) = Rules::split(world);
+    let Some(plan) = storage.insert_plan::<B>(None, |from, types| rules.adding(from, types)) else {
+        return spawn_dynamic(world, DynamicBundle::of(bundle));
+    };
+    let mut required = required_values(&plan);
+    spawn_with(world, |storage| storage.spawn_planned(&plan, bundle, &mut required))
+}
+
+fn spawn_dynamic(world: &mut World, mut bundle: DynamicBundle) -> Entity {
+    complete(world, &mut bundle, None);
+    spawn_with(world, |storage| storage.spawn_dynamic(&mut bundle))
+}
+
+/// The entity is alive.
+#[inline(never)]
+pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) -> Result<(), Error> {
+    let (storage, mut rules) = Rules::split(world);
+    let from = storage.slots().location(entity.slot()).table;
+    let Some(plan) = storage.insert_plan::<B>(Some(from), |from, types| rules.adding(from, types)) else {
+        return insert_dynamic(world, entity, DynamicBundle::of(bundle));
+    };
+    let mut required = required_values(&plan);
+    world.operation(|world| {
+        // Observers only read, so the entity stays in its table.
+        world.announce_coming(entity, plan.added(), &[]);
+        world.storage.insert_planned(entity.slot(), &plan, bundle, &mut required);
+        world.announce_done(entity, plan.added(), &[], None);
+        Ok(())
+    })
+}
+
+pub(crate) fn insert_dynamic(
+    world: &mut World,
+    entity: Entity,
+    mut bundle: DynamicBundle,
+) -> Result<(), Error> {
+    let index = world.living(entity)?;
+    complete(world, &mut bundle, Some(index));
+    let mut rivals = TypeList::new();
+    if bundle.types().any(|info| info.options.one_of.is_some()) {
+        rivals.extend(
+            world.storage.types_of(index).filter(|held| bundle.types().any(|new| new.excludes(held))),
+        );
+    }
+    world.operation(|world| {
+        between_observers(world, entity, &mut bundle, &rivals);
+        Ok(())
+    })
+}
+
+#[inline(never)]
+pub(super) fn remove<B: Bundle>(world: &mut World, entity: Entity) -> Option<B> {
+    B::take(&mut remove_dynamic(world, entity, &types_of(B::visit)))
+}
+
+/// Removes those of `types` that a living entity has, and returns their values.
+pub(super) fn remove_dynamic(
+    world: &mut World,
+    entity: Entity,
+    types: &[&'static TypeInfo],
+) -> DynamicBundle {
+    let held: TypeList =
+        types.iter().copied().filter(|info| world.storage.holds(entity.slot(), info)).collect();
+    let mut removed = DynamicBundle::default();
+    if !held.is_empty() {
+        world.quiet_operation(|world| between_observers(world, entity, &mut removed, &held));
+    }
+    removed
+}
+
+/// [`Storage::edit`], between the observers that run before and after it.
+pub(crate) fn between_observers(
+    world: &mut World,
+    entity: Entity,
+    bundle: &mut DynamicBundle,
+    removed: &[&'static TypeInfo],
+) {
+    let is_new = |info: &&TypeInfo| !world.observers.is_empty() && !world.storage.holds(entity.slot(), info);
+    let added: TypeList = bundle.types().filter(is_new).collect();
+    world.announce_coming(entity, &added, removed);
+    world.storage.edit(entity.slot(), bundle, removed, &mut world.changes);
+    world.announce_done(entity, &added, removed, Some(bundle));
+}

@@ -1,0 +1,95 @@
+//! The source keeps to the layout that the architecture page draws.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn paths(path: PathBuf) -> Vec<PathBuf> {
+    match fs::read_dir(&path) {
+        Ok(entries) => entries.flat_map(|entry| paths(entry.unwrap().path())).collect(),
+        Err(_) => vec![path],
+    }
+}
+
+/// Each file's path under `src`, and its text without comments or unit tests.
+fn sources() -> BTreeMap<String, String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let read = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap();
+        let code = text.lines().take_while(|line| *line != "#[cfg(test)]");
+        let code: Vec<_> = code.filter(|line| !line.trim_start().starts_with("//")).collect();
+        (path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"), code.join("\n"))
+    };
+    paths(root.clone()).into_iter().map(read).filter(|(file, _)| !file.ends_with("tests.rs")).collect()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// For each folder or top-level file, the others that it names. A name from the crate's root counts for its home.
+fn imports() -> BTreeMap<String, BTreeSet<String>> {
+    let mut sources = sources();
+    let root = sources.remove("lib.rs").unwrap();
+    let mut homes = BTreeMap::new();
+    for export in root.split("\npub use ").skip(1) {
+        let mut names = words(export.split(';').next().unwrap());
+        let home = names.next().unwrap();
+        names.for_each(|name| _ = homes.entry(name).or_insert(home));
+    }
+    let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
+    for (file, code) in &sources {
+        let own = words(file).next().unwrap();
+        for path in code.split("crate::").skip(1) {
+            let group = path.strip_prefix('{').map(|group| group.split('}').next().unwrap());
+            let names = words(group.unwrap_or(path)).take(if group.is_some() { usize::MAX } else { 1 });
+            // `Up<T, R = ChildOf>` only names its default.
+            let names = names.filter(|&name| (file.as_str(), name) != ("raw/fetch/terms.rs", "ChildOf"));
+            let used =
+                names.map(|name| homes.get(name).unwrap_or(&name).to_string()).filter(|used| used != own);
+            imports.entry(own.to_owned()).or_default().extend(used);
+        }
+    }
+    imports
+}
+
+#[test]
+fn no_folders_import_each_other_in_a_circle_except_through_the_world() {
+    let mut imports = imports();
+    assert!(imports["schedule"].contains("query") && imports["world"].contains("query"));
+    imports.remove("world");
+    while let Some(leaf) = imports
+        .iter()
+        .find(|(_, used)| used.iter().all(|used| !imports.contains_key(used)))
+        .map(|leaf| leaf.0.clone())
+    {
+        imports.remove(&leaf);
+    }
+    assert_eq!(imports, BTreeMap::new());
+}
+
+#[test]
+fn raw_knows_nothing_of_the_world() {
+    assert_eq!(Vec::from_iter(&imports()["raw"]), ["codec", "entity", "error", "kind"]);
+}
+
+#[test]
+fn unsafe_code_is_in_raw_alone() {
+    let sources = sources();
+    assert!(sources["raw/column/mod.rs"].contains("unsafe"));
+    for (file, code) in sources.iter().filter(|(file, _)| !file.starts_with("raw/")) {
+        assert!(!words(code).any(|word| word == "unsafe"), "{file} has unsafe code");
+        assert_eq!(
+            code.matches("unsafe_code").count(),
+            usize::from(file == "lib.rs"),
+            "{file} allows unsafe code"
+        );
+    }
+}
+
+#[test]
+fn the_calls_of_the_world_are_in_about_a_dozen_files() {
+    let files: Vec<_> =
+        sources().into_iter().filter(|(_, code)| code.contains("impl World {")).map(|file| file.0).collect();
+    assert!((1..=14).contains(&files.len()), "{files:?}");
+}
