@@ -10,8 +10,7 @@ use std::collections::BTreeMap;
 ///
 /// It lives in the world, so it rewinds, along with the time that fixed-step phases carry over.
 #[derive(sinew_derive::Resource, Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields, expecting = "a Time"))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[resource(name = "sinew.Time")]
 pub struct Time {
     /// The seconds that this run stands for; inside a fixed-step phase, its step.
@@ -19,7 +18,6 @@ pub struct Time {
     elapsed: f64,
     frame: u64,
     /// By phase path: how far into its next step each fixed-step phase is, from 0 to 1.
-    #[cfg_attr(feature = "serde", serde(deserialize_with = "each_phase_once"))]
     progress: BTreeMap<String, f64>,
 }
 
@@ -72,53 +70,78 @@ impl Time {
     }
 }
 
-/// Refuses a phase that is given twice, where a plain map would silently keep the last.
+/// A map may leave fields out, and a list may not. The derive would allow both or neither.
 #[cfg(feature = "serde")]
-fn each_phase_once<'de, D: serde::Deserializer<'de>>(from: D) -> Result<BTreeMap<String, f64>, D::Error> {
+mod wire {
+    use super::Time;
+    use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+    use std::collections::BTreeMap;
+    use std::fmt;
+
+    const FIELDS: &[&str] = &["dt", "elapsed", "frame", "progress"];
+
+    impl<'de> Deserialize<'de> for Time {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Time, D::Error> {
+            from.deserialize_struct("Time", FIELDS, TimeFields)
+        }
+    }
+
+    struct TimeFields;
+
+    impl<'de> Visitor<'de> for TimeFields {
+        type Value = Time;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a Time")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Time, A::Error> {
+            match (list.next_element()?, list.next_element()?, list.next_element()?, list.next_element()?) {
+                (Some(dt), Some(elapsed), Some(frame), Some(Phases(progress))) => {
+                    Ok(Time { dt, elapsed, frame, progress })
+                }
+                _ => Err(Error::custom("a Time has four fields")),
+            }
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Time, A::Error> {
+            let mut time = Time::default();
+            while let Some(field) = map.next_key::<String>()? {
+                match &*field {
+                    "dt" => time.dt = map.next_value()?,
+                    "elapsed" => time.elapsed = map.next_value()?,
+                    "frame" => time.frame = map.next_value()?,
+                    "progress" => Phases(time.progress) = map.next_value()?,
+                    other => return Err(Error::unknown_field(other, FIELDS)),
+                }
+            }
+            Ok(time)
+        }
+    }
+
+    /// Refuses a phase that is given twice, where a plain map would silently keep the last.
     struct Phases(BTreeMap<String, f64>);
 
-    impl<'de> serde::de::Visitor<'de> for Phases {
-        type Value = BTreeMap<String, f64>;
+    impl<'de> Deserialize<'de> for Phases {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Phases, D::Error> {
+            from.deserialize_map(Phases(BTreeMap::new()))
+        }
+    }
 
-        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+    impl<'de> Visitor<'de> for Phases {
+        type Value = Phases;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             f.write_str("a map from phases to their progress")
         }
 
-        fn visit_map<A: serde::de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self::Value, A::Error> {
+        fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Phases, A::Error> {
             while let Some((phase, progress)) = map.next_entry()? {
                 if self.0.insert(phase, progress).is_some() {
-                    return Err(serde::de::Error::custom("the progress of one phase is given twice"));
+                    return Err(Error::custom("the progress of one phase is given twice"));
                 }
             }
-            Ok(self.0)
+            Ok(self)
         }
-    }
-
-    from.deserialize_map(Phases(BTreeMap::new()))
-}
-
-#[cfg(all(test, feature = "serde"))]
-mod tests {
-    use super::*;
-    use serde::Deserialize;
-    use serde::de::IntoDeserializer;
-    use serde::de::value::{Error, MapDeserializer};
-
-    fn load<'de>(field: &str, value: impl IntoDeserializer<'de>) -> Result<Time, Error> {
-        Time::deserialize(MapDeserializer::new([(field, value)].into_iter()))
-    }
-
-    #[test]
-    fn a_field_may_be_missing_but_not_unknown() {
-        assert_eq!(load("dt", 0.5_f32), Ok(Time::new(0.5)));
-        assert!(load("speed", 0.5_f32).unwrap_err().to_string().starts_with("unknown field `speed`"));
-    }
-
-    #[test]
-    fn a_phase_is_given_once() {
-        let progress = |phases: [_; 2]| load("progress", MapDeserializer::new(phases.into_iter()));
-        assert_eq!(progress([("b", 0.5), ("a", 0.25)]).unwrap().alpha("a"), 0.25);
-        let twice = progress([("a", 0.5), ("a", 0.25)]).unwrap_err();
-        assert_eq!(twice.to_string(), "the progress of one phase is given twice");
     }
 }

@@ -96,3 +96,21 @@ fn a_panic_in_a_step_puts_dt_back() {
     assert_eq!(panic_message(|| frame(&mut schedule, &mut world, 2.5)), "planned");
     assert_eq!(world.resource::<Time>().unwrap().dt, 2.5);
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn time_is_read_from_any_of_its_fields_or_from_a_list_of_all() {
+    let read = |json| sinew::save::Value::from_json(json).unwrap().to::<Time>();
+    for json in [r#"{"dt": 0.5}"#, r#"{"dt": 9, "dt": 0.5}"#, "[0.5, 0, 0, {}]"] {
+        assert_eq!(read(json), Ok(Time::new(0.5)), "{json}");
+    }
+    assert_eq!(read(r#"{"progress": {"b": 0.5, "a": 0.25}}"#).unwrap().alpha("a"), 0.25);
+    for (json, cause) in [
+        ("[]", "a Time has four fields"),
+        ("[0.5, 0, 0]", "a Time has four fields"),
+        (r#"{"speed": 0.5}"#, "unknown field `speed`"),
+        (r#"{"progress": {"a": 0.5, "a": 0.25}}"#, "the progress of one phase is given twice"),
+    ] {
+        assert!(read(json).unwrap_err().to_string().contains(cause), "{json}");
+    }
+}
