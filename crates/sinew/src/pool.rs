@@ -27,13 +27,7 @@ pub(crate) fn take_widest_loop() -> usize {
 
 /// Runs `work`, whose parallel loops leave this many threads to others.
 pub(crate) fn leaving_threads<R>(taken: usize, work: impl FnOnce() -> R) -> R {
-    struct GiveBack(usize);
-    impl Drop for GiveBack {
-        fn drop(&mut self) {
-            THREADS_TAKEN.set(self.0);
-        }
-    }
-    let _give_back = GiveBack(THREADS_TAKEN.replace(taken));
+    let _give_back = scopeguard::guard(THREADS_TAKEN.replace(taken), |before| THREADS_TAKEN.set(before));
     work()
 }
 

@@ -18,26 +18,6 @@ const FAN_OUT: usize = 64;
 const PER_ENTITY: usize = 8;
 const MAX_STRAY_ERRORS: usize = 1024;
 
-/// Ends the operation, also when it panics: what is still queued then never runs.
-struct Outermost<'w>(&'w mut World);
-
-impl<'w> Outermost<'w> {
-    #[inline]
-    fn begin(world: &'w mut World) -> Self {
-        // A world that was swapped away in the middle of an operation may still hold commands.
-        end_operation(world);
-        world.observers.changing = true;
-        Outermost(world)
-    }
-}
-
-impl Drop for Outermost<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        end_operation(self.0);
-    }
-}
-
 #[inline]
 pub(super) fn run_and_settle<R>(
     world: &mut World,
@@ -46,8 +26,12 @@ pub(super) fn run_and_settle<R>(
     if world.observers.is_empty() || world.observers.is_busy() {
         return (change(world), Ok(()));
     }
-    let outermost = Outermost::begin(world);
-    (change(outermost.0), settle(outermost.0))
+    // A world that was swapped away in the middle of an operation may still hold commands.
+    end_operation(world);
+    world.observers.changing = true;
+    // It also ends after a panic, and what is still queued then never runs.
+    let mut world = scopeguard::guard(world, end_operation);
+    (change(&mut world), settle(&mut world))
 }
 
 #[inline]

@@ -12,15 +12,6 @@ use crate::world::World;
 /// No schedule gives a reader this name, since theirs hold a slash.
 const READER: &str = "sinew.run_once";
 
-/// Forgets the reader, also after a panic.
-struct Visiting<'w>(&'w mut World);
-
-impl Drop for Visiting<'_> {
-    fn drop(&mut self) {
-        self.0.forget_reader(READER);
-    }
-}
-
 impl World {
     /// Sets [`Time::dt`] for the following runs, and adds the resource if it is missing.
     pub fn set_dt(&mut self, seconds: f32) {
@@ -75,7 +66,8 @@ impl World {
         }
         body.name_reader(READER.to_owned());
         let outcome = if body.is_reader() {
-            body.run_alone(Visiting(self).0, lent)
+            let mut world = scopeguard::guard(&mut *self, |world| _ = world.forget_reader(READER));
+            body.run_alone(&mut world, lent)
         } else {
             body.run_alone(self, lent)
         };

@@ -79,20 +79,6 @@ impl Store for Resources {
     }
 }
 
-/// A resource that goes back into its world.
-struct LentResource<'w, R: Resource> {
-    world: &'w mut World,
-    resource: Option<R>,
-}
-
-impl<R: Resource> Drop for LentResource<'_, R> {
-    fn drop(&mut self) {
-        if let Some(resource) = self.resource.take() {
-            self.world.insert_resource(resource);
-        }
-    }
-}
-
 impl World {
     /// Adds a resource, or replaces it and returns the old one.
     ///
@@ -150,8 +136,11 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut World, &mut R) -> T,
     ) -> Result<T, Error> {
-        let mut lent = LentResource { resource: self.remove_resource(), world: self };
-        Ok(work(lent.world, lent.resource.as_mut().ok_or_else(missing::<R>)?))
+        let resource = self.remove_resource().ok_or_else(missing::<R>)?;
+        let mut lent =
+            scopeguard::guard((self, resource), |(world, resource)| _ = world.insert_resource(resource));
+        let (world, resource) = &mut *lent;
+        Ok(work(world, resource))
     }
 
     /// Takes a resource out of the world.
