@@ -5,6 +5,7 @@
 
 use crate::entity::Entity;
 use crate::kind::Kind;
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
@@ -187,7 +188,32 @@ pub struct QueryError {
 }
 
 /// Control codes, and the marks that reorder or break a line of text.
-pub(crate) fn is_unprintable(c: char) -> bool {
+fn is_unprintable(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+/// The text with its control codes, and the invisible marks that reorder or break a line, spelled out as in
+/// `\u{1b}`, so that a terminal only shows it.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::new();
+    for c in text.chars() {
+        if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    Cow::Owned(shown)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn marks_that_reorder_or_break_a_line_are_spelled_out() {
+        let marks = "\u{61c}\u{200e}\u{200f}\u{2028}\u{202e}\u{2066}\u{2069}\u{feff}";
+        assert_eq!(printable(marks), r"\u{61c}\u{200e}\u{200f}\u{2028}\u{202e}\u{2066}\u{2069}\u{feff}");
+        assert_eq!(printable("שלום 👩\u{200d}🚀\n"), "שלום 👩\u{200d}🚀\\n");
+    }
 }

@@ -6,7 +6,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::error::{Error, affixed, is_unprintable};
+use crate::error::{Error, affixed, printable};
 
 /// What went wrong, and where. It is one word wide, since each field of each value returns a result.
 #[derive(Debug, thiserror::Error)]
@@ -34,20 +34,14 @@ const LONGEST_MESSAGE: usize = 2000;
 /// Messages quote files and end up on terminals, so control codes are spelled out, and a long one loses
 /// its middle.
 fn tidy(text: &str) -> String {
-    let middle = LONGEST_MESSAGE / 2..text.len().saturating_sub(LONGEST_MESSAGE / 2);
-    let mut tidy = String::new();
-    for (at, c) in text.char_indices() {
-        if middle.contains(&at) {
-            if !tidy.ends_with('…') {
-                tidy.push('…');
-            }
-        } else if is_unprintable(c) {
-            tidy.extend(c.escape_default());
-        } else {
-            tidy.push(c);
-        }
+    let head = text.ceil_char_boundary(LONGEST_MESSAGE / 2);
+    let tail = text.ceil_char_boundary(text.len().saturating_sub(LONGEST_MESSAGE / 2));
+    if head >= tail {
+        return printable(text).into_owned();
     }
-    tidy
+    // An earlier cut may end just here.
+    let mark = if text[..head].ends_with('…') { "" } else { "…" };
+    format!("{}{mark}{}", printable(&text[..head]), printable(&text[tail..]))
 }
 
 impl Fault {

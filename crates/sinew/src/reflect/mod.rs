@@ -40,14 +40,14 @@ mod report;
 mod text;
 mod view;
 
-pub use crate::error::QueryError;
+pub use crate::error::{QueryError, printable};
 pub use crate::kind::Kind;
 pub use crate::query::Mismatch;
 pub use crate::schedule::{
     OrderReason, PhaseReport, ScheduleEntry, ScheduleReport, Step, SystemReport, Timing,
 };
 pub use datum::Datum;
-pub use print::printable;
+
 pub use report::{ComponentReport, EntityReport, Link, ReaderReport, Storage, TableReport, WorldReport};
 pub use text::{MAX_QUERY_DEPTH, MAX_QUERY_LEN, Matches};
 pub use view::View;

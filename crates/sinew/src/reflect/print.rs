@@ -4,25 +4,11 @@
 //! goes through [`printable`], and only then is it measured and set in columns.
 
 use super::{Datum, EntityReport, ScheduleReport, Storage, SystemReport, WorldReport};
-use crate::error::is_unprintable;
-use std::borrow::Cow;
+use crate::error::printable;
 use std::fmt::{self, Display, Formatter};
 
 /// A name wider than this does not widen its column.
 const WIDEST_COLUMN: usize = 48;
-
-/// The text with its control codes, and the invisible marks that reorder or break a line, spelled out as in
-/// `\u{1b}`, so that a terminal only shows it.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
-        return Cow::Borrowed(text);
-    }
-    let mut shown = String::new();
-    for c in text.chars() {
-        if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    Cow::Owned(shown)
-}
 
 fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
@@ -136,17 +122,5 @@ impl Display for ScheduleReport {
             phase.systems.iter().try_for_each(|system| write_system(f, system))?;
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::printable;
-
-    #[test]
-    fn marks_that_reorder_or_break_a_line_are_spelled_out() {
-        let marks = "\u{61c}\u{200e}\u{200f}\u{2028}\u{202e}\u{2066}\u{2069}\u{feff}";
-        assert_eq!(printable(marks), r"\u{61c}\u{200e}\u{200f}\u{2028}\u{202e}\u{2066}\u{2069}\u{feff}");
-        assert_eq!(printable("שלום 👩\u{200d}🚀\n"), "שלום 👩\u{200d}🚀\\n");
     }
 }

@@ -9,8 +9,9 @@ use super::{Datum, Link};
 use crate::entity::Entity;
 use crate::query::Candidates;
 use crate::raw::EntityIndex;
-use crate::relation::End;
+use crate::relation::{End, spell_path};
 use crate::snapshot::Snapshot;
+use crate::types::built_in;
 use crate::world::World;
 use std::fmt;
 use std::iter::successors;
@@ -84,13 +85,8 @@ impl<'a> View<'a> {
 
     /// The entity's path, as [`World::path`] spells it.
     pub fn path(self, entity: Entity) -> Option<String> {
-        let upwards: Vec<EntityIndex> =
-            successors(Some(self.index(entity)?), |&index| self.backend.target(CHILD_OF, index)).collect();
-        let step = |&index: &EntityIndex| match self.backend.name(index) {
-            Some(name) => Some(name.to_owned()),
-            None => Some(format!("#{}", self.backend.entity(index)?)),
-        };
-        Some(upwards.iter().rev().map(step).collect::<Option<Vec<_>>>()?.join("."))
+        let upwards = successors(Some(entity), |&entity| self.parent(entity));
+        self.contains(entity).then(|| spell_path(upwards, |entity| self.name(entity)))
     }
 
     /// The entity at a path, as in [`World::lookup`]; a path may also start at any handle, as in `#3v1`.
@@ -172,10 +168,7 @@ impl<'a> View<'a> {
 
     /// By kind and then name, each once. The library's own are always among them.
     pub(super) fn types(self) -> Vec<Type<'a>> {
-        use crate::{ChildOf, Component, DependsOn, Disabled, IsA, Module, Prefab, Relation};
-        let tags = [Disabled::info(), Module::info(), Prefab::info()];
-        let relations = [ChildOf::info(), DependsOn::info(), IsA::info()];
-        let mut types: Vec<Type<'a>> = tags.into_iter().chain(relations).map(Type::of).collect();
+        let mut types: Vec<Type<'a>> = built_in().map(Type::of).into();
         self.backend.list_types(&mut types);
         if let Some(world) = self.more_types {
             world.list_types(&mut types);

@@ -1,6 +1,6 @@
 //! What is known of entities beside their components: who is alive, their names and their families.
 
-use super::{LinkStore, Names};
+use super::{LinkStore, Names, spell_path};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{EntityIndex, Relation, Slots};
@@ -8,6 +8,7 @@ use crate::types::ChildOf;
 #[cfg(doc)]
 use crate::world::World;
 use std::fmt;
+use std::iter::successors;
 
 /// A system's parameter for what is known of entities beside their components and links: who is alive,
 /// their names and paths, and their prefab families. It conflicts with nothing.
@@ -70,15 +71,8 @@ impl<'w> Entities<'w> {
 
     /// As [`World::path`].
     pub fn path(self, entity: Entity) -> Option<String> {
-        let upwards =
-            std::iter::successors(Some(self.slots.index_of(entity)?), |&entity| self.links.parent(entity));
-        let step = |entity| match self.names.get(entity) {
-            Some(name) => (*name.text).to_owned(),
-            None => format!("#{}", self.slots.entity(entity)),
-        };
-        let mut steps: Vec<String> = upwards.map(step).collect();
-        steps.reverse();
-        Some(steps.join("."))
+        let upwards = successors(Some(self.slots.index_of(entity)?), |&entity| self.links.parent(entity));
+        Some(spell_path(upwards.map(|entity| self.slots.entity(entity)), |entity| self.name(entity)))
     }
 
     /// As [`World::is_a`].

@@ -17,6 +17,6 @@ mod world;
 pub(crate) use edit::{adopt_into_scope, unlink};
 pub use entities::Entities;
 pub(crate) use links::{End, LinkStore, Links, LinksData, LinksView};
-pub(crate) use names::{Name, Names, NamesData, check_path, fault_in_name};
+pub(crate) use names::{Name, Names, NamesData, check_path, fault_in_name, spell_path};
 pub use relations::Relations;
 pub(crate) use scopes::{Call, Caller, Scopes};

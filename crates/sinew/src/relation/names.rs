@@ -1,5 +1,6 @@
 //! Entity names, unique under each parent, so that a path such as `game.monsters.Goblin` finds one entity.
 
+use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Capture, EntityIndex, PagedVec, Pages, Pass, Restore, TypeInfo, page_rows};
 #[cfg(feature = "serde")]
@@ -28,6 +29,17 @@ pub(crate) fn check_path(path: &str) -> Result<(), Error> {
     path.split('.')
         .find_map(fault_in_name)
         .map_or(Ok(()), |reason| Err(Error::BadPath { path: path.to_owned(), reason }))
+}
+
+/// The path of an entity, given it and then its ancestors. One without a name appears as its handle.
+pub(crate) fn spell_path<'a>(
+    upwards: impl Iterator<Item = Entity>,
+    name: impl Fn(Entity) -> Option<&'a str>,
+) -> String {
+    let step = |entity| name(entity).map_or_else(|| format!("#{entity}"), str::to_owned);
+    let mut steps: Vec<String> = upwards.map(step).collect();
+    steps.reverse();
+    steps.join(".")
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,6 +4,7 @@
 //! a whole snapshot, and then it is an ordinary restore. A save starts from a snapshot that borrows the
 //! world's columns, so it clones no value.
 
+use std::borrow::Borrow;
 use std::io::{Read, Write};
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use super::snapshot::{self, MatchedTypes};
 use super::{Format, LoadOptions, LoadReport, Registration, SaveFile};
 use crate::kind::Kind;
 use crate::raw::TypeInfo;
-use crate::{Component, Error, Event, Relation, Resource, Snapshot, Time, World};
+use crate::{Component, Error, Event, Relation, Resource, Time, World};
 
 impl World {
     /// Writes all that a snapshot holds to a file: as JSON if the path ends in `.json`, and otherwise in
@@ -82,7 +83,7 @@ impl World {
     /// [`load`](Self::load), with options.
     pub fn load_with(&mut self, path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadReport, Error> {
         let file = SaveFile::open_with(&path, options, |_| {})?;
-        self.load_owned(file, options).map_err(|error| in_file(path.as_ref(), error))
+        self.load_file(file, options).map_err(|error| in_file(path.as_ref(), error))
     }
 
     /// Like [`load`](Self::load), from a stream, which is read to its end.
@@ -105,40 +106,28 @@ impl World {
         mut reader: impl Read,
         options: &LoadOptions,
     ) -> Result<LoadReport, Error> {
-        self.load_owned(SaveFile::read(&mut reader, None, options, &mut |_| {})?, options)
+        self.load_file(SaveFile::read(&mut reader, None, options, &mut |_| {})?, options)
     }
 
     /// Like [`load_with`](Self::load_with), from a save that is already open.
     pub fn load_save_file(&mut self, file: &SaveFile, options: &LoadOptions) -> Result<LoadReport, Error> {
-        let (snapshot, report) = self.build_snapshot(file, options)?;
-        self.become_loaded(snapshot).map(|()| report)
+        self.load_file(file, options)
     }
 
-    /// Frees the file before the world grows.
-    fn load_owned(&mut self, file: SaveFile, options: &LoadOptions) -> Result<LoadReport, Error> {
-        let (snapshot, report) = self.build_snapshot(&file, options)?;
-        drop(file);
-        self.become_loaded(snapshot).map(|()| report)
-    }
-
-    fn build_snapshot(
-        &self,
-        file: &SaveFile,
-        options: &LoadOptions,
-    ) -> Result<(Snapshot, LoadReport), Error> {
+    /// A file that is given away is freed before the world grows.
+    fn load_file(&mut self, file: impl Borrow<SaveFile>, options: &LoadOptions) -> Result<LoadReport, Error> {
         // `Time` is the library's own, so it needs no registration.
         let time =
             |kind: Kind, name: &str| Some(Time::info()).filter(|time| (time.kind, time.name) == (kind, name));
         let registered = |kind, name: &str| self.registry.find(kind, name).or(time(kind, name));
-        let types = MatchedTypes::new(file, registered, &self.migrations, options)?;
-        Ok((snapshot::build(file, &types)?, types.report))
-    }
-
-    fn become_loaded(&mut self, snapshot: Snapshot) -> Result<(), Error> {
+        let types = MatchedTypes::new(file.borrow(), registered, &self.migrations, options)?;
+        let snapshot = snapshot::build(file.borrow(), &types)?;
+        let report = types.report;
+        drop(file);
         self.restore(&snapshot)?;
         // Nobody else has this snapshot, so holding on to its pages would only double the memory.
         self.shrink_to_fit();
-        Ok(())
+        Ok(report)
     }
 
     /// Makes a component type known by its stable name, so that saves which name it can be loaded.

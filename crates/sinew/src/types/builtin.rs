@@ -1,6 +1,6 @@
 //! The tags and relations that the library gives a meaning.
 
-use crate::raw::{Component, Table, TypeInfo};
+use crate::raw::{Component, Relation, Table, TypeInfo};
 use sinew_derive::{Component, Relation};
 
 /// Hides an entity from queries, and keeps its data. Queries that name it, as in `With<Disabled>`
@@ -34,6 +34,11 @@ pub struct IsA;
 #[derive(Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[relation(name = "sinew.DependsOn", acyclic)]
 pub struct DependsOn;
+
+/// Every world and every view knows these.
+pub(crate) fn built_in() -> [&'static TypeInfo; 6] {
+    [Disabled::info(), Prefab::info(), Module::info(), ChildOf::info(), IsA::info(), DependsOn::info()]
+}
 
 /// A set of the tags that hide an entity from queries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -9,8 +9,8 @@
 mod builtin;
 mod registry;
 
-pub(crate) use builtin::Hidden;
 pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
+pub(crate) use builtin::{Hidden, built_in};
 pub(crate) use registry::Registry;
 
 use crate::raw::Component;

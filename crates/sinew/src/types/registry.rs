@@ -5,12 +5,19 @@ use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use fixedbitset::FixedBitSet;
 
-#[derive(Default)]
 pub(crate) struct Registry {
     /// By type index.
     known: FixedBitSet,
     /// By kind, then by name.
     sorted: Vec<&'static TypeInfo>,
+}
+
+impl Default for Registry {
+    fn default() -> Registry {
+        let mut registry = Registry { known: FixedBitSet::new(), sorted: Vec::new() };
+        super::built_in().into_iter().for_each(|info| registry.add(info));
+        registry
+    }
 }
 
 impl Registry {

@@ -15,9 +15,9 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::observer::Observers;
 use crate::query::Queries;
-use crate::raw::{Component, EntityIndex, InstructionSet, Relation, Storage, TypeInfo};
+use crate::raw::{EntityIndex, InstructionSet, Storage};
 use crate::relation::{LinkStore, Names, Scopes};
-use crate::types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, Registry};
+use crate::types::Registry;
 use std::fmt;
 
 /// Entities with their components, relations and names, and the resources and events beside them.
@@ -37,6 +37,7 @@ use std::fmt;
 /// }
 /// assert_eq!(world.get::<Position>(ball), Some(&Position(2.0)));
 /// ```
+#[derive(Default)]
 pub struct World {
     // `snapshot/stores.rs` says of each field whether it rewinds.
     pub(crate) storage: Storage,
@@ -52,32 +53,10 @@ pub struct World {
     pub(crate) scopes: Scopes,
 }
 
-impl Default for World {
-    fn default() -> Self {
-        World::new()
-    }
-}
-
 impl World {
     /// An empty world.
     pub fn new() -> World {
-        let mut registry = Registry::default();
-        let components = [Disabled::info(), Prefab::info(), Module::info()];
-        let relations = [ChildOf::info(), IsA::info(), DependsOn::info()];
-        components.into_iter().chain(relations).for_each(|info: &TypeInfo| registry.add(info));
-        World {
-            storage: Storage::default(),
-            links: LinkStore::default(),
-            names: Names::default(),
-            resources: Resources::default(),
-            changes: Changes::default(),
-            registry,
-            #[cfg(feature = "serde")]
-            migrations: Default::default(),
-            observers: Observers::default(),
-            queries: Queries::default(),
-            scopes: Scopes::default(),
-        }
+        World::default()
     }
 
     /// How many entities are alive, with disabled ones, prefabs and modules.

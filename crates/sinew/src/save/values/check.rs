@@ -14,7 +14,8 @@ use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::raw::TypeInfo;
 use crate::relation::fault_in_name;
-use crate::{ChildOf, DependsOn, Entity, IsA, Relation};
+use crate::types::built_in;
+use crate::{ChildOf, Entity, Relation};
 
 /// How many readers one queue may have, and how many change records a save.
 const MAX_READERS: usize = 4096;
@@ -197,10 +198,8 @@ impl SaveFile {
             }
         }
         // Tools walk these as trees, and must be able to rely on that.
-        let built_in = [ChildOf::info(), IsA::info(), DependsOn::info()]
-            .into_iter()
-            .find(|info| info.name == relation.name());
-        built_in.map_or(Ok(()), |info| self.check_traits(relation, info))
+        let known = built_in().into_iter().find(|info| info.name == relation.name());
+        known.map_or(Ok(()), |info| self.check_traits(relation, info))
     }
 
     pub(crate) fn check_traits(&self, relation: &SavedRelation, info: &TypeInfo) -> Result<()> {

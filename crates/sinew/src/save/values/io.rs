@@ -26,14 +26,11 @@ impl SaveFile {
         options: &LoadOptions,
         mut progress: impl FnMut(f32),
     ) -> Result<SaveFile, Error> {
-        SaveFile::open_path(path.as_ref(), options, &mut progress)
-            .map_err(|error| in_file(path.as_ref(), error))
-    }
-
-    fn open_path(path: &Path, options: &LoadOptions, progress: OnProgress<'_>) -> Result<SaveFile, Error> {
-        let mut file = File::open(path).map_err(io_error)?;
-        let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
-        SaveFile::read(&mut file, size, options, progress)
+        let read = File::open(&path).map_err(io_error).and_then(|mut file| {
+            let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+            SaveFile::read(&mut file, size, options, &mut progress)
+        });
+        read.map_err(|error| in_file(path.as_ref(), error))
     }
 
     pub(in crate::save) fn read(
