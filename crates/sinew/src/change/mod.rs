@@ -22,7 +22,9 @@ pub(crate) use records::RecordData;
 
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{ByType, Capture, Change, Departures, Pass, Restore, Structure, TypeIndex, TypeInfo};
+use crate::raw::{
+    ByType, Capture, Change, Departures, EntityIndex, Pass, Restore, Structure, TypeIndex, TypeInfo,
+};
 #[cfg(feature = "serde")]
 use crate::store::Hasher;
 use crate::store::{Comparison, Store};
@@ -52,14 +54,14 @@ pub(crate) struct ChangesData {
 
 /// Something in which a reader keeps a place.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reading {
-    Changes(&'static TypeInfo, Change),
-    Events(&'static TypeInfo),
-    Removals(&'static TypeInfo),
+pub(crate) enum Reading<Type = &'static TypeInfo> {
+    Changes(Type, Change),
+    Events(Type),
+    Removals(Type),
 }
 
-/// A reader's name, what it reads, and how much of that waits for it.
-pub(crate) type Backlog<'a> = (&'a str, Reading, usize);
+/// A reader's name, what it reads by stable name, and how much of that waits for it.
+pub(crate) type Backlog<'a> = (&'a str, Reading<&'a str>, usize);
 
 impl Changes {
     /// Each type of event, and how many are held.
@@ -68,23 +70,24 @@ impl Changes {
     }
 
     pub fn backlogs<'a>(&'a self, structure: &Structure) -> Vec<Backlog<'a>> {
+        let name = |reader| &**self.readers.name(reader);
         let changes = records::of_readers(structure).map(|interest| {
             let waiting = structure.pending(interest).into_iter().map(|(_, bits)| bits.rows().count()).sum();
-            (&**self.readers.name(interest.reader), Reading::Changes(interest.info, interest.change), waiting)
+            (name(interest.reader), Reading::Changes(interest.info.name, interest.change), waiting)
         });
-        let events = self.events.entries().map(|(info, queue)| (Reading::Events(info), queue));
-        let removals = self.removals.entries().map(|(info, queue)| (Reading::Removals(info), queue));
+        let events = self.events.entries().map(|(info, queue)| (Reading::Events(info.name), queue));
+        let removals = self.removals.entries().map(|(info, queue)| (Reading::Removals(info.name), queue));
         let queued = events.chain(removals).flat_map(|(reading, queue)| {
-            let cursors = queue.cursors.iter();
-            cursors.map(move |&(reader, seen)| {
-                (&**self.readers.name(reader), reading, queue.values.len() - seen)
-            })
+            queue
+                .cursors
+                .iter()
+                .map(move |&(reader, seen)| (name(reader), reading, queue.values.len() - seen))
         });
         changes.chain(queued).collect()
     }
 
     /// Tells the component's index, if it has one, that what it has filed for the entity may be gone.
-    fn retire(&mut self, entity: crate::raw::EntityIndex, component: TypeIndex) {
+    fn retire(&mut self, entity: EntityIndex, component: TypeIndex) {
         if let Some(index) = self.indexes.get_mut(component) {
             index.get_mut().unwrap_or_else(PoisonError::into_inner).retire(entity);
         }
@@ -95,10 +98,10 @@ impl ChangesData {
     pub fn backlogs(&self) -> Vec<Backlog<'_>> {
         let changes = self.records.iter().map(|record| {
             let waiting = record.pending.iter().map(|word| word.rows.count_ones() as usize).sum();
-            (&*record.reader, Reading::Changes(record.info, record.change), waiting)
+            (&*record.reader, Reading::Changes(record.info.name, record.change), waiting)
         });
-        let events = self.events.iter().map(|queue| (Reading::Events(queue.info), queue));
-        let removals = self.removals.iter().map(|queue| (Reading::Removals(queue.info), queue));
+        let events = self.events.iter().map(|queue| (Reading::Events(queue.info.name), queue));
+        let removals = self.removals.iter().map(|queue| (Reading::Removals(queue.info.name), queue));
         let queued = events.chain(removals).flat_map(|(reading, queue)| {
             queue.cursors.iter().map(move |(reader, seen)| (&**reader, reading, queue.values.len() - seen))
         });

@@ -75,11 +75,10 @@ impl World {
     }
 
     fn type_named(&self, kind: Kind, name: &str) -> Result<&'static TypeInfo, Error> {
-        if let Some(info) = self.registry.find(kind, name) {
-            return Ok(info);
-        }
-        let known: Vec<_> =
-            self.registry.iter().filter(|info| info.kind == kind).map(|info| info.name).collect();
-        Err(Error::UnknownType { name: name.to_owned(), nearest: nearest(name, &known).map(|found| found.1) })
+        self.registry.find(kind, name).ok_or_else(|| {
+            let known = self.registry.iter().filter(|info| info.kind == kind).map(|info| info.name);
+            let nearest = nearest(name, &Vec::from_iter(known)).map(|(_, nearest)| nearest);
+            Error::UnknownType { name: name.to_owned(), nearest }
+        })
     }
 }

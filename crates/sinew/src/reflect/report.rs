@@ -3,7 +3,9 @@
 //! A world numbers its types and tables in the order of first use, which differs between a world and its save.
 //! Reports sort and number them by name instead, so that equal worlds give equal reports.
 
+use super::backend::TableRef;
 use super::{Datum, View};
+use crate::change::{Backlog, Reading};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
@@ -126,6 +128,15 @@ pub struct ReaderReport<'a> {
     pub backlog: usize,
 }
 
+fn reader_report((name, reading, backlog): Backlog<'_>) -> ReaderReport<'_> {
+    let reads = match reading {
+        Reading::Changes(of, change) => format!("{change:?}<{of}>"),
+        Reading::Events(of) => format!("EventReader<{of}>"),
+        Reading::Removals(of) => format!("Removed<{of}>"),
+    };
+    ReaderReport { name, reads, backlog }
+}
+
 impl<'a> View<'a> {
     /// All about one entity. It costs the tables and types, and the entity's links in both directions.
     pub fn entity(self, entity: Entity) -> Result<EntityReport<'a>, Error> {
@@ -136,7 +147,8 @@ impl<'a> View<'a> {
         let components = self.components(entity);
         let has = |name| components.binary_search_by_key(&name, |held| held.0).is_ok();
         let mask = self.component_reports().iter().map(|each| has(each.name)).collect();
-        let table = backend.tables().iter().filter(|other| other.components().lt(own.components())).count();
+        let own = own.components();
+        let table = backend.tables().iter().filter(|other| other.components() < own).count();
         let links = self.links(entity);
         let linked_from = backend
             .relations()
@@ -150,15 +162,12 @@ impl<'a> View<'a> {
     /// What the world holds and how. It costs the tables, types and readers, not the entities.
     pub fn report(self) -> WorldReport<'a> {
         let backend = self.backend;
-        let mut tables: Vec<_> = backend
-            .tables()
-            .into_iter()
-            .map(|table| TableReport {
-                components: table.components().collect(),
-                rows: table.len(),
-                bytes: table.bytes(),
-            })
-            .collect();
+        let report = |table: &TableRef<'a>| TableReport {
+            components: table.components(),
+            rows: table.len(),
+            bytes: table.bytes(),
+        };
+        let mut tables: Vec<_> = backend.tables().iter().map(report).collect();
         tables.sort_by(|left, right| left.components.cmp(&right.components));
         let mut components = self.component_reports();
         for table in self.tables_and_sets() {
@@ -168,10 +177,10 @@ impl<'a> View<'a> {
                 }
             }
         }
-        let recycled = backend.free_count();
+        let recycled = backend.free().len();
         let fresh = (backend.slot_count() as u32..u32::MAX).map(|index| Entity::new(index, 1));
-        let next_ids = (0..recycled).filter_map(|at| backend.free(at)).chain(fresh).take(NEXT_IDS).collect();
-        let mut readers = backend.readers();
+        let next_ids = backend.free().chain(fresh).take(NEXT_IDS).collect();
+        let mut readers: Vec<_> = backend.backlogs().into_iter().map(reader_report).collect();
         readers.sort();
         WorldReport {
             living: backend.len(),
@@ -182,8 +191,8 @@ impl<'a> View<'a> {
             tables,
             relations: backend.relations(),
             resources: backend.resources(),
-            events: backend.events(),
-            cached_queries: backend.cached_queries(),
+            events: backend.events().into_iter().filter(|&(_, held)| held > 0).collect(),
+            cached_queries: backend.live().map(|world| world.queries.texts()).unwrap_or_default(),
             readers,
         }
     }

@@ -159,20 +159,27 @@ impl<'a> View<'a> {
 
     /// One step of a path, from the roots if there is no parent.
     pub(super) fn follow(self, parent: Option<EntityIndex>, step: &str) -> Option<EntityIndex> {
-        match step.strip_prefix('#') {
-            Some(handle) => (self.index(Entity::parse(handle)?))
-                .filter(|&child| parent.is_none() || self.backend.target(CHILD_OF, child) == parent),
-            None => self.backend.child_named(parent, step),
+        let parent_of = |child| self.backend.target(CHILD_OF, child);
+        if let Some(handle) = step.strip_prefix('#') {
+            let child = self.index(Entity::parse(handle)?)?;
+            return (parent.is_none() || parent_of(child) == parent).then_some(child);
+        } else if let Some(world) = self.backend.live() {
+            return world.names.holder(parent, step);
         }
+        let mut found = None;
+        self.backend.for_each_name(&mut |child, name| {
+            if name == step && parent_of(child) == parent {
+                found = Some(child);
+            }
+        });
+        found
     }
 
     /// By kind and then name, each once. The library's own are always among them.
     pub(super) fn types(self) -> Vec<Type<'a>> {
         let mut types: Vec<Type<'a>> = built_in().map(Type::of).into();
-        self.backend.list_types(&mut types);
-        if let Some(world) = self.more_types {
-            world.list_types(&mut types);
-        }
+        types.extend(self.backend.types());
+        types.extend(self.more_types.into_iter().flat_map(Backend::types));
         types.sort_by_key(|each| (each.kind, each.name));
         types.dedup_by_key(|each| (each.kind, each.name));
         types
@@ -180,7 +187,7 @@ impl<'a> View<'a> {
 
     /// The tables, or the one sparse set, with the component.
     pub(super) fn holding(self, component: &str) -> Vec<TableRef<'a>> {
-        self.tables_and_sets().filter(|table| table.components().any(|held| held == component)).collect()
+        self.tables_and_sets().filter(|table| table.components().contains(&component)).collect()
     }
 
     pub(super) fn tables_and_sets(self) -> impl Iterator<Item = TableRef<'a>> {

@@ -3,14 +3,15 @@
 //! A save is read without the game's types, so its values stay encoded. Only its list of types tells a tag from
 //! a value that happens to be null.
 
-use super::{AnyTable, Backend, LinkIter, ReadKind, TableRef, Type};
+use super::{AnyTable, Backend, LinkIter, TableRef, Type};
+use crate::change::{Backlog, Reading};
 use crate::codec::EncodedValue;
 use crate::entity::Entity;
 use crate::kind::Kind;
 use crate::raw::EntityIndex;
-use crate::reflect::{Datum, ReaderReport, Storage};
+use crate::reflect::{Datum, Storage};
 use crate::relation::End;
-use crate::save::{SaveFile, SavedTable};
+use crate::save::{SaveFile, SavedTable, SavedType};
 
 impl<'a> AnyTable<'a> for &'a SavedTable {
     fn len(&self) -> usize {
@@ -21,14 +22,12 @@ impl<'a> AnyTable<'a> for &'a SavedTable {
         self.columns.iter().map(|(_, values)| values.cursor().rest.len()).sum()
     }
 
-    fn component(&self, at: usize) -> Option<&'a str> {
-        Some(&self.columns.get(at)?.0)
+    fn components(&self) -> Vec<&'a str> {
+        SavedTable::components(self).collect()
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
-        for entity in &self.entities {
-            visit(entity.slot());
-        }
+        self.entities.iter().for_each(|entity| visit(entity.slot()));
     }
 
     fn scan(&self, component: &str, visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool) -> bool {
@@ -59,23 +58,18 @@ impl Backend for SaveFile {
         self.occupant(index)
     }
 
-    fn free_count(&self) -> usize {
-        self.contents.free.len()
+    fn free(&self) -> Box<dyn ExactSizeIterator<Item = Entity> + '_> {
+        Box::new(self.contents.free.iter().copied())
     }
 
-    fn free(&self, at: usize) -> Option<Entity> {
-        self.contents.free.get(at).copied()
-    }
-
-    fn list_types<'a>(&'a self, types: &mut Vec<Type<'a>>) {
-        for saved in self.types() {
-            let storage = match saved {
-                _ if saved.is_sparse => Storage::Sparse,
-                _ if saved.is_tag => Storage::Tag,
-                _ => Storage::Table,
-            };
-            types.push(Type { kind: saved.kind, name: &saved.name, storage });
-        }
+    fn types(&self) -> Vec<Type<'_>> {
+        let storage = |saved: &SavedType| match saved {
+            _ if saved.is_sparse => Storage::Sparse,
+            _ if saved.is_tag => Storage::Tag,
+            _ => Storage::Table,
+        };
+        let types = SaveFile::types(self).iter();
+        types.map(|saved| Type { kind: saved.kind, name: &saved.name, storage: storage(saved) }).collect()
     }
 
     fn tables(&self) -> Vec<TableRef<'_>> {
@@ -138,28 +132,23 @@ impl Backend for SaveFile {
     }
 
     fn resources(&self) -> Vec<(&str, Datum<'_>)> {
-        let resources =
-            self.contents.resources.iter().map(|(name, value)| (&**name, EncodedValue(value.cursor())));
+        let resources = SaveFile::resources(self);
         resources.map(|(name, value)| (name, datum(self, Kind::Resource, name, value))).collect()
     }
 
     fn events(&self) -> Vec<(&str, usize)> {
-        let queues = self.contents.events.iter().map(|queue| (&*queue.name, queue.held.len()));
-        queues.filter(|&(_, held)| held > 0).collect()
+        SaveFile::events(self).map(|(name, held)| (name, held.len())).collect()
     }
 
-    fn readers(&self) -> Vec<ReaderReport<'_>> {
-        let contents = &self.contents;
-        let changes = contents.changes.iter().map(|each| {
-            ReadKind::Changes(each.change).report(&each.reader, &each.component, each.unseen.len())
-        });
-        let events = contents.events.iter().map(|queue| (ReadKind::Events, queue));
-        let removals = contents.removals.iter().map(|queue| (ReadKind::Removals, queue));
-        let queued = events.chain(removals).flat_map(|(kind, queue)| {
-            queue
-                .readers
-                .iter()
-                .map(move |(reader, seen)| kind.report(reader, &queue.name, queue.held.len() - seen))
+    fn backlogs(&self) -> Vec<Backlog<'_>> {
+        let changes =
+            self.contents.changes.iter().map(|each| {
+                (&*each.reader, Reading::Changes(&*each.component, each.change), each.unseen.len())
+            });
+        let events = self.contents.events.iter().map(|queue| (Reading::Events(&*queue.name), queue));
+        let removals = self.contents.removals.iter().map(|queue| (Reading::Removals(&*queue.name), queue));
+        let queued = events.chain(removals).flat_map(|(reading, queue)| {
+            queue.readers.iter().map(move |(reader, seen)| (&**reader, reading, queue.held.len() - seen))
         });
         changes.chain(queued).collect()
     }

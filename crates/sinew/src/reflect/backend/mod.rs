@@ -1,18 +1,20 @@
 //! What a view asks of whatever it looks at.
 //!
-//! A world, a snapshot and a save hold the same things in two layouts, typed and encoded. Each answers the few questions of
-//! [`Backend`], and paths, reports and text queries are written once on top of those. Entities are slot indexes
-//! here, always of living ones.
+//! A world, a snapshot and a save hold the same things in two layouts, typed and encoded. Each answers the few
+//! questions of [`Backend`], and paths, reports and text queries are written once on top of those. Entities are
+//! slot indexes here, always of living ones.
 
 #[cfg(feature = "serde")]
 mod file;
 mod typed;
 
-use super::{Datum, ReaderReport, Storage};
+use super::{Datum, Storage};
+use crate::change::Backlog;
 use crate::entity::Entity;
 use crate::kind::Kind;
-use crate::raw::{Change, EntityIndex, TypeInfo};
-use crate::relation::{End, Names};
+use crate::raw::{EntityIndex, TypeInfo};
+use crate::relation::End;
+use crate::world::World;
 
 pub(super) const CHILD_OF: &str = "sinew.ChildOf";
 pub(super) const IS_A: &str = "sinew.IsA";
@@ -24,8 +26,8 @@ pub(super) type LinkIter<'a> = Box<dyn Iterator<Item = (EntityIndex, Datum<'a>)>
 pub(super) trait AnyTable<'a> {
     fn len(&self) -> usize;
     fn bytes(&self) -> usize;
-    /// The components are sorted.
-    fn component(&self, at: usize) -> Option<&'a str>;
+    /// Sorted.
+    fn components(&self) -> Vec<&'a str>;
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex));
     /// Each row's entity and value, while `visit` gives true.
     #[cfg(feature = "serde")]
@@ -33,13 +35,6 @@ pub(super) trait AnyTable<'a> {
 }
 
 pub(super) type TableRef<'a> = Box<dyn AnyTable<'a> + 'a>;
-
-impl<'a> dyn AnyTable<'a> + 'a {
-    /// Sorted.
-    pub fn components(&self) -> impl Iterator<Item = &'a str> {
-        (0..).map_while(|at| self.component(at))
-    }
-}
 
 /// A type, as far as a save can tell of it too.
 #[derive(Clone, Copy)]
@@ -62,37 +57,16 @@ impl Type<'_> {
     }
 }
 
-/// A way of reading a type that keeps a place in the world.
-#[derive(Clone, Copy)]
-pub(super) enum ReadKind {
-    Changes(Change),
-    Events,
-    Removals,
-}
-
-impl ReadKind {
-    pub fn report<'a>(self, reader: &'a str, of: &str, backlog: usize) -> ReaderReport<'a> {
-        let reads = match self {
-            ReadKind::Changes(change) => format!("{change:?}<{of}>"),
-            ReadKind::Events => format!("EventReader<{of}>"),
-            ReadKind::Removals => format!("Removed<{of}>"),
-        };
-        ReaderReport { name: reader, reads, backlog }
-    }
-}
-
 /// Lists are in any order unless they say otherwise, and leave out what is empty.
 pub(super) trait Backend: Sync {
     fn len(&self) -> usize;
     fn slot_count(&self) -> usize;
     /// Whoever lives at any index.
     fn entity(&self, index: EntityIndex) -> Option<Entity>;
-    /// How many handles spawns will reuse.
-    fn free_count(&self) -> usize;
-    /// One of those, the next one first.
-    fn free(&self, at: usize) -> Option<Entity>;
-    /// Appends them, perhaps with repeats.
-    fn list_types<'a>(&'a self, types: &mut Vec<Type<'a>>);
+    /// The handles that spawns will reuse, the next one first.
+    fn free(&self) -> Box<dyn ExactSizeIterator<Item = Entity> + '_>;
+    /// Perhaps with repeats.
+    fn types(&self) -> Vec<Type<'_>>;
 
     fn tables(&self) -> Vec<TableRef<'_>>;
     fn sparse_sets(&self) -> Vec<TableRef<'_>>;
@@ -108,23 +82,6 @@ pub(super) trait Backend: Sync {
             }
         }
     }
-    /// Where there is none, a look-up scans the names.
-    fn name_index(&self) -> Option<&Names> {
-        None
-    }
-
-    fn child_named(&self, parent: Option<EntityIndex>, wanted: &str) -> Option<EntityIndex> {
-        if let Some(names) = self.name_index() {
-            return names.holder(parent, wanted);
-        }
-        let mut found = None;
-        self.for_each_name(&mut |index, name| {
-            if name == wanted && self.target(CHILD_OF, index) == parent {
-                found = Some(index);
-            }
-        });
-        found
-    }
 
     /// By name, each with its number of links.
     fn relations(&self) -> Vec<(&str, usize)>;
@@ -138,10 +95,12 @@ pub(super) trait Backend: Sync {
 
     /// By name.
     fn resources(&self) -> Vec<(&str, Datum<'_>)>;
-    /// By name, each with how many are held.
+    /// By name, each with how many are held, which may be none.
     fn events(&self) -> Vec<(&str, usize)>;
-    fn readers(&self) -> Vec<ReaderReport<'_>>;
-    fn cached_queries(&self) -> Vec<String> {
-        Vec::new()
+    fn backlogs(&self) -> Vec<Backlog<'_>>;
+
+    /// Only a live world has caches, such as an index of its names.
+    fn live(&self) -> Option<&World> {
+        None
     }
 }

@@ -1,19 +1,19 @@
 //! A world or a snapshot as the back end of a view.
 //!
 //! Both hold the same stores, one live and one frozen, and each store can be viewed alike in either state. So
-//! [`Typed`] only says where the stores are, and one `Backend` serves both.
+//! [`TypedStores`] only says where the stores are, and one `Backend` serves both.
 
-use super::{AnyTable, Backend, LinkIter, ReadKind, TableRef, Type};
-use crate::change::{Backlog, Reading};
+use super::{AnyTable, Backend, LinkIter, TableRef, Type};
+use crate::change::Backlog;
 use crate::entity::Entity;
 use crate::raw::{EntityIndex, StorageView, TableView, TypeInfo, ValueRef};
-use crate::reflect::{Datum, ReaderReport};
-use crate::relation::{End, LinksView, Names};
+use crate::reflect::Datum;
+use crate::relation::{End, LinksView};
 use crate::snapshot::SnapshotData;
 use crate::world::World;
 
 /// Lists are by stable name, and may have entries that are empty.
-pub(in crate::reflect) trait Typed: Sync {
+pub(in crate::reflect) trait TypedStores: Sync {
     fn rows(&self) -> StorageView<'_>;
     fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo>;
     fn name_of(&self, entity: EntityIndex) -> Option<&str>;
@@ -28,7 +28,7 @@ pub(in crate::reflect) trait Typed: Sync {
     }
 }
 
-impl Typed for World {
+impl TypedStores for World {
     fn rows(&self) -> StorageView<'_> {
         StorageView::Live(&self.storage)
     }
@@ -62,7 +62,7 @@ impl Typed for World {
     }
 }
 
-impl Typed for SnapshotData {
+impl TypedStores for SnapshotData {
     fn rows(&self) -> StorageView<'_> {
         self.storage.view()
     }
@@ -101,8 +101,8 @@ impl<'a> AnyTable<'a> for TableView<'a> {
         TableView::bytes(*self)
     }
 
-    fn component(&self, at: usize) -> Option<&'a str> {
-        Some(self.types().get(at)?.name)
+    fn components(&self) -> Vec<&'a str> {
+        self.types().iter().map(|info| info.name).collect()
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
@@ -125,7 +125,7 @@ fn named(value: ValueRef<'_>) -> (&str, Datum<'_>) {
     (value.info().name, Datum::typed(value))
 }
 
-impl<T: Typed> Backend for T {
+impl<T: TypedStores> Backend for T {
     fn len(&self) -> usize {
         self.rows().living()
     }
@@ -138,16 +138,14 @@ impl<T: Typed> Backend for T {
         self.rows().entity(index)
     }
 
-    fn free_count(&self) -> usize {
-        self.rows().free().length()
+    fn free(&self) -> Box<dyn ExactSizeIterator<Item = Entity> + '_> {
+        let rows = self.rows();
+        let handle = move |at| rows.handle(*rows.free().at(at).expect("a place in the list"));
+        Box::new((0..rows.free().length()).rev().map(handle))
     }
 
-    fn free(&self, at: usize) -> Option<Entity> {
-        Some(self.rows().handle(*self.rows().free().at(self.free_count().checked_sub(at + 1)?)?))
-    }
-
-    fn list_types<'a>(&'a self, types: &mut Vec<Type<'a>>) {
-        self.known_types().for_each(|info| types.push(Type::of(info)));
+    fn types(&self) -> Vec<Type<'_>> {
+        self.known_types().map(Type::of).collect()
     }
 
     fn tables(&self) -> Vec<TableRef<'_>> {
@@ -169,10 +167,6 @@ impl<T: Typed> Backend for T {
 
     fn name(&self, index: EntityIndex) -> Option<&str> {
         self.name_of(index)
-    }
-
-    fn name_index(&self) -> Option<&Names> {
-        self.live().map(|world| &world.names)
     }
 
     fn relations(&self) -> Vec<(&str, usize)> {
@@ -200,19 +194,14 @@ impl<T: Typed> Backend for T {
     }
 
     fn events(&self) -> Vec<(&str, usize)> {
-        self.held_events().filter(|events| events.1 > 0).map(|(info, held)| (info.name, held)).collect()
+        self.held_events().map(|(info, held)| (info.name, held)).collect()
     }
 
-    fn readers(&self) -> Vec<ReaderReport<'_>> {
-        let report = |(reader, reading, backlog)| match reading {
-            Reading::Changes(info, change) => ReadKind::Changes(change).report(reader, info.name, backlog),
-            Reading::Events(info) => ReadKind::Events.report(reader, info.name, backlog),
-            Reading::Removals(info) => ReadKind::Removals.report(reader, info.name, backlog),
-        };
-        self.backlogs().into_iter().map(report).collect()
+    fn backlogs(&self) -> Vec<Backlog<'_>> {
+        TypedStores::backlogs(self)
     }
 
-    fn cached_queries(&self) -> Vec<String> {
-        self.live().map(|world| world.queries.texts()).unwrap_or_default()
+    fn live(&self) -> Option<&World> {
+        TypedStores::live(self)
     }
 }

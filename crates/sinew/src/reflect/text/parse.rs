@@ -81,7 +81,7 @@ impl<'a> QueryParser<'a> {
             self.is_negated ^= true;
             let inner = self.nested(column, Self::term)?;
             self.is_negated ^= true;
-            Ok(Expr::Not(Box::new(inner)))
+            Ok(inner.negated())
         } else if self.text.eat("(") {
             let inner = self.nested(column, Self::pair_or_group)?;
             match self.text.peek() {
@@ -159,29 +159,24 @@ impl<'a> QueryParser<'a> {
         let steps = self.text.steps("a component")?;
         let (component, fields) = self.component(&steps)?;
         let subject = self.text.text_since(start);
+        #[cfg_attr(not(feature = "serde"), allow(unused_variables))]
         if let Some(sign) = OPERATORS.into_iter().find(|sign| self.text.eat(sign)) {
-            return self.comparison(start, component, fields, sign);
+            #[cfg(feature = "serde")]
+            return super::compare::FieldComparison::read(
+                self.view,
+                &mut self.text,
+                start,
+                component,
+                fields,
+                sign,
+            )
+            .map(|comparison| Expr::Term(Term::Value(comparison)));
+            #[cfg(not(feature = "serde"))]
+            return Err(mistake(start, "a comparison needs the `serde` feature of sinew"));
         }
         if fields.is_empty() {
             return Ok(Expr::has(component));
         }
         Err(self.text.expected(&format!("a comparison such as `{} < 10`", quote(&subject))))
-    }
-
-    #[cfg(feature = "serde")]
-    fn comparison(
-        &mut self,
-        start: usize,
-        component: &'a str,
-        fields: &[NamePart],
-        sign: &str,
-    ) -> Result<TextExpr<'a>, Error> {
-        super::compare::FieldComparison::read(self.view, &mut self.text, start, component, fields, sign)
-            .map(|comparison| Expr::Term(Term::Value(comparison)))
-    }
-
-    #[cfg(not(feature = "serde"))]
-    fn comparison(&mut self, start: usize, _: &str, _: &[NamePart], _: &str) -> Result<TextExpr<'a>, Error> {
-        Err(mistake(start, "a comparison needs the `serde` feature of sinew"))
     }
 }
