@@ -105,10 +105,8 @@ impl<T: Component> fmt::Debug for Removed<'_, T> {
 impl<'a, T: Component> Removed<'a, T> {
     /// For a reader that is enrolled, and has seen this many.
     pub(crate) fn new(changes: &'a Changes, seen: &'a mut usize) -> Self {
-        Removed {
-            departed: EventReader::of(changes.removals.get(T::type_index()), seen),
-            component: PhantomData,
-        }
+        let departed = EventReader::of(changes.removals.get(T::type_index()), seen);
+        Removed { departed, component: PhantomData }
     }
 
     /// The unread removals, oldest first. Each counts as read once it is yielded.

@@ -67,13 +67,8 @@ impl<T: Component> fmt::Debug for Indexed<'_, T> {
 }
 
 impl Changes {
-    fn index_of<T: Component>(&self) -> Result<&Mutex<ValueIndex>, Error> {
+    pub(crate) fn index_of<T: Component>(&self) -> Result<&Mutex<ValueIndex>, Error> {
         self.indexes.get(T::type_index()).ok_or_else(|| Error::MissingIndex(T::info().name))
-    }
-
-    /// Fails if the component has no index.
-    pub fn check_index<T: Component>(&self) -> Result<(), Error> {
-        self.index_of::<T>().map(drop)
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 /// Brought up to date when it is next asked, so that writes stay plain writes.
-pub(super) struct ValueIndex {
+pub(crate) struct ValueIndex {
     /// By entity index: whether it is filed and not in `gone`.
     pub filed: FixedBitSet,
     /// Entities whose filed value is no longer theirs.
@@ -21,12 +21,8 @@ pub(super) struct ValueIndex {
 
 impl ValueIndex {
     pub fn new<T: Send + 'static>() -> ValueIndex {
-        ValueIndex {
-            filed: FixedBitSet::new(),
-            gone: Vec::new(),
-            intact: false,
-            keys: Box::new(Keys::<T>::default()),
-        }
+        let keys = Box::new(Keys::<T> { by_entity: Vec::new(), holders: HashMap::new() });
+        ValueIndex { filed: FixedBitSet::new(), gone: Vec::new(), intact: false, keys }
     }
 
     /// Notes that an entity lost the component. Runs no user code.
@@ -46,12 +42,6 @@ enum Holders {
 pub(super) struct Keys<T> {
     by_entity: Vec<Option<T>>,
     holders: HashMap<T, Holders>,
-}
-
-impl<T> Default for Keys<T> {
-    fn default() -> Self {
-        Keys { by_entity: Vec::new(), holders: HashMap::new() }
-    }
 }
 
 impl<T: Hash + Eq + Clone> Keys<T> {

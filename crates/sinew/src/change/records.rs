@@ -47,12 +47,8 @@ pub(super) fn capture(world: &World) -> Vec<RecordData> {
         let pending = tables.into_iter().flat_map(|(table, bits)| {
             bits.words().map(|(word, rows)| PendingWord { table: table.id(), word: word as u32, rows })
         });
-        RecordData {
-            info,
-            reader: Arc::clone(world.changes.readers.name(reader)),
-            change,
-            pending: pending.collect(),
-        }
+        let reader = Arc::clone(world.changes.readers.name(reader));
+        RecordData { info, reader, change, pending: pending.collect() }
     };
     let mut records: Vec<_> = of_readers(&world.storage).map(record).collect();
     records.sort_by(|a, b| (a.info.name, &a.reader, a.change).cmp(&(b.info.name, &b.reader, b.change)));

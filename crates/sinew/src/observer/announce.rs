@@ -1,8 +1,9 @@
 //! Tells the observers what is about to happen, or just has.
 
-use super::registered::{Notice, Trigger};
+use super::registered::{Moment, Notice, Trigger};
 use crate::command::Commands;
 use crate::entity::Entity;
+use crate::kind::Kind;
 use crate::query::{Expr, Term, passes};
 use crate::raw::{DynamicBundle, LinkId, TypeInfo};
 use crate::relation::End;
@@ -54,8 +55,12 @@ impl World {
         self.would_meet(entity, condition, &[], &[])
     }
 
+    /// Tells of the entity's component, or of each of its links of the relation.
     fn tell_value(&self, entity: Entity, info: &'static TypeInfo, tell: Tell<'_>) {
-        if let value @ Some(_) = self.storage.value(entity.slot(), info) {
+        if info.kind == Kind::Relation {
+            let links = self.links.list(info.index, entity.slot(), End::Source);
+            links.for_each(|(link, _)| self.tell_link(info, link, tell));
+        } else if let value @ Some(_) = self.storage.value(entity.slot(), info) {
             tell(Notice { value, ..about(entity) });
         }
     }
@@ -63,18 +68,9 @@ impl World {
     fn tell_link(&self, info: &TypeInfo, link: LinkId, tell: Tell<'_>) {
         if let Some(links) = self.links.get(info.index) {
             let [source, target] = links.ends(link).map(|index| self.storage.slots().entity(index));
-            tell(Notice {
-                target: Some(target),
-                value: Some(links.values.value(link.index())),
-                ..about(source)
-            });
+            let value = Some(links.values.value(link.index()));
+            tell(Notice { target: Some(target), value, ..about(source) });
         }
-    }
-
-    fn tell_links(&self, entity: Entity, info: &TypeInfo, tell: Tell<'_>) {
-        self.links
-            .list(info.index, entity.slot(), End::Source)
-            .for_each(|(link, _)| self.tell_link(info, link, tell));
     }
 
     /// Tells of an entity that meets the filter, and would not if it had `with` and lacked `without`.
@@ -94,7 +90,9 @@ impl World {
     /// Before an entity gains and loses these.
     pub(crate) fn announce_coming(&mut self, entity: Entity, added: Types<'_>, removed: Types<'_>) {
         self.announce(entity, &|world, trigger, tell| match *trigger {
-            Trigger::Remove(info) if removed.contains(&info) => world.tell_value(entity, info, tell),
+            Trigger::Value(Moment::Remove, info) if removed.contains(&info) => {
+                world.tell_value(entity, info, tell)
+            }
             Trigger::Exit(ref filter) => world.tell_crossing(entity, filter, added, removed, tell),
             _ => {}
         });
@@ -109,10 +107,12 @@ impl World {
         old: Option<&DynamicBundle>,
     ) {
         self.announce(entity, &|world, trigger, tell| match *trigger {
-            Trigger::Add(info) if added.contains(&info) => world.tell_value(entity, info, tell),
-            Trigger::Overwrite(info) => {
-                let (old_value, value) =
-                    (old.and_then(|old| old.value(info)), world.storage.value(entity.slot(), info));
+            Trigger::Value(Moment::Add, info) if added.contains(&info) => {
+                world.tell_value(entity, info, tell)
+            }
+            Trigger::Value(Moment::Overwrite, info) => {
+                let old_value = old.and_then(|old| old.value(info));
+                let value = world.storage.value(entity.slot(), info);
                 if old_value.is_some() && value.is_some() {
                     tell(Notice { value, old_value, ..about(entity) });
                 }
@@ -122,32 +122,22 @@ impl World {
         });
     }
 
-    /// After a link is made. `gained` holds the relation if this is the source's first.
+    /// After a link is made, or before one is broken. `only` holds the relation if the source has no other link of it.
     pub(crate) fn announce_link(
         &mut self,
         source: Entity,
         relation: &TypeInfo,
         link: LinkId,
-        gained: Types<'_>,
+        is_made: bool,
+        only: Types<'_>,
     ) {
-        self.announce(source, &|world, trigger, tell| match *trigger {
-            Trigger::Relate(info) if info == relation => world.tell_link(info, link, tell),
-            Trigger::Enter(ref filter) => world.tell_crossing(source, filter, &[], gained, tell),
-            _ => {}
-        });
-    }
-
-    /// Before a link is broken. `lost` holds the relation if this is the source's last.
-    pub(crate) fn announce_unlink(
-        &mut self,
-        source: Entity,
-        relation: &TypeInfo,
-        link: LinkId,
-        lost: Types<'_>,
-    ) {
-        self.announce(source, &|world, trigger, tell| match *trigger {
-            Trigger::Unrelate(info) if info == relation => world.tell_link(info, link, tell),
-            Trigger::Exit(ref filter) => world.tell_crossing(source, filter, &[], lost, tell),
+        let now = if is_made { Moment::Add } else { Moment::Remove };
+        self.announce(source, &|world, trigger, tell| match trigger {
+            Trigger::Value(moment, info) if *moment == now && *info == relation => {
+                world.tell_link(info, link, tell)
+            }
+            Trigger::Enter(filter) if is_made => world.tell_crossing(source, filter, &[], only, tell),
+            Trigger::Exit(filter) if !is_made => world.tell_crossing(source, filter, &[], only, tell),
             _ => {}
         });
     }
@@ -155,8 +145,7 @@ impl World {
     /// After an entity is complete with its first components and links.
     pub(crate) fn announce_birth(&mut self, entity: Entity) {
         self.announce(entity, &|world, trigger, tell| match trigger {
-            Trigger::Add(info) => world.tell_value(entity, info, tell),
-            Trigger::Relate(info) => world.tell_links(entity, info, tell),
+            Trigger::Value(Moment::Add, info) => world.tell_value(entity, info, tell),
             Trigger::Enter(filter) if world.meets(entity, filter) => tell(about(entity)),
             _ => {}
         });
@@ -166,8 +155,7 @@ impl World {
     pub(crate) fn announce_death(&mut self, entity: Entity) {
         self.announce(entity, &|world, trigger, tell| match trigger {
             Trigger::Despawn => tell(about(entity)),
-            Trigger::Remove(info) => world.tell_value(entity, info, tell),
-            Trigger::Unrelate(info) => world.tell_links(entity, info, tell),
+            Trigger::Value(Moment::Remove, info) => world.tell_value(entity, info, tell),
             Trigger::Exit(filter) if world.meets(entity, filter) => tell(about(entity)),
             _ => {}
         });

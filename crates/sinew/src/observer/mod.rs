@@ -14,9 +14,9 @@ use crate::command::Commands;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::{StaticFilter, filter_of};
-use crate::raw::{Component, Event, Relation, TypeInfo, ValueRef};
+use crate::raw::{Component, Event, Relation, ValueRef};
 use crate::world::World;
-use registered::{Notice, Observer, Trigger};
+use registered::{Moment, Notice, Observer, Trigger};
 use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -49,7 +49,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        self.observe(Trigger::Add(T::info()), move |seen, world, commands| {
+        self.observe(Trigger::Value(Moment::Add, T::info()), move |seen, world, commands| {
             observer(seen.entity, typed(seen.value), world, commands);
         })
     }
@@ -60,7 +60,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, &T, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        self.observe(Trigger::Overwrite(T::info()), move |seen, world, commands| {
+        self.observe(Trigger::Value(Moment::Overwrite, T::info()), move |seen, world, commands| {
             observer(seen.entity, typed(seen.old_value), typed(seen.value), world, commands);
         })
     }
@@ -70,7 +70,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        self.observe(Trigger::Remove(T::info()), move |seen, world, commands| {
+        self.observe(Trigger::Value(Moment::Remove, T::info()), move |seen, world, commands| {
             observer(seen.entity, typed(seen.value), world, commands);
         })
     }
@@ -106,7 +106,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, Entity, &R, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        self.observe_link(Trigger::Relate, observer)
+        self.observe_link(Moment::Add, observer)
     }
 
     /// Runs before a link is broken: by `unrelate`, by being replaced, or by either end's despawn.
@@ -114,7 +114,7 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, Entity, &R, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        self.observe_link(Trigger::Unrelate, observer)
+        self.observe_link(Moment::Remove, observer)
     }
 
     /// Runs when [`trigger`](Self::trigger) aims this event at an entity.
@@ -149,17 +149,12 @@ impl World {
 
     fn observe_link<R: Relation>(
         &mut self,
-        trigger: fn(&'static TypeInfo) -> Trigger,
+        moment: Moment,
         observer: impl Fn(Entity, Entity, &R, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        self.observe(trigger(R::info()), move |seen, world, commands| {
-            observer(
-                seen.entity,
-                seen.target.expect("the link's target"),
-                typed(seen.value),
-                world,
-                commands,
-            );
+        self.observe(Trigger::Value(moment, R::info()), move |seen, world, commands| {
+            let target = seen.target.expect("the link's target");
+            observer(seen.entity, target, typed(seen.value), world, commands);
         })
     }
 

@@ -13,15 +13,19 @@ use std::any::Any;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ObserverId(pub(super) u64);
 
+/// What happens to a component, or to a link of a relation.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Moment {
+    Add,
+    Overwrite,
+    Remove,
+}
+
 pub(super) enum Trigger {
-    Add(&'static TypeInfo),
-    Overwrite(&'static TypeInfo),
-    Remove(&'static TypeInfo),
+    Value(Moment, &'static TypeInfo),
     Despawn,
     Enter(Expr),
     Exit(Expr),
-    Relate(&'static TypeInfo),
-    Unrelate(&'static TypeInfo),
     Event(&'static TypeInfo),
 }
 
@@ -62,12 +66,7 @@ pub(crate) struct Observers {
 impl Trigger {
     pub fn subject(&self) -> &'static str {
         match self {
-            Trigger::Add(info)
-            | Trigger::Overwrite(info)
-            | Trigger::Remove(info)
-            | Trigger::Relate(info)
-            | Trigger::Unrelate(info)
-            | Trigger::Event(info) => info.name,
+            Trigger::Value(_, info) | Trigger::Event(info) => info.name,
             Trigger::Despawn => "a despawn",
             Trigger::Enter(_) | Trigger::Exit(_) => "a filter",
         }
@@ -76,11 +75,7 @@ impl Trigger {
     /// Whether adding, overwriting or removing this component, or linking by this relation, can set it off.
     pub fn concerns(&self, info: &TypeInfo) -> bool {
         match self {
-            Trigger::Add(own)
-            | Trigger::Overwrite(own)
-            | Trigger::Remove(own)
-            | Trigger::Relate(own)
-            | Trigger::Unrelate(own) => *own == info,
+            Trigger::Value(_, own) => *own == info,
             Trigger::Enter(filter) | Trigger::Exit(filter) => {
                 filter.mentions(|term| matches!(term, Term::Has(own) | Term::Link(own, _) if *own == info))
             }

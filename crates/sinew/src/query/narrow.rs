@@ -4,7 +4,7 @@
 //! kept beside it, and where one can list its own matches, a loop starts from that list.
 
 use super::matcher::Matcher;
-use super::{Expr, Mismatch, Query, QueryFilter, Term};
+use super::{Mismatch, Query, QueryFilter, Term};
 use crate::entity::Entity;
 use crate::raw::{EntityIndex, QueryData, Relation, Spans};
 use crate::relation::End;
@@ -12,21 +12,21 @@ use crate::types::IsA;
 
 #[derive(Clone, Default)]
 pub(super) struct Narrowing {
-    /// Each must hold.
-    parts: Vec<Expr>,
+    /// Each term, and the answer that it must give.
+    parts: Vec<(Term, bool)>,
     /// The entities that matched when the query was sorted, in that order.
     order: Option<Vec<EntityIndex>>,
 }
 
-/// Exactly the entities that meet the expression, where they can be listed.
-fn members(part: &Expr, Matcher { structure, links, .. }: Matcher<'_>) -> Option<Vec<EntityIndex>> {
+/// Exactly the entities that pass the term, where they can be listed.
+fn members(term: &Term, Matcher { structure, links, .. }: Matcher<'_>) -> Option<Vec<EntityIndex>> {
     let living = |entity| structure.slots().index_of(entity).into_iter();
-    match *part {
-        Expr::Term(Term::Family { base, with_base }) => {
+    match *term {
+        Term::Family { base, with_base } => {
             let descendants = living(base).flat_map(|base| links.descendants(IsA::type_index(), base));
             Some(living(base).filter(|_| with_base).chain(descendants).collect())
         }
-        Expr::Term(Term::Link(relation, Some(target))) => {
+        Term::Link(relation, Some(target)) => {
             let list = living(target).flat_map(|target| links.list(relation.index, target, End::Target));
             Some(list.map(|(_, source)| source).collect())
         }
@@ -36,7 +36,7 @@ fn members(part: &Expr, Matcher { structure, links, .. }: Matcher<'_>) -> Option
 
 impl Narrowing {
     pub fn admits(&self, matcher: Matcher<'_>, entity: EntityIndex) -> bool {
-        self.parts.iter().all(|part| part.holds(|term| matcher.passes(entity, term)))
+        self.parts.iter().all(|(term, wanted)| matcher.passes(entity, term) == *wanted)
     }
 
     /// The parts that a living entity fails, each under the name of the method that added it.
@@ -45,30 +45,19 @@ impl Narrowing {
         let handle = move |other| {
             slots.index_of(other).map_or_else(|| "a dead entity".to_owned(), |_| other.to_string())
         };
-        let failed = self.parts.iter().filter(move |part| !part.holds(|term| matcher.passes(entity, term)));
-        failed.filter_map(move |part| {
-            let (term, is_wanted) = match part {
-                Expr::Not(inner) => (&**inner, false),
-                _ => (part, true),
+        let failed = self.parts.iter().filter(move |(term, wanted)| matcher.passes(entity, term) != *wanted);
+        failed.map(move |part| {
+            let (method, other, reason) = match *part {
+                (Term::Family { base, .. }, _) if base == slots.entity(entity) => {
+                    return Mismatch::new(format!("derived_from({base})"), "it is the base itself");
+                }
+                (Term::Family { base, with_base: true }, _) => ("is_a", base, "is not in the family of"),
+                (Term::Family { base, .. }, _) => ("derived_from", base, "is not in the family of"),
+                (Term::Link(_, Some(target)), true) => ("related_to", target, "has no such link to"),
+                (Term::Link(_, Some(target)), false) => ("not_related_to", target, "has such a link to"),
+                _ => unreachable!("no method adds another term"),
             };
-            let (method, other, reason) = match *term {
-                Expr::Term(Term::Family { base, .. }) if base == slots.entity(entity) => {
-                    ("derived_from", base, "it is the base itself".to_owned())
-                }
-                Expr::Term(Term::Family { base, with_base }) => (
-                    if with_base { "is_a" } else { "derived_from" },
-                    base,
-                    format!("it is not in the family of {}", handle(base)),
-                ),
-                Expr::Term(Term::Link(_, Some(target))) if is_wanted => {
-                    ("related_to", target, format!("it has no such link to {}", handle(target)))
-                }
-                Expr::Term(Term::Link(_, Some(target))) => {
-                    ("not_related_to", target, format!("it has such a link to {}", handle(target)))
-                }
-                _ => return None,
-            };
-            Some(Mismatch::new(format!("{method}({})", handle(other)), reason))
+            Mismatch::new(format!("{method}({})", handle(other)), format!("it {reason} {}", handle(other)))
         })
     }
 
@@ -78,22 +67,20 @@ impl Narrowing {
             move |entity, at| {
                 let mut open = self.parts.iter().enumerate().filter(|(part, _)| Some(*part) != settled);
                 matcher.admits(entity, at)
-                    && open.all(|(_, part)| part.holds(|term| matcher.passes(entity, term)))
+                    && open.all(|(_, (term, wanted))| matcher.passes(entity, term) == *wanted)
             }
         };
-        let listed =
-            || self.parts.iter().enumerate().find_map(|(at, part)| Some((at, members(part, matcher)?)));
+        let mut wanted = self.parts.iter().enumerate().filter(|(_, (_, wanted))| *wanted);
         if let Some(order) = &self.order {
             state.select_entities(structure, order.iter().copied(), keep(None))
-        } else if let Some((part, members)) = listed() {
+        } else if let Some((part, members)) =
+            wanted.find_map(|(at, (term, _))| Some((at, members(term, matcher)?)))
+        {
             state.select_entities(structure, members.into_iter(), keep(Some(part)))
         } else {
             let spans = matcher.select();
-            state.select_entities(
-                structure,
-                spans.iter().flat_map(|span| span.entities(structure)).copied(),
-                keep(None),
-            )
+            let entities = spans.iter().flat_map(|span| span.entities(structure));
+            state.select_entities(structure, entities.copied(), keep(None))
         }
     }
 }
@@ -106,30 +93,30 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.selector.narrowing.get_or_insert_default()
     }
 
-    fn narrowed(mut self, part: Expr) -> Self {
-        self.narrowing().parts.push(part);
+    fn narrowed(mut self, term: Term, wanted: bool) -> Self {
+        self.narrowing().parts.push((term, wanted));
         self
     }
 
     /// Keeps the family of `base`: itself, and whatever `IsA` it at any depth. A loop costs the family,
     /// not the world.
     pub fn is_a(self, base: Entity) -> Self {
-        self.narrowed(Expr::Term(Term::Family { base, with_base: true }))
+        self.narrowed(Term::Family { base, with_base: true }, true)
     }
 
     /// Like [`is_a`](Self::is_a), without `base` itself.
     pub fn derived_from(self, base: Entity) -> Self {
-        self.narrowed(Expr::Term(Term::Family { base, with_base: false }))
+        self.narrowed(Term::Family { base, with_base: false }, true)
     }
 
     /// Keeps the sources of links to `target`, in their order. A loop costs those links.
     pub fn related_to<R: Relation>(self, target: Entity) -> Self {
-        self.narrowed(Expr::Term(Term::Link(R::info(), Some(target))))
+        self.narrowed(Term::Link(R::info(), Some(target)), true)
     }
 
     /// Keeps the entities that have no such link to `target`.
     pub fn not_related_to<R: Relation>(self, target: Entity) -> Self {
-        self.narrowed(Expr::Term(Term::Link(R::info(), Some(target))).negated())
+        self.narrowed(Term::Link(R::info(), Some(target)), false)
     }
 
     /// Visits entities in the order of their handles. It sorts now.
@@ -164,12 +151,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     fn handles(&self) -> Vec<Entity> {
         let structure = self.selector.matcher.structure;
-        self.selector
-            .spans()
-            .iter()
-            .flat_map(|span| span.entities(structure))
-            .map(|&entity| structure.slots().entity(entity))
-            .collect()
+        let spans = self.selector.spans();
+        let entities = spans.iter().flat_map(|span| span.entities(structure));
+        entities.map(|&entity| structure.slots().entity(entity)).collect()
     }
 
     fn ordered(mut self, entities: impl Iterator<Item = Entity>) -> Self {

@@ -66,7 +66,7 @@ fn link(
             world.names.reparent(from, Some(to));
         }
         if is_observed {
-            world.announce_link(source, info, link, gained);
+            world.announce_link(source, info, link, true, gained);
         }
         Ok(())
     })
@@ -88,7 +88,7 @@ pub(crate) fn unlink<T>(
     let is_last = is_final && world.links.list(info.index, source, End::Source).nth(1).is_none();
     let lost: &[_] = if is_last { &[info] } else { &[] };
     if is_observed {
-        world.announce_unlink(entity, info, link, lost);
+        world.announce_link(entity, info, link, false, lost);
     }
     if is_final && info == ChildOf::info() {
         world.names.reparent(source, None);

@@ -77,13 +77,10 @@ pub struct SystemReport {
 }
 
 fn label(info: &TypeInfo) -> String {
-    let kind = match info.kind {
-        Kind::Component => "",
-        Kind::Relation => "relation ",
-        Kind::Resource => "resource ",
-        Kind::Event => "event ",
-    };
-    format!("{kind}{}", info.name)
+    match info.kind {
+        Kind::Component => info.name.to_owned(),
+        kind => format!("{} {}", kind.noun(), info.name),
+    }
 }
 
 /// Each thing that is used, and whether it is written.

@@ -10,7 +10,7 @@ use super::plan::{RunPlan, Stage};
 use super::run::Runner;
 use super::{Executor, Schedule, Time};
 use crate::error::Error;
-use crate::raw::Resource;
+
 use crate::report::Report;
 use crate::world::World;
 
@@ -60,8 +60,12 @@ impl Schedule {
         lent: &Lent<'_>,
         only: Option<usize>,
     ) -> Result<(), Error> {
-        for stage in plan.stages_of(only) {
-            self.check_supplied(stage, world, lent)?;
+        for stage in plan.stages_of(only).iter().filter(|stage| self.is_enabled(stage)) {
+            let has_fixed_step = stage.phase.is_some_and(|at| self.phases[at].fixed_step.is_some());
+            if has_fixed_step {
+                world.resource::<Time>()?;
+            }
+            self.check_lent(stage, lent)?;
         }
         for &node in &plan.readers {
             for condition in &mut self.header_mut(node).conditions {
@@ -109,15 +113,8 @@ impl Schedule {
         }
     }
 
-    fn check_supplied(&self, stage: &Stage, world: &World, lent: &Lent<'_>) -> Result<(), Error> {
-        let phase = stage.phase.map(|phase| &self.phases[phase]);
-        if phase.is_some_and(|phase| !phase.header.enabled) {
-            return Ok(());
-        }
-        if phase.is_some_and(|phase| phase.fixed_step.is_some()) && !world.has_resource::<Time>() {
-            return Err(Error::MissingResource(Time::info().name));
-        }
-        self.check_lent(stage, lent)
+    pub(super) fn is_enabled(&self, stage: &Stage) -> bool {
+        stage.phase.is_none_or(|at| self.phases[at].header.enabled)
     }
 
     pub(super) fn check_lent(&self, stage: &Stage, lent: &Lent<'_>) -> Result<(), Error> {

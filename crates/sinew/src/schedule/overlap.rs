@@ -10,24 +10,10 @@ use super::context::Contexts;
 use super::node::{SystemNode, Unit};
 use super::plan::Segment;
 use super::run::{Runner, record};
-use super::system::{Outcome, Runnable};
+
 use crate::pool::{leaving_threads, run_tasks_beside};
 use crate::raw::{ReaderId, lock};
 use std::sync::Mutex;
-
-/// A system that is ready, and where its results go.
-struct Job<'a> {
-    runnable: &'a mut dyn Runnable,
-    cost: &'a mut Cost,
-    outcome: &'a mut Outcome,
-}
-
-impl Job<'_> {
-    /// `taken` counts the threads that the system's own loops must leave to the others.
-    fn run(&mut self, world: WorldCell<'_>, lent: Contexts<'_>, taken: usize) {
-        *self.outcome = leaving_threads(taken, || weighed(self.cost, || self.runnable.run(world, lent)));
-    }
-}
 
 impl Runner<'_, '_> {
     /// Runs a segment and measures its systems, overlapping the waves for which that pays.
@@ -62,7 +48,7 @@ impl Runner<'_, '_> {
         }
     }
 
-    /// Starts the systems in the order given.
+    /// Starts the systems in the order given. `taken` counts the threads that each one's loops must leave to the others.
     fn together(&mut self, wave: &[usize], taken: usize) {
         if wave.len() < 2 {
             return self.one_by_one(wave);
@@ -76,13 +62,16 @@ impl Runner<'_, '_> {
         let split = |&(system, reader): &(usize, ReaderId)| {
             let SystemNode { body: Unit { runnable, access, .. }, cost, outcome, .. } =
                 nodes[system].take().expect("a system comes once");
-            ((&*access, reader), Mutex::new(Job { runnable: &mut **runnable, cost, outcome }))
+            let job = move |world: WorldCell<'_>, lent: Contexts<'_>| {
+                *outcome = leaving_threads(taken, || weighed(cost, || runnable.run(world, lent)));
+            };
+            ((&*access, reader), Mutex::new(job))
         };
         let (systems, jobs): (Vec<_>, Vec<_>) = ready.iter().map(split).unzip();
         let cells = WorldCell::together(self.world, &systems);
         let shared = systems.iter().take_while(|(access, _)| access.contexts.is_empty()).count();
-        let task = |at: usize| lock(&jobs[at]).run(cells[at], Contexts::default(), taken);
-        let mut local = || lock(&jobs[shared]).run(cells[shared], self.lent.contexts(), taken);
+        let task = |at: usize| lock(&jobs[at])(cells[at], Contexts::default());
+        let mut local = || lock(&jobs[shared])(cells[shared], self.lent.contexts());
         run_tasks_beside(shared, &task, (shared < jobs.len()).then_some(&mut local));
 
         for (system, reader) in ready {

@@ -187,9 +187,7 @@ impl Schedule {
     /// The phase under way goes on even if it has been disabled since it began.
     fn check_rest_lent(&self, plan: &RunPlan, place: NextTurn, lent: &Lent<'_>) -> Result<(), Error> {
         self.check_lent(&plan.stages[place.stage], lent)?;
-        plan.stages[place.stage + 1..]
-            .iter()
-            .filter(|stage| stage.phase.is_none_or(|at| self.phases[at].header.enabled))
-            .try_for_each(|stage| self.check_lent(stage, lent))
+        let later = plan.stages[place.stage + 1..].iter();
+        later.filter(|stage| self.is_enabled(stage)).try_for_each(|stage| self.check_lent(stage, lent))
     }
 }

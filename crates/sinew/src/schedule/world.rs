@@ -59,10 +59,8 @@ impl World {
 
     fn run_node(&mut self, mut node: SystemNode, lent: &mut Lent<'_>) -> Result<Report, Error> {
         let SystemNode { body, header, .. } = &mut node;
-        for context in &body.access.contexts {
-            if !lent.has(context.id) {
-                return Err(Error::MissingContext { system: header.path.clone(), context: context.name });
-            }
+        if let Some(context) = body.access.contexts.iter().find(|context| !lent.has(context.id)) {
+            return Err(Error::MissingContext { system: header.path.clone(), context: context.name });
         }
         body.name_reader(READER.to_owned());
         let outcome = if body.is_reader() {

@@ -15,7 +15,7 @@ use crate::codec::{Token, Values};
 use crate::kind::Kind;
 
 use crate::change::{ChangesData, Departed, PendingWord, QueueData, RecordData};
-use crate::raw::{Column, EntityIndex, Location, Pages, StorageBuilder, StorageData, TableId, TypeInfo};
+use crate::raw::{Column, EntityIndex, Pages, StorageBuilder, StorageData, TableId, TypeInfo};
 use crate::relation::{End, LinksData, Name, NamesData};
 use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
 use crate::snapshot::SnapshotData;
@@ -228,12 +228,8 @@ fn build_records(
                 "changes: the readers would need more than the limit of {MAX_CHANGE_RECORD_BYTES} bytes"
             ));
         }
-        let mut rows: Vec<_> = changes
-            .unseen
-            .iter()
-            .filter_map(|entity| row_holding(storage, entity.slot(), info))
-            .map(|at| (at.table, at.row.index()))
-            .collect();
+        let places = changes.unseen.iter().filter_map(|entity| row_holding(storage, entity.slot(), info));
+        let mut rows: Vec<_> = places.collect();
         rows.sort_unstable();
         let word = |rows: &[(TableId, usize)]| PendingWord {
             table: rows[0].0,
@@ -254,11 +250,15 @@ fn build_records(
 }
 
 /// The table and row of an entity's component. `None` if an edit of the file took the component away.
-fn row_holding(storage: &StorageData, entity: EntityIndex, info: &'static TypeInfo) -> Option<Location> {
+fn row_holding(
+    storage: &StorageData,
+    entity: EntityIndex,
+    info: &'static TypeInfo,
+) -> Option<(TableId, usize)> {
     if info.options.sparse {
         let row = storage.sparse_set(info)?.rows().get(entity.index())?.some()?;
-        return Some(Location { table: TableId::NONE, row });
+        return Some((TableId::NONE, row.index()));
     }
     let at = storage.view().location(entity)?;
-    storage.table(at.table)?.types().contains(&info).then_some(at)
+    storage.table(at.table)?.types().contains(&info).then_some((at.table, at.row.index()))
 }

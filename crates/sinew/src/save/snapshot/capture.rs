@@ -106,18 +106,15 @@ impl Rows<'_> {
     }
 
     fn relation(self, links: LinksView<'_>) -> Result<Option<SavedRelation>, Error> {
-        let (mut order, mut sources, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        let outgoing = |source| links.list(source, End::Source).map(move |link| (source, link));
+        let outgoing = links.entities().flat_map(outgoing);
+        let handles =
+            outgoing.map(|(source, (link, target))| (link, self.handle(source), self.handle(target)));
+        let (order, sources, targets): (Vec<_>, Vec<_>, Vec<_>) = handles.collect();
         let mut rank_of = vec![0; links.len()];
-        for entity in links.entities() {
-            for (link, target) in links.list(entity, End::Source) {
-                order.push(link);
-                sources.push(self.handle(entity));
-                targets.push(self.handle(target));
-            }
-            links
-                .list(entity, End::Target)
-                .zip(0..)
-                .for_each(|((link, _), rank)| rank_of[link.index()] = rank);
+        for ((link, _), rank) in links.entities().flat_map(|target| links.list(target, End::Target).zip(0..))
+        {
+            rank_of[link.index()] = rank;
         }
         let ranks: Vec<u32> = order.iter().map(|link| rank_of[link.index()]).collect();
         let place = |at: usize| format!("{:?} from {} to {}", links.info, sources[at], targets[at]);

@@ -46,7 +46,8 @@ impl<'a> MatchedTypes<'a> {
         let mut unknown = Vec::new();
         let mut saved_names = BTreeMap::new();
         for saved in file.types() {
-            let (kind, name) = (saved.kind, &*saved.name);
+            let kind = saved.kind;
+            let name = &*saved.name;
             let info = registered(kind, name).or_else(|| migrations.formerly(kind, name));
             known.push(info.map(|info| KnownType { info, version: saved.version, migrations }));
             let Some(info) = info else {
@@ -54,11 +55,8 @@ impl<'a> MatchedTypes<'a> {
                 continue;
             };
             if let Some(other) = saved_names.insert((kind, info.name), name) {
-                return Err(fault!(
-                    "the save has both {other} and {name}, which are one {} now",
-                    kind.noun()
-                )
-                .into());
+                let kind = kind.noun();
+                return Err(fault!("the save has both {other} and {name}, which are one {kind} now").into());
             }
         }
         if !unknown.is_empty() && !options.skip_unregistered {

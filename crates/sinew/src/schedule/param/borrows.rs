@@ -114,14 +114,14 @@ param! {
 param! {
     [T: Component] Indexed<'_, T> => Indexed<'a, T>, Grant<ReadComponent<T>>;
     declare(access) { access.borrows.read_component() }
-    require(world) { world.changes.check_index::<T>() }
+    require(world) { world.changes.index_of::<T>() }
     get(grant, world, _) { Indexed::new(world.changes, world.storage.values(grant)).expect("it was there just now") }
 }
 
 param! {
     [T: Mutable] IndexedMut<'_, T> => IndexedMut<'a, T>, Grant<WriteComponent<T>>;
     declare(access) { access.borrows.write_component() }
-    require(world) { world.changes.check_index::<T>() }
+    require(world) { world.changes.index_of::<T>() }
     get(grant, world, _) {
         IndexedMut::new(world.changes, world.storage.values_mut(grant), world.reader).expect("it was there just now")
     }

@@ -106,18 +106,9 @@ impl<'a> TreeNode<'a> {
 
     /// Reads each entry of a map from names, naming the one that fails.
     pub fn map_entries<T>(self, mut read: impl FnMut(String, TreeNode<'a>) -> Result<T>) -> Result<Vec<T>> {
-        self.filter_map_entries(|name, node| read(name, node).map(Some))
-    }
-
-    pub fn filter_map_entries<T>(
-        self,
-        mut read: impl FnMut(String, TreeNode<'a>) -> Result<Option<T>>,
-    ) -> Result<Vec<T>> {
-        let mut kept = Vec::new();
-        self.for_each_entry(|name, node| {
-            read(name.to_string(), node).map(|item| kept.extend(item)).at(name)
-        })?;
-        Ok(kept)
+        let mut all = Vec::new();
+        self.for_each_entry(|name, node| read(name.to_string(), node).map(|item| all.push(item)).at(name))?;
+        Ok(all)
     }
 
     /// The parts under `keys`, in that order, from a map that has no others.

@@ -50,17 +50,22 @@ fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgres
         "entities" if !node.is_binary() => to.tables = entities(node, &mut to.names, progress)?,
         "tables" if node.is_binary() => to.tables = tables(node, progress)?,
         "names" if node.is_binary() => to.names = pairs(node, "name", |name| name.string())?,
-        "sparse" => to.sparse_sets = node.filter_map_entries(sparse_set)?,
-        "relations" => to.relations = node.filter_map_entries(relation)?,
+        "sparse" => to.sparse_sets = kept(node.map_entries(sparse_set)?),
+        "relations" => to.relations = kept(node.map_entries(relation)?),
         "free" => to.free = node.entities()?,
         "retired" => to.retired = map_values(node.values()?.iter(), TreeNode::number)?,
         "revived" => to.revived = pairs(node, "next", |next| next.number())?,
-        "events" => to.events = node.filter_map_entries(queue)?,
-        "removals" => to.removals = node.filter_map_entries(queue)?,
+        "events" => to.events = kept(node.map_entries(queue)?),
+        "removals" => to.removals = kept(node.map_entries(queue)?),
         "changes" => to.changes = node.map_items(changes)?,
         _ => return Err(fault!(r#"JSON has "entities", and only the binary form has "tables" and "names""#)),
     }
     Ok(())
+}
+
+/// The parts that are not empty.
+fn kept<T>(parts: Vec<Option<T>>) -> Vec<T> {
+    parts.into_iter().flatten().collect()
 }
 
 fn by_kind(
@@ -126,17 +131,15 @@ fn entities(
 
 fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Vec<SavedTable>> {
     let bytes_left = |node: TreeNode<'_>| node.value.0.rest.len() as f32;
-    let mut tables = Vec::new();
-    node.map_items(|table| {
+    let tables = node.map_items(|table| {
         let [ids, components] = table.fields(&["ids", "components"])?;
         let columns = components.map_entries(|name, column| {
             progress(1.0 - bytes_left(column) / bytes_left(node));
             Ok((name, column.values()?))
         })?;
-        tables.extend(SavedTable::new(ids.entities().at("ids")?, columns)?);
-        Ok(())
-    })?;
-    Ok(tables)
+        SavedTable::new(ids.entities().at("ids")?, columns)
+    });
+    tables.map(kept)
 }
 
 /// Rows of `id` and `key`.
