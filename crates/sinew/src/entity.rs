@@ -100,8 +100,8 @@ impl fmt::Debug for Entity {
 #[cfg(feature = "serde")]
 pub(crate) mod wire {
     use super::Entity;
-    use serde_core::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
-    use serde_core::{Serialize, Serializer};
+    use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
+    use serde::{Serialize, Serializer};
     use std::fmt;
 
     /// The newtype name by which a save recognises a handle among numbers.

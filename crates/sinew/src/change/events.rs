@@ -22,7 +22,8 @@ use std::marker::PhantomData;
 ///     score.0 += scored.read().map(|points| points.0).sum::<u32>();
 /// }
 ///
-/// let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// let mut world = World::new();
+/// let mut schedule = Schedule::new();
 /// schedule.add(tally);
 /// world.insert_resource(Score(0));
 /// world.send_all([Scored(2), Scored(3)]);

@@ -1,7 +1,7 @@
 //! Reads encoded values, one token at a time.
 //!
 //! The bytes may come from a damaged or hostile file, so a cursor trusts none of them: it believes no count
-//! before the bytes for it are there. A file's values pass [`Cursor::check`] once, when it is opened, and
+//! before the bytes for it are there. A file's values pass [`ByteCursor::check`] once, when it is opened, and
 //! later readers can rely on that.
 
 use super::cbor::*;
@@ -64,7 +64,7 @@ impl Token<'_> {
 
 /// A position in encoded values.
 #[derive(Clone, Copy)]
-pub(crate) struct Cursor<'a> {
+pub(crate) struct ByteCursor<'a> {
     pub rest: &'a [u8],
     /// What the abbreviated keys stand for.
     pub keys: &'a [Box<str>],
@@ -81,7 +81,7 @@ fn cut_short() -> Fault {
     fault!("the data is cut short")
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> ByteCursor<'a> {
     #[inline]
     fn array<const N: usize>(&mut self) -> Result<&'a [u8; N]> {
         let Some((taken, rest)) = self.rest.split_first_chunk() else { return Err(cut_short()) };

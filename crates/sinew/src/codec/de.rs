@@ -3,8 +3,8 @@
 //! The functions here are compiled for each of a user's types, so they hold only the usual case, and
 //! leave the rest to the [`Decoder`], which is compiled once.
 
-use serde_core::de::value::U64Deserializer;
-use serde_core::de::{self, DeserializeSeed, Unexpected, Visitor};
+use serde::de::value::U64Deserializer;
+use serde::de::{self, DeserializeSeed, Unexpected, Visitor};
 
 use super::fault::{Fault, Result, fault};
 use super::{Decoder, ENTITY_NAME, Token, cbor, float};

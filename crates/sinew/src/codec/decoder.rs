@@ -2,12 +2,12 @@
 //!
 //! A type may stop reading in the middle of its value, and the next value of the column must still be found.
 //! So the decoder counts the values that it has yet to pass. It also has a short cut for each common token,
-//! which spares `de` the general [`Cursor::next`].
+//! which spares `de` the general [`ByteCursor::next`].
 
-use serde_core::de::{self, Expected, Unexpected};
+use serde::de::{self, Expected, Unexpected};
 
 use super::fault::{Fault, Result, fault};
-use super::{Cursor, EncodedValue, Token, cbor, float};
+use super::{ByteCursor, EncodedValue, Token, cbor, float};
 use crate::entity::Entity;
 
 /// Options and newtypes consume nothing, so `struct Link(Option<Box<Link>>)` could unwrap for ever.
@@ -15,7 +15,7 @@ const MAX_WRAPPERS: u32 = 64;
 
 /// Reads values that have been checked, which bounds their depth.
 pub struct Decoder<'de> {
-    pub(super) cursor: Cursor<'de>,
+    pub(super) cursor: ByteCursor<'de>,
     /// How many values lie between the cursor and the end of the outermost one.
     owed: usize,
     /// How many wrappers have been entered with `wrapped_at` bytes left.
@@ -24,7 +24,7 @@ pub struct Decoder<'de> {
 }
 
 impl<'de> Decoder<'de> {
-    pub(crate) fn new(cursor: Cursor<'de>) -> Decoder<'de> {
+    pub(crate) fn new(cursor: ByteCursor<'de>) -> Decoder<'de> {
         Decoder { cursor, owed: 1, wrappers: 0, wrapped_at: 0 }
     }
 
@@ -185,7 +185,7 @@ impl<'de> Decoder<'de> {
     /// Notes that the fault lies under the map key at the start of `key`.
     #[cold]
     pub(super) fn blame_key(&self, fault: Fault, key: &[u8]) -> Fault {
-        let key = EncodedValue(Cursor { rest: key, keys: self.cursor.keys });
+        let key = EncodedValue(ByteCursor { rest: key, keys: self.cursor.keys });
         match key.token() {
             Token::Text(name) => fault.under(format_args!(".{name}")),
             _ => fault.under(format_args!("[{key}]")),

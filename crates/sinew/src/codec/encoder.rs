@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::cbor::*;
 use super::fault::Result;
-use super::{Cursor, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, float, too_deep};
+use super::{ByteCursor, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, float, too_deep};
 use crate::entity::Entity;
 
 /// Encoded values under construction.
@@ -64,8 +64,8 @@ impl Encoder {
         Encoder { for_checksum: true, ..Encoder::plain() }
     }
 
-    pub(crate) fn cursor(&self) -> Cursor<'_> {
-        Cursor { rest: &self.bytes, keys: &self.keys }
+    pub(crate) fn cursor(&self) -> ByteCursor<'_> {
+        ByteCursor { rest: &self.bytes, keys: &self.keys }
     }
 
     #[inline]
@@ -232,7 +232,7 @@ impl Encoder {
 
     /// Treats the value written since `start` as a map key.
     pub(super) fn make_key(&mut self, start: usize) {
-        let mut written = Cursor { rest: &self.bytes[start..], keys: &[] };
+        let mut written = ByteCursor { rest: &self.bytes[start..], keys: &[] };
         if let Ok(Token::Text(text)) = written.next()
             && text.len() <= MAX_KEY_LEN
             && self.max_keys > 0
@@ -307,7 +307,7 @@ impl Encoder {
     }
 
     /// Copies one value from other encoded values, whose keys are abbreviated differently.
-    pub(crate) fn copy(&mut self, from: &mut Cursor<'_>) -> Result<()> {
+    pub(crate) fn copy(&mut self, from: &mut ByteCursor<'_>) -> Result<()> {
         let before = from.rest;
         match from.next()? {
             Token::Text(text) => self.text(text),

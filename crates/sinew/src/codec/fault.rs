@@ -83,14 +83,14 @@ impl From<Fault> for Error {
     }
 }
 
-impl serde_core::ser::Error for Fault {
+impl serde::ser::Error for Fault {
     #[cold]
     fn custom<T: Display>(message: T) -> Fault {
         fault!("{message}")
     }
 }
 
-impl serde_core::de::Error for Fault {
+impl serde::de::Error for Fault {
     #[cold]
     fn custom<T: Display>(message: T) -> Fault {
         fault!("{message}")

@@ -5,7 +5,7 @@
 //! either is marked in turn, so `json_parse` always gets the same value back.
 
 use super::fault::Result;
-use super::{Cursor, Token, float, parse_handle};
+use super::{ByteCursor, Token, float, parse_handle};
 use crate::entity::Entity;
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
@@ -14,7 +14,7 @@ pub(super) const NEGATIVE_NAN: u64 = 0xfff8_0000_0000_0000;
 
 /// Prints the next value of `cursor`, which has been checked. A map whose keys suit JSON gets a line
 /// for each entry if `indent` says how deep its own line is.
-pub(super) fn print(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, indent: Option<usize>) -> Result<()> {
+pub(super) fn print(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, indent: Option<usize>) -> Result<()> {
     match cursor.next()? {
         Token::Null => out.extend_from_slice(b"null"),
         Token::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
@@ -60,7 +60,7 @@ fn separate(out: &mut Vec<u8>, item: usize) {
     }
 }
 
-fn print_list(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, len: usize) -> Result<()> {
+fn print_list(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, len: usize) -> Result<()> {
     out.push(b'[');
     for item in 0..len {
         separate(out, item);
@@ -70,7 +70,12 @@ fn print_list(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, len: usize) -> Result<
     Ok(())
 }
 
-fn print_object(out: &mut Vec<u8>, cursor: &mut Cursor<'_>, len: usize, indent: Option<usize>) -> Result<()> {
+fn print_object(
+    out: &mut Vec<u8>,
+    cursor: &mut ByteCursor<'_>,
+    len: usize,
+    indent: Option<usize>,
+) -> Result<()> {
     out.push(b'{');
     for entry in 0..len {
         separate(out, entry);
@@ -98,7 +103,7 @@ pub(crate) fn print_new_line(out: &mut Vec<u8>, depth: usize) {
     out.resize(out.len() + 2 * depth, b' ');
 }
 
-fn keys_suit_json(mut cursor: Cursor<'_>, len: usize) -> Result<bool> {
+fn keys_suit_json(mut cursor: ByteCursor<'_>, len: usize) -> Result<bool> {
     for entry in 0..len {
         cursor.skip(entry.min(1))?;
         match cursor.next()? {

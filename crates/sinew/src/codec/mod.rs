@@ -10,7 +10,7 @@
 //! | serde types | `ser` | `de`, `decoder` |
 //! | JSON | `json_parse` | `json_print` |
 //!
-//! [`Values`] is a column of encoded values, [`EncodedValue`] borrows one, and [`Value`] is one decoded into
+//! [`EncodedValues`] is a column of encoded values, [`EncodedValue`] borrows one, and [`Value`] is one decoded into
 //! a tree. Each stored type is compiled against the one [`Encoder`] and the one [`Decoder`], so that its
 //! fields need no dynamic dispatch. Nothing here knows of worlds or files.
 
@@ -27,7 +27,7 @@ mod value;
 mod value_serde;
 mod values;
 
-pub(crate) use cursor::{Cursor, Token};
+pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
 use encoder::Container;
 pub use encoder::Encoder;
@@ -35,7 +35,7 @@ pub(crate) use json_parse::parse_json;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
 pub use value::Value;
 pub use values::EncodedValue;
-pub(crate) use values::{Values, ValuesBuilder, ValuesIter};
+pub(crate) use values::{EncodedValues, ValuesBuilder, ValuesIter};
 
 use crate::entity::Entity;
 use crate::entity::wire::NAME as ENTITY_NAME;

@@ -3,10 +3,10 @@
 //! Serde has more shapes than the encoding does, so several share one: a struct is a map, a tuple is a list,
 //! and a newtype or a `Some` is what it wraps. `docs/save-format.md` has the table.
 
-use serde_core::ser::{self, Serialize};
+use serde::ser::{self, Serialize};
 
 use super::fault::{Fault, Result, fault};
-use super::{Container, Cursor, ENTITY_NAME, Encoder, Token};
+use super::{ByteCursor, Container, ENTITY_NAME, Encoder, Token};
 use crate::entity::Entity;
 
 impl Encoder {
@@ -20,7 +20,7 @@ impl Encoder {
 
     /// Rewrites the bits written since `start` as a handle.
     fn make_entity(&mut self, start: usize) -> Result<()> {
-        let entity = match (Cursor { rest: &self.bytes[start..], keys: &[] }).next() {
+        let entity = match (ByteCursor { rest: &self.bytes[start..], keys: &[] }).next() {
             Ok(Token::Unsigned(bits)) => Entity::from_bits(bits),
             _ => None,
         };

@@ -5,8 +5,8 @@
 
 use std::fmt;
 
-use serde_core::Serialize;
-use serde_core::de::DeserializeOwned;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::fault::Result;
 use super::{EncodedValue, Encoder, MAX_DEPTH, parse_json};
@@ -70,7 +70,7 @@ impl Value {
         }
     }
 
-    pub(crate) fn pack(&self) -> Result<Encoder> {
+    pub(crate) fn encoded(&self) -> Result<Encoder> {
         encode(self)
     }
 
@@ -89,7 +89,7 @@ impl Value {
 
     /// Reads the value as a `T`. An error names the field.
     pub fn to<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        Ok(EncodedValue(self.pack()?.cursor()).read()?)
+        Ok(EncodedValue(self.encoded()?.cursor()).read()?)
     }
 
     /// The field or variant called `name`, or the list item that `name` numbers.
@@ -153,7 +153,7 @@ impl Eq for Value {}
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.pack() {
+        match self.encoded() {
             Ok(encoded) => EncodedValue(encoded.cursor()).fmt(f),
             Err(fault) => write!(f, "<{fault}>"),
         }

@@ -5,8 +5,8 @@
 
 use std::fmt;
 
-use serde_core::de::{self, Deserialize, MapAccess, SeqAccess, Visitor};
-use serde_core::ser::{Serialize, Serializer};
+use serde::de::{self, Deserialize, MapAccess, SeqAccess, Visitor};
+use serde::ser::{Serialize, Serializer};
 
 use super::Value;
 use crate::entity::Entity;

@@ -8,10 +8,10 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_core::Deserialize;
+use serde::Deserialize;
 
 use super::fault::{Result, fault};
-use super::{Cursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, Value, json_print};
+use super::{ByteCursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, Value, json_print};
 use crate::error::Error;
 
 /// Finding a value steps over fewer than this many others.
@@ -19,7 +19,7 @@ const MARK_EVERY: usize = 16;
 
 /// Well-formed values, one after another, in about as much memory as they take in a binary save.
 #[derive(Clone)]
-pub(crate) struct Values {
+pub(crate) struct EncodedValues {
     /// All the columns of a binary file share its bytes.
     buffer: Arc<Vec<u8>>,
     place: Range<usize>,
@@ -29,9 +29,14 @@ pub(crate) struct Values {
     marks: Vec<usize>,
 }
 
-impl Values {
+impl EncodedValues {
     /// Checks that `bytes`, which are a part of `file`, hold `len` values.
-    pub fn from_packed(len: u64, keys: Vec<Box<str>>, file: &Arc<Vec<u8>>, bytes: &[u8]) -> Result<Values> {
+    pub fn from_packed(
+        len: u64,
+        keys: Vec<Box<str>>,
+        file: &Arc<Vec<u8>>,
+        bytes: &[u8],
+    ) -> Result<EncodedValues> {
         if keys.len() > MAX_KEYS || keys.iter().any(|key| key.len() > MAX_KEY_LEN) {
             return Err(fault!(
                 "there may be at most {MAX_KEYS} abbreviated keys, of {MAX_KEY_LEN} bytes each"
@@ -42,7 +47,7 @@ impl Values {
         }
         let len = len as usize;
         let mut marks = Vec::new();
-        let mut cursor = Cursor { rest: bytes, keys: &keys };
+        let mut cursor = ByteCursor { rest: bytes, keys: &keys };
         for row in 0..len {
             if row > 0 && row % MARK_EVERY == 0 {
                 marks.push(bytes.len() - cursor.rest.len());
@@ -53,11 +58,11 @@ impl Values {
             return Err(fault!("there is more than the {len} values that are claimed"));
         }
         let start = bytes.as_ptr().addr() - file.as_ptr().addr();
-        Ok(Values { buffer: Arc::clone(file), place: start..start + bytes.len(), keys, len, marks })
+        Ok(EncodedValues { buffer: Arc::clone(file), place: start..start + bytes.len(), keys, len, marks })
     }
 
     /// A column with one value for each item, which `write` must write.
-    pub fn encode<T>(items: impl IntoIterator<Item = T>, write: impl Fn(&mut Encoder, T)) -> Values {
+    pub fn encode<T>(items: impl IntoIterator<Item = T>, write: impl Fn(&mut Encoder, T)) -> EncodedValues {
         let mut values = ValuesBuilder::new();
         items.into_iter().for_each(|item| write(values.push(), item));
         values.finish()
@@ -67,8 +72,8 @@ impl Values {
         self.len
     }
 
-    pub fn cursor(&self) -> Cursor<'_> {
-        Cursor { rest: &self.buffer[self.place.clone()], keys: &self.keys }
+    pub fn cursor(&self) -> ByteCursor<'_> {
+        ByteCursor { rest: &self.buffer[self.place.clone()], keys: &self.keys }
     }
 
     pub fn get(&self, row: usize) -> Option<EncodedValue<'_>> {
@@ -76,7 +81,7 @@ impl Values {
             return None;
         }
         let start = if row < MARK_EVERY { 0 } else { self.marks[row / MARK_EVERY - 1] };
-        let mut cursor = Cursor { rest: &self.cursor().rest[start..], keys: &self.keys };
+        let mut cursor = ByteCursor { rest: &self.cursor().rest[start..], keys: &self.keys };
         cursor.skip(row % MARK_EVERY).ok()?;
         Some(EncodedValue(cursor))
     }
@@ -86,8 +91,8 @@ impl Values {
     }
 }
 
-impl PartialEq for Values {
-    fn eq(&self, other: &Values) -> bool {
+impl PartialEq for EncodedValues {
+    fn eq(&self, other: &EncodedValues) -> bool {
         let has_same_bytes = self.cursor().rest == other.cursor().rest && self.keys == other.keys;
         self.len == other.len && (has_same_bytes || self.iter().eq(other.iter()))
     }
@@ -96,7 +101,7 @@ impl PartialEq for Values {
 /// Consecutive values.
 #[derive(Clone)]
 pub(crate) struct ValuesIter<'a> {
-    cursor: Cursor<'a>,
+    cursor: ByteCursor<'a>,
     left: usize,
 }
 
@@ -152,10 +157,16 @@ impl ValuesBuilder {
         self.push().copy(&mut { value.0 })
     }
 
-    pub fn finish(self) -> Values {
+    pub fn finish(self) -> EncodedValues {
         let Encoder { mut bytes, keys, .. } = self.encoder;
         bytes.shrink_to_fit();
-        Values { place: 0..bytes.len(), buffer: Arc::new(bytes), keys, len: self.len, marks: self.marks }
+        EncodedValues {
+            place: 0..bytes.len(),
+            buffer: Arc::new(bytes),
+            keys,
+            len: self.len,
+            marks: self.marks,
+        }
     }
 }
 
@@ -163,11 +174,11 @@ impl ValuesBuilder {
 ///
 /// It prints as one line of JSON with no control codes, and compares as a [`Value`] does.
 #[derive(Clone, Copy)]
-pub struct EncodedValue<'a>(pub(crate) Cursor<'a>);
+pub struct EncodedValue<'a>(pub(crate) ByteCursor<'a>);
 
 impl<'a> EncodedValue<'a> {
     pub(crate) const NULL: EncodedValue<'static> =
-        EncodedValue(Cursor { rest: &[super::cbor::NULL], keys: &[] });
+        EncodedValue(ByteCursor { rest: &[super::cbor::NULL], keys: &[] });
 
     pub(crate) fn is_null(self) -> bool {
         self.0.rest.first() == Some(&super::cbor::NULL)

@@ -17,7 +17,8 @@ use crate::world::World;
 /// #[derive(Component)]
 /// struct Turret;
 ///
-/// let (mut world, mut commands) = (World::new(), CommandBuffer::new());
+/// let mut world = World::new();
+/// let mut commands = CommandBuffer::new();
 /// let port = world.spawn(());
 /// commands.entity(port).named("Port");
 /// commands.spawn(Ship).named("Argo").relate(ChildOf, port).with_child(Turret);

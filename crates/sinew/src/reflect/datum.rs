@@ -52,7 +52,7 @@ impl<'a> Datum<'a> {
 
     /// What a save would hold; `None` if the type is not `Serialize`, or fails to serialize.
     pub fn to_value(self) -> Option<Value> {
-        self.packed(&mut Encoder::plain()).map(codec::EncodedValue::to_value)
+        self.encoded(&mut Encoder::plain()).map(codec::EncodedValue::to_value)
     }
 
     /// Whether its type has both `Serialize` and `Deserialize`, so that what it prints can be changed
@@ -63,7 +63,7 @@ impl<'a> Datum<'a> {
 
     /// The value as a save holds it, which is why comparisons mean the same on a world and on its save.
     #[inline]
-    pub(super) fn packed<'b>(self, scratch: &'b mut Encoder) -> Option<codec::EncodedValue<'b>>
+    pub(super) fn encoded<'b>(self, scratch: &'b mut Encoder) -> Option<codec::EncodedValue<'b>>
     where
         'a: 'b,
     {
@@ -90,8 +90,8 @@ impl fmt::Display for Datum<'_> {
         match self.0 {
             Form::Typed(value) => {
                 #[cfg(feature = "serde")]
-                if let Some(packed) = self.packed(&mut Encoder::plain()) {
-                    return packed.fmt(f);
+                if let Some(encoded) = self.encoded(&mut Encoder::plain()) {
+                    return encoded.fmt(f);
                 }
                 f.pad(&printable(&format!("{value:?}")))
             }

@@ -20,8 +20,8 @@ fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, Error> {
         info.functions.push_fieldless(&mut column);
     } else if info.impls.deserialize {
         let decoded = value
-            .pack()
-            .and_then(|packed| info.functions.push_decoded(&mut Decoder::new(packed.cursor()), &mut column));
+            .encoded()
+            .and_then(|bytes| info.functions.push_decoded(&mut Decoder::new(bytes.cursor()), &mut column));
         decoded.map_err(|why| misfit(info, &why))?;
     } else if info.impls.fieldless && info.kind == Kind::Component {
         return Err(misfit(info, &"it has no fields, so its value is null"));

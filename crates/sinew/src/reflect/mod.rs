@@ -21,7 +21,8 @@
 //! struct Player;
 //!
 //! let mut world = World::new();
-//! let (hero, orc) = (world.spawn((Health(9), Player)), world.spawn(Health(3)));
+//! let hero = world.spawn((Health(9), Player));
+//! let orc = world.spawn(Health(3));
 //!
 //! let view = View::from(&world);
 //! assert_eq!(view.query("Health, !Player")?.entities, [orc]);

@@ -10,7 +10,8 @@ use std::collections::VecDeque;
 /// ```
 /// use sinew::prelude::*;
 ///
-/// let (mut world, mut history) = (World::new(), History::new(600));
+/// let mut world = World::new();
+/// let mut history = History::new(600);
 /// for _ in 0..3 {
 ///     world.spawn(());
 ///     history.record(&mut world)?;

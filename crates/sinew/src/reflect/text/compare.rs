@@ -107,7 +107,7 @@ impl<'a> FieldComparison<'a> {
 
     #[inline]
     fn reach<'v>(&self, datum: Datum<'v>, scratch: &'v mut Encoder) -> Reach<'v> {
-        let Some(mut value) = datum.packed(scratch) else { return Reach::Unreadable };
+        let Some(mut value) = datum.encoded(scratch) else { return Reach::Unreadable };
         for (at, field) in self.fields.iter().enumerate() {
             match value.get(field) {
                 Some(inner) => value = inner,

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{VERSION, check_version, not_a_save};
 use crate::codec::fault::{Result, fault};
-use crate::codec::{Cursor, MAX_DEPTH};
+use crate::codec::{ByteCursor, MAX_DEPTH};
 
 /// The first byte is not text, and a transfer that rewrites line ends spoils the last two.
 pub(super) const MAGIC: &[u8] = b"\x89SINEW\r\n";
@@ -57,7 +57,7 @@ pub(super) fn check(bytes: &[u8]) -> Result<Range<usize>> {
             return Err(fault!("the save is damaged: bytes {first} to {last} fail their integrity check"));
         }
     }
-    let mut tree = Cursor { rest: &hashed[HEADER..], keys: &[] };
+    let mut tree = ByteCursor { rest: &hashed[HEADER..], keys: &[] };
     let fault = match tree.check(MAX_DEPTH + 2) {
         Ok(()) if tree.rest.is_empty() => return Ok(HEADER..hashed.len()),
         Ok(()) => fault!("there is more after the end of the data"),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::regroup::regroup;
 use super::types::{KnownType, MatchedTypes};
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{Token, Values};
+use crate::codec::{EncodedValues, Token};
 use crate::kind::Kind;
 
 use crate::change::{ChangesData, Departed, PendingWord, QueueData, RecordData};
@@ -67,7 +67,7 @@ pub(in crate::save) fn build(file: &SaveFile, types: &MatchedTypes<'_>) -> Resul
 /// Appends `values` to `column`. `place` names a row that fails.
 fn read_values(
     known: KnownType<'_>,
-    values: &Values,
+    values: &EncodedValues,
     column: &mut Column,
     place: &dyn Fn(usize) -> String,
 ) -> Result<(), Error> {
@@ -102,7 +102,7 @@ fn build_tables(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<StorageBuil
 fn read_column(
     known: KnownType<'_>,
     table: &SavedTable,
-    values: &Values,
+    values: &EncodedValues,
     to: &mut Column,
 ) -> Result<(), Error> {
     read_values(known, values, to, &|row| format!("{} of entity {}", known.info.name, table.entities[row]))
@@ -157,7 +157,7 @@ fn check_one_of(storage: &StorageData) -> Result<()> {
 fn build_links(file: &SaveFile, relation: &SavedRelation, known: KnownType<'_>) -> Result<LinksData, Error> {
     let info = known.info;
     let SavedRelation { sources, targets, .. } = relation;
-    file.check_traits(relation, info).at(format_args!("relation {}", info.name))?;
+    file.check_options(relation, info).at(format_args!("relation {}", info.name))?;
     let mut data = Column::new(info);
     let place = |link: usize| format!("{} from {} to {}", info.name, sources[link], targets[link]);
     read_values(known, &relation.values, &mut data, &place)?;

@@ -5,7 +5,7 @@
 //! numbers.
 
 use super::types::check_savable;
-use crate::codec::{Values, ValuesBuilder};
+use crate::codec::{EncodedValues, ValuesBuilder};
 use crate::kind::Kind;
 
 use crate::change::{Departed, QueueData, RecordData};
@@ -26,7 +26,7 @@ fn encode<'a>(
     len: usize,
     values: impl Iterator<Item = ValueRef<'a>>,
     place: &dyn Fn(usize) -> String,
-) -> Result<Values, Error> {
+) -> Result<EncodedValues, Error> {
     if len > 0 {
         check_savable(info)?;
     }
@@ -42,7 +42,7 @@ fn encode<'a>(
 }
 
 pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
-    let from = Rows(&data.storage);
+    let from = FrozenRows(&data.storage);
     let mut to = Contents::default();
     for info in data.types().filter(|info| info.version != 1 || info.impls.fieldless) {
         let plain = SavedType::new(info.kind, info.name);
@@ -70,9 +70,9 @@ fn kept<T>(parts: impl Iterator<Item = Result<Option<T>, Error>>) -> Result<Vec<
 
 /// The snapshot's rows, which turn its numbers into handles.
 #[derive(Clone, Copy)]
-struct Rows<'a>(&'a StorageData);
+struct FrozenRows<'a>(&'a StorageData);
 
-impl Rows<'_> {
+impl FrozenRows<'_> {
     #[inline]
     fn handle(self, entity: EntityIndex) -> Entity {
         entity
@@ -142,7 +142,7 @@ fn queue(QueueData { info, values, cursors, expiring }: &QueueData) -> Result<Op
     let held = if info.kind == Kind::Event {
         encode(info, values.len(), values.values(), &|at| format!("event {info:?} number {at}"))?
     } else {
-        Values::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
+        EncodedValues::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
             out.entity(entity)
         })
     };

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::migration::Migrations;
 use crate::Error;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{Decoder, EncodedValue, Encoder, Values};
+use crate::codec::{Decoder, EncodedValue, EncodedValues, Encoder};
 use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use crate::save::values::SaveFile;
@@ -89,7 +89,7 @@ impl KnownType<'_> {
     /// Migrates each value to today's version and hands it to `push`. `place` names a row that fails.
     pub fn decode(
         self,
-        values: &Values,
+        values: &EncodedValues,
         place: &dyn Fn(usize) -> String,
         mut push: impl FnMut(&mut Decoder<'_>) -> Result<()>,
     ) -> Result<(), Error> {

@@ -199,10 +199,10 @@ impl SaveFile {
         }
         // Tools walk these as trees, and must be able to rely on that.
         let known = built_in().into_iter().find(|info| info.name == relation.name());
-        known.map_or(Ok(()), |info| self.check_traits(relation, info))
+        known.map_or(Ok(()), |info| self.check_options(relation, info))
     }
 
-    pub(crate) fn check_traits(&self, relation: &SavedRelation, info: &TypeInfo) -> Result<()> {
+    pub(crate) fn check_options(&self, relation: &SavedRelation, info: &TypeInfo) -> Result<()> {
         if info.options.exclusive {
             relation.check_exclusive()?;
         }

@@ -23,7 +23,7 @@ pub use types::SavedType;
 
 use super::Format;
 use crate::Entity;
-use crate::codec::{EncodedValue, Values};
+use crate::codec::{EncodedValue, EncodedValues};
 use crate::raw::{Change, EntityIndex};
 
 /// Everything in a save, readable without the types that wrote it.
@@ -64,7 +64,7 @@ pub(crate) struct Contents {
     pub names: Vec<(Entity, String)>,
     pub relations: Vec<SavedRelation>,
     /// One value each.
-    pub resources: Vec<(String, Values)>,
+    pub resources: Vec<(String, EncodedValues)>,
     /// The handles that spawns will reuse, the next one first.
     pub free: Vec<Entity>,
     /// The slots that ran out of generations.
@@ -81,7 +81,7 @@ pub(crate) struct Contents {
 #[derive(Clone, PartialEq)]
 pub(crate) struct SavedQueue {
     pub name: String,
-    pub held: Values,
+    pub held: EncodedValues,
     /// How many of `held` each reader has seen.
     pub readers: Vec<(String, usize)>,
     /// How many of `held` go at the end of this run if nobody reads them.

@@ -11,7 +11,7 @@ use fixedbitset::FixedBitSet;
 use super::order::positions_by_handle;
 use crate::Entity;
 use crate::codec::fault::{Result, fault};
-use crate::codec::{EncodedValue, Values, ValuesBuilder};
+use crate::codec::{EncodedValue, EncodedValues, ValuesBuilder};
 
 /// The links of one relation type in a [`SaveFile`](super::SaveFile).
 #[derive(Clone, PartialEq)]
@@ -20,7 +20,7 @@ pub struct SavedRelation {
     /// Sorted; each source's links are in the order of its targets.
     pub(crate) sources: Vec<Entity>,
     pub(crate) targets: Vec<Entity>,
-    pub(crate) values: Values,
+    pub(crate) values: EncodedValues,
     /// The links sorted by target; each target's are in the order of its sources.
     pub(crate) by_target: Vec<u32>,
 }
@@ -31,7 +31,7 @@ impl SavedRelation {
     pub(crate) fn new(
         name: String,
         [sources, targets]: [Vec<Entity>; 2],
-        values: Values,
+        values: EncodedValues,
         ranks: &[u32],
     ) -> Result<Option<SavedRelation>> {
         if sources.len() > u32::MAX as usize {

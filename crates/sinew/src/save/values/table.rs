@@ -10,20 +10,23 @@ use std::sync::OnceLock;
 use super::order;
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{EncodedValue, Values, ValuesBuilder};
+use crate::codec::{EncodedValue, EncodedValues, ValuesBuilder};
 
 /// A table or sparse set: entities in order, and a column of values for each component.
 #[derive(Clone)]
 pub(crate) struct SavedTable {
     pub entities: Vec<Entity>,
     /// By name.
-    pub columns: Vec<(String, Values)>,
+    pub columns: Vec<(String, EncodedValues)>,
     rows_by_entity: OnceLock<Vec<u32>>,
 }
 
 impl SavedTable {
     /// `None` if there are no entities, since a save leaves such a table out.
-    pub fn new(entities: Vec<Entity>, mut columns: Vec<(String, Values)>) -> Result<Option<SavedTable>> {
+    pub fn new(
+        entities: Vec<Entity>,
+        mut columns: Vec<(String, EncodedValues)>,
+    ) -> Result<Option<SavedTable>> {
         order::sort_unique(&mut columns, |column| &column.0)?;
         for (name, values) in &columns {
             if values.len() != entities.len() {
@@ -45,7 +48,7 @@ impl SavedTable {
         Some(rows[at] as usize)
     }
 
-    pub fn values(&self, component: &str) -> Option<&Values> {
+    pub fn values(&self, component: &str) -> Option<&EncodedValues> {
         Some(&order::find(&self.columns, component, |column| &column.0)?.1)
     }
 

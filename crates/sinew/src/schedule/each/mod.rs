@@ -81,7 +81,9 @@ impl<Marker, Func: EachFn<Marker>, F: QueryFilter> IntoSystem<(OfTerms, Marker)>
         let function = self.function;
         Built::function::<Whole<Func::Data, F, Func::Params>>(type_name::<Func>(), move |mut whole| {
             // The query is used where it lies: moving it out costs a small system a third of its time.
-            let (function, query, mut params) = (&function, &mut whole.0, whole.1);
+            let query = &mut whole.0;
+            let mut params = whole.1;
+            let function = &function;
             let has_work = query.has_tables();
             if has_work {
                 query.for_each(
@@ -102,7 +104,9 @@ where
     fn build(self) -> Built {
         let function = self.function;
         Built::function::<Whole<Func::Data, F, Func::Params>>(type_name::<Func>(), move |mut whole| {
-            let (function, query, params) = (&function, &mut whole.0, whole.1);
+            let query = &mut whole.0;
+            let params = whole.1;
+            let function = &function;
             let has_work = query.has_tables();
             if has_work {
                 query.par_for_each(

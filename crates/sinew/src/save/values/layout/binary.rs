@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use super::outline::Outline;
 use crate::Entity;
 use crate::codec::fault::{Result, fault};
-use crate::codec::{Cursor, Encoder, Token, entity_from_parts};
+use crate::codec::{ByteCursor, Encoder, Token, entity_from_parts};
 use crate::save::bytes;
 
 pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -51,7 +51,7 @@ impl<'a> BinaryTree<'a> {
             }
             Outline::Handles(entities) => out.blob(&pack_entities(entities)),
             Outline::Values(values) => {
-                let Cursor { rest: packed, keys } = values.cursor();
+                let ByteCursor { rest: packed, keys } = values.cursor();
                 out.list_head(3);
                 out.unsigned(values.len() as u64);
                 out.list_head(keys.len());
@@ -84,7 +84,7 @@ pub(super) fn unpack_entities(mut packed: &[u8]) -> Result<Vec<Entity>> {
         (step, generation, packed) = match packed {
             [step @ 0..24, generation @ 0..24, rest @ ..] => (i64::from(*step), u64::from(*generation), rest),
             _ => {
-                let mut cursor = Cursor { rest: packed, keys: &[] };
+                let mut cursor = ByteCursor { rest: packed, keys: &[] };
                 match (cursor.next()?, cursor.next()?) {
                     (Token::Unsigned(step @ ..0x1_0000_0000), Token::Unsigned(generation)) => {
                         (step as i64, generation, cursor.rest)

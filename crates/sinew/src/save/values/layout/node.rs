@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::binary::unpack_entities;
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Fault, Result, fault};
-use crate::codec::{Cursor, EncodedValue, Token, Values, ValuesBuilder, ValuesIter};
+use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Token, ValuesBuilder, ValuesIter};
 use crate::save::bytes::FileTree;
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl<'a> TreeNode<'a> {
         match tree {
             FileTree::Json(parsed) => TreeNode::plain(EncodedValue(parsed.cursor())),
             FileTree::Binary { file, place } => TreeNode {
-                value: EncodedValue(Cursor { rest: &file[place.clone()], keys: &[] }),
+                value: EncodedValue(ByteCursor { rest: &file[place.clone()], keys: &[] }),
                 file: Some(file),
             },
         }
@@ -133,7 +133,7 @@ impl<'a> TreeNode<'a> {
     }
 
     /// A list of values.
-    pub fn values(self) -> Result<Values> {
+    pub fn values(self) -> Result<EncodedValues> {
         let Some(file) = self.file.filter(|_| !self.is_missing()) else {
             let mut values = ValuesBuilder::new();
             self.map_items(|item| values.copy(item.value))?;
@@ -145,7 +145,7 @@ impl<'a> TreeNode<'a> {
             && let Token::Bytes(packed) = packed.value.token()
         {
             let keys = keys.map_items(|key| Ok(key.text()?.into()))?;
-            return Values::from_packed(len.number()?, keys, file, packed);
+            return EncodedValues::from_packed(len.number()?, keys, file, packed);
         }
         Err(self.not("a count, keys and packed values"))
     }
@@ -181,7 +181,7 @@ pub(super) enum TreeColumn<'a> {
     /// As the binary form stores it.
     Stored(&'static str, TreeNode<'a>),
     /// Gathered from the rows of JSON.
-    Gathered(&'static str, Values),
+    Gathered(&'static str, EncodedValues),
 }
 
 impl TreeColumn<'_> {
@@ -193,7 +193,7 @@ impl TreeColumn<'_> {
     }
 
     /// A value for each of `rows`.
-    pub fn values(self, rows: usize) -> Result<Values> {
+    pub fn values(self, rows: usize) -> Result<EncodedValues> {
         let (key, values) = match self {
             TreeColumn::Stored(key, node) => (key, node.values().at(key)?),
             TreeColumn::Gathered(key, values) => (key, values),

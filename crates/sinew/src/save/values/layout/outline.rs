@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::{CHANGES, KINDS};
 use crate::Entity;
-use crate::codec::{EncodedValue, Encoder, Values};
+use crate::codec::{EncodedValue, EncodedValues, Encoder};
 use crate::save::Format;
 use crate::save::bytes::VERSION;
 use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
@@ -21,7 +21,7 @@ pub(super) enum Outline<'a> {
     /// A column of handles.
     Handles(Cow<'a, [Entity]>),
     /// Any other column.
-    Values(Cow<'a, Values>),
+    Values(Cow<'a, EncodedValues>),
     /// Named columns of one length.
     Rows(Vec<(&'a str, Outline<'a>)>),
     /// Every entity with its name and components, as only JSON has it.
@@ -57,12 +57,12 @@ fn handles(entities: &[Entity]) -> Outline<'_> {
     Outline::Handles(entities.into())
 }
 
-fn values(values: &Values) -> Outline<'_> {
+fn values(values: &EncodedValues) -> Outline<'_> {
     Outline::Values(Cow::Borrowed(values))
 }
 
 fn encoded<T>(items: &[T], write: impl Fn(&mut Encoder, &T)) -> Outline<'static> {
-    Outline::Values(Cow::Owned(Values::encode(items, write)))
+    Outline::Values(Cow::Owned(EncodedValues::encode(items, write)))
 }
 
 /// Rows of `id` and `key`.

@@ -7,7 +7,7 @@ use super::node::{TreeNode, map_values};
 use super::{CHANGES, KINDS};
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{Values, ValuesBuilder};
+use crate::codec::{EncodedValues, ValuesBuilder};
 use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
@@ -92,7 +92,7 @@ fn tags(kind: Kind, node: TreeNode<'_>) -> Result<Vec<SavedType>> {
     node.map_items(|name| Ok(SavedType { is_tag: true, ..SavedType::new(kind, &name.text()?) }))
 }
 
-fn resource(name: String, value: TreeNode<'_>) -> Result<(String, Values)> {
+fn resource(name: String, value: TreeNode<'_>) -> Result<(String, EncodedValues)> {
     let mut values = ValuesBuilder::new();
     values.copy(value.value)?;
     Ok((name, values.finish()))
