@@ -1,4 +1,7 @@
 //! Entity handles.
+//!
+//! A game keeps references to entities that may be despawned at any time, and their slots are then used again. So a
+//! handle holds the slot's generation as well as its index, and a stale one matches nobody.
 
 use std::cmp::Ordering;
 use std::fmt;

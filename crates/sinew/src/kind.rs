@@ -1,4 +1,7 @@
 //! The four roles in which a type can be stored.
+//!
+//! A component and a resource may both be called `Score`. So a stable name identifies a type only together with its
+//! role.
 
 /// The role in which a type is stored. Each role has its own stable names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,4 +1,7 @@
 //! What went wrong in a run without stopping it.
+//!
+//! One system's error, or a command aimed at an entity that has just died, should not end a frame. So such failures
+//! are gathered as the run goes on, and the caller gets them all at its end.
 
 use crate::error::{Error, affixed};
 use std::fmt;

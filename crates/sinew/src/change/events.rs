@@ -1,4 +1,8 @@
 //! Events and removals: sending them, and reading each once.
+//!
+//! A system should see each event once, whether it runs before the sender or after. So events stay in a queue in
+//! the world, and a reader is that queue with a count of how many it has seen. A removal is an event that the world
+//! sends.
 
 use super::Changes;
 use super::queue::{Departed, Queue};

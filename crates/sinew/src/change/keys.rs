@@ -1,4 +1,7 @@
 //! A map from a component's values to the entities that hold them.
+//!
+//! When a component is overwritten, its old value is gone before the index hears of it. So the index also keeps
+//! each entity's filed value, by which it finds the entry to take out.
 
 use crate::raw::EntityIndex;
 use fixedbitset::FixedBitSet;

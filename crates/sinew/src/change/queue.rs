@@ -1,4 +1,7 @@
 //! Events or removals, held until every reader has seen them.
+//!
+//! Readers run at different rates, so no fixed lifetime suits them all. A queue keeps a cursor for each reader, and
+//! drops only what the slowest has passed.
 
 use super::reader::ReaderNames;
 use crate::error::Error;

@@ -1,4 +1,7 @@
 //! Readers by name, and reading changes, removals and events outside a schedule.
+//!
+//! A reader's place must survive a save, and no pointer or id does. So a reader is known by a name, which each
+//! world numbers for speed.
 
 use super::Reading;
 use super::events::{event_queue, removal_queue};

@@ -1,4 +1,7 @@
 //! Starting and rewinding the records behind `Added` and `Changed`.
+//!
+//! The bits of a record lie in the tables, under ids that mean nothing in another world. So a snapshot keeps only
+//! the words that have bits set, under the reader's name, and a restore finds each table's new id.
 
 use crate::raw::{Change, Interest, ReaderId, Restore, Structure, TableId, TypeInfo};
 use crate::world::World;

@@ -1,4 +1,7 @@
 //! Chains commands onto one entity.
+//!
+//! Setting up an entity takes several commands with the same target. A builder holds the queue and that target, so
+//! that it is named once.
 
 use super::{CommandBuffer, Pending, Target};
 use crate::entity::Entity;

@@ -1,4 +1,7 @@
 //! The changes that can be queued.
+//!
+//! Each is a closure around its namesake on `World`, so a queued change cannot come to mean anything else than a
+//! direct one.
 
 use super::{CommandBuffer, EntityCommands, Target};
 use crate::entity::Entity;

@@ -1,4 +1,7 @@
 //! Who a command is aimed at, and the state of a queue while it is applied.
+//!
+//! A queued spawn has no id yet, but later commands must be able to name it. So it is known by its number in its
+//! queue, and applying the queue notes which entity each number became.
 
 use crate::entity::Entity;
 use crate::error::Error;

@@ -1,4 +1,7 @@
 //! Tells the observers what is about to happen, or just has.
+//!
+//! An operation knows what it changes, and not who cares. So it announces each step, and every observer's trigger
+//! picks what applies. A filter is entered or left if its answer differs with and without the types that change.
 
 use super::registered::{Moment, Notice, Trigger};
 use crate::command::Commands;

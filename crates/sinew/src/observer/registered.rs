@@ -1,4 +1,7 @@
 //! The registered observers, and the commands that they have queued.
+//!
+//! Callbacks take values of many types, and must run in one order. So each is kept in one list with its types
+//! erased, beside the [`Trigger`] that says when it runs.
 
 use crate::command::{CommandBuffer, Commands};
 use crate::entity::Entity;

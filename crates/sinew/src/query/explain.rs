@@ -1,4 +1,7 @@
 //! Why an entity does not match a query.
+//!
+//! A query that finds nothing gives no hint of which term is to blame. So each term is asked again of one entity,
+//! and its answer keeps the facts that decided it.
 
 use super::matcher::Matcher;
 use super::select::Selector;

@@ -1,4 +1,7 @@
 //! Filters: terms that choose entities and fetch nothing.
+//!
+//! A filter is written as a type, so that it can stand in a system's signature. It has no values: all that it does
+//! is describe itself as an expression.
 
 use super::plan::Terms;
 use super::{Expr, Term};

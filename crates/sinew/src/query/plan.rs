@@ -1,4 +1,7 @@
 //! Turns a query's types into its expression, and works out once what every loop over it needs to know.
+//!
+//! Types cannot be inspected at run time, so each term describes itself. The result is untyped, which lets the code
+//! that matches tables and explains mismatches be compiled once for all queries.
 
 use super::{Expr, QueryFilter, Term};
 use crate::raw::{

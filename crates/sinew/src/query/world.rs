@@ -1,4 +1,7 @@
 //! The world's calls for making queries, and the cache behind them.
+//!
+//! Finding a query's tables costs a look at each of them, which is too much for every call. So the world keeps each
+//! query's state under its types, and only brings it up to date.
 
 use super::{Plan, Query, QueryFilter, state_of};
 use crate::entity::Entity;

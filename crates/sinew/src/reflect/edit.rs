@@ -1,4 +1,7 @@
 //! Setting a component or resource without its type.
+//!
+//! An inspector has only a stable name and some JSON. The registry gives the type's own decoder, which fills a
+//! column of one value, and that is inserted like any other.
 
 use super::nearest::nearest;
 use crate::codec::{Decoder, Value};

@@ -1,4 +1,7 @@
 //! Refusing cycles.
+//!
+//! Walks up and down a tree would never end in a cycle, so an acyclic relation checks each new link. Searching from
+//! one end alone could cost the whole graph for each link, so the search runs from both.
 
 use super::links::{End, Links, List};
 use crate::raw::EntityIndex;

@@ -1,4 +1,8 @@
 //! Making and breaking links, with the checks, names and observers that go with that.
+//!
+//! A link does more than join two entities: it may replace another, move a name to a new parent, or set off
+//! observers. So everything that can fail is checked first, and the rest is done in the order that observers are
+//! promised.
 
 use super::cycle::would_close_cycle;
 use super::{End, Links, Name};

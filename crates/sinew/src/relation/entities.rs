@@ -1,4 +1,7 @@
 //! What is known of entities beside their components: who is alive, their names and their families.
+//!
+//! A system may want these while others write components, so it cannot have the whole world. [`Entities`] borrows
+//! only the parts that change between systems, and the world's own calls go through it too.
 
 use super::{LinkStore, Names, spell_path};
 use crate::entity::Entity;

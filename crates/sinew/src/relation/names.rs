@@ -1,4 +1,7 @@
 //! Entity names, unique under each parent, so that a path such as `game.monsters.Goblin` finds one entity.
+//!
+//! A name is looked up from its entity, and an entity from its parent and name. Only the first of those maps is in
+//! a snapshot: a restore mends the second from the pages that differ.
 
 use crate::entity::Entity;
 use crate::error::Error;

@@ -1,4 +1,7 @@
 //! Reading one relation's links by handle.
+//!
+//! The pool of links knows entities only by index, and its values without their type. [`Relations`] checks each
+//! handle and knows the type, for systems and for the world's own calls alike.
 
 use super::links::List;
 use super::{End, LinkStore, Links};

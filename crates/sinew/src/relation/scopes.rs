@@ -1,4 +1,7 @@
 //! The calls of `World::scope` that are under way.
+//!
+//! Inside a scope, whatever is spawned gets a parent. The user's code there may panic or swap the world away, so a
+//! scope cannot count on being closed. It lasts only while its call holds a token.
 
 use crate::entity::Entity;
 use std::sync::{Arc, Weak};

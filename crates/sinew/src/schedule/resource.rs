@@ -1,4 +1,7 @@
 //! A system's hold on a resource.
+//!
+//! A snapshot clones only the resources that were written, and a plain `&mut` would not tell. So [`ResMut`] notes
+//! the write when it is dereferenced mutably.
 
 use crate::raw::{Resource, ResourceMut};
 use std::fmt;

@@ -1,4 +1,7 @@
 //! Saving and restoring one entity's components.
+//!
+//! An undo in an editor should put one entity back and leave the rest of the world as it is. So its components are
+//! cloned out of a snapshot, and inserted by an ordinary edit.
 
 use super::Snapshot;
 use crate::entity::Entity;

@@ -1,4 +1,7 @@
 //! The last few snapshots.
+//!
+//! Rollback and undo both need the recent past, and must not keep all of it. A history is a bounded queue of
+//! snapshots, whose numbers stay the same as older ones are dropped.
 
 use super::Snapshot;
 use crate::error::Error;

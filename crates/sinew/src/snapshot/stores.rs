@@ -1,4 +1,7 @@
 //! The list of a world's stores, and every walk over them.
+//!
+//! A store that one walk forgets would fail to rewind, and nothing would say so. So one macro writes all the walks
+//! from one list, and that list must name every field of `World` in order to compile.
 
 use crate::change::Changes;
 use crate::error::Error;

@@ -1,4 +1,7 @@
 //! Reading a snapshot.
+//!
+//! Restoring a snapshot only to look at it would disturb the world. So these calls answer as the world's do,
+//! straight from the frozen pages.
 
 use super::Snapshot;
 use crate::entity::Entity;

@@ -1,4 +1,7 @@
 //! What differs between two snapshots.
+//!
+//! A renderer or a debugger wants to know what a rewind or a frame changed. Each store notes its own differences in
+//! a [`Comparison`], skipping the pages that the snapshots share, and the notes are then sorted into a [`Diff`].
 
 use crate::entity::Entity;
 use crate::raw::{EntityIndex, StorageView, TypeInfo};

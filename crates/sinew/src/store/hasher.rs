@@ -1,4 +1,7 @@
 //! The hash behind a checksum, fed the same bytes on every platform.
+//!
+//! Values in memory differ between machines in their padding, pointers and byte order. So each is hashed as it
+//! would be saved, and each number in a fixed width and order.
 
 use crate::codec::Encoder;
 use crate::error::Error;

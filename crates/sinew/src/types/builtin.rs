@@ -1,4 +1,7 @@
 //! The tags and relations that the library gives a meaning.
+//!
+//! Hiding an entity, or giving it a parent, needs no storage of its own. Each is an ordinary tag or relation, so it
+//! is queried, observed, rewound and saved like any other.
 
 use crate::raw::{Component, Relation, Table, TypeInfo};
 use sinew_derive::{Component, Relation};

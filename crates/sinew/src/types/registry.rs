@@ -1,4 +1,7 @@
 //! The types that one world has met, by stable name.
+//!
+//! A save names its types, and only the program knows which Rust type each name stands for. So a world notes each
+//! type when it first stores or registers it, which is also when two types with one name are caught.
 
 use crate::error::Error;
 use crate::kind::Kind;

@@ -1,4 +1,7 @@
 //! Resources: values of which a world holds at most one.
+//!
+//! A score or a map belongs to no entity, and must still rewind and be saved. So each resource is a column of one
+//! row, and the code that does those things for components serves it too.
 
 use super::World;
 use crate::error::Error;

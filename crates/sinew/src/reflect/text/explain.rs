@@ -1,4 +1,7 @@
 //! Why one entity does not match a text query.
+//!
+//! The verdicts are worded as a typed query's are. This only answers each term from a view, and quotes names so
+//! that they are safe to print.
 
 use super::scanner::quote;
 use super::{Parsed, TextTerm, ValueTest};

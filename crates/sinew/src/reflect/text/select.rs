@@ -1,4 +1,7 @@
 //! Finds the matches of a query, a term at a time over sets of entities.
+//!
+//! Asking each entity about each term would cost a look-up by name every time. So a term's holders are listed once,
+//! as a set of bits, and the expression combines those sets.
 
 use super::{Parsed, TextTerm};
 use crate::query::{Candidates, Expr, Term};

@@ -1,4 +1,7 @@
 //! Works out what an instance of a prefab consists of.
+//!
+//! A prefab inherits children from its bases, and may override them, at any depth. That is resolved first into a
+//! flat list of parts, so that a mistake is found before anything is spawned, and many instances share the work.
 
 use crate::entity::Entity;
 use crate::error::Error;

@@ -1,4 +1,7 @@
 //! What the function of an `each` system can take, and how it is called.
+//!
+//! Query terms and parameters may come in any order, and a trait cannot sort a list of types. So each argument
+//! counts as both a term and a parameter, one of which is `()`.
 
 use crate::change::{EventWriter, Indexed};
 use crate::command::Commands;

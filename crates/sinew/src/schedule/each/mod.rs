@@ -1,4 +1,7 @@
 //! Systems that are a function of one entity's components.
+//!
+//! Most systems are one loop over one query. Here the user writes only the loop's body, and its arguments are
+//! sorted into the terms of that query and the parameters beside it.
 
 mod arguments;
 
