@@ -65,8 +65,8 @@ pub(crate) type Backlog<'a> = (&'a str, Reading<&'a str>, usize);
 
 impl Changes {
     /// Each type of event, and how many are held.
-    pub fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)> {
-        self.events.entries().map(|(info, queue)| (info, queue.values.len()))
+    pub fn held_events(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.events.entries().map(|(info, queue)| (info.name, queue.values.len()))
     }
 
     pub fn backlogs<'a>(&'a self, structure: &Structure) -> Vec<Backlog<'a>> {

@@ -31,13 +31,15 @@ pub struct Plan {
 pub struct Terms {
     fetched: usize,
     guards: Vec<(usize, Expr)>,
-    mentioned: Vec<&'static TypeInfo>,
+    /// The hiding tags among the components that it names.
+    named: Hidden,
 }
 
 impl Terms {
     /// Notes that the query names the component, and gives the expression for having it.
     pub(super) fn mention(&mut self, info: &'static TypeInfo) -> Expr {
-        self.mentioned.push(info);
+        self.named.disabled |= info == Disabled::info();
+        self.named.prefab |= info == Prefab::info();
         Expr::has(info)
     }
 }
@@ -102,7 +104,7 @@ impl Plan {
     fn new(parts: [fn(&mut Terms) -> Expr; 2], [data, filter]: [&str; 2], at_most: Option<Hidden>) -> Plan {
         let mut terms = Terms::default();
         let parts = parts.map(|describe| describe(&mut terms));
-        let named = Hidden::among(terms.mentioned.into_iter());
+        let named = terms.named;
         let limit = at_most.unwrap_or(named);
         let allowed =
             Hidden { disabled: named.disabled && limit.disabled, prefab: named.prefab && limit.prefab };
@@ -116,20 +118,12 @@ impl Plan {
             [&Expr::Term(Term::Saw(info, change))] if !info.options.sparse => Some((info, change)),
             _ => None,
         };
-        Plan {
-            text: without_paths(&if filter == "()" {
-                format!("<{data}>")
-            } else {
-                format!("<{data}, {filter}>")
-            }),
-            watched: expr.collect(|term| {
-                if let Term::Saw(info, change) = *term { Some((info, change)) } else { None }
-            }),
-            guards: terms.guards,
-            expr,
-            allowed,
-            only_change,
-        }
+        let text = if filter == "()" { format!("<{data}>") } else { format!("<{data}, {filter}>") };
+        let watched = expr.collect(|term| match *term {
+            Term::Saw(info, change) => Some((info, change)),
+            _ => None,
+        });
+        Plan { text: without_paths(&text), expr, guards: terms.guards, allowed, watched, only_change }
     }
 
     /// The components that every match has, and those that none has. They are what keeps two queries apart.

@@ -3,7 +3,6 @@
 //! A world numbers its types and tables in the order of first use, which differs between a world and its save.
 //! Reports sort and number them by name instead, so that equal worlds give equal reports.
 
-use super::backend::TableRef;
 use super::{Datum, View};
 use crate::change::{Backlog, Reading};
 use crate::entity::Entity;
@@ -147,8 +146,8 @@ impl<'a> View<'a> {
         let components = self.components(entity);
         let has = |name| components.binary_search_by_key(&name, |held| held.0).is_ok();
         let mask = self.component_reports().iter().map(|each| has(each.name)).collect();
-        let own = own.components();
-        let table = backend.tables().iter().filter(|other| other.components() < own).count();
+        let own = own.report().components;
+        let table = backend.tables().iter().filter(|other| other.report().components < own).count();
         let links = self.links(entity);
         let linked_from = backend
             .relations()
@@ -162,18 +161,13 @@ impl<'a> View<'a> {
     /// What the world holds and how. It costs the tables, types and readers, not the entities.
     pub fn report(self) -> WorldReport<'a> {
         let backend = self.backend;
-        let report = |table: &TableRef<'a>| TableReport {
-            components: table.components(),
-            rows: table.len(),
-            bytes: table.bytes(),
-        };
-        let mut tables: Vec<_> = backend.tables().iter().map(report).collect();
+        let mut tables: Vec<_> = backend.tables().iter().map(|table| table.report()).collect();
         tables.sort_by(|left, right| left.components.cmp(&right.components));
         let mut components = self.component_reports();
-        for table in self.tables_and_sets() {
-            for name in table.components() {
+        for table in self.tables_and_sets().map(|table| table.report()) {
+            for name in table.components {
                 if let Ok(id) = components.binary_search_by_key(&name, |each| each.name) {
-                    components[id].holders += table.len();
+                    components[id].holders += table.rows;
                 }
             }
         }

@@ -3,7 +3,7 @@
 //! A tool should work on all three without being written three times. A [`View`] borrows any of them as a
 //! [`Backend`], checks the handles that it is given, and builds its answers from the back end's few calls.
 
-use super::backend::{Backend, CHILD_OF, TableRef, Type};
+use super::backend::{Backend, CHILD_OF, Inventory, TableRef, Type};
 use super::entity_set::EntitySet;
 use super::{Datum, Link};
 use crate::entity::Entity;
@@ -179,7 +179,7 @@ impl<'a> View<'a> {
     pub(super) fn types(self) -> Vec<Type<'a>> {
         let mut types: Vec<Type<'a>> = built_in().map(Type::of).into();
         types.extend(self.backend.types());
-        types.extend(self.more_types.into_iter().flat_map(Backend::types));
+        types.extend(self.more_types.into_iter().flat_map(Inventory::types));
         types.sort_by_key(|each| (each.kind, each.name));
         types.dedup_by_key(|each| (each.kind, each.name));
         types
@@ -187,7 +187,7 @@ impl<'a> View<'a> {
 
     /// The tables, or the one sparse set, with the component.
     pub(super) fn holding(self, component: &str) -> Vec<TableRef<'a>> {
-        self.tables_and_sets().filter(|table| table.components().contains(&component)).collect()
+        self.tables_and_sets().filter(|table| table.report().components.contains(&component)).collect()
     }
 
     pub(super) fn tables_and_sets(self) -> impl Iterator<Item = TableRef<'a>> {

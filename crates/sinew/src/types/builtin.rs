@@ -51,13 +51,6 @@ pub(crate) struct Hidden {
 }
 
 impl Hidden {
-    pub fn among(types: impl Iterator<Item = &'static TypeInfo>) -> Hidden {
-        types.fold(Hidden::default(), |hidden, info| Hidden {
-            disabled: hidden.disabled || info == Disabled::info(),
-            prefab: hidden.prefab || info == Prefab::info(),
-        })
-    }
-
     /// The tags that hide a table's entities.
     pub fn in_table(table: &Table) -> Hidden {
         Hidden { disabled: table.has(Disabled::type_index()), prefab: table.has(Prefab::type_index()) }

@@ -3,27 +3,20 @@
 //! A save is read without the game's types, so its values stay encoded. Only its list of types tells a tag from
 //! a value that happens to be null.
 
-use super::{AnyTable, Backend, LinkIter, TableRef, Type};
+use super::{AnyTable, Backend, Inventory, LinkIter, TableRef, Type};
 use crate::change::{Backlog, Reading};
 use crate::codec::EncodedValue;
 use crate::entity::Entity;
 use crate::kind::Kind;
 use crate::raw::EntityIndex;
-use crate::reflect::{Datum, Storage};
+use crate::reflect::{Datum, Storage, TableReport};
 use crate::relation::End;
 use crate::save::{SaveFile, SavedTable, SavedType};
 
 impl<'a> AnyTable<'a> for &'a SavedTable {
-    fn len(&self) -> usize {
-        self.entities.len()
-    }
-
-    fn bytes(&self) -> usize {
-        self.columns.iter().map(|(_, values)| values.cursor().rest.len()).sum()
-    }
-
-    fn components(&self) -> Vec<&'a str> {
-        SavedTable::components(self).collect()
+    fn report(&self) -> TableReport<'a> {
+        let bytes = self.columns.iter().map(|(_, values)| values.cursor().rest.len()).sum();
+        TableReport { components: SavedTable::components(self).collect(), rows: self.entities.len(), bytes }
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
@@ -62,16 +55,6 @@ impl Backend for SaveFile {
         Box::new(self.contents.free.iter().copied())
     }
 
-    fn types(&self) -> Vec<Type<'_>> {
-        let storage = |saved: &SavedType| match saved {
-            _ if saved.is_sparse => Storage::Sparse,
-            _ if saved.is_tag => Storage::Tag,
-            _ => Storage::Table,
-        };
-        let types = SaveFile::types(self).iter();
-        types.map(|saved| Type { kind: saved.kind, name: &saved.name, storage: storage(saved) }).collect()
-    }
-
     fn tables(&self) -> Vec<TableRef<'_>> {
         self.contents.tables.iter().map(|table| Box::new(table) as _).collect()
     }
@@ -88,10 +71,6 @@ impl Backend for SaveFile {
     fn components(&self, index: EntityIndex) -> Vec<(&str, Datum<'_>)> {
         let held = self.occupant(index).into_iter().flat_map(|entity| SaveFile::components(self, entity));
         held.map(|(name, value)| (name, datum(self, Kind::Component, name, value))).collect()
-    }
-
-    fn name(&self, index: EntityIndex) -> Option<&str> {
-        SaveFile::name(self, self.occupant(index)?)
     }
 
     fn for_each_name<'a>(&'a self, visit: &mut dyn FnMut(EntityIndex, &'a str)) {
@@ -129,6 +108,22 @@ impl Backend for SaveFile {
         for (source, target) in links.sources.iter().zip(&links.targets) {
             visit([source.slot(), target.slot()]);
         }
+    }
+}
+
+impl Inventory for SaveFile {
+    fn types(&self) -> Vec<Type<'_>> {
+        let storage = |saved: &SavedType| match saved {
+            _ if saved.is_sparse => Storage::Sparse,
+            _ if saved.is_tag => Storage::Tag,
+            _ => Storage::Table,
+        };
+        let types = SaveFile::types(self).iter();
+        types.map(|saved| Type { kind: saved.kind, name: &saved.name, storage: storage(saved) }).collect()
+    }
+
+    fn name(&self, index: EntityIndex) -> Option<&str> {
+        SaveFile::name(self, self.occupant(index)?)
     }
 
     fn resources(&self) -> Vec<(&str, Datum<'_>)> {

@@ -8,7 +8,7 @@
 mod file;
 mod typed;
 
-use super::{Datum, Storage};
+use super::{Datum, Storage, TableReport};
 use crate::change::Backlog;
 use crate::entity::Entity;
 use crate::kind::Kind;
@@ -24,10 +24,7 @@ pub(super) type LinkIter<'a> = Box<dyn Iterator<Item = (EntityIndex, Datum<'a>)>
 
 /// A table, or a sparse set as a table of one component.
 pub(super) trait AnyTable<'a> {
-    fn len(&self) -> usize;
-    fn bytes(&self) -> usize;
-    /// Sorted.
-    fn components(&self) -> Vec<&'a str>;
+    fn report(&self) -> TableReport<'a>;
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex));
     /// Each row's entity and value, while `visit` gives true.
     #[cfg(feature = "serde")]
@@ -57,30 +54,43 @@ impl Type<'_> {
     }
 }
 
-/// Lists are in any order unless they say otherwise, and leave out what is empty.
-pub(super) trait Backend: Sync {
+/// What each back end lists in its own way. Lists are in any order unless they say otherwise.
+pub(super) trait Inventory: Sync {
+    /// Perhaps with repeats.
+    fn types(&self) -> Vec<Type<'_>>;
+    fn name(&self, index: EntityIndex) -> Option<&str>;
+    /// By name.
+    fn resources(&self) -> Vec<(&str, Datum<'_>)>;
+    /// By name, each with how many are held, which may be none.
+    fn events(&self) -> Vec<(&str, usize)>;
+    fn backlogs(&self) -> Vec<Backlog<'_>>;
+
+    /// Only a live world has caches, such as an index of its names.
+    fn live(&self) -> Option<&World> {
+        None
+    }
+}
+
+/// The rows and links, which a world and a snapshot read alike. Lists leave out what is empty.
+pub(super) trait Backend: Inventory {
     fn len(&self) -> usize;
     fn slot_count(&self) -> usize;
     /// Whoever lives at any index.
     fn entity(&self, index: EntityIndex) -> Option<Entity>;
     /// The handles that spawns will reuse, the next one first.
     fn free(&self) -> Box<dyn ExactSizeIterator<Item = Entity> + '_>;
-    /// Perhaps with repeats.
-    fn types(&self) -> Vec<Type<'_>>;
 
     fn tables(&self) -> Vec<TableRef<'_>>;
     fn sparse_sets(&self) -> Vec<TableRef<'_>>;
     fn place(&self, index: EntityIndex) -> Option<(TableRef<'_>, usize)>;
     fn components(&self, index: EntityIndex) -> Vec<(&str, Datum<'_>)>;
 
-    fn name(&self, index: EntityIndex) -> Option<&str>;
     /// In order of index.
     fn for_each_name<'a>(&'a self, visit: &mut dyn FnMut(EntityIndex, &'a str)) {
-        for index in (0..self.slot_count()).map(EntityIndex::new) {
-            if let Some(name) = self.name(index) {
-                visit(index, name);
-            }
-        }
+        let indexes = (0..self.slot_count()).map(EntityIndex::new);
+        indexes
+            .filter_map(|index| Some((index, self.name(index)?)))
+            .for_each(|(index, name)| visit(index, name));
     }
 
     /// By name, each with its number of links.
@@ -91,16 +101,5 @@ pub(super) trait Backend: Sync {
     fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2]));
     fn target(&self, relation: &str, source: EntityIndex) -> Option<EntityIndex> {
         Some(self.links(relation, source, End::Source).next()?.0)
-    }
-
-    /// By name.
-    fn resources(&self) -> Vec<(&str, Datum<'_>)>;
-    /// By name, each with how many are held, which may be none.
-    fn events(&self) -> Vec<(&str, usize)>;
-    fn backlogs(&self) -> Vec<Backlog<'_>>;
-
-    /// Only a live world has caches, such as an index of its names.
-    fn live(&self) -> Option<&World> {
-        None
     }
 }

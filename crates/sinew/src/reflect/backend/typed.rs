@@ -1,31 +1,21 @@
 //! A world or a snapshot as the back end of a view.
 //!
 //! Both hold the same stores, one live and one frozen, and each store can be viewed alike in either state. So
-//! [`TypedStores`] only says where the stores are, and one `Backend` serves both.
+//! [`TypedStores`] only says where the rows and links are, and one `Backend` serves both.
 
-use super::{AnyTable, Backend, LinkIter, TableRef, Type};
+use super::{AnyTable, Backend, Inventory, LinkIter, TableRef, Type};
 use crate::change::Backlog;
 use crate::entity::Entity;
-use crate::raw::{EntityIndex, StorageView, TableView, TypeInfo, ValueRef};
-use crate::reflect::Datum;
+use crate::raw::{EntityIndex, StorageView, TableView, ValueRef};
+use crate::reflect::{Datum, TableReport};
 use crate::relation::{End, LinksView};
 use crate::snapshot::SnapshotData;
 use crate::world::World;
 
-/// Lists are by stable name, and may have entries that are empty.
-pub(in crate::reflect) trait TypedStores: Sync {
+pub(in crate::reflect) trait TypedStores: Inventory {
     fn rows(&self) -> StorageView<'_>;
-    fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo>;
-    fn name_of(&self, entity: EntityIndex) -> Option<&str>;
+    /// By stable name, perhaps with some that are empty.
     fn all_links(&self) -> impl Iterator<Item = LinksView<'_>>;
-    fn all_resources(&self) -> impl Iterator<Item = ValueRef<'_>>;
-    fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)>;
-    fn backlogs(&self) -> Vec<Backlog<'_>>;
-
-    /// Only a live world has caches.
-    fn live(&self) -> Option<&World> {
-        None
-    }
 }
 
 impl TypedStores for World {
@@ -33,24 +23,36 @@ impl TypedStores for World {
         StorageView::Live(&self.storage)
     }
 
-    fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo> {
-        self.registry.iter()
+    fn all_links(&self) -> impl Iterator<Item = LinksView<'_>> {
+        self.links.iter().map(|links| links.view())
     }
+}
 
-    fn name_of(&self, entity: EntityIndex) -> Option<&str> {
-        Some(&self.names.get(entity)?.text)
+impl TypedStores for SnapshotData {
+    fn rows(&self) -> StorageView<'_> {
+        self.storage.view()
     }
 
     fn all_links(&self) -> impl Iterator<Item = LinksView<'_>> {
         self.links.iter().map(|links| links.view())
     }
+}
 
-    fn all_resources(&self) -> impl Iterator<Item = ValueRef<'_>> {
-        self.resources.values()
+impl Inventory for World {
+    fn types(&self) -> Vec<Type<'_>> {
+        self.registry.iter().map(Type::of).collect()
     }
 
-    fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)> {
-        self.changes.held_events()
+    fn name(&self, index: EntityIndex) -> Option<&str> {
+        Some(&self.names.get(index)?.text)
+    }
+
+    fn resources(&self) -> Vec<(&str, Datum<'_>)> {
+        self.resources.values().map(named).collect()
+    }
+
+    fn events(&self) -> Vec<(&str, usize)> {
+        self.changes.held_events().collect()
     }
 
     fn backlogs(&self) -> Vec<Backlog<'_>> {
@@ -62,29 +64,21 @@ impl TypedStores for World {
     }
 }
 
-impl TypedStores for SnapshotData {
-    fn rows(&self) -> StorageView<'_> {
-        self.storage.view()
+impl Inventory for SnapshotData {
+    fn types(&self) -> Vec<Type<'_>> {
+        SnapshotData::types(self).map(Type::of).collect()
     }
 
-    fn known_types(&self) -> impl Iterator<Item = &'static TypeInfo> {
-        self.types()
+    fn name(&self, index: EntityIndex) -> Option<&str> {
+        self.names.get(index)
     }
 
-    fn name_of(&self, entity: EntityIndex) -> Option<&str> {
-        self.names.get(entity)
+    fn resources(&self) -> Vec<(&str, Datum<'_>)> {
+        self.resources.values().map(named).collect()
     }
 
-    fn all_links(&self) -> impl Iterator<Item = LinksView<'_>> {
-        self.links.iter().map(|links| links.view())
-    }
-
-    fn all_resources(&self) -> impl Iterator<Item = ValueRef<'_>> {
-        self.resources.values()
-    }
-
-    fn held_events(&self) -> impl Iterator<Item = (&'static TypeInfo, usize)> {
-        self.changes.events.iter().map(|queue| (queue.info, queue.values.len()))
+    fn events(&self) -> Vec<(&str, usize)> {
+        self.changes.events.iter().map(|queue| (queue.info.name, queue.values.len())).collect()
     }
 
     fn backlogs(&self) -> Vec<Backlog<'_>> {
@@ -93,16 +87,9 @@ impl TypedStores for SnapshotData {
 }
 
 impl<'a> AnyTable<'a> for TableView<'a> {
-    fn len(&self) -> usize {
-        self.entities().length()
-    }
-
-    fn bytes(&self) -> usize {
-        TableView::bytes(*self)
-    }
-
-    fn components(&self) -> Vec<&'a str> {
-        self.types().iter().map(|info| info.name).collect()
+    fn report(&self) -> TableReport<'a> {
+        let components = self.types().iter().map(|info| info.name).collect();
+        TableReport { components, rows: self.entities().length(), bytes: self.bytes() }
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
@@ -144,10 +131,6 @@ impl<T: TypedStores> Backend for T {
         Box::new((0..rows.free().length()).rev().map(handle))
     }
 
-    fn types(&self) -> Vec<Type<'_>> {
-        self.known_types().map(Type::of).collect()
-    }
-
     fn tables(&self) -> Vec<TableRef<'_>> {
         boxed(self.rows().tables())
     }
@@ -163,10 +146,6 @@ impl<T: TypedStores> Backend for T {
 
     fn components(&self, index: EntityIndex) -> Vec<(&str, Datum<'_>)> {
         self.rows().values(index).map(named).collect()
-    }
-
-    fn name(&self, index: EntityIndex) -> Option<&str> {
-        self.name_of(index)
     }
 
     fn relations(&self) -> Vec<(&str, usize)> {
@@ -187,21 +166,5 @@ impl<T: TypedStores> Backend for T {
             .filter(|links| links.info.name == relation)
             .flat_map(LinksView::all_ends)
             .for_each(visit);
-    }
-
-    fn resources(&self) -> Vec<(&str, Datum<'_>)> {
-        self.all_resources().map(named).collect()
-    }
-
-    fn events(&self) -> Vec<(&str, usize)> {
-        self.held_events().map(|(info, held)| (info.name, held)).collect()
-    }
-
-    fn backlogs(&self) -> Vec<Backlog<'_>> {
-        TypedStores::backlogs(self)
-    }
-
-    fn live(&self) -> Option<&World> {
-        TypedStores::live(self)
     }
 }
