@@ -31,7 +31,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         #[automatically_derived]
         #[allow(unused_variables)]
         unsafe impl #impl_generics ::sinew::Bundle for #ident #type_generics #bounds {
-            #[inline]
+            #[inline(always)]
             fn visit(visitor: &mut impl ::sinew::__derive::Visitor) {
                 #(<#types as ::sinew::Bundle>::visit(visitor);)*
             }

@@ -73,10 +73,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.lease.reborrow().with_members(|mut members| {
             // Siblings tend to be neighbours, so the last parent is kept, with its nearest match.
             let (mut parent, mut above) = (EntityIndex::NONE, None);
-            for run in members.runs(&spans) {
-                let mut at = 0;
-                while let Some(member) = run.get(at) {
-                    at += 1;
+            for mut run in members.runs(&spans) {
+                while let Some(member) = run.next() {
                     let (own_parent, has_children) = forest.family(member.entity());
                     if has_children && tree.visited.put(member.entity().index()) {
                         continue;
@@ -105,12 +103,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
                         continue;
                     };
                     members.visit(member, Some(above), &mut visit);
-                    while let Some(leaf) =
-                        run.get(at).filter(|next| forest.family(next.entity()) == (Some(parent), false))
-                    {
-                        members.visit(leaf, Some(above), &mut visit);
-                        at += 1;
-                    }
+                    members.visit_while(
+                        &mut run,
+                        move |next| forest.is_leaf_of(next, own_parent),
+                        above,
+                        &mut visit,
+                    );
                 }
             }
         });

@@ -10,7 +10,7 @@ use crate::raw::{ChunkData, QueryData, Tasks};
 /// A hand-off costs some microseconds, so they pay on large or heavy loops.
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Visits each matching entity.
-    #[inline]
+    #[inline(always)]
     pub fn for_each<'q>(&'q mut self, visit: impl FnMut(D::Item<'q>)) {
         let matcher = self.selector.matcher;
         // Scattered changes are visited as they are decoded, which saves making a span of each.

@@ -153,7 +153,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Like [`get`](Self::get), with the right to write.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        self.lease.reborrow().into_item(entity, &self.selector)
+        self.lease.get_mut(entity, &self.selector)
     }
 
     fn into_one(self, entity: Entity) -> Option<D::Item<'w>> {

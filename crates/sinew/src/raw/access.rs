@@ -16,8 +16,8 @@
 //! stands for a different claim, and no two of those clash.
 
 use super::fetch::{Bounds, QueryState, Use};
-use super::{Component, Mutable, QueryData, Resource, TypeInfo};
-use std::marker::PhantomData;
+use super::{Component, Mutable, QueryData, Resource, TypeInfo, Unique};
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(super) struct Claim {
@@ -46,8 +46,7 @@ pub struct Borrows {
 /// The right to one claim of one system. `Of` says what was claimed.
 pub struct Grant<Of> {
     pub(super) system: u64,
-    /// Invariant, so that it stays the right to this very type.
-    claimed: PhantomData<fn(Of) -> Of>,
+    _claimed: Unique<Of>,
 }
 
 /// A claim to read a resource.
@@ -74,7 +73,7 @@ impl Default for Borrows {
 
 impl Borrows {
     fn grant<Of>(&self) -> Grant<Of> {
-        Grant { system: self.system, claimed: PhantomData }
+        Grant { system: self.system, _claimed: Unique::new() }
     }
 
     fn claim_all<Of>(&mut self, info: &'static TypeInfo, writes: bool) -> Grant<Of> {

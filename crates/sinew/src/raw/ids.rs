@@ -46,7 +46,6 @@ ids! {
 }
 
 impl Entity {
-    /// Being `const`, this and `generation` give the same answer each time.
     #[inline]
     pub(crate) const fn slot(self) -> EntityIndex {
         EntityIndex(self.index())

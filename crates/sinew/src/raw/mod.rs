@@ -1,14 +1,18 @@
 //! The sealed layer: all of the library's `unsafe` code, and everything that it trusts.
 //!
 //! Values of any type lie in untyped columns, and several threads write to one world at once. Rust cannot check
-//! either, so this folder does. The rest of the crate forbids `unsafe`, and no edit to it can cause undefined
-//! behaviour, because this folder keeps three rules:
+//! either, so this folder does. The rest of the crate has no `unsafe`, and nothing that it does with this folder can
+//! cause undefined behaviour, because this folder keeps three rules:
 //!
-//! 1. It exports no `unsafe fn`, no pointer, and no field that an invariant rests on. What is shared only
-//!    among its own files is `pub(super)` or `pub(in crate::raw)`.
+//! 1. It exports no pointer and no field that an invariant rests on, and `unsafe fn`s only to the derives. What is
+//!    shared only among its own files is `pub(super)` or `pub(in crate::raw)`.
 //! 2. It checks whatever it is handed, such as a row, a list of spans or the parts of a snapshot, and panics on
 //!    a mistake. An answer from outside can take rows away from a query, and never add one.
 //! 3. It calls code outside, the library's or the user's, only where a panic leaves every invariant standing.
+//!
+//! Within one crate, Rust lets any module add methods to these types, and those could hide the ones that are used
+//! here. `tests/it/layout.rs` refuses that. The derives vouch for their `unsafe impl`s, so `sinew-derive` and the
+//! names that it uses from `lib.rs` are trusted too.
 //!
 //! | Part | Guarantees |
 //! |---|---|
@@ -57,8 +61,8 @@ pub(crate) use pages::{Pages, Sequence, page_rows};
 #[cfg(feature = "serde")]
 pub(crate) use rows::StorageBuilder;
 pub(crate) use rows::{
-    Approach, Change, Departures, InsertPlan, Interest, Location, MAX_SOURCES, ReaderId, Slots, SparseSet,
-    Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
+    Approach, Change, Departures, InsertPlan, Interest, Location, ReaderId, Slots, SparseSet, Storage,
+    StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
@@ -68,7 +72,18 @@ pub use types::{Component, Event, Hierarchy, Mutable, Relation, Resource};
 pub(crate) use value::ValueRef;
 
 use std::alloc::Layout;
+use std::marker::PhantomData;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A field for a type that stands for a right. It keeps anyone from making that type `Copy`, and keeps `T` from
+/// changing by subtyping.
+struct Unique<T>(PhantomData<fn(T) -> T>);
+
+impl<T> Unique<T> {
+    const fn new() -> Self {
+        Unique(PhantomData)
+    }
+}
 
 /// The next capacity of a store that now takes `bytes`. Growing copies it, so a small one takes longer steps.
 ///

@@ -68,8 +68,20 @@ impl Lent<'_> {
     }
 
     /// Lends it all on to one system.
+    #[inline]
     pub(super) fn contexts(&mut self) -> Contexts<'_> {
-        Contexts { unique: self.0.iter_mut().map(|value| &mut **value as _).collect(), shared: Vec::new() }
+        Contexts { lent: Some(self), ..Contexts::default() }
+    }
+}
+
+/// Hides how long the values are lent for.
+trait Borrowed {
+    fn each(&mut self) -> Vec<&mut dyn Any>;
+}
+
+impl Borrowed for Lent<'_> {
+    fn each(&mut self) -> Vec<&mut dyn Any> {
+        self.0.iter_mut().map(|value| &mut **value as _).collect()
     }
 }
 
@@ -77,12 +89,15 @@ impl Lent<'_> {
 /// which a run checks beforehand.
 #[derive(Default)]
 pub struct Contexts<'a> {
+    /// Until the first share is taken, so that other systems pay nothing.
+    lent: Option<&'a mut dyn Borrowed>,
     unique: Vec<&'a mut dyn Any>,
     shared: Vec<&'a dyn Any>,
 }
 
 impl<'a> Contexts<'a> {
     pub(super) fn take<T: 'static>(&mut self) -> &'a mut T {
+        self.unique.extend(self.lent.take().into_iter().flat_map(Borrowed::each));
         let at = self.unique.iter().position(|value| value.is::<T>());
         at.and_then(|at| self.unique.swap_remove(at).downcast_mut()).expect("the run checked its contexts")
     }

@@ -6,7 +6,7 @@
 use super::Executor;
 use super::balance::{Cost, turns, weighed};
 use super::cell::WorldCell;
-use super::context::Contexts;
+use super::context::Lent;
 use super::node::{SystemNode, Unit};
 use super::plan::Segment;
 use super::run::{Runner, record};
@@ -62,16 +62,18 @@ impl Runner<'_, '_> {
         let split = |&(system, reader): &(usize, ReaderId)| {
             let SystemNode { body: Unit { runnable, access, .. }, cost, outcome, .. } =
                 nodes[system].take().expect("a system comes once");
-            let job = move |world: WorldCell<'_>, lent: Contexts<'_>| {
-                *outcome = leaving_threads(taken, || weighed(cost, || runnable.run(world, lent)));
-            };
-            ((&*access, reader), Mutex::new(job))
+            ((&*access, reader), Mutex::new((runnable, cost, outcome)))
         };
         let (systems, jobs): (Vec<_>, Vec<_>) = ready.iter().map(split).unzip();
         let cells = WorldCell::together(self.world, &systems);
         let shared = systems.iter().take_while(|(access, _)| access.contexts.is_empty()).count();
-        let task = |at: usize| lock(&jobs[at])(cells[at], Contexts::default());
-        let mut local = || lock(&jobs[shared])(cells[shared], self.lent.contexts());
+        let run = |at: usize, lent: Option<&mut Lent<'_>>| {
+            let (runnable, cost, outcome) = &mut *lock(&jobs[at]);
+            let contexts = lent.map(Lent::contexts).unwrap_or_default();
+            **outcome = leaving_threads(taken, || weighed(cost, || runnable.run(cells[at], contexts)));
+        };
+        let task = |at: usize| run(at, None);
+        let mut local = || run(shared, Some(self.lent));
         run_tasks_beside(shared, &task, (shared < jobs.len()).then_some(&mut local));
 
         for (system, reader) in ready {

@@ -58,7 +58,7 @@ pub(super) fn drop_commands(systems: &mut [SystemNode]) {
 
 impl SystemNode {
     /// One system's turn.
-    #[inline]
+    #[inline(always)]
     pub fn run_if_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
         if self.idle_at == world.storage.version() || !self.header.is_due(world, lent)? {
             return Ok(false);

@@ -119,7 +119,7 @@ impl<P: SystemParam, Body: for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync> Run
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn run<'a>(&'a mut self, world: WorldCell<'a>, mut lent: Contexts<'a>) -> Outcome {
         let params = P::get(&mut self.state, world, &mut lent);
         drop(lent);
@@ -139,8 +139,7 @@ impl<P: SystemParam, Body: for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync> Run
         reader: ReaderId,
     ) -> Outcome {
         self.prepare(world, access, reader)?;
-        let lent = if access.contexts.is_empty() { Contexts::default() } else { lent.contexts() };
-        let outcome = self.run(WorldCell::alone(world, access, reader), lent);
+        let outcome = self.run(WorldCell::alone(world, access, reader), lent.contexts());
         self.finish(world, reader);
         outcome
     }

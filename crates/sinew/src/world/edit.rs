@@ -15,11 +15,11 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::observer::Observers;
 use crate::raw::{
-    Approach, Bundle, Component, DynamicBundle, EntityIndex, InsertPlan, Requirement, Storage, Table,
-    TypeInfo, TypeList, types_of,
+    Approach, Bundle, Component, DynamicBundle, EntityIndex, InsertPlan, Relation, Requirement, Storage,
+    Table, TypeInfo, TypeList, types_of,
 };
 use crate::relation::adopt_into_scope;
-use crate::types::{Prefab, Registry};
+use crate::types::{IsA, Prefab, Registry};
 
 /// What decides the path of an operation. When its answers change, the storage must forget its edges.
 pub(crate) struct Rules<'w> {
@@ -40,7 +40,7 @@ impl<'w> Rules<'w> {
     }
 
     /// Whether adding these, to a new entity if there is no table, is nothing more than that.
-    pub fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
+    fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
         types.iter().all(|info| !info.has_rules() && !self.observers.concern(info))
             && (from.is_some() || !self.observers.see_any_birth())
     }
@@ -55,6 +55,14 @@ impl<'w> Rules<'w> {
         // An entity's table does not tell which sparse rivals it has.
         let may_have_rivals = from.is_some() && added.iter().any(|info| info.options.one_of.is_some());
         if may_have_rivals { Approach::General } else { Approach::Planned(requirements) }
+    }
+
+    pub fn inheriting(&self, types: &[&'static TypeInfo]) -> Approach {
+        if self.is_plain(None, types) && !self.observers.concern(IsA::info()) {
+            Approach::Plain
+        } else {
+            Approach::General
+        }
     }
 
     pub fn removing(&mut self, types: &[&'static TypeInfo]) -> Approach {

@@ -51,13 +51,14 @@ impl World {
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let mut bundles = bundles.into_iter();
         self.storage.slots().check_room(bundles.size_hint().0);
-        if self.scopes.parent().is_none() {
-            let (storage, mut rules) = Rules::split(self);
-            if let Some(entities) =
-                storage.try_spawn_batch(&mut bundles, |from, types| rules.adding(from, types))
-            {
-                return entities;
-            }
+        let is_scoped = self.scopes.parent().is_some();
+        let (storage, mut rules) = Rules::split(self);
+        let rules = |from: Option<&_>, types: &[_]| rules.adding(from, types);
+        if is_scoped {
+            // Even an empty batch has its types checked and registered.
+            storage.insert_plan::<B>(None, rules);
+        } else if let Some(entities) = storage.try_spawn_batch(&mut bundles, rules) {
+            return entities;
         }
         bundles.map(|bundle| self.spawn(bundle)).collect()
     }

@@ -88,6 +88,34 @@ fn unsafe_code_is_in_raw_alone() {
 }
 
 #[test]
+fn nothing_outside_raw_adds_methods_to_its_types() {
+    let sources = sources();
+    let (raw, others): (Vec<_>, Vec<_>) = sources.iter().partition(|(file, _)| file.starts_with("raw/"));
+    let defined = |files: &[(&String, &String)]| -> BTreeSet<String> {
+        let pairs = files.iter().flat_map(|(_, code)| words(code).zip(words(code).skip(1)));
+        pairs
+            .filter(|(keyword, _)| ["struct", "enum"].contains(keyword))
+            .map(|(_, name)| name.to_owned())
+            .collect()
+    };
+    let sealed = &defined(&raw) - &defined(&others);
+    assert!(sealed.contains("Table") && sealed.contains("Probe"));
+    for (file, code) in others {
+        for header in code.split("\nimpl").skip(1).map(|block| block.split('{').next().unwrap()) {
+            // What is left of `<T: Bound> Type<T>` outside the angle brackets.
+            let mut depth = 0;
+            let outer = header.chars().filter(|&c| {
+                depth += i32::from(c == '<') - i32::from(c == '>');
+                depth == 0
+            });
+            let outer: String = outer.collect();
+            let is_inherent = !words(&outer).any(|word| word == "for");
+            assert!(!is_inherent || !words(&outer).any(|word| sealed.contains(word)), "{file}: impl{header}");
+        }
+    }
+}
+
+#[test]
 fn the_calls_of_the_world_are_in_about_a_dozen_files() {
     let files: Vec<_> =
         sources().into_iter().filter(|(_, code)| code.contains("impl World {")).map(|file| file.0).collect();

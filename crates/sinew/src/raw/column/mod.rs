@@ -24,7 +24,7 @@ const ALIGN: usize = 64;
 
 /// Like a `Vec`, with its type erased. Rows `0..len` are initialised.
 #[repr(C)]
-pub(crate) struct Column {
+pub struct Column {
     data: *mut u8,
     len: usize,
     size: usize,
@@ -42,7 +42,7 @@ unsafe impl Send for Column {}
 unsafe impl Sync for Column {}
 
 impl Column {
-    pub fn new(info: &'static TypeInfo) -> Self {
+    pub(crate) fn new(info: &'static TypeInfo) -> Self {
         Column::aligned(info, ALIGN)
     }
 
@@ -62,7 +62,7 @@ impl Column {
     }
 
     #[inline]
-    pub fn info(&self) -> &'static TypeInfo {
+    pub(crate) fn info(&self) -> &'static TypeInfo {
         self.info
     }
 
@@ -72,7 +72,7 @@ impl Column {
     }
 
     #[inline]
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 
@@ -82,7 +82,7 @@ impl Column {
         self.size
     }
 
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.capacity * self.size
     }
 
@@ -129,7 +129,7 @@ impl Column {
     }
 
     #[inline]
-    pub fn reserve(&mut self, additional: usize) {
+    pub(crate) fn reserve(&mut self, additional: usize) {
         if self.capacity - self.len < additional {
             let needed = self.len.checked_add(additional).expect("capacity overflow");
             self.set_capacity(needed.max(self.capacity.saturating_mul(2)));
@@ -142,14 +142,14 @@ impl Column {
     }
 
     #[inline]
-    pub fn as_slice<T: 'static>(&self) -> &[T] {
+    pub(crate) fn as_slice<T: 'static>(&self) -> &[T] {
         self.check_type::<T>();
         // SAFETY: the first `len` rows are live values of `T`.
         unsafe { slice::from_raw_parts(self.data.cast(), self.len) }
     }
 
     #[inline]
-    pub fn get_mut<T: 'static>(&mut self, row: usize) -> &mut T {
+    pub(crate) fn get_mut<T: 'static>(&mut self, row: usize) -> &mut T {
         self.check_type::<T>();
         assert!(row < self.len);
         self.dirty.mark_mut(row);
@@ -158,14 +158,14 @@ impl Column {
     }
 
     #[inline]
-    pub fn value(&self, row: usize) -> ValueRef<'_> {
+    pub(crate) fn value(&self, row: usize) -> ValueRef<'_> {
         assert!(row < self.len);
         // SAFETY: the row is live, and borrowed through `self`.
         unsafe { ValueRef::new(self.info, self.row_ptr(row)) }
     }
 
     #[inline]
-    pub fn push<T: 'static>(&mut self, value: T) {
+    pub(crate) fn push<T: 'static>(&mut self, value: T) {
         self.check_type::<T>();
         self.reserve(1);
         // SAFETY: the type was checked and room was made.
@@ -183,11 +183,11 @@ impl Column {
         unsafe { self.data.cast::<T>().add(len).write(value) };
     }
 
-    pub fn pop<T: 'static>(&mut self) -> Option<T> {
+    pub(crate) fn pop<T: 'static>(&mut self) -> Option<T> {
         self.len.checked_sub(1).map(|last| self.swap_remove(last))
     }
 
-    pub fn swap_remove<T: 'static>(&mut self, row: usize) -> T {
+    pub(crate) fn swap_remove<T: 'static>(&mut self, row: usize) -> T {
         self.check_type::<T>();
         assert!(row < self.len);
         // SAFETY: the type and the row were checked.
@@ -268,7 +268,7 @@ impl Column {
     }
 
     /// Panics if the type is not `Clone`.
-    pub fn push_clone(&mut self, value: ValueRef<'_>) {
+    pub(crate) fn push_clone(&mut self, value: ValueRef<'_>) {
         assert!(value.info() == self.info);
         self.reserve(1);
         // SAFETY: the row is spare room of the same type, and counts as live only once written.
@@ -339,7 +339,7 @@ impl Column {
 
     /// Fills `row` with the last row, then drops its value.
     #[inline]
-    pub fn remove_row(&mut self, row: usize) {
+    pub(crate) fn remove_row(&mut self, row: usize) {
         if self.info.drop.is_some() {
             self.park_row(row);
             // SAFETY: it was just parked.
@@ -351,7 +351,7 @@ impl Column {
         }
     }
 
-    pub fn truncate(&mut self, len: usize) {
+    pub(crate) fn truncate(&mut self, len: usize) {
         let Some(dropped) = self.len.checked_sub(len) else { return };
         self.dirty.mark_rows(len..self.len);
         self.len = len;
@@ -360,7 +360,7 @@ impl Column {
     }
 
     /// Moves the first `count` rows out, keeping the order of the rest.
-    pub fn split_front(&mut self, count: usize) -> Column {
+    pub(crate) fn split_front(&mut self, count: usize) -> Column {
         assert!(count <= self.len);
         let mut front = Column::aligned(self.info, 1);
         self.dirty.mark_all();
@@ -383,7 +383,7 @@ impl Column {
     }
 
     /// Gives back spare room, and the hold on the last snapshot.
-    pub fn shrink(&mut self) {
+    pub(crate) fn shrink(&mut self) {
         self.set_capacity(0);
         drop(std::mem::take(&mut self.dirty));
     }

@@ -118,7 +118,7 @@ impl Column {
         (self.info.impls.copy && (0..pages).all(is_rewritten)).then(|| Block::cloned(self, rows))
     }
 
-    pub fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<Pages<Page>, Error> {
+    pub(crate) fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<Pages<Page>, Error> {
         if self.len > 0 {
             how.check(self.info)?;
         }
@@ -145,7 +145,7 @@ impl Column {
 
     /// Moves the values into pages, without cloning them.
     #[cfg(feature = "serde")]
-    pub fn into_pages(mut self) -> Pages<Page> {
+    pub(crate) fn into_pages(mut self) -> Pages<Page> {
         if self.info.impls.copy {
             self.set_capacity(0);
             return pages_of(&Block::of(self));
@@ -167,7 +167,7 @@ impl Column {
         self.dirty.pages.differing(self.len, target)
     }
 
-    pub fn restore(&mut self, target: &Pages<Page>, restore: &mut Restore) {
+    pub(crate) fn restore(&mut self, target: &Pages<Page>, restore: &mut Restore) {
         match restore.pass {
             Pass::Stage if self.info.impls.copy => return,
             Pass::Stage => return self.stage(target, restore),

@@ -179,17 +179,18 @@ impl<'a, T: Component> Cells<'a, T> {
         if T::SPARSE { self.sparse_row(row).is_some() } else { !self.data.is_null() }
     }
 
-    /// The position in `data` of a row that has the component.
+    /// The position in `data` of a row that has the component. Nothing in `raw` has checked a row for a sparse
+    /// component before this does, so the panic is what makes fetching one sound.
     #[inline]
     pub(super) fn position(self, row: usize) -> usize {
         if T::SPARSE { self.sparse_row(row).expect("a matching row").index() } else { row }
     }
 
     /// # Safety
-    /// The row is in the table and has the component.
+    /// The row is in the table, which has the component unless that is sparse.
     #[inline]
     pub(super) unsafe fn at(self, row: usize) -> *mut T {
-        // SAFETY: the row has the component, so its position is within the column.
+        // SAFETY: the position is that of a row of the table, or of the sparse set.
         unsafe { self.data.add(self.position(row)) }
     }
 

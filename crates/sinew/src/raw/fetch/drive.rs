@@ -3,14 +3,13 @@
 //! A program is built for CPUs without wide vectors, and most CPUs have them. So each loop is compiled twice, and
 //! one is chosen at run time. That works only if the whole body is inlined into the loop, hence `inline(always)`.
 
-use super::Invariant;
 use super::chunk::ChunkData;
 use super::data::QueryData;
 use super::lease::{Lease, Scope};
 use super::spans::{SetRows, Span, Spans, next_set_rows, push_runs};
-use crate::raw::Table;
 use crate::raw::bits::{BLOCK, Bits};
-use std::marker::PhantomData;
+use crate::raw::{Table, Unique};
+
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -38,23 +37,25 @@ impl<'w> Scope<'w> {
 
 /// The sole right, for `'q`, to the rows of some checked spans.
 pub(crate) struct Part<'q, 's, D> {
-    scope: &'s Scope<'q>,
+    scope: Scope<'q>,
     spans: &'s [Span],
-    data: Invariant<D>,
+    _data: Unique<D>,
 }
 
 impl<'q, D: QueryData> Part<'q, '_, D> {
     /// `body` goes by value, so that the compiler knows that what it captures is not in a column.
     #[inline(always)]
     fn drive<A>(self, state: A, body: impl FnMut(A, D::Fetch<'q>, Range<usize>) -> A) -> A {
+        // Only this copy has to be laid out in memory, and not the query that it came from.
+        let scope = self.scope;
         #[cfg(target_arch = "x86_64")]
         if self.scope.structure.instruction_set() == crate::raw::InstructionSet::Avx2 {
             // SAFETY: a structure only has this instruction set where it was detected, and a part's spans were
             // checked for its scope.
-            return unsafe { drive_avx2::<D, A>(self.scope, self.spans, state, body) };
+            return unsafe { drive_avx2::<D, A>(&scope, self.spans, state, body) };
         }
         // SAFETY: a part's spans were checked for its scope.
-        unsafe { drive_portable::<D, A>(self.scope, self.spans, state, body) }
+        unsafe { drive_portable::<D, A>(&scope, self.spans, state, body) }
     }
 
     #[inline]
@@ -140,7 +141,7 @@ pub(crate) struct Tasks<'q, D> {
     spans: Vec<Span>,
     /// Each task's spans, and whether it has been taken.
     tasks: Vec<(Range<usize>, AtomicBool)>,
-    data: Invariant<D>,
+    _data: Unique<D>,
 }
 
 fn cut(scope: Scope<'_>, whole: &[Span]) -> (Vec<Span>, Vec<(Range<usize>, AtomicBool)>) {
@@ -176,7 +177,7 @@ impl<'q, D> Tasks<'q, D> {
     pub fn take(&self, task: usize) -> Part<'q, '_, D> {
         let (spans, is_taken) = &self.tasks[task];
         assert!(!is_taken.swap(true, Ordering::Relaxed));
-        Part { scope: &self.scope, spans: &self.spans[spans.clone()], data: PhantomData }
+        Part { scope: self.scope, spans: &self.spans[spans.clone()], _data: Unique::new() }
     }
 }
 
@@ -184,13 +185,13 @@ impl<'w, D: QueryData> Lease<'w, D> {
     #[inline]
     pub fn part<'q: 's, 's>(&'q mut self, spans: &'s Spans<'_>) -> Part<'q, 's, D> {
         self.check(spans);
-        Part { scope: &self.scope, spans, data: PhantomData }
+        Part { scope: self.scope, spans, _data: Unique::new() }
     }
 
     pub fn tasks(&mut self, spans: &Spans<'_>) -> Tasks<'_, D> {
         self.check(spans);
         let (spans, tasks) = cut(self.scope, spans);
-        Tasks { scope: self.scope, spans, tasks, data: PhantomData }
+        Tasks { scope: self.scope, spans, tasks, _data: Unique::new() }
     }
 
     /// Visits the rows that are set in each matching table, without making a list of spans first.
@@ -201,7 +202,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
         set_in: impl Fn(&'w Table) -> Option<&'w Bits>,
         mut visit: impl FnMut(D::Item<'q>),
     ) {
-        assert!(!self.checks_rows || !self.scope.matched.has_sparse_bounds);
+        assert!(!self.checks_rows());
         let structure = self.scope.structure;
         let scope: Scope<'q> = self.scope;
         let mut buffer = [0; _];
@@ -220,7 +221,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
                     SetRows::Crowded(block) => {
                         runs.clear();
                         push_runs(&mut runs, table, set, block);
-                        Part::<D> { scope: &scope, spans: &runs, data: PhantomData }.for_each(&mut visit);
+                        Part::<D> { scope, spans: &runs, _data: Unique::new() }.for_each(&mut visit);
                     }
                 }
             }

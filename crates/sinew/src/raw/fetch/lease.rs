@@ -1,13 +1,11 @@
 //! The right to a query's rows, and looking single entities up under it.
 
-use super::Invariant;
 use super::data::{Ancestry, At, QueryData, ReadOnly};
 use super::spans::{Span, Spans};
 use super::state::{Bounds, MatchedTables, NO_SOLE_TABLE, QueryState, Record, SOLE_COLUMNS, TableMatch};
 use crate::entity::Entity;
 use crate::raw::rows::Slot;
-use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId};
-use std::marker::PhantomData;
+use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId, Unique};
 
 /// For `'w`, nobody else writes what `D` reads or touches what it writes.
 pub(crate) struct Rights<'w, D> {
@@ -16,7 +14,7 @@ pub(crate) struct Rights<'w, D> {
     within: Option<&'w Bounds>,
     /// Whether the sparse components of the bounds matter, so that each row must be checked for them.
     checks_rows: bool,
-    data: Invariant<D>,
+    _data: Unique<D>,
 }
 
 impl<'w, D: QueryData> Rights<'w, D> {
@@ -25,12 +23,12 @@ impl<'w, D: QueryData> Rights<'w, D> {
     where
         D: ReadOnly,
     {
-        Rights { structure: storage, within: None, checks_rows: false, data: PhantomData }
+        Rights { structure: storage, within: None, checks_rows: false, _data: Unique::new() }
     }
 
     #[inline]
     pub fn writing(storage: &'w mut Storage) -> Self {
-        Rights { structure: storage, within: None, checks_rows: false, data: PhantomData }
+        Rights { structure: storage, within: None, checks_rows: false, _data: Unique::new() }
     }
 
     /// # Safety
@@ -41,7 +39,7 @@ impl<'w, D: QueryData> Rights<'w, D> {
         bounds: &'w Bounds,
         checks_rows: bool,
     ) -> Self {
-        Rights { structure, within: Some(bounds), checks_rows, data: PhantomData }
+        Rights { structure, within: Some(bounds), checks_rows, _data: Unique::new() }
     }
 
     #[inline]
@@ -59,7 +57,7 @@ impl<'w, D: QueryData> Rights<'w, D> {
         writer: Option<ReaderId>,
     ) -> Lease<'w, D> {
         let matched = &state.tables;
-        // Bounds that are the state's own come from its grant, which has checked all this.
+        // Bounds that are the state's own come from its grant or from a lease of it, which have checked all this.
         if !self.within.is_some_and(|bounds| std::ptr::eq(bounds, matched.bounds())) {
             matched.check_data::<D>();
             assert!(
@@ -74,9 +72,9 @@ impl<'w, D: QueryData> Rights<'w, D> {
             sole_table: matched.sole_table,
             sole_columns: matched.sole_columns,
             is_narrowed: false,
-            is_confined: self.within.is_some(),
+            is_bounded: self.within.is_some(),
             checks_rows: self.checks_rows,
-            data: PhantomData,
+            _data: Unique::new(),
         }
     }
 }
@@ -121,29 +119,37 @@ pub(crate) struct Lease<'w, D> {
     pub(super) records: &'w [Record],
     sole_table: TableId,
     sole_columns: [Record; SOLE_COLUMNS],
+    /// Whether the filter is asked even where a table matches whole.
     is_narrowed: bool,
-    is_confined: bool,
-    pub(super) checks_rows: bool,
-    data: Invariant<D>,
+    /// Whether the rights end at the query's bounds, since other systems may have the rest.
+    is_bounded: bool,
+    /// As in the rights.
+    checks_rows: bool,
+    _data: Unique<D>,
 }
 
 impl<D: ReadOnly> Clone for Lease<'_, D> {
     #[inline]
     fn clone(&self) -> Self {
-        Lease { ..*self }
+        Lease { _data: Unique::new(), ..*self }
     }
 }
 
 impl<'w, D: QueryData> Lease<'w, D> {
     #[inline]
     pub fn reborrow(&mut self) -> Lease<'_, D> {
-        Lease { ..*self }
+        Lease { _data: Unique::new(), ..*self }
     }
 
     /// To lease other tables. Rights that had bounds now have the query's.
     pub fn into_rights(self) -> Rights<'w, D> {
-        let within = self.is_confined.then(|| self.scope.matched.bounds());
-        Rights { structure: self.scope.structure, within, checks_rows: self.checks_rows, data: PhantomData }
+        let within = self.is_bounded.then(|| self.scope.matched.bounds());
+        Rights {
+            structure: self.scope.structure,
+            within,
+            checks_rows: self.checks_rows,
+            _data: Unique::new(),
+        }
     }
 
     /// From now on, the filter is asked about every entity.
@@ -152,11 +158,17 @@ impl<'w, D: QueryData> Lease<'w, D> {
         self.sole_table = NO_SOLE_TABLE;
     }
 
+    /// A matching table is within the bounds that are about tables, so only sparse ones are left to check.
+    #[inline]
+    pub(super) fn checks_rows(&self) -> bool {
+        self.checks_rows && self.scope.matched.has_sparse_bounds
+    }
+
     /// Panics unless the lease has the right to every row of the spans.
     #[inline]
     pub(super) fn check(&self, spans: &Spans<'_>) {
         assert!(std::ptr::eq(spans.of, self.scope.matched));
-        if self.checks_rows {
+        if self.checks_rows() {
             check_rows(self.scope.structure, self.scope.matched, spans);
         }
     }
@@ -175,10 +187,19 @@ impl<'w, D: QueryData> Lease<'w, D> {
             record.is_some_and(|first| first.0.addr() == TableMatch::AllRows as usize) && !self.is_narrowed;
         let is_admitted = is_whole || {
             std::hint::cold_path();
-            admits_by_row(self.scope.structure, self.scope.matched, self.checks_rows, entity, filter)
+            self.admits_by_row(entity, filter)
         };
         // SAFETY: either way the table matches.
         is_admitted.then(|| unsafe { self.scope.open::<D>(self.records, at.table) })
+    }
+
+    #[inline(never)]
+    fn admits_by_row(&self, entity: EntityIndex, filter: &impl RowFilter) -> bool {
+        let Scope { structure, matched, .. } = self.scope;
+        let at = self.slots[entity.index()].at;
+        matched.table_match(at.table) != TableMatch::Nothing
+            && filter.admits(entity, at)
+            && (!self.checks_rows() || matched.bounds().admit_entity(structure, entity))
     }
 
     /// A matching entity's place, and its table's columns.
@@ -186,13 +207,13 @@ impl<'w, D: QueryData> Lease<'w, D> {
     fn find(&self, entity: Entity, filter: &impl RowFilter) -> Option<(Location, D::Fetch<'w>)> {
         // Read before any branch, so that a loop of look-ups keeps them in registers.
         let sole_columns = self.sole_columns;
-        let at =
-            self.slots.get(entity.slot().index()).filter(|slot| slot.generation == entity.generation())?.at;
+        let index = entity.slot();
+        let at = self.slots.get(index.index()).filter(|slot| slot.generation == entity.generation())?.at;
         if D::COLUMNS <= SOLE_COLUMNS && at.table == self.sole_table {
             // SAFETY: the sole table matches whole, and these are its columns.
             return Some((at, unsafe { D::open(self.scope.at(at.table, sole_columns.as_ptr())) }));
         }
-        Some((at, self.open(entity.slot(), at, filter)?))
+        Some((at, self.open(index, at, filter)?))
     }
 
     #[inline]
@@ -207,10 +228,24 @@ impl<'w, D: QueryData> Lease<'w, D> {
     }
 
     #[inline]
+    pub fn get_mut<'q>(&'q mut self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'q>> {
+        // SAFETY: the lease is borrowed mutably for `'q`.
+        unsafe { Lease::<'q, D>::item(self, entity, filter) }
+    }
+
+    #[inline]
     pub fn into_item(self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'w>> {
+        // SAFETY: the lease is used up.
+        unsafe { self.item(entity, filter) }
+    }
+
+    /// # Safety
+    /// The lease gives out nothing else during `'w`.
+    #[inline]
+    unsafe fn item(&self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'w>> {
         let (at, fetch) = self.find(entity, filter)?;
         filter.mark(&[Span::one(at)]);
-        // SAFETY: the lease has the right to the row, and is used up.
+        // SAFETY: the lease has the right to the row, and the caller keeps it from giving it again.
         Some(unsafe { D::item(fetch, at.row.index()) })
     }
 
@@ -229,20 +264,6 @@ impl<'w, D: QueryData> Lease<'w, D> {
         // SAFETY: the lease has the right to each row, they all differ, and it is used up.
         Ok(places.map(|at| unsafe { D::item(self.scope.open::<D>(self.records, at.table), at.row.index()) }))
     }
-}
-
-#[inline(never)]
-fn admits_by_row(
-    structure: &Structure,
-    matched: &MatchedTables,
-    checks_rows: bool,
-    entity: EntityIndex,
-    filter: &dyn RowFilter,
-) -> bool {
-    let at = structure.slots().location(entity);
-    matched.table_match(at.table) != TableMatch::Nothing
-        && filter.admits(entity, at)
-        && (!checks_rows || matched.bounds().admit_entity(structure, entity))
 }
 
 #[inline(never)]

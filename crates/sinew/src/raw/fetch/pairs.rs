@@ -4,19 +4,20 @@ use super::Invariant;
 use super::data::QueryData;
 use super::lease::{Lease, RowFilter};
 use super::spans::{Span, Spans};
-use crate::raw::{EntityIndex, TableId};
+use crate::raw::{EntityIndex, TableId, Unique};
 use std::marker::PhantomData;
 
 /// A lease whose rows can be visited in any order, and more than once. `'id` is a lifetime that no other has, so
 /// it takes only its own [`Member`]s.
 pub(crate) struct Members<'id, 'w, D> {
     lease: Lease<'w, D>,
-    id: Invariant<&'id ()>,
+    _id: Unique<&'id ()>,
 }
 
 /// A row to which the lease has the right.
 pub(crate) struct Member<'id, 'w, D: QueryData> {
     fetch: D::Fetch<'w>,
+    table: TableId,
     row: usize,
     entity: EntityIndex,
     id: Invariant<(&'id (), D)>,
@@ -37,23 +38,22 @@ impl<D: QueryData> Member<'_, '_, D> {
     }
 }
 
-/// The members in one span.
+/// The members in one span, in order.
 pub(crate) struct Run<'id, 'w, D: QueryData> {
     fetch: D::Fetch<'w>,
-    first: usize,
+    table: TableId,
+    row: usize,
+    /// From the table's first row to the span's last.
     entities: &'w [EntityIndex],
     id: Invariant<(&'id (), D)>,
 }
 
 impl<'id, 'w, D: QueryData> Run<'id, 'w, D> {
     #[inline]
-    pub fn get(&self, at: usize) -> Option<Member<'id, 'w, D>> {
-        Some(Member {
-            fetch: self.fetch,
-            row: self.first + at,
-            entity: *self.entities.get(at)?,
-            id: PhantomData,
-        })
+    pub fn next(&mut self) -> Option<Member<'id, 'w, D>> {
+        let entity = *self.entities.get(self.row)?;
+        self.row += 1;
+        Some(Member { fetch: self.fetch, table: self.table, row: self.row - 1, entity, id: PhantomData })
     }
 }
 
@@ -63,6 +63,7 @@ impl<'id, 'w, D: QueryData> Members<'id, 'w, D> {
         let at = self.lease.slots[entity.index()].at;
         Some(Member {
             fetch: self.lease.open(entity, at, filter)?,
+            table: at.table,
             row: at.row.index(),
             entity,
             id: PhantomData,
@@ -80,8 +81,9 @@ impl<'id, 'w, D: QueryData> Members<'id, 'w, D> {
         spans.iter().map(move |span| Run {
             // SAFETY: the span was checked for this lease.
             fetch: unsafe { scope.open::<D>(records, span.table) },
-            first: span.start.index(),
-            entities: span.entities(scope.structure),
+            table: span.table,
+            row: span.start.index(),
+            entities: &scope.structure.table(span.table).entities()[..span.rows(scope.structure).end],
             id: PhantomData,
         })
     }
@@ -100,12 +102,33 @@ impl<'id, 'w, D: QueryData> Members<'id, 'w, D> {
             visit(D::item(written.fetch, written.row), read.map(|read| D::shared(read.fetch, read.row)))
         }
     }
+
+    /// [`visit`](Self::visit) for the next members of a run, as long as they are `wanted` and are not `read`.
+    #[inline(never)]
+    pub fn visit_while(
+        &mut self,
+        run: &mut Run<'id, 'w, D>,
+        wanted: impl Fn(EntityIndex) -> bool,
+        read: Member<'id, 'w, D>,
+        visit: &mut impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
+    ) {
+        let Run { fetch, table, mut row, mut entities, .. } = *run;
+        if read.table == table && (row..entities.len()).contains(&read.row) {
+            entities = &entities[..read.row];
+        }
+        while entities.get(row).is_some_and(|&entity| wanted(entity)) {
+            // SAFETY: the two rows differ, the lease is borrowed mutably, and neither item outlives the call.
+            unsafe { visit(D::item(fetch, row), Some(D::shared(read.fetch, read.row))) };
+            row += 1;
+        }
+        run.row = row;
+    }
 }
 
 impl<'w, D: QueryData> Lease<'w, D> {
     #[inline]
     pub fn with_members<R>(self, work: impl for<'id> FnOnce(Members<'id, 'w, D>) -> R) -> R {
-        work(Members { lease: self, id: PhantomData })
+        work(Members { lease: self, _id: Unique::new() })
     }
 
     /// The table and number of each row, to which the lease is checked to have the right.

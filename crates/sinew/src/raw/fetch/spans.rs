@@ -7,11 +7,12 @@
 use super::state::{MatchedTables, QueryState, TableMatch};
 use crate::raw::bits::{BLOCK, Bits, RowBuffer, low_bits, ones};
 use crate::raw::{EntityIndex, InstructionSet, Location, Row, SparseSet, Structure, Table, TableId};
+use fixedbitset::FixedBitSet;
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
 /// Neighbouring rows of one table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Span {
     pub table: TableId,
     pub(super) start: Row,
@@ -164,6 +165,17 @@ impl RowSink<'_> {
     }
 }
 
+/// It costs the entities, and not the world's `slots`.
+fn all_differ(entities: &[EntityIndex], slots: usize) -> bool {
+    if entities.len() * 512 >= slots {
+        let mut seen = FixedBitSet::with_capacity(slots);
+        return entities.iter().all(|entity| !seen.put(entity.index()));
+    }
+    let mut sorted = entities.to_vec();
+    sorted.sort_unstable();
+    sorted.is_sorted_by(|left, right| left < right)
+}
+
 /// Each of these that takes a structure panics unless the state is current for it.
 impl<P> QueryState<P> {
     /// Every row of every matching table, unless the query goes by row.
@@ -217,16 +229,12 @@ impl<P> QueryState<P> {
         entities: impl Iterator<Item = EntityIndex>,
         keep: impl Fn(EntityIndex, Location) -> bool,
     ) -> Spans<'w> {
-        let spans = self.locate_all(structure, entities, keep);
-        let ascend = |spans: &[Span]| {
-            spans.is_sorted_by(|left, right| (left.table, left.end) <= (right.table, right.start))
-        };
-        if self.tables.writes && !ascend(&spans) {
-            let mut sorted = spans.to_vec();
-            sorted.sort_unstable();
-            assert!(ascend(&sorted), "a query would write an entity twice");
-        }
-        spans
+        let entities: Vec<EntityIndex> = entities.collect();
+        assert!(
+            !self.tables.writes || all_differ(&entities, structure.slots().all().len()),
+            "a query would write an entity twice"
+        );
+        self.locate_all(structure, entities.into_iter(), keep)
     }
 
     fn locate_all<'w>(

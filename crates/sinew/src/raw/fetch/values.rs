@@ -2,7 +2,7 @@
 
 use super::Invariant;
 use crate::entity::Entity;
-use crate::raw::{Component, Mutable, ReaderId, Storage, Structure};
+use crate::raw::{Component, Mutable, ReaderId, Storage, Structure, Unique};
 use std::marker::PhantomData;
 
 /// Reads `T` anywhere.
@@ -45,13 +45,13 @@ impl<'w, T: Component> Values<'w, T> {
 }
 
 /// Writes `T` anywhere.
-pub(crate) struct ValuesMut<'w, T>(Values<'w, T>);
+pub(crate) struct ValuesMut<'w, T>(Values<'w, T>, Unique<T>);
 
 impl<'w, T: Mutable> ValuesMut<'w, T> {
     /// # Safety
     /// Nobody else uses a `T` of this structure during `'w`.
     pub(in crate::raw) unsafe fn new(structure: &'w Structure) -> Self {
-        ValuesMut(Values { structure, component: PhantomData })
+        ValuesMut(Values { structure, component: PhantomData }, Unique::new())
     }
 
     #[inline]

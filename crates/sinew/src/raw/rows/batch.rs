@@ -12,7 +12,7 @@ use crate::raw::{Bundle, Column, EntityIndex, Row, TableId, TypeInfo, types_of};
 use std::ops::Range;
 
 /// The longest chain of prefabs that can be copied column to column.
-pub(crate) const MAX_SOURCES: usize = 6;
+const MAX_SOURCES: usize = 6;
 
 /// Rows that become entities on `commit`, or after a panic when the batch drops.
 struct Batch<'s> {
@@ -85,21 +85,24 @@ impl Structure {
         entities
     }
 
-    /// The table for what an instance inherits from these living prefabs, whose rows it puts in `sources`.
+    /// The table for what an instance inherits from these living prefabs, and their rows.
     #[inline]
-    fn inherited_table(
+    fn inherited_table<'s>(
         &mut self,
-        prefabs: &[EntityIndex],
-        sources: &mut [Location],
+        prefabs: impl Iterator<Item = Option<EntityIndex>>,
+        sources: &'s mut [Location; MAX_SOURCES],
         mut rules: impl Rules,
-    ) -> Option<TableId> {
+    ) -> Option<(TableId, &'s [Location])> {
         let mut table = TableId::NONE;
-        for (&prefab, source) in prefabs.iter().zip(sources) {
-            *source = self.slots.location(prefab);
+        let mut depth = 0;
+        for prefab in prefabs {
+            let source = self.slots.location(prefab.filter(|&prefab| !self.has_sparse_components(prefab))?);
             let Edge::Move(next) = self.inheriting_edge(table, source.table, &mut rules) else { return None };
+            *sources.get_mut(depth)? = source;
+            depth += 1;
             table = next;
         }
-        table.some()
+        Some((table.some()?, &sources[..depth]))
     }
 
     /// The table is the one that these live rows were found to lead to.
@@ -161,17 +164,17 @@ impl Storage {
         Some(batch.commit())
     }
 
-    /// Makes an entity with a clone of each table component that it inherits, from the first of `prefabs` that
-    /// has it. `None` unless that is plain. It panics on more than [`MAX_SOURCES`].
+    /// Makes an entity with a clone of each component that it inherits, from the first of `prefabs` that has it.
+    /// `None` unless that is plain, none is sparse, and the chain is short and has no `None` in it.
     #[inline]
     pub fn try_inherit(
         &mut self,
-        prefabs: &[EntityIndex],
+        prefabs: impl Iterator<Item = Option<EntityIndex>>,
         rules: impl FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach,
     ) -> Option<Entity> {
         let this = &mut self.0;
-        let sources = &mut [NOWHERE; MAX_SOURCES][..prefabs.len()];
-        let id = this.inherited_table(prefabs, sources, rules)?;
+        let sources = &mut [NOWHERE; _];
+        let (id, sources) = this.inherited_table(prefabs, sources, rules)?;
         if !this.tables[id].is_copy {
             return this.clone_rows(id, sources, 1).pop();
         }
@@ -206,12 +209,12 @@ impl Storage {
     /// [`try_inherit`](Self::try_inherit), `count` times.
     pub fn try_inherit_many(
         &mut self,
-        prefabs: &[EntityIndex],
+        prefabs: impl Iterator<Item = Option<EntityIndex>>,
         count: usize,
         rules: impl FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach,
     ) -> Option<Vec<Entity>> {
-        let sources = &mut [NOWHERE; MAX_SOURCES][..prefabs.len()];
-        let id = self.0.inherited_table(prefabs, sources, rules)?;
+        let sources = &mut [NOWHERE; _];
+        let (id, sources) = self.0.inherited_table(prefabs, sources, rules)?;
         Some(self.0.clone_rows(id, sources, count))
     }
 }

@@ -9,13 +9,15 @@ use super::table::Archetype;
 use super::{Location, Slot};
 use crate::entity::Entity;
 
-use crate::raw::{Column, EntityIndex, Pages, Row, TableId};
+use crate::raw::pages::PAGE;
+use crate::raw::{Column, EntityIndex, Pages, Row, TableId, page_rows};
 use std::sync::Arc;
 
 /// Each method takes the builder, so that a panic leaves none that is half changed.
 pub(crate) struct StorageBuilder {
-    /// A slot that nothing fills is retired.
-    slots: Vec<Slot>,
+    /// Pages that nobody shares yet. A slot that nothing fills is retired.
+    slots: Vec<Arc<[Slot]>>,
+    slot_count: usize,
     unfilled: usize,
     free: Vec<EntityIndex>,
     tables: Vec<TableData>,
@@ -24,21 +26,27 @@ pub(crate) struct StorageBuilder {
 
 const UNFILLED: Slot = Slot::free(0);
 
+fn slots_of(handles: &[Entity]) -> Pages<[EntityIndex]> {
+    Pages::build(handles.len(), &mut |rows| handles[rows].iter().map(|handle| handle.slot()).collect())
+}
+
 /// A column of a tag still has a value for each row, which shows that the type has values.
-fn table_data(id: TableId, entities: &[EntityIndex], mut columns: Vec<Column>) -> TableData {
-    assert!(!entities.is_empty() && columns.iter().all(|column| column.len() == entities.len()));
+fn table_data(id: TableId, entities: Pages<[EntityIndex]>, mut columns: Vec<Column>) -> TableData {
+    assert!(entities.len() > 0 && columns.iter().all(|column| column.len() == entities.len()));
     let archetype = Archetype::new(&columns.iter().map(Column::info).collect::<Vec<_>>());
     columns.retain(|column| !column.info().is_tag());
     columns.sort_by_key(|column| archetype.types.iter().position(|&info| info == column.info()));
     let columns = columns.into_iter().map(Column::into_pages).collect();
-    TableData { id, archetype, entities: Pages::from_slice(entities), columns }
+    TableData { id, archetype, entities, columns }
 }
 
 impl StorageBuilder {
     pub fn new(slot_count: usize) -> StorageBuilder {
         assert!(slot_count <= EntityIndex::NONE.index());
+        let page = |page| [UNFILLED; PAGE][..page_rows(page, slot_count).len()].into();
         StorageBuilder {
-            slots: vec![UNFILLED; slot_count],
+            slots: (0..slot_count.div_ceil(PAGE)).map(page).collect(),
+            slot_count,
             unfilled: slot_count,
             free: Vec::new(),
             tables: Vec::new(),
@@ -46,22 +54,30 @@ impl StorageBuilder {
         }
     }
 
-    /// Gives each handle its slot, which must be unfilled, with the location for its position.
-    fn fill(&mut self, handles: &[Entity], location: impl Fn(usize) -> Location) -> Vec<EntityIndex> {
-        let fill = |(at, handle): (usize, &Entity)| {
-            let slot = &mut self.slots[handle.slot().index()];
-            assert!(*slot == UNFILLED && handle.generation() != 0, "a slot is filled once");
-            *slot = Slot { generation: handle.generation(), at: location(at) };
-            self.unfilled -= 1;
-            handle.slot()
-        };
-        handles.iter().enumerate().map(fill).collect()
+    /// Gives each handle its slot, which must be unfilled, with the location for its position. Returns the slots.
+    fn fill(&mut self, handles: &[Entity], location: impl Fn(usize) -> Location) -> Pages<[EntityIndex]> {
+        let entities = slots_of(handles);
+        let mut generations = handles.iter().map(|handle| handle.generation()).enumerate();
+        for neighbours in entities
+            .pages()
+            .flat_map(|page| page.chunk_by(|left, right| left.index() / PAGE == right.index() / PAGE))
+        {
+            let page = Arc::get_mut(&mut self.slots[neighbours[0].index() / PAGE]).expect("the page is new");
+            for (entity, (at, generation)) in neighbours.iter().zip(&mut generations) {
+                let slot = &mut page[entity.index() % PAGE];
+                assert!(slot.generation == 0 && generation != 0, "a slot is filled once");
+                *slot = Slot { generation, at: location(at) };
+            }
+        }
+        self.unfilled -= handles.len();
+        entities
     }
 
-    /// Adds the handles that spawns will get, the next one first.
+    /// Sets the handles that spawns will get, the next one first.
     pub fn free(mut self, handles: &[Entity]) -> Self {
         let free = self.fill(handles, |_| UNFILLED.at);
-        self.free.extend(free.into_iter().rev());
+        self.free.extend(free.iter());
+        self.free.reverse();
         self
     }
 
@@ -70,16 +86,17 @@ impl StorageBuilder {
         assert!(columns.iter().all(|column| !column.info().options.sparse));
         let table = TableId::new(self.tables.len());
         let entities = self.fill(entities, |row| Location { table, row: Row::new(row) });
-        self.tables.push(table_data(table, &entities, columns));
+        self.tables.push(table_data(table, entities, columns));
         self
     }
 
     /// Adds a sparse set of entities that are in tables already.
-    pub fn sparse_set(mut self, entities: &[EntityIndex], column: Column) -> Self {
+    pub fn sparse_set(mut self, entities: &[Entity], column: Column) -> Self {
         assert!(column.info().options.sparse && self.sparse.iter().all(|set| set.info() != column.info()));
+        let entities = slots_of(entities);
         let mut rows = vec![Row::NONE; entities.iter().max().map_or(0, |last| last.index() + 1)];
         for (row, entity) in entities.iter().map(|entity| entity.index()).enumerate() {
-            assert!(self.slots[entity].is_alive() && rows[entity] == Row::NONE);
+            assert!(self.slots[entity / PAGE][entity % PAGE].is_alive() && rows[entity] == Row::NONE);
             rows[entity] = Row::new(row);
         }
         let table = table_data(TableId::NONE, entities, vec![column]);
@@ -92,7 +109,7 @@ impl StorageBuilder {
         resumptions.sort_unstable();
         self.sparse.sort_by_key(|set| set.info().name);
         let slots = SlotsData {
-            slots: Pages::from_slice(&self.slots),
+            slots: Pages::build(self.slot_count, &mut |rows| Arc::clone(&self.slots[rows.start / PAGE])),
             free: Pages::from_slice(&self.free),
             retired: self.unfilled,
             resume_at: Arc::new(resumptions),

@@ -245,6 +245,10 @@ impl Storage {
         restore: &mut Restore,
     ) -> Vec<(TableId, Option<&'d TableData>)> {
         let this = &mut self.0;
+        // Only data that borrows its columns can hold such a type, and a restore would make more of its tags.
+        let mut types =
+            data.tables.iter().chain(data.sparse.iter().map(|set| &set.table)).flat_map(TableData::types);
+        assert!(types.all(|info| info.impls.clone));
         for set in &data.sparse {
             this.make_sparse_set(set.info());
         }

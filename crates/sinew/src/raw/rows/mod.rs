@@ -8,9 +8,10 @@
 //! Nothing here knows of observers, relations or `requires`. These always hold:
 //!
 //! - A living slot names a row, and that row names the slot.
-//! - Each column of a table is as long as the table, and has the table's capacity.
+//! - Each column of a table is as long as the table, and has the table's capacity, as its list of entities does.
 //! - Whenever a column moves, or a table fills or empties, the tables' [`Version`] changes.
-//! - Once there is a snapshot, each write to a slot or to a table's list of entities marks its page.
+//! - Once there is a snapshot, each write to a slot or to a table's list of entities marks its page. Until
+//!   then, those have no base pages.
 
 mod batch;
 #[cfg(feature = "serde")]
@@ -27,7 +28,6 @@ mod tracking;
 mod typed;
 mod view;
 
-pub(crate) use batch::MAX_SOURCES;
 #[cfg(feature = "serde")]
 pub(crate) use builder::StorageBuilder;
 pub(crate) use change_bits::{Change, Interest, ReaderId};
@@ -199,9 +199,16 @@ impl Storage {
     /// It counts as a write.
     #[inline]
     pub fn get_mut<T: Mutable>(&mut self, entity: Entity) -> Option<&mut T> {
-        let (value, table, row) = self.find::<T>(entity)?;
-        let table = if T::SPARSE { TableId::NONE } else { table.id() };
-        self.0.holder_mut(T::type_index(), table)?.note_write_mut(T::type_index(), row);
+        let at = self.slots.locate(entity)?;
+        let (table, row) = if T::SPARSE {
+            let set = self.0.sparse.get_mut(T::type_index())?;
+            let row = set.row(entity.slot())?;
+            (&mut set.table, row)
+        } else {
+            (&mut self.0.tables[at.table], at.row)
+        };
+        let value = table.first_value::<T>()?.wrapping_add(row.index());
+        table.note_write_mut(T::type_index(), row);
         // SAFETY: a living entity's row holds a live `T`, and `self` is borrowed mutably.
         Some(unsafe { &mut *value })
     }

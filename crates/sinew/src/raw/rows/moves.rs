@@ -27,7 +27,7 @@ impl Table {
     ///
     /// # Safety
     /// As for `add_row`, and there is room for a slot.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn add_entity(&mut self, slots: &mut Slots) -> (EntityIndex, u32) {
         let row = self.len();
         let (entity, generation) = slots.allocate(Location { table: self.id, row: Row::new(row) });

@@ -110,7 +110,7 @@ impl Slots {
     }
 
     /// Gives the slot and its generation.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allocate(&mut self, at: Location) -> (EntityIndex, u32) {
         if let Some(entity) = self.free.pop() {
             let slot = self.slots.at_mut(entity.index());

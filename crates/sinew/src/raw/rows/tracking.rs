@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 /// Hears of lost components: of all that are [followed](Storage::follow_departures), and perhaps of others.
-/// It is told once the rows are whole again, and before the value drops.
+/// It is told before the value drops, and only while every invariant stands.
 pub(crate) trait Departures {
     fn note(&mut self, entity: Entity, component: TypeIndex);
 }

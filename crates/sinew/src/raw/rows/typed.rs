@@ -26,11 +26,11 @@ pub(super) struct Columns {
 
 impl Columns {
     /// `table` has a column for each of the bundle's types that needs one.
-    #[inline]
+    #[inline(always)]
     pub fn of<B: Bundle>(table: &Table) -> Columns {
         struct Find<'a>(&'a Table, Columns);
         impl Visitor for Find<'_> {
-            #[inline]
+            #[inline(always)]
             fn visit<T: Component>(&mut self) {
                 if !T::SPARSE && !is_tag::<T>() {
                     let Find(table, columns) = self;
@@ -48,8 +48,8 @@ impl Columns {
     /// Writes a bundle to a row, without counting it as live. It runs no user code.
     ///
     /// # Safety
-    /// These are the current columns of `B`, and `row` is spare room in them. Each of the bundle's sparse
-    /// types has its set, and the entity is alive.
+    /// These are the current columns of `B`, and `row` is spare room in them. If the bundle has sparse
+    /// types, each has its set and the entity is alive.
     #[inline]
     pub unsafe fn write<B: Bundle>(
         self,

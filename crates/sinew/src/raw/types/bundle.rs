@@ -68,7 +68,7 @@ unsafe impl<T: Component> Bundle for T {
     fn lone_sparse() -> Option<TypeIndex> {
         T::SPARSE.then(T::type_index)
     }
-    #[inline]
+    #[inline(always)]
     fn visit(visitor: &mut impl Visitor) {
         visitor.visit::<T>();
     }
@@ -92,7 +92,7 @@ macro_rules! tuple_bundle {
                 let parts: &[Option<TypeIndex>] = &[$($ty::lone_sparse()),*];
                 if let [only] = parts { *only } else { None }
             }
-            #[inline]
+            #[inline(always)]
             fn visit(visitor: &mut impl Visitor) {
                 $($ty::visit(visitor);)*
             }

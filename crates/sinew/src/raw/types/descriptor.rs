@@ -144,8 +144,11 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
 
     #[cfg(feature = "serde")]
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault> {
-        self.deserialize.expect("the type was checked to be Deserialize")(from)
-            .map(|value| column.push(value))
+        self.deserialize.expect("the type was checked to be Deserialize")(
+            from,
+            column,
+            std::marker::PhantomData,
+        )
     }
 }
 
@@ -189,9 +192,9 @@ pub unsafe fn generic_info<T: Send + Sync + 'static>(
     kind: Kind,
     describe: fn() -> Descriptor<T>,
 ) -> &'static TypeInfo {
-    static KNOWN: RwLock<FxHashMap<(TypeId, Kind), &'static TypeInfo>> =
+    static KNOWN: RwLock<FxHashMap<(TypeId, u8), &'static TypeInfo>> =
         RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
-    let key = (TypeId::of::<T>(), kind);
+    let key = (TypeId::of::<T>(), kind as u8);
     if let Some(info) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
         return info;
     }

@@ -92,7 +92,7 @@ pub unsafe trait Relation: Send + Sync + Sized + 'static {
 /// A relation whose links form trees: one that is both `exclusive` and `acyclic`.
 ///
 /// # Safety
-/// Only the derive may implement it: `cascade` relies on no entity being its own ancestor.
+/// Only the derive may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not form trees",
     note = "derive `Relation` for it with `#[relation(exclusive, acyclic)]`"

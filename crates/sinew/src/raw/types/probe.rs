@@ -90,11 +90,14 @@ pub use with_serde::*;
 mod with_serde {
     use super::Probe;
     use crate::codec::{Decoder, Encoder, fault::Fault};
-    use serde_core::Serialize;
-    use serde_core::de::DeserializeOwned;
+    use crate::raw::Column;
+    use serde::Serialize;
+    use serde::de::DeserializeOwned;
+    use std::marker::PhantomData;
 
     pub type SerializeFn<T> = fn(&T, &mut Encoder) -> Result<(), Fault>;
-    pub type DeserializeFn<T> = fn(&mut Decoder<'_>) -> Result<T, Fault>;
+    /// Appends a `T` to the column.
+    pub type DeserializeFn<T> = fn(&mut Decoder<'_>, &mut Column, PhantomData<T>) -> Result<(), Fault>;
 
     pub trait Serde: Serialize + DeserializeOwned {}
     impl<T: Serialize + DeserializeOwned> Serde for T {}
@@ -105,9 +108,9 @@ mod with_serde {
         }
     }
 
-    impl<T: DeserializeOwned> Probe<T> {
+    impl<T: DeserializeOwned + 'static> Probe<T> {
         pub fn deserialize_fn() -> Option<DeserializeFn<T>> {
-            Some(|from| T::deserialize(from))
+            Some(|from, column, _| T::deserialize(from).map(|value| column.push(value)))
         }
     }
 }

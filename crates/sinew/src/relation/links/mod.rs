@@ -125,7 +125,7 @@ impl Links {
     }
 
     /// Adds a link at the end of both lists. The caller has just pushed its value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attach(&mut self, source: EntityIndex, target: EntityIndex) {
         let link = LinkId::new(self.pool.len());
         let ends = ByEnd([source, target]);
@@ -185,7 +185,7 @@ impl Links {
     }
 
     /// Removes a link in constant time. The caller then swap-removes the same row of `values`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn detach(&mut self, at: LinkId) {
         let last = LinkId::new(self.pool.len() - 1);
         let mut lists = self.lists();

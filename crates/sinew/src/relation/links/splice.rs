@@ -37,7 +37,7 @@ impl Lists<'_> {
     }
 
     /// Points the ends of `owner`'s list at a link that is yet to be written. Returns its next and its previous.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, link: LinkId, owner: EntityIndex, end: End) -> (LinkId, LinkId) {
         let Some(first) = self.head(owner, end).some() else {
             *self.head_mut(owner, end) = link;
@@ -48,7 +48,7 @@ impl Lists<'_> {
         (first, last)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn splice_out(&mut self, at: LinkId, link: Link, end: End) {
         let owner = link.ends[end];
         let next = link.next[end];
@@ -79,7 +79,7 @@ impl Lists<'_> {
     }
 
     /// Moves a link to another position, along with all that points at it. Returns its ends.
-    #[inline]
+    #[inline(always)]
     pub fn relocate(&mut self, old: LinkId, new: LinkId) -> ByEnd<EntityIndex> {
         let mut link = self.link(old);
         for end in [End::Source, End::Target] {

@@ -74,6 +74,18 @@ impl Forest<'_> {
         let target = self.pool.get(heads[End::Source].index()).map(|link| link.ends[End::Target]);
         (target, heads[End::Target] != LinkId::NONE)
     }
+
+    /// Whether the entity is a child of `parent`, with none of its own.
+    #[inline]
+    pub fn is_leaf_of(self, entity: EntityIndex, parent: EntityIndex) -> bool {
+        self.heads.get(entity.index()).is_some_and(|heads| {
+            heads[End::Target] == LinkId::NONE
+                && self
+                    .pool
+                    .get(heads[End::Source].index())
+                    .is_some_and(|link| link.ends[End::Target] == parent)
+        })
+    }
 }
 
 impl Links {

@@ -3,53 +3,33 @@
 use super::template::{Part, inherited, parts_of, values_to_copy};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Approach, DynamicBundle, EntityIndex, MAX_SOURCES, Relation, Storage, Table, TypeInfo};
-use crate::relation::End;
+use crate::raw::{DynamicBundle, EntityIndex, Relation};
 use crate::relation::edit::{adopt_into_scope, attach, links_of, place};
+use crate::relation::{End, LinkStore, Scopes};
 use crate::types::{ChildOf, IsA};
 use crate::world::World;
 use crate::world::edit::{Rules, complete};
 use rustc_hash::FxHashMap;
 
-/// Is asked by the storage whether an instance with these components is nothing more than them.
-type Plain<'a> = &'a mut dyn FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach;
-
-/// Has `copy` clone the prefab's chain column to column, if that is short and has only table components and no
-/// children.
+/// The prefab and its bases, with `None` for one whose instances need a place in a tree.
 #[inline]
-fn directly<T>(
-    world: &mut World,
+fn childless_chain<'w>(
+    links: &'w LinkStore,
+    scopes: &Scopes,
     prefab: EntityIndex,
-    copy: impl FnOnce(&mut Storage, &[EntityIndex], Plain<'_>) -> Option<T>,
-) -> Option<T> {
-    if world.scopes.parent().is_some() {
-        return None;
-    }
-    let mut chain = [prefab; MAX_SOURCES];
-    let mut depth = 0;
-    let children = world.links.get(ChildOf::type_index());
-    for base in world.links.lineage(prefab) {
-        if children.is_some_and(|links| links.first(base, End::Target).is_some())
-            || world.storage.has_sparse_components(base)
-        {
-            return None;
-        }
-        *chain.get_mut(depth)? = base;
-        depth += 1;
-    }
-    let (storage, rules) = Rules::split(world);
-    copy(storage, &chain[..depth], &mut |_, types| {
-        if rules.is_plain(None, types) && rules.is_plain(None, &[IsA::info()]) {
-            Approach::Plain
-        } else {
-            Approach::General
-        }
-    })
+) -> impl Iterator<Item = Option<EntityIndex>> + use<'w> {
+    let is_scoped = scopes.parent().is_some();
+    let has_children =
+        |base| links.get(ChildOf::type_index()).is_some_and(|links| links.first(base, End::Target).is_some());
+    links.lineage(prefab).map(move |base| (!is_scoped && !has_children(base)).then_some(base))
 }
 
+/// A prefab of plain table components and no children is cloned column to column.
 #[inline]
 pub(super) fn instance(world: &mut World, prefab: Entity) -> Result<Entity, Error> {
-    match directly(world, world.living(prefab)?, |storage, chain, plain| storage.try_inherit(chain, plain)) {
+    let chain = childless_chain(&world.links, &world.scopes, world.living(prefab)?);
+    let rules = Rules::new(&mut world.registry, &world.observers);
+    match world.storage.try_inherit(chain, move |_, types| rules.inheriting(types)) {
         Some(instance) => {
             attach(world, instance.slot(), IsA, prefab.slot());
             Ok(instance)
@@ -59,9 +39,10 @@ pub(super) fn instance(world: &mut World, prefab: Entity) -> Result<Entity, Erro
 }
 
 pub(super) fn instances(world: &mut World, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-    let copy =
-        |storage: &mut Storage, chain: &[_], plain: Plain<'_>| storage.try_inherit_many(chain, count, plain);
-    let Some(instances) = directly(world, world.living(prefab)?, copy) else {
+    let chain = childless_chain(&world.links, &world.scopes, world.living(prefab)?);
+    let rules = Rules::new(&mut world.registry, &world.observers);
+    let Some(instances) = world.storage.try_inherit_many(chain, count, |_, types| rules.inheriting(types))
+    else {
         return instances_of_parts(world, prefab, count);
     };
     let links = links_of(world, IsA::info());

@@ -126,7 +126,7 @@ fn add_sparse_sets(
         let mut entities = Vec::new();
         let mut column = Column::new(parts[0].0.info);
         for &(known, table, values) in parts {
-            entities.extend(table.entities.iter().map(|entity| entity.slot()));
+            entities.extend_from_slice(&table.entities);
             read_column(known, table, values, &mut column)?;
         }
         storage = storage.sparse_set(&entities, column);

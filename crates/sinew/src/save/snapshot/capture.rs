@@ -42,24 +42,26 @@ fn encode<'a>(
 }
 
 pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
-    let from = FrozenRows(&data.storage);
+    // Each store is named, so that a new one does not compile until it is saved.
+    let SnapshotData { storage, links, names, resources, changes } = data;
+    let from = FrozenRows(storage);
     let mut to = Contents::default();
     for info in data.types().filter(|info| info.version != 1 || info.impls.fieldless) {
         let plain = SavedType::new(info.kind, info.name);
         to.declared.push(SavedType { version: info.version, is_tag: info.impls.fieldless, ..plain });
     }
     from.slots(&mut to);
-    to.tables = kept(data.storage.tables().iter().map(|table| from.table(table)))?;
-    to.sparse_sets = kept(data.storage.sparse_sets().iter().map(|set| from.table(set.table())))?;
-    to.names = data.names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
-    to.relations = kept(data.links.iter().map(|links| from.relation(links.view())))?;
-    for (info, value) in &data.resources.0 {
+    to.tables = kept(storage.tables().iter().map(|table| from.table(table)))?;
+    to.sparse_sets = kept(storage.sparse_sets().iter().map(|set| from.table(set.table())))?;
+    to.names = names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
+    to.relations = kept(links.iter().map(|links| from.relation(links.view())))?;
+    for (info, value) in &resources.0 {
         let value = encode(info, 1, value.values(), &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
     }
-    to.events = kept(data.changes.events.iter().map(queue))?;
-    to.removals = kept(data.changes.removals.iter().map(queue))?;
-    to.changes = data.changes.records.iter().map(|record| from.changes(record)).collect();
+    to.events = kept(changes.events.iter().map(queue))?;
+    to.removals = kept(changes.removals.iter().map(queue))?;
+    to.changes = changes.records.iter().map(|record| from.changes(record)).collect();
     Ok(to.arrange()?)
 }
 

@@ -82,20 +82,24 @@ type Whole<Data, F, Params> = (Query<'static, Data, F>, Params);
 impl<Marker, Func: EachFn<Marker>, F: QueryFilter> IntoSystem<(OfTerms, Marker)> for Each<Func, F> {
     fn build(self) -> Built {
         let function = self.function;
-        Built::function::<Whole<Func::Data, F, Func::Params>>(type_name::<Func>(), move |mut whole| {
-            // The query is used where it lies: moving it out costs a small system a third of its time.
-            let query = &mut whole.0;
-            let mut params = whole.1;
-            let function = &function;
-            let has_work = query.has_tables();
-            if has_work {
-                query.for_each(
-                    #[inline(always)]
-                    move |data| function.call(data, &mut params),
-                );
-            }
-            Ok(has_work)
-        })
+        Built::function::<Whole<Func::Data, F, Func::Params>>(
+            type_name::<Func>(),
+            #[inline(always)]
+            move |mut whole| {
+                // The query is used where it lies: moving it out costs a small system a third of its time.
+                let query = &mut whole.0;
+                let mut params = whole.1;
+                let function = &function;
+                let has_work = query.has_tables();
+                if has_work {
+                    query.for_each(
+                        #[inline(always)]
+                        move |data| function.call(data, &mut params),
+                    );
+                }
+                Ok(has_work)
+            },
+        )
     }
 }
 
@@ -106,18 +110,22 @@ where
 {
     fn build(self) -> Built {
         let function = self.function;
-        Built::function::<Whole<Func::Data, F, Func::Params>>(type_name::<Func>(), move |mut whole| {
-            let query = &mut whole.0;
-            let params = whole.1;
-            let function = &function;
-            let has_work = query.has_tables();
-            if has_work {
-                query.par_for_each(
-                    #[inline(always)]
-                    move |data| function.call(data, &mut params.share()),
-                );
-            }
-            Ok(has_work)
-        })
+        Built::function::<Whole<Func::Data, F, Func::Params>>(
+            type_name::<Func>(),
+            #[inline(always)]
+            move |mut whole| {
+                let query = &mut whole.0;
+                let params = whole.1;
+                let function = &function;
+                let has_work = query.has_tables();
+                if has_work {
+                    query.par_for_each(
+                        #[inline(always)]
+                        move |data| function.call(data, &mut params.share()),
+                    );
+                }
+                Ok(has_work)
+            },
+        )
     }
 }
