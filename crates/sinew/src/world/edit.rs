@@ -11,15 +11,16 @@
 //! [`Rules`] chooses, once for each bundle type and table.
 
 use super::World;
+use super::requirements::requirements;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::observer::Observers;
 use crate::raw::{
-    Approach, Bundle, Component, DynamicBundle, EntityIndex, InsertPlan, Relation, Requirement, Storage,
-    Table, TypeInfo, TypeList, types_of,
+    Approach, Bundle, DynamicBundle, EntityIndex, InsertPlan, Relation, Storage, Table, TypeInfo, TypeList,
+    types_of,
 };
 use crate::relation::adopt_into_scope;
-use crate::types::{IsA, Prefab, Registry};
+use crate::types::{IsA, Registry};
 
 /// What decides the path of an operation. When its answers change, the storage must forget its edges.
 pub(crate) struct Rules<'w> {
@@ -73,35 +74,6 @@ impl<'w> Rules<'w> {
             Approach::Plain
         }
     }
-}
-
-/// Adds to `types` what they require, and gives those requirements. It leaves out what they or the entity
-/// (which keeps `kept`) have, or have a rival of from the same `one_of` set. A prefab gets nothing, since a
-/// default would hide the value of its base; its instances do.
-fn requirements(
-    registry: &mut Registry,
-    types: &mut TypeList,
-    kept: &[&'static TypeInfo],
-) -> Vec<&'static Requirement> {
-    let is_prefab = types.contains(&Prefab::info()) || kept.contains(&Prefab::info());
-    let mut requirements = Vec::new();
-    let mut next = 0;
-    while let Some(&info) = types.get(next) {
-        if let Some(rival) = types.iter().find(|other| other.excludes(info)) {
-            panic!("a bundle holds {} and {}, which exclude each other; keep one", info.name, rival.name);
-        }
-        for required in info.options.requires.iter().filter(|_| !is_prefab) {
-            let wanted = (required.info)();
-            let stands_in = |held: &&TypeInfo| *held == wanted || held.excludes(wanted);
-            if !types.iter().any(stands_in) && !kept.iter().any(stands_in) {
-                registry.add(wanted);
-                types.push(wanted);
-                requirements.push(required);
-            }
-        }
-        next += 1;
-    }
-    requirements
 }
 
 /// Adds to the bundle what its components require, for a new entity or for a living one.

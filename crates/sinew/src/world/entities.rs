@@ -6,7 +6,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
 use crate::query::StaticFilter;
-use crate::raw::{Bundle, Component, Mutable};
+use crate::raw::{Bundle, Component, Mutable, types_of};
 use crate::types::Disabled;
 
 impl World {
@@ -90,7 +90,7 @@ impl World {
     }
 
     /// Takes components off an entity. Of a bundle, it removes whichever the entity has, and returns
-    /// them only if it had them all. `None` also for a dead entity.
+    /// them only if it had them all. `None` also for a dead entity. For all or nothing, use [`take`](Self::take).
     ///
     /// ```
     /// # use sinew::prelude::*;
@@ -109,6 +109,25 @@ impl World {
         let removed =
             self.storage.try_remove(index, move |_, types| rules.removing(types), &mut self.changes);
         removed.unwrap_or_else(|| edit::remove(self, entity))
+    }
+
+    /// Like [`remove`](Self::remove), but an entity that lacks part of the bundle keeps the rest.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component)]
+    /// struct Bow;
+    /// #[derive(Component)]
+    /// struct Arrow;
+    ///
+    /// let mut world = World::new();
+    /// let archer = world.spawn(Bow);
+    /// assert!(world.take::<(Bow, Arrow)>(archer).is_none() && world.has::<Bow>(archer));
+    /// ```
+    pub fn take<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        let index = self.storage.slots().index_of(entity)?;
+        let has_all = types_of(B::visit).iter().all(|info| self.storage.holds(index, info));
+        if has_all { self.remove(entity) } else { None }
     }
 
     /// Removes and drops the component with this [stable name](crate::stable_name), and says whether the entity had it.

@@ -6,6 +6,7 @@
 mod despawn;
 pub(crate) mod edit;
 mod entities;
+mod requirements;
 mod resources;
 
 pub(crate) use resources::{Resources, ResourcesData};

@@ -86,3 +86,66 @@ fn a_panic_in_a_required_value_changes_nothing() {
     assert_mentions(panic_message(|| world.insert(entity, Doomed(census.token()))), &["no value"]);
     assert_eq!((world.len(), world.components(entity), census.alive()), (1, vec!["C"], 0));
 }
+
+mod whose_value {
+    use super::*;
+
+    macro_rules! requiring {
+        ($($name:ident $required:tt;)*) => {$(
+            #[derive(Component, Clone, Default)]
+            #[component(requires $required)]
+            struct $name;
+        )*};
+    }
+    requiring! {
+        One(A = A(1));
+        Two(A = A(2), One);
+        TwoLast(One, A = A(2));
+        AboveTwo(Two, One);
+        FarAboveTwo(AboveTwo, One);
+        OneFirst(One, Two);
+        AboveOneFirst(OneFirst, Two, One);
+        Deep(FarAboveTwo, Three);
+        Three(A = A(3));
+        Round(Trip, Three);
+        Trip(Round, Two);
+    }
+
+    /// What `A` is after the bundle came by each way that there is.
+    #[track_caller]
+    fn required_by(bundle: impl Bundle + Clone) -> i32 {
+        #[derive(Component, Clone)]
+        #[component(one_of = "forces the general path")]
+        struct Rival;
+
+        let (mut world, [inserted, general, commanded]) = world_of();
+        let spawned = world.spawn(bundle.clone());
+        world.insert(inserted, bundle.clone()).unwrap();
+        world.insert(general, (bundle.clone(), Rival)).unwrap();
+        let mut buffer = CommandBuffer::new();
+        Commands::new(&mut buffer).insert(commanded, bundle);
+        assert!(buffer.apply(&mut world).is_clean());
+        let values = [spawned, inserted, general, commanded].map(|entity| world.get::<A>(entity).unwrap().0);
+        assert_eq!(values, [values[0]; 4]);
+        values[0]
+    }
+
+    #[test]
+    fn a_direct_requirement_wins_wherever_it_is_declared() {
+        assert_eq!([required_by(Two), required_by(TwoLast), required_by((FarAboveTwo, One))], [2, 2, 1]);
+        assert_eq!(required_by((Two, A(9))), 9);
+    }
+
+    #[test]
+    fn then_the_first_found_depth_first_does() {
+        assert_eq!([required_by(AboveTwo), required_by(FarAboveTwo), required_by(Deep)], [2; 3]);
+        assert_eq!([required_by(OneFirst), required_by(AboveOneFirst)], [1; 2]);
+        assert_eq!([required_by((One, Three)), required_by((Three, One))], [1, 3]);
+        assert_eq!([required_by((Deep, OneFirst)), required_by((OneFirst, Deep))], [2, 1]);
+    }
+
+    #[test]
+    fn a_circle_is_followed_once() {
+        assert_eq!([required_by(Round), required_by(Trip)], [2, 3]);
+    }
+}

@@ -312,3 +312,17 @@ fn ids_and_order_do_not_depend_on_what_is_recorded() {
         );
     });
 }
+
+#[test]
+fn take_removes_the_whole_bundle_or_none_of_it() -> Result<(), Error> {
+    let mut world = World::new();
+    let entity = world.spawn((A(1), Sparse(2), Tag));
+    assert_eq!(world.take::<(A, B)>(entity), None);
+    assert_eq!(world.take::<(Sparse, SparseTag)>(entity), None);
+    assert_eq!(world.take::<(Tag, (Sparse, A))>(entity), Some((Tag, (Sparse(2), A(1)))));
+    assert!(!world.has::<A>(entity) && !world.has::<Sparse>(entity) && !world.has::<Tag>(entity));
+    world.despawn(entity)?;
+    world.spawn(A(3));
+    assert_eq!(world.take::<A>(entity), None);
+    Ok(())
+}

@@ -19,7 +19,7 @@ use info::TypeInfo;
 /// | `immutable` | Only `insert` changes it, so observers see every change. |
 /// | `transient` | Sparse, left out of snapshots and saves, and dropped by `restore` and `load`. |
 /// | `no_inherit` | Stays on a prefab: instances get no copy. |
-/// | `requires(A, B = value)` | Inserting it adds these where missing, from `Default` or the value; on a prefab, to its instances. |
+/// | `requires(A, B = value)` | Inserting it adds these where missing, from `Default` or the value; on a prefab, to its instances. A direct requirement's value wins, then the first found depth first. |
 /// | `one_of = "set"` | Inserting it removes any other component of the same set. |
 /// | `name = "..."` | The stable name in saves and in the order of tables. The default is the bare name. |
 /// | `version = 2` | The version of its saved form, from 1. |
