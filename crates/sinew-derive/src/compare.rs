@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Attribute, Data, DeriveInput, Fields};
 
-/// A closure that tells whether two values are the same, or `None` if it cannot tell.
+/// A closure that tells whether two values are the same, or `None` if it cannot tell. Its last argument says
+/// whether their `Debug` text may decide.
 pub fn same_fn(input: &DeriveInput) -> TokenStream {
     let whole = compare(&quote!(Self), &quote!(left), &quote!(right));
     let arms: Vec<TokenStream> = match &input.data {
@@ -15,10 +16,10 @@ pub fn same_fn(input: &DeriveInput) -> TokenStream {
                 arm(quote!(Self::#name), &variant.fields)
             })
             .collect(),
-        _ => return quote!(|left, right| #whole),
+        _ => return quote!(|left, right, __by_text| #whole),
     };
     quote! {
-        |left, right| {
+        |left, right, __by_text| {
             #[allow(unreachable_patterns)]
             let by_field = match (left, right) {
                 #(#arms)*
@@ -44,7 +45,7 @@ fn arm(path: TokenStream, fields: &Fields) -> TokenStream {
 
 fn compare(ty: &impl ToTokens, left: &impl ToTokens, right: &impl ToTokens) -> TokenStream {
     let probe = quote!(::sinew::__derive::Probe::<#ty>);
-    quote!(::sinew::__derive::same(#left, #right, #probe::eq_fn(), #probe::debug_fn()))
+    quote!(::sinew::__derive::same(#left, #right, #probe::eq_fn(), #probe::debug_fn().filter(|_| __by_text)))
 }
 
 /// The fields of a packed struct cannot be borrowed.

@@ -55,9 +55,10 @@ impl<'a> ValueRef<'a> {
         self.downcast().expect("a value of this type")
     }
 
-    /// False also where the type offers no way to tell.
-    pub fn same_as(self, other: ValueRef<'_>) -> bool {
-        self.info == other.info && self.info.functions.same(self, other)
+    /// Compares two values of one type field by field, with `PartialEq` or, if `by_text`, else by their `Debug` text.
+    /// `None` where that cannot tell.
+    pub fn same_as(self, other: ValueRef<'_>, by_text: bool) -> Option<bool> {
+        self.info.functions.same(self, other, by_text)
     }
 
     /// Panics if the type is not `Clone`.

@@ -171,8 +171,9 @@ impl Store for Names {
 
     fn compare(before: &NamesData, after: &NamesData, comparison: &mut Comparison<'_>) {
         for entity in after.0.differing_rows(&before.0).map(EntityIndex::new) {
-            comparison
-                .note(entity, Aspect::Name, [before.get(entity), after.get(entity)], |old, new| old == new);
+            comparison.note(entity, Aspect::Name, [before.get(entity), after.get(entity)], |_, old, new| {
+                old == new
+            });
         }
     }
 }

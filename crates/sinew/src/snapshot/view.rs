@@ -109,9 +109,11 @@ impl Snapshot {
     /// What differs from this snapshot to a `later` one (which may as well be earlier, or of another
     /// world). It costs the pages that the two do not share.
     ///
-    /// Values are compared field by field, with `PartialEq` or else by their `Debug` text. One with a field
-    /// that has neither may count as changed whenever its page was written. The order of rows and of siblings,
-    /// events and what readers have seen are not compared.
+    /// A value with `Serialize` differs if the checksum sees it differ, as from 0.0 to -0.0, or if a field's
+    /// `PartialEq` says so. Any other is compared field by field, with `PartialEq` or else by its `Debug` text; with
+    /// a field that has neither, it may count as changed whenever its page was written.
+    ///
+    /// The order of rows and of siblings, free slots, events and what readers have seen are not compared.
     #[must_use]
     pub fn diff(&self, later: &Snapshot) -> Diff {
         self.0.diff(&later.0)

@@ -3,6 +3,7 @@
 //! A renderer or a debugger wants to know what a rewind or a frame changed. Each store notes its own differences in
 //! a [`Comparison`], skipping the pages that the snapshots share, and the notes are then sorted into a [`Diff`].
 
+use super::equality::Equality;
 use crate::entity::Entity;
 use crate::raw::{EntityIndex, StorageView, TypeInfo};
 use std::fmt;
@@ -128,6 +129,7 @@ impl fmt::Display for Diff {
 pub(crate) struct Comparison<'a> {
     pub before: StorageView<'a>,
     pub after: StorageView<'a>,
+    pub equality: Equality,
     diff: Diff,
 }
 
@@ -158,7 +160,7 @@ fn difference<T>(
 
 impl<'a> Comparison<'a> {
     pub fn new(before: StorageView<'a>, after: StorageView<'a>) -> Self {
-        Comparison { before, after, diff: Diff::default() }
+        Comparison { before, after, equality: Equality::new(), diff: Diff::default() }
     }
 
     /// Whoever lives in this slot in both snapshots.
@@ -178,10 +180,11 @@ impl<'a> Comparison<'a> {
         entity: EntityIndex,
         aspect: Aspect,
         values: [Option<T>; 2],
-        same: impl FnOnce(T, T) -> bool,
+        same: impl FnOnce(&mut Equality, T, T) -> bool,
     ) {
         if let Some(entity) = self.survivor(entity) {
-            self.diff.changed.extend(difference(aspect, values, same).map(|difference| (entity, difference)));
+            let difference = difference(aspect, values, |old, new| same(&mut self.equality, old, new));
+            self.diff.changed.extend(difference.map(|difference| (entity, difference)));
         }
     }
 
@@ -189,8 +192,9 @@ impl<'a> Comparison<'a> {
         &mut self,
         info: &TypeInfo,
         values: [Option<T>; 2],
-        same: impl FnOnce(T, T) -> bool,
+        same: impl FnOnce(&mut Equality, T, T) -> bool,
     ) {
+        let same = |old, new| same(&mut self.equality, old, new);
         self.diff.resources.extend(difference(Aspect::Resource(info.name), values, same));
     }
 

@@ -6,6 +6,7 @@
 //! stores once, in a way that stops compiling when `World` gains a field.
 
 mod diff;
+mod equality;
 #[cfg(feature = "serde")]
 mod hasher;
 mod rows;

@@ -2,9 +2,10 @@
 
 #[cfg(feature = "serde")]
 use super::Hasher;
+use super::equality::Equality;
 use super::{Aspect, Comparison, Store, either};
 use crate::error::Error;
-use crate::raw::{Capture, EntityIndex, Pages, Restore, Storage, StorageData, TableData, TypeInfo, ValueRef};
+use crate::raw::{Capture, EntityIndex, Pages, Restore, Storage, StorageData, TableData, TypeInfo};
 use crate::world::World;
 
 impl Store for Storage {
@@ -88,7 +89,7 @@ fn hash_table(table: &TableData, hasher: &mut Hasher) -> Result<(), Error> {
 
 fn compare_component(entity: EntityIndex, info: &'static TypeInfo, comparison: &mut Comparison<'_>) {
     let values = [comparison.before, comparison.after].map(|rows| rows.value(entity, info));
-    comparison.note(entity, Aspect::Component(info.name), values, ValueRef::same_as);
+    comparison.note(entity, Aspect::Component(info.name), values, Equality::same);
 }
 
 /// Finds who was spawned, despawned, or moved to another table.
@@ -113,7 +114,10 @@ fn compare_values(before: Option<&TableData>, after: &TableData, comparison: &mu
             let Some(&entity) = after.entities().get(row) else { continue };
             let is_in_place = before.and_then(|before| before.entities().get(row)) == Some(&entity);
             if !(is_in_place
-                && old.value(row).zip(column.value(row)).is_some_and(|(old, new)| old.same_as(new)))
+                && old
+                    .value(row)
+                    .zip(column.value(row))
+                    .is_some_and(|(old, new)| comparison.equality.same(old, new)))
             {
                 compare_component(entity, info, comparison);
             }

@@ -74,9 +74,9 @@ impl Store for Resources {
 
     fn compare(before: &ResourcesData, after: &ResourcesData, comparison: &mut Comparison<'_>) {
         for info in either([&before.0, &after.0], |resource| resource.0) {
-            comparison.note_resource(info, [before.get(info), after.get(info)], |old, new| {
+            comparison.note_resource(info, [before.get(info), after.get(info)], |equality, old, new| {
                 new.unshared_rows(old).is_empty()
-                    || old.value(0).zip(new.value(0)).is_some_and(|(old, new)| old.same_as(new))
+                    || old.value(0).zip(new.value(0)).is_some_and(|(old, new)| equality.same(old, new))
             });
         }
     }

@@ -26,7 +26,7 @@ pub struct Descriptor<T> {
 }
 
 struct Typed<T> {
-    same: fn(&T, &T) -> Option<bool>,
+    same: fn(&T, &T, bool) -> Option<bool>,
     clone: Option<fn(&T) -> T>,
     debug: Option<DebugFn<T>>,
     fieldless: Option<fn() -> T>,
@@ -45,7 +45,7 @@ macro_rules! flags {
 
 #[allow(missing_docs)]
 impl<T: Send + Sync + 'static> Descriptor<T> {
-    pub fn new(kind: Kind, name: &'static str, same: fn(&T, &T) -> Option<bool>) -> Self {
+    pub fn new(kind: Kind, name: &'static str, same: fn(&T, &T, bool) -> Option<bool>) -> Self {
         let functions =
             Typed { same, clone: None, debug: None, fieldless: None, serialize: None, deserialize: None };
         Descriptor { kind, name, version: 1, is_copy: false, options: Options::default(), functions }
@@ -129,8 +129,8 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
         Some(self.debug?(value.expect(), f))
     }
 
-    fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>) -> bool {
-        (self.same)(value.expect(), other.expect()) == Some(true)
+    fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>, by_text: bool) -> Option<bool> {
+        (self.same)(value.expect(), other.expect(), by_text)
     }
 
     fn push_fieldless(&self, column: &mut Column) {

@@ -57,7 +57,7 @@ pub(crate) trait Functions: Send + Sync {
     fn debug(&self, value: ValueRef<'_>, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result>;
 
     /// False also where the type offers no way to tell.
-    fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>) -> bool;
+    fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>, by_text: bool) -> Option<bool>;
 
     /// Appends the one value of a struct without fields.
     fn push_fieldless(&self, column: &mut Column);

@@ -146,11 +146,12 @@ impl Store for LinkStore {
                     let mut list = links.view().values(source, End::Source).peekable();
                     list.peek().is_some().then_some(list)
                 });
-                comparison.note(source, Aspect::Relation(info.name), lists, |mut old, mut new| {
+                comparison.note(source, Aspect::Relation(info.name), lists, |equality, mut old, mut new| {
                     old.all(|then| {
                         let now = new.next();
                         now.is_some_and(|now| {
-                            rows_before.entity(then.0) == rows_after.entity(now.0) && then.1.same_as(now.1)
+                            rows_before.entity(then.0) == rows_after.entity(now.0)
+                                && equality.same(then.1, now.1)
                         })
                     }) && new.next().is_none()
                 });

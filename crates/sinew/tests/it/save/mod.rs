@@ -2,6 +2,7 @@
 
 mod checksum;
 mod damage;
+mod diff;
 mod document;
 mod editing;
 mod evolution;
