@@ -26,6 +26,10 @@ pub(super) fn relate<R: Relation>(
     target: Entity,
 ) -> Result<(), Error> {
     let (from, to) = (world.living(source)?, world.living(target)?);
+    // This is the one way in which a relation's first link can fail, and a failure must not register it.
+    if from == to && R::info().options.acyclic {
+        return Err(Error::Cycle { relation: R::info().name, source, target });
+    }
     let links = links_of(world, R::info());
     if let Some(link) = links.find(from, to) {
         drop(std::mem::replace(links.values.get_mut(link.index()), relation));

@@ -40,7 +40,7 @@ impl World {
     /// observers, indexes and registrations. To catch up a renderer or the like, use [`Snapshot::diff`].
     ///
     /// Fails, and changes nothing, if one of the snapshot's types shares its stable name with another in
-    /// this world. If a `Clone` panics, nothing changes either.
+    /// this world. If a `Clone` panics, the state stays as it was, with the snapshot's types registered.
     ///
     /// ```
     /// # use sinew::prelude::*;
@@ -54,7 +54,7 @@ impl World {
     /// ```
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         let data = &*snapshot.0;
-        data.types().try_for_each(|info| self.registry.try_add(info))?;
+        self.registry.try_add_all(data.types())?;
         let mut restore = Restore::new(Pass::Stage);
         data.restore(self, &mut restore);
         // From here until `restore` drops what was displaced, no user code runs.
@@ -95,11 +95,11 @@ impl World {
     /// transient components as they are.
     pub fn restore_entity(&mut self, entity: Entity, snapshot: &impl HoldsEntities) -> Result<(), Error> {
         let Components(mut bundle) = snapshot.clone_components(entity)?;
-        bundle.types().try_for_each(|info| self.registry.try_add(info))?;
         let index = entity.slot();
         if !self.contains(entity) {
             self.storage.slots().check_free(index).map_err(|holder| Error::SlotTaken { entity, holder })?;
         }
+        self.registry.try_add_all(bundle.types())?;
         self.operation(|world| {
             if world.contains(entity) {
                 let is_unwanted = |info: &TypeInfo| {

@@ -24,32 +24,47 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// Fails if another type of the same kind has the same stable name.
-    #[inline]
-    pub fn try_add(&mut self, info: &'static TypeInfo) -> Result<(), Error> {
-        if self.known.contains(info.index.index()) { Ok(()) } else { self.add_new(info) }
-    }
-
-    /// Panics where `try_add` fails, since that is a mistake in the program's types.
+    /// Panics if another type of the same kind has the same stable name, which is a mistake in the program's types.
     #[inline]
     pub fn add(&mut self, info: &'static TypeInfo) {
-        if let Err(clash) = self.try_add(info) {
+        if !self.knows(info)
+            && let Err(clash) = self.add_new(info)
+        {
             panic!("{clash}");
+        }
+    }
+
+    /// Adds all or none of some types that have no clash among themselves, such as a snapshot's.
+    pub fn try_add_all(&mut self, types: impl Iterator<Item = &'static TypeInfo>) -> Result<(), Error> {
+        let mut new = Vec::new();
+        for info in types {
+            if !self.knows(info) && !new.contains(&info) {
+                self.free_place(info)?;
+                new.push(info);
+            }
+        }
+        new.into_iter().try_for_each(|info| self.add_new(info))
+    }
+
+    #[inline]
+    fn knows(&self, info: &TypeInfo) -> bool {
+        self.known.contains(info.index.index())
+    }
+
+    fn free_place(&self, info: &TypeInfo) -> Result<usize, Error> {
+        match self.search(info.kind, info.name) {
+            Ok(at) => Err(Error::NameClash {
+                name: info.name,
+                first: self.sorted[at].rust_name,
+                second: info.rust_name,
+            }),
+            Err(at) => Ok(at),
         }
     }
 
     #[cold]
     fn add_new(&mut self, info: &'static TypeInfo) -> Result<(), Error> {
-        match self.search(info.kind, info.name) {
-            Ok(at) => {
-                return Err(Error::NameClash {
-                    name: info.name,
-                    first: self.sorted[at].rust_name,
-                    second: info.rust_name,
-                });
-            }
-            Err(at) => self.sorted.insert(at, info),
-        }
+        self.sorted.insert(self.free_place(info)?, info);
         self.known.grow_and_insert(info.index.index());
         Ok(())
     }

@@ -6,6 +6,7 @@ mod diff;
 mod document;
 mod editing;
 mod evolution;
+mod failures;
 mod files;
 mod fixtures;
 mod replay;
