@@ -13,7 +13,7 @@ use sinew_derive::{Component, Relation};
 pub struct Disabled;
 
 /// Marks a template for `World::instantiate`. Queries skip prefabs unless they name this tag,
-/// and observers of components and relations do not run for them.
+/// and so do `on_enter` and `on_exit`. Observers of components, links and despawns never run for them.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(name = "sinew.Prefab", no_inherit)]
 pub struct Prefab;

@@ -245,3 +245,21 @@ fn a_world_that_an_observers_command_swaps_away_still_settles() {
     old.spawn(A(2));
     assert_eq!(old.query::<&B>().single(), Ok(&B(2)));
 }
+
+#[test]
+fn a_prefab_sets_off_only_events_and_filters_that_name_it() -> Result<(), Error> {
+    let mut world = World::new();
+    let log = Log::new();
+    world.on_add::<A>(logging!(log, |_, _, _, _| log.push("add")));
+    world.on_despawn(logging!(log, |_, _, _| log.push("despawn")));
+    world.on_enter::<With<A>>(logging!(log, |_, _, _| log.push("enter without prefabs")));
+    world.on_enter::<(With<A>, Allow<Prefab>)>(logging!(log, |_, _, _| log.push("enter")));
+    world.on_exit::<(With<A>, With<Prefab>)>(logging!(log, |_, _, _| log.push("exit")));
+    world.on_event::<Ping>(logging!(log, |_, _, _, _| log.push("event")));
+
+    let prefab = world.spawn_prefab(A(1));
+    world.trigger(prefab, Ping(1))?;
+    world.despawn(prefab)?;
+    assert_eq!(log.take(), ["enter", "event", "exit"]);
+    Ok(())
+}
