@@ -3,6 +3,7 @@
 
 mod bundle;
 mod compare;
+mod hygiene;
 mod options;
 mod stored;
 
@@ -11,7 +12,8 @@ use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
 fn derive_stored(input: TokenStream, kind: Kind) -> TokenStream {
-    let input = parse_macro_input!(input as DeriveInput);
+    let mut input = parse_macro_input!(input as DeriveInput);
+    hygiene::mark_names(&mut input);
     stored::expand(&input, kind).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
@@ -39,9 +41,10 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
     derive_stored(input, Kind::Event)
 }
 
-/// Makes a struct of components, or of other bundles, a bundle.
-#[proc_macro_derive(Bundle)]
+/// Makes a struct of components, or of other bundles, a bundle. Takes `#[bundle(...)]`.
+#[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
-    let input = parse_macro_input!(input as DeriveInput);
+    let mut input = parse_macro_input!(input as DeriveInput);
+    hygiene::mark_names(&mut input);
     bundle::expand(&input).unwrap_or_else(syn::Error::into_compile_error).into()
 }

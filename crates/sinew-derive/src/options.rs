@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, Expr, Ident, LitInt, LitStr, Token, Type, parenthesized};
+use syn::{Attribute, Expr, Ident, LitInt, LitStr, Path, Token, Type, parenthesized};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -29,13 +29,14 @@ impl Kind {
             Kind::Relation => &["exclusive", "acyclic", "on_target_despawn"],
             Kind::Resource | Kind::Event => &["transient"],
         };
-        [own, &["name", "version", "clone", "serde"]].concat()
+        [own, &["name", "version", "clone", "serde", "crate"]].concat()
     }
 }
 
 #[derive(Default)]
 pub struct Options {
     pub name: Option<LitStr>,
+    pub library: Option<Path>,
     /// Calls to chain onto the type's `Descriptor`.
     pub calls: Vec<TokenStream>,
     seen: Vec<String>,
@@ -65,6 +66,7 @@ impl Options {
         }
         match key.as_str() {
             "name" => self.name = Some(non_empty(meta)?),
+            "crate" => self.library = Some(library_path(meta)?),
             "one_of" => {
                 let set = non_empty(meta)?;
                 self.calls.push(quote!(.one_of(#set)));
@@ -105,6 +107,12 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// The value of `crate`: a path, bare or in quotes.
+pub fn library_path(meta: &ParseNestedMeta) -> syn::Result<Path> {
+    let value = meta.value()?;
+    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
 }
 
 fn non_empty(meta: &ParseNestedMeta) -> syn::Result<LitStr> {

@@ -1,11 +1,11 @@
 //! The derives of the four kinds of stored type, which differ only in a few trait items.
 
-use crate::compare;
 use crate::options::{Kind, Options};
+use crate::{compare, hygiene};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Generics, parse_quote};
+use syn::{Data, DeriveInput, GenericParam, Generics, parse_quote};
 
 pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
     if let Some(lifetime) = input.generics.lifetimes().next() {
@@ -13,56 +13,61 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
         return Err(syn::Error::new_spanned(lifetime, fix));
     }
     let options = Options::parse(&input.attrs, kind)?;
-    let generics = bounded(&input.generics, &options);
-    let (impl_generics, type_generics, bounds) = generics.split_for_impl();
-    let (ident, trait_name) = (&input.ident, format_ident!("{}", kind.trait_name()));
+    let sinew = hygiene::library(options.library.as_ref());
+    let generics = bounded(&input.generics, &options, &sinew);
+    let (impl_generics, _, bounds) = generics.split_for_impl();
+    let own_type = hygiene::own_type(input);
+    let trait_name = format_ident!("{}", kind.trait_name());
 
-    let name = options.name.as_ref().map_or_else(|| ident.unraw().to_string(), syn::LitStr::value);
-    let (calls, same) = (&options.calls, compare::same_fn(input));
+    let name = options.name.as_ref().map_or_else(|| input.ident.unraw().to_string(), syn::LitStr::value);
+    let (calls, same) = (&options.calls, compare::same_fn(input, &sinew));
     let unit = match &input.data {
-        Data::Struct(data) if data.fields.is_empty() => quote!(.fieldless(|| Self {})),
+        Data::Struct(data) if data.fields.is_empty() => {
+            let sealed = is_non_exhaustive(input).then(|| quote!(.sealed()));
+            quote!(.fieldless(|| Self {}) #sealed)
+        }
         _ => quote!(),
     };
+    let arguments = input.generics.params.iter().map(|parameter| argument(parameter, &sinew));
     let describe = quote! {
         || {
             // No name is imported, since it would hide a field's type of the same name.
-            #[allow(unused_imports)]
-            use ::sinew::__derive::{Lacks as _, LacksEq as _};
-            ::sinew::__derive::Descriptor::<Self>::new(::sinew::__derive::Kind::#trait_name, #name, #same)
+            use #sinew::__derive::{Lacks as _, LacksEq as _, LacksRole as _};
+            #sinew::__derive::Descriptor::<Self>::new(#sinew::__derive::Kind::#trait_name, #name, #same)
                 .abilities(
-                    ::sinew::__derive::Probe::<Self>::IS_COPY,
-                    ::sinew::__derive::Probe::<Self>::clone_fn(),
-                    ::sinew::__derive::Probe::<Self>::debug_fn(),
-                    ::sinew::__derive::Probe::<Self>::serialize_fn(),
-                    ::sinew::__derive::Probe::<Self>::deserialize_fn(),
+                    #sinew::__derive::Probe::<Self>::IS_COPY,
+                    #sinew::__derive::Probe::<Self>::clone_fn(),
+                    #sinew::__derive::Probe::<Self>::debug_fn(),
+                    #sinew::__derive::Probe::<Self>::serialize_fn(),
+                    #sinew::__derive::Probe::<Self>::deserialize_fn(),
                 )
-                #unit #(#calls)*
+                #unit #(.argument(#arguments))* #(#calls)*
         }
     };
     let (cell, identity) = if input.generics.params.is_empty() {
         let identity = quote! {
             #[inline]
-            fn info() -> &'static ::sinew::__derive::TypeInfo {
-                let describe: fn() -> ::sinew::__derive::Descriptor<Self> = #describe;
-                unsafe { __SINEW_TYPE.info(describe) }
+            fn info() -> &'static #sinew::__derive::TypeInfo {
+                let __describe: fn() -> #sinew::__derive::Descriptor<Self> = #describe;
+                unsafe { #sinew::__derive::TypeCell::info(&__SINEW_TYPE, __describe) }
             }
             #[inline]
-            fn type_index() -> ::sinew::__derive::TypeIndex {
-                __SINEW_TYPE.type_index()
+            fn type_index() -> #sinew::__derive::TypeIndex {
+                #sinew::__derive::TypeCell::type_index(&__SINEW_TYPE)
             }
         };
         let cell = quote! {
-            static __SINEW_TYPE: ::sinew::__derive::TypeCell = ::sinew::__derive::TypeCell::new();
+            static __SINEW_TYPE: #sinew::__derive::TypeCell = #sinew::__derive::TypeCell::new();
         };
         (cell, identity)
     } else {
         let identity = quote! {
-            fn info() -> &'static ::sinew::__derive::TypeInfo {
-                let describe: fn() -> ::sinew::__derive::Descriptor<Self> = #describe;
-                unsafe { ::sinew::__derive::generic_info(::sinew::__derive::Kind::#trait_name, describe) }
+            fn info() -> &'static #sinew::__derive::TypeInfo {
+                let __describe: fn() -> #sinew::__derive::Descriptor<Self> = #describe;
+                unsafe { #sinew::__derive::generic_info(#sinew::__derive::Kind::#trait_name, __describe) }
             }
-            fn type_index() -> ::sinew::__derive::TypeIndex {
-                <Self as ::sinew::#trait_name>::info().type_index()
+            fn type_index() -> #sinew::__derive::TypeIndex {
+                <Self as #sinew::#trait_name>::info().type_index()
             }
         };
         (quote!(), identity)
@@ -70,23 +75,26 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
 
     let marker = |name: &str| {
         let name = format_ident!("{name}");
-        quote!(unsafe impl #impl_generics ::sinew::#name for #ident #type_generics #bounds {})
+        quote!(unsafe impl #impl_generics #sinew::#name for #own_type #bounds {})
     };
     let sparse = options.has("sparse") || options.has("transient");
     let (constants, extra) = match kind {
-        Kind::Component => {
-            (quote!(const SPARSE: bool = #sparse;), (!options.has("immutable")).then(|| marker("Mutable")))
-        }
+        Kind::Component => (
+            quote!(const SPARSE: ::core::primitive::bool = #sparse;),
+            (!options.has("immutable")).then(|| marker("Mutable")),
+        ),
         Kind::Relation => {
             (quote!(), (options.has("exclusive") && options.has("acyclic")).then(|| marker("Hierarchy")))
         }
         Kind::Resource | Kind::Event => (quote!(), None),
     };
+    let allowances = hygiene::allowances(input);
     Ok(quote! {
+        #allowances
         const _: () = {
             #cell
             #[automatically_derived]
-            unsafe impl #impl_generics ::sinew::#trait_name for #ident #type_generics #bounds {
+            unsafe impl #impl_generics #sinew::#trait_name for #own_type #bounds {
                 #constants
                 #identity
             }
@@ -95,8 +103,22 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
     })
 }
 
+pub fn is_non_exhaustive(input: &DeriveInput) -> bool {
+    input.attrs.iter().any(|attribute| attribute.path().is_ident("non_exhaustive"))
+}
+
+/// The description of a generic argument, if its bounds make it a stored type. The compiler decides that, so
+/// where clauses, supertraits and renamed imports all count.
+fn argument(parameter: &GenericParam, sinew: &TokenStream) -> TokenStream {
+    let GenericParam::Type(syn::TypeParam { ident, .. }) = parameter else {
+        return quote!(::core::option::Option::None);
+    };
+    let probe = quote!(#sinew::__derive::Probe::<#ident>);
+    quote!(#probe::as_component().or_else(#probe::as_relation).or_else(#probe::as_resource).or_else(#probe::as_event))
+}
+
 /// The probes see only declared bounds, so `clone` and `serde` become bounds.
-fn bounded(generics: &Generics, options: &Options) -> Generics {
+fn bounded(generics: &Generics, options: &Options, sinew: &TokenStream) -> Generics {
     let is_generic = !generics.params.is_empty();
     let mut generics = generics.clone();
     let bounds = &mut generics.make_where_clause().predicates;
@@ -107,7 +129,7 @@ fn bounded(generics: &Generics, options: &Options) -> Generics {
         bounds.push(parse_quote!(Self: ::core::clone::Clone));
     }
     if options.has("serde") {
-        bounds.push(parse_quote!(Self: ::sinew::__derive::Serde));
+        bounds.push(parse_quote!(Self: #sinew::__derive::Serde));
     }
     generics
 }

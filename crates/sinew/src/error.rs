@@ -87,8 +87,23 @@ pub enum Error {
     HistoryTooShort { wanted: usize, held: usize },
     /// A snapshot's type and another type in this world have the same stable name.
     #[non_exhaustive]
-    #[error("{first} and {second} share the stable name {name:?}; give one another with `name = \"...\"`")]
+    #[error(
+        "{first} and {second} share the stable name {name:?}; give one another, with `name = \"...\"` in its \
+         attribute or, for a generic or another crate's type, with `sinew::set_stable_name::<{second}>(\"...\")` \
+         before its first use"
+    )]
     NameClash { name: &'static str, first: &'static str, second: &'static str },
+    /// The type `rust_name` cannot be given the stable name `name`, for this reason.
+    #[non_exhaustive]
+    #[error("{rust_name} cannot be given the stable name {name:?}: {reason}")]
+    CannotName { rust_name: &'static str, name: &'static str, reason: &'static str },
+    /// No type has the stable name `name` now, and both `first` and `second` once did.
+    #[non_exhaustive]
+    #[error(
+        "{name:?} may be {first} or {second}; use one of those names or, for a save, register one of them \
+         with `renamed_from({name:?})`"
+    )]
+    AmbiguousType { name: String, first: &'static str, second: &'static str },
     /// A `Pending` handle came from another queue, or its spawn failed.
     #[error("a pending entity is from another queue, or its spawn failed")]
     UnresolvedPending,

@@ -96,7 +96,7 @@ pub use schedule::{
 pub use sinew_derive::{Bundle, Component, Event, Relation, Resource};
 pub use snapshot::{EntitySnapshot, History, HoldsEntities, Snapshot};
 pub use store::{Aspect, Diff, Difference, Edit};
-pub use types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, stable_name};
+pub use types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, set_stable_name, stable_name};
 pub use world::World;
 
 /// What most programs need: `use sinew::prelude::*`.
@@ -120,5 +120,5 @@ pub mod __derive {
     pub use crate::raw::types::bundle::{Sink, Source, Visitor};
     pub use crate::raw::types::descriptor::{Descriptor, TypeCell, generic_info};
     pub use crate::raw::types::info::TypeInfo;
-    pub use crate::raw::types::probe::{Lacks, LacksEq, Probe, Serde, all_same, same};
+    pub use crate::raw::types::probe::{Lacks, LacksEq, LacksRole, Probe, Serde, all_same, same};
 }

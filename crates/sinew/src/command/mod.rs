@@ -13,13 +13,12 @@ pub use flush::{Pending, Target};
 
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::ClosureQueue;
+use crate::raw::{ClosureQueue, unique_number};
 use crate::report::Report;
 use crate::world::World;
 use flush::Flush;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A queue of changes to a world.
 ///
@@ -138,6 +137,7 @@ impl CommandBuffer {
     }
 
     pub(crate) fn flush(&mut self, world: &mut World) -> Vec<Error> {
+        world.storage.check_copy();
         (self.token, self.spawns) = (0, 0);
         // Taken, so that a panic leaves none of it behind.
         let mut flush = std::mem::take(&mut self.flush);
@@ -170,8 +170,7 @@ impl CommandBuffer {
 
     #[cold]
     fn take_token(&mut self) {
-        static NEXT_TOKEN: AtomicU64 = AtomicU64::new(1);
-        self.token = NEXT_TOKEN.fetch_add(1, Ordering::Relaxed);
+        self.token = unique_number();
         self.flush.origins.push((self.token, 0));
     }
 

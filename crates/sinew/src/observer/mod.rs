@@ -7,6 +7,7 @@ mod announce;
 mod operation;
 mod registered;
 
+pub(crate) use operation::keep_error;
 pub use registered::ObserverId;
 pub(crate) use registered::Observers;
 
@@ -14,11 +15,10 @@ use crate::command::Commands;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::{StaticFilter, filter_of};
-use crate::raw::{Component, Event, Relation, ValueRef};
+use crate::raw::{Component, Event, Relation, ValueRef, unique_number};
 use crate::world::World;
 use registered::{Moment, Notice, Observer, Trigger};
 use std::mem;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
     value.and_then(ValueRef::downcast).expect("the trigger's value")
@@ -26,7 +26,8 @@ fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
 
 /// Observers run in the order registered: right after an add or overwrite, and right before a removal.
 /// They read the world and queue commands, which apply when the outermost operation ends. They do not
-/// run for prefabs, nor on `restore`, `load` or `clear`, all of which they outlive.
+/// run on `restore`, `load` or `clear`, all of which they outlive. For a prefab, only `on_event` runs, and
+/// `on_enter` and `on_exit` with a filter that names [`Prefab`](crate::Prefab), such as `Allow<Prefab>`.
 ///
 /// A change to an observed type takes a slower, untyped path, and a step for each observer in the world.
 /// Other types are not slowed.
@@ -163,8 +164,8 @@ impl World {
         trigger: Trigger,
         callback: impl Fn(Notice<'_>, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let id = ObserverId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+        self.storage.check_copy();
+        let id = ObserverId(unique_number());
         self.observers.list.push(Observer { id, trigger, callback: Box::new(callback) });
         self.storage.forget_edges();
         id

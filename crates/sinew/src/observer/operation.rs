@@ -23,6 +23,7 @@ pub(super) fn run_and_settle<R>(
     world: &mut World,
     change: impl FnOnce(&mut World) -> R,
 ) -> (R, Result<(), Error>) {
+    world.storage.check_copy();
     if world.observers.is_empty() || world.observers.is_busy() {
         return (change(world), Ok(()));
     }
@@ -75,7 +76,7 @@ fn settle(world: &mut World) -> Result<(), Error> {
 }
 
 #[cold]
-pub(super) fn keep_error(world: &mut World, error: Error) {
+pub(crate) fn keep_error(world: &mut World, error: Error) {
     if world.observers.stray_errors.len() < MAX_STRAY_ERRORS {
         world.observers.stray_errors.push(error);
     }

@@ -16,9 +16,7 @@
 //! stands for a different claim, and no two of those clash.
 
 use super::fetch::{Bounds, QueryState, Use};
-use super::{Component, Mutable, QueryData, Resource, TypeInfo, Unique};
-
-use std::sync::atomic::{AtomicU64, Ordering};
+use super::{Component, Mutable, QueryData, Resource, TypeInfo, Unique, unique_number};
 
 pub(super) struct Claim {
     pub info: &'static TypeInfo,
@@ -66,8 +64,7 @@ pub struct QueryGrant<D, P> {
 
 impl Default for Borrows {
     fn default() -> Self {
-        static NEXT_SYSTEM: AtomicU64 = AtomicU64::new(0);
-        Borrows { system: NEXT_SYSTEM.fetch_add(1, Ordering::Relaxed), claims: Vec::new() }
+        Borrows { system: unique_number(), claims: Vec::new() }
     }
 }
 

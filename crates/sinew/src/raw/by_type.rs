@@ -2,20 +2,26 @@
 //!
 //! Look-ups go by a type's index, which is fast but differs between runs. So visits go by stable name.
 
-use super::{TypeIndex, TypeInfo};
+use super::{Numbering, TypeIndex, TypeInfo};
 
 pub(crate) struct ByType<S> {
     by_index: Vec<Option<Box<S>>>,
+    numbering: Numbering,
     types: Vec<&'static TypeInfo>,
 }
 
 impl<S> Default for ByType<S> {
     fn default() -> Self {
-        ByType { by_index: Vec::new(), types: Vec::new() }
+        ByType { by_index: Vec::new(), numbering: Numbering::default(), types: Vec::new() }
     }
 }
 
 impl<S> ByType<S> {
+    #[inline]
+    pub(super) fn numbering(&self) -> Numbering {
+        self.numbering
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.types.is_empty()
@@ -28,17 +34,18 @@ impl<S> ByType<S> {
 
     #[inline]
     pub fn get(&self, index: TypeIndex) -> Option<&S> {
-        self.by_index.get(index.index())?.as_deref()
+        self.by_index[self.numbering.place_within(self.by_index.len(), index)?].as_deref()
     }
 
     #[inline]
     pub fn get_mut(&mut self, index: TypeIndex) -> Option<&mut S> {
-        self.by_index.get_mut(index.index())?.as_deref_mut()
+        let at = self.numbering.place_within(self.by_index.len(), index)?;
+        self.by_index[at].as_deref_mut()
     }
 
     #[inline]
     pub fn get_or_insert(&mut self, info: &'static TypeInfo, make: impl FnOnce() -> S) -> &mut S {
-        let at = info.index.index();
+        let at = self.numbering.place(info.index);
         if self.by_index.len() <= at {
             self.by_index.resize_with(at + 1, || None);
         }
@@ -61,7 +68,7 @@ impl<S> ByType<S> {
 
     pub fn for_each_mut(&mut self, mut visit: impl FnMut(&'static TypeInfo, &mut S)) {
         for &info in &self.types {
-            if let Some(store) = &mut self.by_index[info.index.index()] {
+            if let Some(store) = &mut self.by_index[self.numbering.place(info.index)] {
                 visit(info, store);
             }
         }

@@ -38,9 +38,6 @@ ids! {
     TableId;
     /// A position in a table.
     Row;
-    /// A type's place in the arrays of every world. It depends on the order of first use, so it never reaches an
-    /// order, a checksum or a file.
-    TypeIndex;
     /// A link's place in its relation's pool. It is an accident of history, and never reaches an order or a file.
     LinkId;
 }

@@ -17,6 +17,7 @@
 //! | Part | Guarantees |
 //! |---|---|
 //! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it |
+//! | [`unique`] | a type's index means nothing to another copy of the library, such as a dynamic library's |
 //! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
 //! | [`pages`], [`paged_vec`] | a frozen page never changes |
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
@@ -37,6 +38,7 @@ mod paged_vec;
 mod pages;
 mod rows;
 pub(crate) mod types;
+mod unique;
 mod value;
 
 pub(crate) use access::{
@@ -54,7 +56,6 @@ pub(crate) use fetch::{
     Span, Spans, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Or, QueryData, ReadOnly, Up};
-pub use ids::TypeIndex;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};
 pub(crate) use paged_vec::{Edit, PagedVec};
 pub(crate) use pages::{Pages, Sequence, page_rows};
@@ -67,8 +68,11 @@ pub(crate) use rows::{
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
 pub(crate) use types::for_tuples;
-pub(crate) use types::info::{Policy, Requirement, TypeInfo, without_paths};
+pub(crate) use types::info::{Policy, Requirement, TypeInfo};
+pub(crate) use types::naming::{give_name, without_paths};
 pub use types::{Component, Event, Hierarchy, Mutable, Relation, Resource};
+pub use unique::TypeIndex;
+pub(crate) use unique::{Numbering, unique_number};
 pub(crate) use value::ValueRef;
 
 use std::alloc::Layout;

@@ -30,6 +30,14 @@ impl<'a> Datum<'a> {
         Datum(Form::Typed(value))
     }
 
+    pub(super) fn former_names(self) -> &'static [&'static str] {
+        match self.0 {
+            Form::Typed(value) => &value.info().former_names,
+            #[cfg(feature = "serde")]
+            Form::Saved(_) | Form::SavedTag => &[],
+        }
+    }
+
     /// Whether it is a struct without fields, so that there is nothing to show.
     pub fn is_tag(self) -> bool {
         match self.0 {

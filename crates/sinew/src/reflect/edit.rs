@@ -9,6 +9,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeInfo};
+use crate::types::fieldless;
 use crate::world::{World, edit};
 use std::fmt::Display;
 
@@ -19,8 +20,13 @@ fn misfit(info: &TypeInfo, reason: &dyn Display) -> Error {
 /// A column that holds the one value.
 fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, Error> {
     let mut column = Column::new(info);
-    if info.impls.fieldless && matches!(value, Value::Null) {
-        info.functions.push_fieldless(&mut column);
+    if info.impls.sealed && !info.impls.deserialize {
+        return Err(misfit(
+            info,
+            &"it is `#[non_exhaustive]` and lacks `Deserialize`, so only its own crate can make one",
+        ));
+    } else if info.impls.fieldless && matches!(value, Value::Null) {
+        fieldless::push_from_null(info, &mut column).map_err(|why| misfit(info, &why))?;
     } else if info.impls.deserialize {
         let decoded = value
             .encoded()
@@ -39,7 +45,8 @@ impl World {
     /// [`insert`](Self::insert), which observers and readers see.
     ///
     /// The world must have stored or registered the type, which needs `Deserialize`; a struct without
-    /// fields takes a null. Fields that serde skips get their defaults. An error changes nothing.
+    /// fields takes a null, and needs it only if it is `#[non_exhaustive]`. Fields that serde skips get their
+    /// defaults. An error changes nothing.
     pub fn insert_value(&mut self, entity: Entity, component: &str, value: &Value) -> Result<(), Error> {
         let mut bundle = DynamicBundle::default();
         bundle.add_last(&mut decode(self.type_named(Kind::Component, component)?, value)?);
@@ -78,7 +85,7 @@ impl World {
     }
 
     fn type_named(&self, kind: Kind, name: &str) -> Result<&'static TypeInfo, Error> {
-        self.registry.find(kind, name).ok_or_else(|| {
+        self.registry.resolve(kind, name)?.ok_or_else(|| {
             let known = self.registry.iter().filter(|info| info.kind == kind).map(|info| info.name);
             let nearest = nearest(name, &Vec::from_iter(known)).map(|(_, nearest)| nearest);
             Error::UnknownType { name: name.to_owned(), nearest }

@@ -7,6 +7,7 @@ use super::backend::{Backend, CHILD_OF, Inventory, TableRef, Type};
 use super::entity_set::EntitySet;
 use super::{Datum, Link};
 use crate::entity::Entity;
+use crate::kind::Kind;
 use crate::query::Candidates;
 use crate::raw::EntityIndex;
 use crate::relation::{End, spell_path};
@@ -108,11 +109,17 @@ impl<'a> View<'a> {
 
     /// The entity's children, in order.
     pub fn children(self, parent: Entity) -> impl Iterator<Item = Entity> {
-        self.sources(CHILD_OF, parent)
+        self.linking_to(CHILD_OF, parent)
     }
 
     /// Who links to `target`, in order, by the relation with this stable name.
     pub fn sources(self, relation: &str, target: Entity) -> impl Iterator<Item = Entity> + use<'a> {
+        let is_linked = self.backend.relations().iter().any(|linked| linked.0 == relation);
+        let heir = if is_linked { None } else { self.heir(Kind::Relation, relation) };
+        self.linking_to(heir.unwrap_or(relation), target)
+    }
+
+    fn linking_to(self, relation: &str, target: Entity) -> impl Iterator<Item = Entity> + use<'a> {
         let links = self.index(target).map(|index| self.backend.links(relation, index, End::Target));
         links.into_iter().flatten().filter_map(move |(source, _)| self.backend.entity(source))
     }
@@ -140,7 +147,19 @@ impl<'a> View<'a> {
     /// The entity's component with this stable name. It costs a visit to each that the entity has.
     pub fn get(self, entity: Entity, component: &str) -> Option<Datum<'a>> {
         let components = self.backend.components(self.index(entity)?);
-        components.into_iter().find_map(|(name, value)| (name == component).then_some(value))
+        let is_meant = |name, value: Datum<'_>| {
+            name == component
+                || value.former_names().contains(&component)
+                    && self.heir(Kind::Component, component) == Some(name)
+        };
+        components.into_iter().find_map(|(name, value)| is_meant(name, value).then_some(value))
+    }
+
+    /// The present name of the only type that has or had this one.
+    fn heir(self, kind: Kind, name: &str) -> Option<&'a str> {
+        let mut types = self.types();
+        types.retain(|each| each.kind == kind && (each.name == name || each.former_names.contains(&name)));
+        if let [only] = types[..] { Some(only.name) } else { None }
     }
 
     /// The resources, sorted by their stable names.
@@ -181,7 +200,13 @@ impl<'a> View<'a> {
         types.extend(self.backend.types());
         types.extend(self.more_types.into_iter().flat_map(Inventory::types));
         types.sort_by_key(|each| (each.kind, each.name));
-        types.dedup_by_key(|each| (each.kind, each.name));
+        types.dedup_by(|later, first| {
+            let is_same = (later.kind, later.name) == (first.kind, first.name);
+            if is_same && first.former_names.is_empty() {
+                first.former_names = later.former_names;
+            }
+            is_same
+        });
         types
     }
 

@@ -120,7 +120,7 @@ impl World {
         let time =
             |kind: Kind, name: &str| Some(Time::info()).filter(|time| (time.kind, time.name) == (kind, name));
         let registered = |kind, name: &str| self.registry.find(kind, name).or(time(kind, name));
-        let types = MatchedTypes::new(file.borrow(), registered, &self.migrations, options)?;
+        let types = MatchedTypes::new(file.borrow(), registered, &self.registry, &self.migrations, options)?;
         let snapshot = snapshot::build(file.borrow(), &types)?;
         let report = types.report;
         drop(file);

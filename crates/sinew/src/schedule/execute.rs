@@ -46,6 +46,7 @@ impl Schedule {
         &mut self,
         work: impl FnOnce(&mut Schedule, &RunPlan) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.numbering.check_is_running();
         let plan = self.plan.take().map_or_else(|| self.make_plan(), Ok)?;
         let result = work(self, &plan);
         self.plan = Some(plan);
@@ -60,6 +61,7 @@ impl Schedule {
         lent: &Lent<'_>,
         only: Option<usize>,
     ) -> Result<(), Error> {
+        world.storage.check_copy();
         for stage in plan.stages_of(only).iter().filter(|stage| self.is_enabled(stage)) {
             let has_fixed_step = stage.phase.is_some_and(|at| self.phases[at].fixed_step.is_some());
             if has_fixed_step {

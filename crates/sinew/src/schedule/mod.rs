@@ -59,6 +59,7 @@ pub use time::Time;
 pub use timing::Timing;
 
 use crate::error::Error;
+use crate::raw::Numbering;
 use crate::report::Report;
 use crate::world::World;
 use context::Lent;
@@ -109,6 +110,8 @@ pub enum Executor {
 /// # Ok::<(), Error>(())
 /// ```
 pub struct Schedule {
+    /// That of the copy of the library that made it, which alone may add systems and run them.
+    numbering: Numbering,
     name: String,
     systems: Vec<SystemNode>,
     phases: Vec<PhaseNode>,
@@ -146,6 +149,7 @@ impl Schedule {
     /// so schedules that run on one world and share system names need different names.
     pub fn named(name: impl Into<String>) -> Schedule {
         Schedule {
+            numbering: Numbering::default(),
             name: name.into(),
             systems: Vec::new(),
             phases: Vec::new(),
@@ -173,6 +177,7 @@ impl Schedule {
     }
 
     fn add_node(&mut self, node: SystemNode) -> SystemConfig<'_> {
+        self.numbering.check_is_running();
         self.abandon_run();
         self.plan = None;
         if let Some(tallies) = &mut self.tallies {

@@ -26,6 +26,7 @@ impl World {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
+        self.storage.check_copy();
         self.storage.freeze_structure();
         let data = SnapshotData::capture(self, &Capture::cloning())?;
         // This ends before the result is built, which would leak if one of the old pages panics as it drops.
@@ -53,6 +54,7 @@ impl World {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.storage.check_copy();
         let data = &*snapshot.0;
         self.registry.try_add_all(data.types())?;
         let mut restore = Restore::new(Pass::Stage);
@@ -69,6 +71,7 @@ impl World {
     /// The pages of its columns are windows onto the live values. If `read` keeps one, the process aborts.
     #[cfg(feature = "serde")]
     pub(crate) fn with_data<R>(&self, read: impl FnOnce(&SnapshotData) -> R) -> R {
+        self.storage.check_copy();
         Capture::borrowing(|how| read(&SnapshotData::capture(self, how).expect("borrowing needs no Clone")))
     }
 
@@ -78,6 +81,7 @@ impl World {
     ///
     /// Entity slots are kept, 16 bytes for each free one, since they keep stale handles dead.
     pub fn shrink_to_fit(&mut self) {
+        self.storage.check_copy();
         stores::shrink(self);
     }
 

@@ -5,19 +5,21 @@
 
 use crate::error::Error;
 use crate::kind::Kind;
-use crate::raw::TypeInfo;
+use crate::raw::{Numbering, TypeInfo};
 use fixedbitset::FixedBitSet;
 
 pub(crate) struct Registry {
     /// By type index.
     known: FixedBitSet,
+    numbering: Numbering,
     /// By kind, then by name.
     sorted: Vec<&'static TypeInfo>,
 }
 
 impl Default for Registry {
     fn default() -> Registry {
-        let mut registry = Registry { known: FixedBitSet::new(), sorted: Vec::new() };
+        let mut registry =
+            Registry { known: FixedBitSet::new(), numbering: Numbering::default(), sorted: Vec::new() };
         super::built_in().into_iter().for_each(|info| registry.add(info));
         registry
     }
@@ -48,7 +50,7 @@ impl Registry {
 
     #[inline]
     fn knows(&self, info: &TypeInfo) -> bool {
-        self.known.contains(info.index.index())
+        self.known.contains(self.numbering.place(info.index))
     }
 
     fn free_place(&self, info: &TypeInfo) -> Result<usize, Error> {
@@ -65,12 +67,28 @@ impl Registry {
     #[cold]
     fn add_new(&mut self, info: &'static TypeInfo) -> Result<(), Error> {
         self.sorted.insert(self.free_place(info)?, info);
-        self.known.grow_and_insert(info.index.index());
+        self.known.grow_and_insert(self.numbering.place(info.index));
         Ok(())
     }
 
     pub fn find(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {
         self.search(kind, name).ok().map(|at| self.sorted[at])
+    }
+
+    /// The type with this name, or else the one that formerly had it. Fails if several did.
+    pub fn resolve(&self, kind: Kind, name: &str) -> Result<Option<&'static TypeInfo>, Error> {
+        self.find(kind, name).map_or_else(|| self.formerly(kind, name), |info| Ok(Some(info)))
+    }
+
+    /// The type that has this among its former names. Fails if several do.
+    pub fn formerly(&self, kind: Kind, name: &str) -> Result<Option<&'static TypeInfo>, Error> {
+        let mut heirs = self.iter().filter(|info| info.kind == kind && info.former_names.contains(&name));
+        match (heirs.next(), heirs.next()) {
+            (Some(first), Some(second)) => {
+                Err(Error::AmbiguousType { name: name.to_owned(), first: first.name, second: second.name })
+            }
+            (only, _) => Ok(only),
+        }
     }
 
     fn search(&self, kind: Kind, name: &str) -> Result<usize, usize> {

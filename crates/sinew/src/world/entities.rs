@@ -131,9 +131,14 @@ impl World {
     }
 
     /// Removes and drops the component with this [stable name](crate::stable_name), and says whether the entity had it.
+    /// A former name that fits several types removes nothing, and leaves an error for [`take_errors`](Self::take_errors).
     pub fn remove_by_stable_name(&mut self, entity: Entity, name: &str) -> bool {
-        let info = self.registry.find(Kind::Component, name).filter(|_| self.contains(entity));
-        info.is_some_and(|info| edit::remove_dynamic(self, entity, &[info]).has(info))
+        let info = self.registry.resolve(Kind::Component, name).unwrap_or_else(|ambiguous| {
+            crate::observer::keep_error(self, ambiguous);
+            None
+        });
+        info.filter(|_| self.contains(entity))
+            .is_some_and(|info| edit::remove_dynamic(self, entity, &[info]).has(info))
     }
 
     /// Removes an entity, with its children and whatever else is related to go with it. It costs the
@@ -152,6 +157,7 @@ impl World {
     /// ```
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
+        self.storage.check_copy();
         let index = self.living(entity)?;
         if self.observers.is_empty()
             && (self.links.is_empty() & self.names.is_empty() || despawn::is_loose(self, index))
@@ -174,6 +180,7 @@ impl World {
     /// Removes every entity, and keeps the resources and events. Old handles stay dead and readers see
     /// the removals, but no observer runs and no relation refuses.
     pub fn clear(&mut self) {
+        self.storage.check_copy();
         let everyone: Vec<_> = self.entities().map(Entity::slot).collect();
         despawn::erase(self, &everyone);
     }

@@ -30,6 +30,7 @@ mod save;
 mod schedule;
 mod snapshots;
 mod soundness;
+mod stable_names;
 mod storage;
 mod support;
 mod systems;

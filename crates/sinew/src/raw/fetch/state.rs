@@ -350,6 +350,7 @@ impl<K: Hash + Eq, P: TableFilter> QueryCache<K, P> {
         make: &dyn Fn() -> QueryState<P>,
         structure: &'w Structure,
     ) -> &'w QueryState<P> {
+        structure.check_copy();
         let mut cached = lock(&self.0);
         let lineage = structure.version().lineage;
         assert!(*cached.lineage.get_or_insert(lineage) == lineage);

@@ -104,6 +104,7 @@ fn line((operation, tables): Key) -> usize {
 impl Structure {
     #[inline]
     fn edge(&mut self, key: Key, mut work_out: impl FnMut(&mut Structure) -> Edge) -> Edge {
+        self.check_copy();
         match self.edges.recent[line(key)] {
             (held, edge) if held == key => edge,
             _ => self.recall_edge(key, &mut work_out),

@@ -93,6 +93,13 @@ impl Default for Storage {
 }
 
 impl Structure {
+    /// Panics if another copy of the library made it. Each look-up by type checks that too, so this is for what
+    /// goes by `TypeId`, which the copies may share, and for operations that must not be stopped halfway.
+    #[inline]
+    pub(crate) fn check_copy(&self) {
+        self.sparse.numbering().check_is_running();
+    }
+
     #[inline]
     pub(crate) fn slots(&self) -> &Slots {
         &self.slots

@@ -2,7 +2,7 @@
 
 use super::change_bits::{Change, ChangeBits, Interest, ReaderId};
 use crate::raw::{
-    Column, Component, EntityIndex, PagedVec, Row, TableId, TypeIndex, TypeInfo, ValueRef, grown,
+    Column, Component, EntityIndex, Numbering, PagedVec, Row, TableId, TypeIndex, TypeInfo, ValueRef, grown,
 };
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -56,6 +56,7 @@ pub(crate) struct Table {
     pub(super) columns: Box<[Column]>,
     /// By type index: a column, `TAG` or `ABSENT`.
     lookup: Box<[u16]>,
+    numbering: Numbering,
     pub(super) change_bits: Vec<ChangeBits>,
     /// `NONE` in a sparse set.
     pub(super) id: TableId,
@@ -71,10 +72,12 @@ impl Table {
     pub(super) fn new(archetype: Archetype) -> Table {
         let types = &archetype.types;
         assert!(types.len() < TAG as usize, "an entity holds fewer than {TAG} components");
-        let mut lookup = vec![ABSENT; types.iter().map(|info| info.index.index() + 1).max().unwrap_or(0)];
+        let numbering = Numbering::default();
+        let mut lookup =
+            vec![ABSENT; types.iter().map(|info| numbering.place(info.index) + 1).max().unwrap_or(0)];
         let mut columns = Vec::new();
         for &info in types.iter() {
-            lookup[info.index.index()] = if info.is_tag() { TAG } else { columns.len() as u16 };
+            lookup[numbering.place(info.index)] = if info.is_tag() { TAG } else { columns.len() as u16 };
             columns.extend((!info.is_tag()).then(|| Column::new(info)));
         }
         Table {
@@ -82,6 +85,7 @@ impl Table {
             capacity: 0,
             columns: columns.into(),
             lookup: lookup.into(),
+            numbering,
             change_bits: Vec::new(),
             id: TableId::NONE,
             is_tracked: false,
@@ -141,7 +145,8 @@ impl Table {
     /// The position of this type's column; past the end of `columns` if it has none.
     #[inline]
     pub(super) fn position(&self, component: TypeIndex) -> usize {
-        self.lookup.get(component.index()).map_or(ABSENT, |&at| at) as usize
+        self.numbering.place_within(self.lookup.len(), component).map_or(ABSENT, |at| self.lookup[at])
+            as usize
     }
 
     #[inline]

@@ -4,10 +4,9 @@
 //! the tables that have filled, emptied or moved since it last looked.
 
 use super::Table;
-use crate::raw::{TableId, TypeInfo};
+use crate::raw::{TableId, TypeInfo, unique_number};
 use rustc_hash::FxHashMap;
 use std::ops::{Deref, Index, IndexMut};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 const NONE: u32 = u32::MAX;
 
@@ -37,10 +36,9 @@ pub(in crate::raw) struct Tables {
 
 impl Default for Tables {
     fn default() -> Self {
-        static NEXT_LINEAGE: AtomicU64 = AtomicU64::new(1);
         Tables {
             list: Vec::new(),
-            version: Version { lineage: NEXT_LINEAGE.fetch_add(1, Ordering::Relaxed), edits: 0 },
+            version: Version { lineage: unique_number(), edits: 0 },
             by_print: FxHashMap::default(),
             occupied: Vec::new(),
             place: Vec::new(),
@@ -77,7 +75,7 @@ impl IndexMut<TableId> for Tables {
 /// A hash that ignores the order, so that finding a table needs no sort.
 fn fingerprint(types: &[&'static TypeInfo]) -> u64 {
     types.iter().fold(0, |sum, info| {
-        let mixed = (info.index.index() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = info.index.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         sum.wrapping_add((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93))
     })
 }

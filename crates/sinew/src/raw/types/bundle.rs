@@ -14,6 +14,8 @@ pub(crate) type TypeList = SmallVec<[&'static TypeInfo; 8]>;
 /// A set of components: one component, a tuple of up to 16 bundles, or a struct of bundles with
 /// `#[derive(Bundle)]`. Using one that holds a type twice panics before anything changes.
 ///
+/// `#[bundle(...)]` takes `crate`, as a [`Component`] does.
+///
 /// # Safety
 /// Only the derive may implement it: the three hidden functions must visit the same types, once each
 /// and in one order, and run no other code.

@@ -2,7 +2,8 @@
 
 use super::Component;
 use super::bundle::Sink;
-use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo, without_paths};
+use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo};
+use super::naming::settle_names;
 use super::probe::{DebugFn, DeserializeFn, SerializeFn};
 #[cfg(feature = "serde")]
 use crate::codec::{Decoder, Encoder, fault::Fault};
@@ -11,7 +12,7 @@ use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::alloc::Layout;
 use std::any::{TypeId, type_name};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{OnceLock, PoisonError, RwLock};
 use std::{fmt, mem, ptr};
 
@@ -20,7 +21,9 @@ pub struct Descriptor<T> {
     kind: Kind,
     name: &'static str,
     version: u32,
+    arguments: Vec<Option<&'static TypeInfo>>,
     is_copy: bool,
+    is_sealed: bool,
     options: Options,
     functions: Typed<T>,
 }
@@ -48,7 +51,16 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
     pub fn new(kind: Kind, name: &'static str, same: fn(&T, &T, bool) -> Option<bool>) -> Self {
         let functions =
             Typed { same, clone: None, debug: None, fieldless: None, serialize: None, deserialize: None };
-        Descriptor { kind, name, version: 1, is_copy: false, options: Options::default(), functions }
+        Descriptor {
+            kind,
+            name,
+            version: 1,
+            arguments: Vec::new(),
+            is_copy: false,
+            is_sealed: false,
+            options: Options::default(),
+            functions,
+        }
     }
 
     pub fn abilities(
@@ -79,6 +91,16 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
+    pub fn sealed(self) -> Self {
+        Descriptor { is_sealed: true, ..self }
+    }
+
+    /// The next generic argument, if it is known to be a stored type.
+    pub fn argument(mut self, info: Option<&'static TypeInfo>) -> Self {
+        self.arguments.push(info);
+        self
+    }
+
     pub fn version(self, version: u32) -> Self {
         Descriptor { version, ..self }
     }
@@ -95,15 +117,16 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
     }
 
     fn erase(self) -> TypeInfo {
-        static NEXT_INDEX: AtomicU32 = AtomicU32::new(1);
         unsafe fn drop_values<T>(first: *mut u8, count: usize) {
             // SAFETY: the caller owns `count` live values of `T` at `first`.
             unsafe { ptr::slice_from_raw_parts_mut(first.cast::<T>(), count).drop_in_place() }
         }
         let functions = self.functions;
+        let (name, former_names) = settle_names::<T>(self.name, &self.arguments);
         TypeInfo {
-            index: TypeIndex::new(NEXT_INDEX.fetch_add(1, Ordering::Relaxed) as usize),
-            name: self.name,
+            index: TypeIndex::next(),
+            name,
+            former_names,
             rust_name: type_name::<T>(),
             type_id: TypeId::of::<T>(),
             kind: self.kind,
@@ -117,6 +140,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
                 serialize: functions.serialize.is_some(),
                 deserialize: functions.deserialize.is_some(),
                 fieldless: functions.fieldless.is_some(),
+                sealed: self.is_sealed,
             },
             clone: functions.clone.map(|clone| Box::new(clone) as _),
             functions: Box::new(functions),
@@ -155,20 +179,20 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
 /// The static that a derive gives each non-generic type, so that finding its index is one load.
 #[derive(Default)]
 pub struct TypeCell {
-    index: AtomicU32,
+    index: AtomicU64,
     info: OnceLock<TypeInfo>,
 }
 
 #[allow(missing_docs)]
 impl TypeCell {
     pub const fn new() -> Self {
-        TypeCell { index: AtomicU32::new(0), info: OnceLock::new() }
+        TypeCell { index: AtomicU64::new(0), info: OnceLock::new() }
     }
 
     /// Relaxed is enough: whoever holds a world that stores the type has seen its `info` finish.
     #[inline]
     pub fn type_index(&self) -> TypeIndex {
-        TypeIndex::new(self.index.load(Ordering::Relaxed) as usize)
+        TypeIndex(self.index.load(Ordering::Relaxed))
     }
 
     /// # Safety
@@ -177,14 +201,13 @@ impl TypeCell {
     pub unsafe fn info<T: Send + Sync + 'static>(&self, describe: fn() -> Descriptor<T>) -> &TypeInfo {
         self.info.get_or_init(|| {
             let info = describe().erase();
-            self.index.store(info.index.index() as u32, Ordering::Relaxed);
+            self.index.store(info.index.0, Ordering::Relaxed);
             info
         })
     }
 }
 
 /// The description of one instance of a generic type, which cannot have a static of its own.
-/// Its stable name ends in its arguments, as in `Wrapper<u32>`.
 ///
 /// # Safety
 /// `describe` is the derive's own for `T` and `kind`: the first description given is trusted ever after.
@@ -198,10 +221,10 @@ pub unsafe fn generic_info<T: Send + Sync + 'static>(
     if let Some(info) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
         return info;
     }
-    let mut info = describe().erase();
-    let arguments = info.rust_name.find('<').map_or("", |at| &info.rust_name[at..]);
-    KNOWN.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(|| {
-        info.name = format!("{}{}", info.name, without_paths(arguments)).leak();
-        Box::leak(Box::new(info))
-    })
+    let info = describe().erase();
+    KNOWN
+        .write()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(key)
+        .or_insert_with(|| Box::leak(Box::new(info)))
 }

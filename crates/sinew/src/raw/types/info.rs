@@ -48,6 +48,8 @@ pub(crate) struct Impls {
     pub deserialize: bool,
     /// A struct with no fields, which can be made from nothing.
     pub fieldless: bool,
+    /// A `#[non_exhaustive]` one, which its crate does not let others make.
+    pub sealed: bool,
 }
 
 /// A type's own code, behind its erased values. Each function panics on a value or column of another type, and
@@ -90,6 +92,9 @@ pub struct TypeInfo {
     pub(crate) index: TypeIndex,
     /// The stable name.
     pub(crate) name: &'static str,
+    /// What it would be called without `set_stable_name`, or without its arguments' stable names, where that differs.
+    /// Older saves and programs know it by these.
+    pub(crate) former_names: Vec<&'static str>,
     pub(crate) rust_name: &'static str,
     pub(crate) kind: Kind,
     pub(crate) version: u32,
@@ -126,8 +131,9 @@ impl TypeInfo {
         list: &'a [S],
         type_of: impl Fn(&S) -> &'static TypeInfo,
     ) -> Option<&'a S> {
-        let at = list.binary_search_by(|entry| type_of(entry).name.cmp(self.name)).ok()?;
-        Some(&list[at]).filter(|entry| type_of(entry) == self)
+        let at = list.partition_point(|entry| type_of(entry).name < self.name);
+        // A miss is compared too, which catches a list from another copy of the library.
+        list.get(at).or(list.last()).filter(|entry| type_of(entry) == self)
     }
 
     /// Whether the two are different members of one `one_of` set.
@@ -137,8 +143,9 @@ impl TypeInfo {
 }
 
 impl PartialEq for TypeInfo {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
+        self.index.is(other.index)
     }
 }
 
@@ -148,11 +155,4 @@ impl fmt::Debug for TypeInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)
     }
-}
-
-/// `a::b::Foo<c::Bar>` as `Foo<Bar>`.
-pub(crate) fn without_paths(rust_name: &str) -> String {
-    let in_path = |c: char| c.is_alphanumeric() || "_:{}".contains(c);
-    let pieces = rust_name.split_inclusive(|c| !in_path(c));
-    pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece)).collect()
 }

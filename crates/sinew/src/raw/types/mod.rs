@@ -6,6 +6,7 @@
 pub(crate) mod bundle;
 pub(crate) mod descriptor;
 pub(crate) mod info;
+pub(crate) mod naming;
 pub(crate) mod probe;
 
 use super::TypeIndex;
@@ -21,9 +22,10 @@ use info::TypeInfo;
 /// | `no_inherit` | Stays on a prefab: instances get no copy. |
 /// | `requires(A, B = value)` | Inserting it adds these where missing, from `Default` or the value; on a prefab, to its instances. A direct requirement's value wins, then the first found depth first. |
 /// | `one_of = "set"` | Inserting it removes any other component of the same set. |
-/// | `name = "..."` | The stable name in saves and in the order of tables. The default is the bare name. |
+/// | `name = "..."` | The stable name in saves and in the order of tables. The default is the bare name. See [`stable_name`](crate::stable_name). |
 /// | `version = 2` | The version of its saved form, from 1. |
 /// | `clone`, `serde` | Demands these at compile time. Needed only on generic types, where they are not detected. |
+/// | `crate = engine::sinew` | Where the library is, if another crate re-exports it. A renamed dependency is found without it. |
 ///
 /// ```
 /// use sinew::prelude::*;
@@ -50,7 +52,7 @@ pub unsafe trait Component: Send + Sync + Sized + 'static {
     const SPARSE: bool;
     #[doc(hidden)]
     fn info() -> &'static TypeInfo;
-    /// 0, where nothing is ever stored, until `info` has been called.
+    /// One under which nothing is ever stored, until `info` has been called.
     #[doc(hidden)]
     fn type_index() -> TypeIndex;
 }
@@ -74,7 +76,7 @@ pub unsafe trait Mutable: Component {}
 /// | `on_target_despawn = "unlink"` | The link goes with its target. This is the default. |
 /// | `on_target_despawn = "despawn"` | The source is despawned with its target. |
 /// | `on_target_despawn = "refuse"` | The target cannot be despawned while a surviving source links to it. |
-/// | `name`, `version`, `clone`, `serde` | As for a [`Component`]. |
+/// | `name`, `version`, `clone`, `serde`, `crate` | As for a [`Component`]. |
 ///
 /// # Safety
 /// Only the derive may implement it: the hidden items must describe `Self`.
@@ -101,7 +103,7 @@ pub unsafe trait Hierarchy: Relation {}
 
 /// A value of which a world holds at most one, such as a score. Derive it.
 ///
-/// `#[resource(...)]` takes `transient`, `name`, `version`, `clone` and `serde`, as a [`Component`] does.
+/// `#[resource(...)]` takes `transient`, `name`, `version`, `clone`, `serde` and `crate`, as a [`Component`] does.
 ///
 /// # Safety
 /// Only the derive may implement it: the hidden items must describe `Self`.
@@ -118,7 +120,7 @@ pub unsafe trait Resource: Send + Sync + Sized + 'static {
 
 /// A message, sent to readers or aimed at an entity's observers. Derive it.
 ///
-/// `#[event(...)]` takes `transient`, `name`, `version`, `clone` and `serde`, as a [`Component`] does.
+/// `#[event(...)]` takes `transient`, `name`, `version`, `clone`, `serde` and `crate`, as a [`Component`] does.
 ///
 /// # Safety
 /// Only the derive may implement it: the hidden items must describe `Self`.

@@ -4,6 +4,8 @@
 //! to the item of the same name in [`Lacks`].
 #![allow(missing_docs)]
 
+use super::info::TypeInfo;
+use super::{Component, Event, Relation, Resource};
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
@@ -47,8 +49,19 @@ impl<T: Debug> Probe<T> {
 
 pub type EqFn<T> = fn(&T, &T) -> bool;
 
-pub trait LacksEq<T> {
-    fn eq_fn() -> Option<EqFn<T>> {
+impl<T> Probe<T> {
+    /// For asking of a field, whose type then need not be named.
+    #[inline]
+    pub fn of(_: &T) -> Self {
+        Probe(PhantomData)
+    }
+}
+
+pub trait LacksEq<T>: Sized {
+    fn eq_of(self) -> Option<EqFn<T>> {
+        None
+    }
+    fn debug_of(self) -> Option<DebugFn<T>> {
         None
     }
 }
@@ -56,10 +69,35 @@ pub trait LacksEq<T> {
 impl<T> LacksEq<T> for Probe<T> {}
 
 impl<T: PartialEq> Probe<T> {
-    pub fn eq_fn() -> Option<EqFn<T>> {
+    pub fn eq_of(self) -> Option<EqFn<T>> {
         Some(T::eq)
     }
 }
+
+impl<T: Debug> Probe<T> {
+    pub fn debug_of(self) -> Option<DebugFn<T>> {
+        Some(T::fmt)
+    }
+}
+
+macro_rules! roles {
+    ($($method:ident: $role:ident),*) => {
+        pub trait LacksRole {
+            $(fn $method() -> Option<&'static TypeInfo> {
+                None
+            })*
+        }
+
+        $(impl<T: $role> Probe<T> {
+            pub fn $method() -> Option<&'static TypeInfo> {
+                Some(T::info())
+            }
+        })*
+    };
+}
+roles!(as_component: Component, as_relation: Relation, as_resource: Resource, as_event: Event);
+
+impl<T: ?Sized> LacksRole for Probe<T> {}
 
 /// Compares by `==` where there is one, and by `Debug` text where there is none or it meets a NaN.
 #[inline]

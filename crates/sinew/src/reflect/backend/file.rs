@@ -119,7 +119,14 @@ impl Inventory for SaveFile {
             _ => Storage::Table,
         };
         let types = SaveFile::types(self).iter();
-        types.map(|saved| Type { kind: saved.kind, name: &saved.name, storage: storage(saved) }).collect()
+        types
+            .map(|saved| Type {
+                kind: saved.kind,
+                name: &saved.name,
+                former_names: &[],
+                storage: storage(saved),
+            })
+            .collect()
     }
 
     fn name(&self, index: EntityIndex) -> Option<&str> {

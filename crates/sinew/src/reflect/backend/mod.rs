@@ -38,19 +38,21 @@ pub(super) type TableRef<'a> = Box<dyn AnyTable<'a> + 'a>;
 pub(super) struct Type<'a> {
     pub kind: Kind,
     pub name: &'a str,
+    /// A save knows none.
+    pub former_names: &'a [&'a str],
     /// Means something only for a component.
     pub storage: Storage,
 }
 
 impl Type<'_> {
-    pub fn of(info: &TypeInfo) -> Type<'static> {
+    pub fn of(info: &'static TypeInfo) -> Type<'static> {
         let storage = match info {
             _ if info.options.transient => Storage::Transient,
             _ if info.options.sparse => Storage::Sparse,
             _ if info.is_tag() => Storage::Tag,
             _ => Storage::Table,
         };
-        Type { kind: info.kind, name: info.name, storage }
+        Type { kind: info.kind, name: info.name, former_names: &info.former_names, storage }
     }
 }
 

@@ -22,13 +22,20 @@ fn is_form_of(name: &str, written: &str) -> bool {
 }
 
 impl<'a> TypeNames<'a> {
-    /// The names of one kind that `written` may stand for.
+    /// The names of one kind that `written` may stand for. A whole name comes before one without its prefixes,
+    /// and a present name before a former one.
     fn meant_by(&self, kind: Kind, written: &str) -> Vec<&'a str> {
-        let names = self.0.iter().filter(|each| each.kind == kind).map(|each| each.name);
-        match names.clone().find(|&name| name == written) {
-            Some(exact) => vec![exact],
-            None => names.filter(|name| is_form_of(name, written)).collect(),
-        }
+        let ways: [fn(&Type<'_>, &str) -> bool; 4] = [
+            |each, written| each.name == written,
+            |each, written| each.former_names.contains(&written),
+            |each, written| is_form_of(each.name, written),
+            |each, written| each.former_names.iter().any(|former| is_form_of(former, written)),
+        ];
+        let types = self.0.iter().filter(|each| each.kind == kind);
+        let fitting = |fits: fn(&Type<'_>, &str) -> bool| {
+            Vec::from_iter(types.clone().filter(|each| fits(each, written)).map(|each| each.name))
+        };
+        ways.into_iter().map(fitting).find(|names| !names.is_empty()).unwrap_or_default()
     }
 
     /// The type that all the steps name: in full, or else without a prefix such as `sinew.`.

@@ -19,6 +19,7 @@ use crate::raw::{Column, EntityIndex, Pages, StorageBuilder, StorageData, TableI
 use crate::relation::{End, LinksData, Name, NamesData};
 use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
 use crate::snapshot::SnapshotData;
+use crate::types::fieldless;
 use crate::world::ResourcesData;
 use crate::{ChildOf, Error, Event, Relation, Snapshot};
 
@@ -79,8 +80,7 @@ fn read_values(
         if !from.upcoming().is_blank() {
             return Err(fault!("the type has no fields, so it cannot hold {}", from.upcoming()));
         }
-        known.info.functions.push_fieldless(column);
-        Ok(())
+        fieldless::push_saved(known.info, column)
     })
 }
 

@@ -14,6 +14,7 @@ use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use crate::save::values::SaveFile;
 use crate::save::{LoadOptions, LoadReport};
+use crate::types::Registry;
 
 /// Whether values of the type can be both saved and loaded.
 pub(super) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
@@ -35,10 +36,11 @@ pub(in crate::save) struct MatchedTypes<'a> {
 }
 
 impl<'a> MatchedTypes<'a> {
-    /// `registered` finds a type of the world by its present name.
+    /// `registered` finds a type of the world by its present name, and `registry` by its former names.
     pub fn new(
         file: &'a SaveFile,
         registered: impl Fn(Kind, &str) -> Option<&'static TypeInfo>,
+        registry: &Registry,
         migrations: &'a Migrations,
         options: &LoadOptions,
     ) -> Result<MatchedTypes<'a>, Error> {
@@ -48,7 +50,19 @@ impl<'a> MatchedTypes<'a> {
         for saved in file.types() {
             let kind = saved.kind;
             let name = &*saved.name;
-            let info = registered(kind, name).or_else(|| migrations.formerly(kind, name));
+            // One type's former name may be another's present one, which counts unless the save is seen to be older.
+            let is_retired = |former: &&str| {
+                registered(kind, former).is_none() && file.type_position(kind, former).is_some()
+            };
+            let info = match registered(kind, name) {
+                Some(info) if info.former_names.iter().any(is_retired) => {
+                    registry.formerly(kind, name)?.or(Some(info))
+                }
+                present => match present.or_else(|| migrations.formerly(kind, name)) {
+                    None => registry.formerly(kind, name)?,
+                    found => found,
+                },
+            };
             known.push(info.map(|info| KnownType { info, version: saved.version, migrations }));
             let Some(info) = info else {
                 unknown.push((kind, name.to_owned()));

@@ -9,9 +9,11 @@ mod evolution;
 mod failures;
 mod files;
 mod fixtures;
+mod names;
 mod replay;
 mod rewind;
 mod sample;
+mod sealed;
 mod simulation;
 
 use sinew::prelude::*;
