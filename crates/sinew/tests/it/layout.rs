@@ -98,9 +98,13 @@ fn nothing_outside_raw_adds_methods_to_its_types() {
             .map(|(_, name)| name.to_owned())
             .collect()
     };
-    let sealed = &defined(&raw) - &defined(&others);
-    assert!(sealed.contains("Table") && sealed.contains("Probe"));
+    let mut sealed = defined(&raw);
+    let ids = sources["raw/ids.rs"].split("\nids! {").nth(1).unwrap().split('}').next().unwrap();
+    sealed.extend(ids.lines().filter_map(|line| line.trim().strip_suffix(';')).map(str::to_owned));
+    assert!(["Storage", "Probe", "TypeIndex"].iter().all(|name| sealed.contains(*name)));
     for (file, code) in others {
+        // A file may have a namesake of its own.
+        let sealed = &sealed - &defined(&[(file, code)]);
         for header in code.split("\nimpl").skip(1).map(|block| block.split('{').next().unwrap()) {
             // What is left of `<T: Bound> Type<T>` outside the angle brackets.
             let mut depth = 0;
