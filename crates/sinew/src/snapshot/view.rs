@@ -110,7 +110,8 @@ impl Snapshot {
     /// world). It costs the pages that the two do not share.
     ///
     /// A value with `Serialize` differs if the checksum sees it differ, as from 0.0 to -0.0, or if a field's
-    /// `PartialEq` says so. Any other is compared field by field, with `PartialEq` or else by its `Debug` text; with
+    /// `PartialEq` says so (which one that holds a NaN both times cannot).
+    /// Any other is compared field by field, with `PartialEq` or else by its `Debug` text; with
     /// a field that has neither, it may count as changed whenever its page was written.
     ///
     /// The order of rows and of siblings, free slots, events and what readers have seen are not compared.

@@ -111,7 +111,7 @@ mod whose_value {
         Trip(Round, Two);
     }
 
-    /// What `A` is after the bundle came by each way that there is.
+    /// What `A` is after the bundle came in a spawn, a batch, an insert by either path, or a command.
     #[track_caller]
     fn required_by(bundle: impl Bundle + Clone) -> i32 {
         #[derive(Component, Clone)]
@@ -120,13 +120,15 @@ mod whose_value {
 
         let (mut world, [inserted, general, commanded]) = world_of();
         let spawned = world.spawn(bundle.clone());
+        let batched = world.spawn_batch([bundle.clone()])[0];
         world.insert(inserted, bundle.clone()).unwrap();
         world.insert(general, (bundle.clone(), Rival)).unwrap();
         let mut buffer = CommandBuffer::new();
         Commands::new(&mut buffer).insert(commanded, bundle);
         assert!(buffer.apply(&mut world).is_clean());
-        let values = [spawned, inserted, general, commanded].map(|entity| world.get::<A>(entity).unwrap().0);
-        assert_eq!(values, [values[0]; 4]);
+        let values =
+            [spawned, batched, inserted, general, commanded].map(|entity| world.get::<A>(entity).unwrap().0);
+        assert_eq!(values, [values[0]; 5]);
         values[0]
     }
 
@@ -142,6 +144,24 @@ mod whose_value {
         assert_eq!([required_by(OneFirst), required_by(AboveOneFirst)], [1; 2]);
         assert_eq!([required_by((One, Three)), required_by((Three, One))], [1, 3]);
         assert_eq!([required_by((Deep, OneFirst)), required_by((OneFirst, Deep))], [2, 1]);
+    }
+
+    #[test]
+    fn an_instance_breaks_ties_by_the_nearest_prefab_and_then_by_name() -> Result<(), Error> {
+        #[derive(Component, Clone)]
+        #[component(sparse, requires(A = A(4)))]
+        struct Four;
+
+        let (mut world, [plain]) = world_of();
+        let base = world.spawn_prefab((Three, One, Four));
+        let variant = world.spawn_prefab(Two);
+        world.relate(variant, IsA, base)?;
+        let deep = world.spawn_prefab(FarAboveTwo);
+        world.apply_prefab(plain, base)?;
+        let entities =
+            [plain, world.instantiate(base)?, world.instantiate(variant)?, world.instantiate(deep)?];
+        assert_eq!(entities.map(|entity| world.get::<A>(entity).unwrap().0), [4, 4, 2, 2]);
+        Ok(())
     }
 
     #[test]

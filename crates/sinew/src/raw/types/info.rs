@@ -58,7 +58,7 @@ pub(crate) trait Functions: Send + Sync {
     /// `None` if the type is not `Debug`.
     fn debug(&self, value: ValueRef<'_>, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result>;
 
-    /// False also where the type offers no way to tell.
+    /// `None` where the type offers no way to tell. `by_text` lets `Debug` text decide.
     fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>, by_text: bool) -> Option<bool>;
 
     /// Appends the one value of a struct without fields.

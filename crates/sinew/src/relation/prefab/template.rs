@@ -44,6 +44,7 @@ pub(super) fn values_to_copy(world: &World, entity: EntityIndex) -> impl Iterato
 pub(super) fn inherited(world: &World, chain: &[EntityIndex]) -> Result<DynamicBundle, Error> {
     let mut nearest: Vec<ValueRef<'_>> = Vec::with_capacity(16);
     for &prefab in chain {
+        let from_nearer = nearest.len();
         for value in values_to_copy(world, prefab) {
             let info = value.info();
             if !info.options.no_inherit
@@ -52,6 +53,8 @@ pub(super) fn inherited(world: &World, chain: &[EntityIndex]) -> Result<DynamicB
                 nearest.push(value);
             }
         }
+        // The order breaks ties among requirements, so it must not depend on which types are sparse.
+        nearest[from_nearer..].sort_by_key(|value| value.info().name);
     }
     DynamicBundle::of_clones(nearest)
 }

@@ -38,6 +38,11 @@ impl Model {
             Op::InsertBundle(entity, shape, number) => self.insert(entity, shape.kinds(), number)?,
             Op::Remove(entity, kind) => return self.remove(entity, &[kind]),
             Op::RemoveBundle(entity, shape) => return self.remove(entity, shape.kinds()),
+            Op::Take(entity, shape) => {
+                let thing = self.thing(entity)?;
+                let has_all = shape.kinds().iter().all(|&kind| thing.has(kind));
+                return if has_all { self.remove(entity, shape.kinds()) } else { Ok(Answer::number(None)) };
+            }
             Op::Despawn(entity) => self.thing(entity).map(drop).and_then(|()| self.despawn(vec![entity]))?,
             Op::DespawnTagged => self.despawn(self.visible(|_, thing| thing.has(Kind::Tag)))?,
             Op::Clear => self.despawn(self.things.keys().copied().collect())?,

@@ -33,6 +33,7 @@ pub enum Op<E = Entity> {
     InsertBundle(E, Shape, i32),
     Remove(E, Kind),
     RemoveBundle(E, Shape),
+    Take(E, Shape),
     Despawn(E),
     DespawnTagged,
     Clear,

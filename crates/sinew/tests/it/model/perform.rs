@@ -65,6 +65,10 @@ pub fn perform(world: &mut World, op: Op, made: &mut Vec<Entity>) -> Result<Answ
             let old = with_shape!(shape, T => answer(world.remove::<T>(entity)));
             return alive(world, entity).map(|()| old);
         }
+        Op::Take(entity, shape) => {
+            let old = with_shape!(shape, T => answer(world.take::<T>(entity)));
+            return alive(world, entity).map(|()| old);
+        }
         Op::Despawn(entity) => world.despawn(entity)?,
         Op::DespawnTagged => _ = world.despawn_all::<With<Tag>>()?,
         Op::Clear => world.clear(),

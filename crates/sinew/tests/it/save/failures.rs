@@ -8,7 +8,7 @@ use sinew::prelude::*;
 
 use super::json;
 use crate::property::{check, sequence};
-use crate::support::{A, B, Ping, Score, Sparse};
+use crate::support::{A, B, C, Ping, Score, Sparse};
 
 /// Types that only a failed operation ever brings to a world.
 mod strangers {
@@ -58,6 +58,8 @@ impl Scene {
         world.insert_resource(Score(0));
         schedule.add(tally);
         schedule.add(each(|sparse: &mut Sparse, score: Res<Score>| sparse.0 ^= score.0));
+        // It is idle, so only its missing resource can show in a report.
+        schedule.add(each(|c: &mut C, score: Res<Score>| c.0 += score.0));
         schedule.run(&mut world)?;
         Ok(Scene { world, schedule, keep, guard, yard, dead, extras: Vec::new() })
     }
