@@ -1,7 +1,8 @@
 //! Sharing work among the threads of rayon's pool.
 //!
 //! Waking a thread takes longer than many loops do. So the calling thread starts on the tasks at once, and
-//! helpers join in as they wake. Without the `parallel` feature, the caller does them all.
+//! helpers join in as they wake. The caller never waits for one that has not started, since the pool may be busy
+//! with other people's jobs. Without the `parallel` feature, the caller does all the tasks.
 
 use crate::raw::lock;
 use std::cell::Cell;
@@ -52,31 +53,38 @@ pub(crate) fn run_tasks_beside(count: usize, task: &(dyn Fn(usize) + Sync), own:
     #[cfg(feature = "parallel")]
     if let helpers @ 1.. = enlist(count + usize::from(own.is_some())) {
         use std::sync::atomic::{AtomicUsize, Ordering};
-        /// Turns of a spin loop: some tens of microseconds.
-        const PATIENCE: usize = 4000;
         let next = AtomicUsize::new(0);
         let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < count);
         let work = || std::iter::from_fn(claim).for_each(task);
-        let working = AtomicUsize::new(0);
-
-        return rayon_core::in_place_scope(|scope| {
-            for _ in 0..helpers {
-                scope.spawn(|_| {
-                    working.fetch_add(1, Ordering::Relaxed);
-                    work();
-                    working.fetch_sub(1, Ordering::Relaxed);
-                });
-            }
+        return with_helpers(helpers, &work, || {
             own.into_iter().for_each(|own| own());
             work();
-            // The helpers are on their last tasks. Waking from the scope's own wait would take longer.
-            (0..PATIENCE)
-                .take_while(|_| working.load(Ordering::Relaxed) > 0)
-                .for_each(|_| std::hint::spin_loop());
         });
     }
     own.into_iter().for_each(|own| own());
     (0..count).for_each(task);
+}
+
+/// Runs `own`, while any of the helpers that start in time run `work`.
+#[cfg(feature = "parallel")]
+fn with_helpers(helpers: usize, work: &(dyn Fn() + Sync), own: impl FnOnce()) {
+    use crate::raw::Gate;
+    use std::cell::RefCell;
+    use std::sync::Arc;
+    thread_local! {
+        /// Gates are used again, with the helpers still queued for them, so that these do not pile up in a busy
+        /// pool. A thread always has the same pool, and needs several gates only for loops within loops.
+        static GATES: RefCell<Vec<Arc<Gate>>> = const { RefCell::new(Vec::new()) };
+    }
+    // The list is gone if the thread is ending.
+    let gate = GATES.try_with(|gates| gates.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+    gate.open(work, helpers, |missing| {
+        for gate in (0..missing).map(|_| Arc::clone(&gate)) {
+            rayon_core::spawn(move || gate.help());
+        }
+        own();
+    });
+    _ = GATES.try_with(|gates| gates.borrow_mut().push(gate));
 }
 
 /// How many other threads to wake for these jobs.

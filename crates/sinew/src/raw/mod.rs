@@ -23,6 +23,7 @@
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
 //! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
 //! | [`access`], [`cell`] | systems that run together never alias |
+//! | `gate` | work that is lent to other threads is not used after the loan |
 
 mod access;
 mod bits;
@@ -33,6 +34,8 @@ mod column;
 mod cpu;
 mod dynamic_bundle;
 mod fetch;
+#[cfg(feature = "parallel")]
+mod gate;
 mod ids;
 mod paged_vec;
 mod pages;
@@ -56,6 +59,8 @@ pub(crate) use fetch::{
     Span, Spans, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Or, QueryData, ReadOnly, Up};
+#[cfg(feature = "parallel")]
+pub(crate) use gate::Gate;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};
 pub(crate) use paged_vec::{Edit, PagedVec};
 pub(crate) use pages::{Pages, Sequence, page_rows};
