@@ -86,7 +86,7 @@ pub use raw::{
     QueryData, ReadOnly, Relation, Resource, Up,
 };
 pub use relation::{Entities, Relations};
-pub use report::{Failure, Report};
+pub use report::{Failure, Report, Warning};
 #[cfg(feature = "serde")]
 pub use save::Format;
 pub use schedule::{

@@ -26,6 +26,7 @@ pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
 #[derive(Debug, Default)]
 pub struct Report {
     pub(crate) failures: Vec<Failure>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// A system that returned `Err` or lacked a resource, or a command that was skipped.
@@ -45,8 +46,56 @@ pub struct Failure {
     pub error: Box<dyn std::error::Error + Send + Sync>,
 }
 
+/// A reader that no system seems to use, or that two share. It prints with its cure.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Warning {
+    pub(crate) reader: String,
+    pub(crate) cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Cause {
+    /// It is named after the schedule that ran.
+    Lost,
+    /// It is named after another schedule.
+    LostElsewhere,
+    /// The Rust names of the two systems.
+    Shared([&'static str; 2]),
+}
+
+impl Warning {
+    /// The reader's name, as [`World::forget_reader`](crate::World::forget_reader) takes it.
+    pub fn reader(&self) -> &str {
+        &self.reader
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The name may come from a file, so it is quoted and escaped.
+        write!(f, "the reader {:?} ", self.reader)?;
+        match self.cause {
+            Cause::Lost => f.write_str(
+                "has a place that no system reads from, and what it has not seen is kept for ever; if its system \
+                 was renamed, declare `renamed_from`, and otherwise call `Schedule::forget_lost_readers` or \
+                 `World::forget_reader`",
+            ),
+            Cause::LostElsewhere => f.write_str(
+                "belongs to a schedule that is gone or has yet to run, and what it has not seen is kept until then; \
+                 if its schedule was renamed, give the system this whole name in `renamed_from`, and if it is \
+                 gone, call `World::forget_reader`",
+            ),
+            Cause::Shared([first, second]) => write!(
+                f,
+                "is shared by {first} and {second} in two schedules, so each misses what the other has seen; \
+                 give the schedules names of their own with `Schedule::named`, or the systems with `named`"
+            ),
+        }
+    }
+}
+
 impl Report {
-    /// Whether nothing failed.
+    /// Whether nothing failed. [Warnings](Self::warnings) do not count.
     #[must_use]
     pub fn is_clean(&self) -> bool {
         self.failures.is_empty()
@@ -55,6 +104,12 @@ impl Report {
     /// Every failure, in the order of the schedule.
     pub fn failures(&self) -> &[Failure] {
         &self.failures
+    }
+
+    /// The readers of changes, removals or events that seem lost or shared, sorted by name. A warning comes
+    /// again in later runs, and is never an error.
+    pub fn warnings(&self) -> impl ExactSizeIterator<Item = &Warning> {
+        self.warnings.iter()
     }
 
     /// The systems that failed.

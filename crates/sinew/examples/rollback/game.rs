@@ -12,8 +12,8 @@ pub struct Input {
     pub fire: bool,
 }
 
-/// Lent to the schedule for one frame.
-struct Inputs([Input; 2]);
+/// Lent to the schedule for one frame. A player who has left has none.
+struct Inputs([Option<Input>; 2]);
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Ship {
@@ -54,6 +54,12 @@ fn new_ship(player: usize) -> (Ship, Place, Hull) {
     (Ship { player, reload: 0 }, Place(player as i32 * RING / 2), Hull(3))
 }
 
+fn withdraw(entity: Entity, ship: &Ship, inputs: Ctx<Inputs>, mut commands: Commands) {
+    if inputs.0[ship.player].is_none() {
+        commands.despawn(entity);
+    }
+}
+
 fn steer(
     mut ships: Query<(Entity, &mut Ship, &mut Place)>,
     inputs: Ctx<Inputs>,
@@ -61,7 +67,7 @@ fn steer(
     mut commands: Commands,
 ) {
     for (entity, ship, place) in &mut ships {
-        let input = inputs.0[ship.player];
+        let Some(input) = inputs.0[ship.player] else { continue };
         place.0 = (place.0 + i32::from(input.step)).rem_euclid(RING);
         ship.reload = ship.reload.saturating_sub(1);
         if input.fire && ship.reload == 0 {
@@ -130,12 +136,18 @@ impl Game {
         let mut schedule = Schedule::new();
         schedule.add(respawn);
         schedule.add(damage);
-        schedule.add(steer).after("respawn");
+        schedule.add(each(withdraw)).after("respawn");
+        schedule.add(steer).after("withdraw");
         schedule.add(fly);
         Game { world, schedule }
     }
 
-    pub fn advance(&mut self, inputs: [Input; 2]) -> Result<(), Error> {
-        self.schedule.run_with(&mut self.world, &mut Inputs(inputs)).map(drop)
+    /// Nothing in this game should fail, so a failed system, a skipped command or a warning stops it.
+    pub fn advance(&mut self, inputs: [Option<Input>; 2]) -> crate::Result<()> {
+        let report = self.schedule.run_with(&mut self.world, &mut Inputs(inputs))?;
+        if let Some(warning) = report.warnings().next() {
+            return Err(warning.to_string().into());
+        }
+        if report.is_clean() { Ok(()) } else { Err(report.to_string().into()) }
     }
 }

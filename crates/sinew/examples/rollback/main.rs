@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use game::{Game, Input, Tally};
-use ggrs::{DesyncDetection, GgrsEvent, GgrsRequest, PlayerType, SessionBuilder, SessionState};
+use ggrs::{DesyncDetection, GgrsEvent, GgrsRequest, InputStatus, PlayerType, SessionBuilder, SessionState};
 use network::{Network, Socket};
 use sinew::Snapshot;
 
@@ -30,30 +30,36 @@ impl ggrs::Config for Duel {
 
 struct Peer {
     game: Game,
-    /// By frame: the checksum of the latest attempt at it.
+    /// The checksum at the start of each frame so far, with the current one. It is kept as frames are played,
+    /// since under sparse saving ggrs saves few of them, and not the same ones on each peer.
     checksums: Vec<u64>,
     rollbacks: usize,
 }
 
 impl Peer {
-    fn new() -> Peer {
-        Peer { game: Game::new(), checksums: Vec::new(), rollbacks: 0 }
+    fn new() -> Result<Peer> {
+        let game = Game::new();
+        Ok(Peer { checksums: vec![game.world.checksum()?], game, rollbacks: 0 })
     }
 
     fn obey(&mut self, requests: Vec<GgrsRequest<Duel>>) -> Result<()> {
         for request in requests {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => {
-                    let checksum = self.game.world.checksum()?;
+                    let checksum = self.checksums[frame as usize];
                     cell.save(frame, Some(self.game.world.snapshot()?), Some(checksum.into()));
-                    self.checksums.truncate(frame as usize);
-                    self.checksums.push(checksum);
                 }
-                GgrsRequest::LoadGameState { cell, .. } => {
+                GgrsRequest::LoadGameState { cell, frame } => {
                     self.game.world.restore(&cell.load().ok_or("ggrs asked for a frame it never saved")?)?;
+                    self.checksums.truncate(frame as usize + 1);
                     self.rollbacks += 1;
                 }
-                GgrsRequest::AdvanceFrame { inputs } => self.game.advance([inputs[0].0, inputs[1].0])?,
+                GgrsRequest::AdvanceFrame { inputs } => {
+                    // For a player who has left, ggrs makes up a default input.
+                    let real = |(input, status)| (status != InputStatus::Disconnected).then_some(input);
+                    self.game.advance([inputs[0], inputs[1]].map(real))?;
+                    self.checksums.push(self.game.world.checksum()?);
+                }
             }
         }
         Ok(())
@@ -82,16 +88,17 @@ fn sync_test(mut peer: Peer, frames: i32) -> Result<Peer> {
 }
 
 /// Plays until both peers have every input of the first `frames`, and keeps the checksums of those.
-fn two_peers(frames: i32, network: &Rc<RefCell<Network>>) -> Result<[Peer; 2]> {
+fn two_peers(frames: i32, saves_sparsely: bool, network: &Rc<RefCell<Network>>) -> Result<[Peer; 2]> {
     let connect = |me: usize| {
         SessionBuilder::<Duel>::new()
+            .with_sparse_saving_mode(saves_sparsely)
             .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
             .with_disconnect_timeout(Duration::from_secs(600))
             .add_player(PlayerType::Local, me)?
             .add_player(PlayerType::Remote(1 - me), 1 - me)?
             .start_p2p_session(Socket { address: me, network: Rc::clone(network) })
     };
-    let (mut sessions, mut peers) = ([connect(0)?, connect(1)?], [Peer::new(), Peer::new()]);
+    let (mut sessions, mut peers) = ([connect(0)?, connect(1)?], [Peer::new()?, Peer::new()?]);
     while sessions.iter().any(|session| session.current_state() != SessionState::Running) {
         network.borrow_mut().tick += 1;
         sessions.iter_mut().for_each(|session| session.poll_remote_clients());
@@ -115,7 +122,7 @@ fn two_peers(frames: i32, network: &Rc<RefCell<Network>>) -> Result<[Peer; 2]> {
 }
 
 fn main() -> Result<()> {
-    let peer = sync_test(Peer::new(), 10_000)?;
+    let peer = sync_test(Peer::new()?, 10_000)?;
     let tally = peer.game.world.resource::<Tally>()?;
     _ = writeln!(
         std::io::stdout(),
@@ -124,7 +131,7 @@ fn main() -> Result<()> {
     );
 
     let network = Rc::default();
-    let [left, right] = two_peers(2000, &network)?;
+    let [left, right] = two_peers(2000, false, &network)?;
     if left.checksums != right.checksums {
         return Err("the peers disagree".into());
     }
@@ -147,7 +154,7 @@ mod tests {
         let mut game = Game::new();
         let play = |frame| {
             let checksum = game.world.checksum().unwrap();
-            game.advance([bot(0, frame), bot(1, frame)]).unwrap();
+            game.advance([0, 1].map(|player| Some(bot(player, frame)))).unwrap();
             checksum
         };
         (0..frames).map(play).collect()
@@ -155,18 +162,18 @@ mod tests {
 
     #[test]
     fn the_sync_test_passes_ten_thousand_frames() {
-        let peer = sync_test(Peer::new(), 10_000).unwrap();
+        let peer = sync_test(Peer::new().unwrap(), 10_000).unwrap();
         let tally = peer.game.world.resource::<Tally>().unwrap();
         assert!(
             peer.rollbacks > 9900 && tally.hits > 100 && tally.wins.iter().all(|&wins| wins > 10),
             "{tally:?}"
         );
-        assert!(peer.checksums == straight(10_000));
+        assert!(peer.checksums == straight(10_001));
     }
 
     #[test]
     fn the_sync_test_catches_state_that_is_not_rewound() {
-        let (mut peer, outside) = (Peer::new(), AtomicU32::new(0));
+        let (mut peer, outside) = (Peer::new().unwrap(), AtomicU32::new(0));
         peer.game.world.on_despawn(move |_, _, commands| {
             commands.insert_resource(Tally {
                 shots: outside.fetch_add(1, Ordering::Relaxed),
@@ -178,11 +185,34 @@ mod tests {
     }
 
     #[test]
-    fn two_peers_agree_despite_delay_and_loss() {
-        let network = Rc::default();
-        for peer in two_peers(1000, &network).unwrap() {
-            assert!(peer.rollbacks > 50 && peer.checksums == straight(1000));
+    fn two_peers_agree_despite_delay_and_loss_however_often_they_save() {
+        for saves_sparsely in [false, true] {
+            let network = Rc::default();
+            for peer in two_peers(1000, saves_sparsely, &network).unwrap() {
+                assert!(peer.rollbacks > 50 && peer.checksums == straight(1000));
+            }
+            assert!(network.borrow().lost > 100);
         }
-        assert!(network.borrow().lost > 100);
+    }
+
+    fn advance(peer: &mut Peer, second: InputStatus) -> Result<()> {
+        let inputs = vec![(Input::default(), InputStatus::Confirmed), (Input::default(), second)];
+        peer.obey(vec![GgrsRequest::AdvanceFrame { inputs }])
+    }
+
+    #[test]
+    fn a_player_who_has_left_is_not_played_as_standing_still() {
+        let mut peer = Peer::new().unwrap();
+        for (status, ships) in [(InputStatus::Predicted, 2), (InputStatus::Disconnected, 1)] {
+            advance(&mut peer, status).unwrap();
+            assert_eq!(peer.game.world.len(), ships);
+        }
+    }
+
+    #[test]
+    fn a_failed_system_stops_the_game() {
+        let mut peer = Peer::new().unwrap();
+        peer.game.world.remove_resource::<Tally>();
+        assert!(advance(&mut peer, InputStatus::Confirmed).unwrap_err().to_string().contains("Tally"));
     }
 }

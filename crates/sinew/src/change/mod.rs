@@ -4,16 +4,20 @@
 //! *reader* is only a name, and its place lives in the world: as a bit for each row that it has yet to see, and as
 //! a cursor into each queue. A system is a reader named `schedule/system`.
 
+mod claims;
 mod events;
 mod index;
 mod keys;
+mod places;
 mod queue;
 mod reader;
 mod records;
 mod world;
 
+pub(crate) use claims::Claimant;
 pub use events::{EventReader, EventWriter, Removed};
 pub use index::{Found, Indexed, IndexedMut};
+pub(crate) use places::Place;
 pub(crate) use queue::{Departed, QueueData};
 pub use reader::Reader;
 #[cfg(feature = "serde")]
@@ -29,6 +33,7 @@ use crate::raw::{
 use crate::store::Hasher;
 use crate::store::{Comparison, Store};
 use crate::world::World;
+use claims::Claims;
 use keys::ValueIndex;
 use queue::Queue;
 use reader::ReaderNames;
@@ -38,6 +43,7 @@ use std::sync::{Mutex, PoisonError};
 #[derive(Default)]
 pub(crate) struct Changes {
     readers: ReaderNames,
+    pub claims: Claims,
     events: ByType<Queue>,
     removals: ByType<Queue>,
     /// An index is worked out from the rows, so it is in no snapshot.
@@ -122,7 +128,7 @@ impl Store for Changes {
     type Data = ChangesData;
 
     fn capture<'w>(world: &'w World, how: &Capture<'w>) -> Result<ChangesData, Error> {
-        let Changes { readers, events, removals, indexes: _ } = &world.changes;
+        let Changes { readers, events, removals, claims: _, indexes: _ } = &world.changes;
         let capture = |queues: &'w ByType<Queue>| -> Result<Vec<QueueData>, Error> {
             queues
                 .entries()
@@ -141,7 +147,7 @@ impl Store for Changes {
             data.events.iter().for_each(|queue| _ = events::event_queue(world, queue.info));
             data.removals.iter().for_each(|queue| _ = events::removal_queue(world, queue.info));
         }
-        let Changes { readers, events, removals, indexes: _ } = &mut world.changes;
+        let Changes { readers, events, removals, claims: _, indexes: _ } = &mut world.changes;
         for (queues, saved) in [(events, &data.events), (removals, &data.removals)] {
             queues.for_each_mut(|info, queue| {
                 queue.restore(info.find_in(saved, |queue| queue.info), readers, restore)
@@ -150,6 +156,7 @@ impl Store for Changes {
         if restore.pass == Pass::Apply {
             restore.reindexed.iter().for_each(|&(component, entity)| world.changes.retire(entity, component));
             records::restore(world, &data.records, restore);
+            world.changes.claims.rewind();
         }
     }
 

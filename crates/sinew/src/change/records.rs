@@ -43,6 +43,17 @@ pub(super) fn start(world: &mut World, interest: Interest) {
     }
 }
 
+/// Starts a record with what is pending in another of the same type.
+pub(super) fn copy(world: &mut World, from: Interest, to: Interest) {
+    world.storage.add_interest(to);
+    for (table, pending) in world.storage.pending(from) {
+        if let Some(bits) = table.change_bits(to) {
+            pending.words().for_each(|(word, rows)| bits.pending.set_word(word, rows));
+            bits.list(table.id());
+        }
+    }
+}
+
 /// Costs a word for every 64 rows that have something pending.
 pub(super) fn capture(world: &World) -> Vec<RecordData> {
     let record = |interest @ Interest { info, reader, change }| {

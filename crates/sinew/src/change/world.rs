@@ -2,8 +2,7 @@
 
 use super::events::{event_queue, removal_queue};
 use super::keys::ValueIndex;
-use super::queue::Queue;
-use super::{Found, Indexed, Reader, Reading, records};
+use super::{Found, Indexed, Place, Reader, Reading, records};
 use crate::error::Error;
 use crate::raw::{Change, Component, Event, Interest, ReaderId, Values};
 use crate::world::World;
@@ -36,26 +35,17 @@ impl World {
 
     /// The reader of this name. A system's reader is named `schedule/system`.
     pub fn reader(&mut self, name: &str) -> Reader<'_> {
-        Reader { id: self.reader_id(name), world: self }
+        let id = self.reader_id(name);
+        self.changes.claims.claim_manually(id);
+        Reader { id, world: self }
     }
 
     /// Drops a reader, so that nothing more is recorded or held for it. Says whether there was one.
     pub fn forget_reader(&mut self, name: &str) -> bool {
         let Some(reader) = self.changes.readers.find(name) else { return false };
-        let interests: Vec<_> =
-            self.storage.interests().filter(|interest| interest.reader == reader).collect();
-        let mut existed = !interests.is_empty();
-        interests.into_iter().for_each(|interest| self.storage.remove_interest(interest));
-        let mut forget = |queue: &mut Queue, orphaned: usize| {
-            if let Some(at) = queue.cursors.iter().position(|cursor| cursor.0 == reader) {
-                existed = true;
-                queue.cursors.remove(at);
-                queue.trim(orphaned);
-            }
-        };
-        self.changes.events.for_each_mut(|_, queue| forget(queue, 0));
-        self.changes.removals.for_each_mut(|_, queue| forget(queue, queue.values.len()));
-        existed
+        let places: Vec<_> = Place::all(self).filter(|place| place.reader == reader).collect();
+        places.iter().for_each(|place| place.forget(self));
+        !places.is_empty()
     }
 
     /// Lets [`find`](Self::find) look entities up by the value of this component. The index outlives

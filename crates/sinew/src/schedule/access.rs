@@ -27,6 +27,8 @@ pub struct Access<B = CheckedBorrows> {
     /// It takes `&mut World`.
     pub(super) exclusive: bool,
     pub(super) has_queue: bool,
+    /// It must run on the thread that runs the schedule: it takes a context, or has been pinned there.
+    pub(super) is_pinned: bool,
     /// Each query as it was typed, for reports.
     pub(super) queries: Vec<String>,
 }
@@ -41,6 +43,7 @@ impl Declaration {
 
     pub(super) fn context<T: 'static>(&mut self, writes: bool) {
         self.contexts.push(ContextUse { id: TypeId::of::<T>(), name: type_name::<T>(), writes });
+        self.is_pinned = true;
     }
 
     pub(super) fn read(&mut self, reading: Reading) {
@@ -52,8 +55,17 @@ impl Declaration {
     /// Panics if two parameters of the system could alias.
     #[track_caller]
     pub(super) fn check(self, system: &str) -> Access {
-        let Access { borrows, ordered_by, readings, contexts, reads_all, exclusive, has_queue, queries } =
-            self;
+        let Access {
+            borrows,
+            ordered_by,
+            readings,
+            contexts,
+            reads_all,
+            exclusive,
+            has_queue,
+            is_pinned,
+            queries,
+        } = self;
         let borrows = match borrows.check() {
             Ok(borrows) => borrows,
             Err(TypeInfo { name, .. }) => panic!(
@@ -72,7 +84,17 @@ impl Declaration {
                 "the system {system} takes the context {name} twice; take one `CtxMut`"
             );
         }
-        Access { borrows, ordered_by, readings, contexts, reads_all, exclusive, has_queue, queries }
+        Access {
+            borrows,
+            ordered_by,
+            readings,
+            contexts,
+            reads_all,
+            exclusive,
+            has_queue,
+            is_pinned,
+            queries,
+        }
     }
 }
 
@@ -98,7 +120,7 @@ impl Access {
         self.borrows.clashes(&other.borrows)
             || self.is_ordered_against(other)
             || other.is_ordered_against(self)
-            || !self.contexts.is_empty() && !other.contexts.is_empty()
+            || self.is_pinned && other.is_pinned
     }
 
     fn is_ordered_against(&self, other: &Access) -> bool {

@@ -16,6 +16,10 @@ use std::time::{Duration, Instant};
 /// Waking a thread and waiting for it costs tens of microseconds.
 const WORTH_A_HAND_OFF: Duration = Duration::from_micros(100);
 
+/// Without threads nothing needs a clock, and on the web the standard library has none: reading it panics.
+pub(super) const HAS_CLOCK: bool =
+    cfg!(all(feature = "parallel", not(all(target_family = "wasm", target_os = "unknown"))));
+
 /// What a system took when it was last measured.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cost {
@@ -25,9 +29,9 @@ pub(super) struct Cost {
     pub is_wide: bool,
 }
 
-/// Runs `work`, and gives how long it took. Without threads the library has no clock, and that is zero.
+/// Runs `work`, and gives how long it took. Without a clock, that is zero.
 pub(super) fn timed<R>(work: impl FnOnce() -> R) -> (R, Duration) {
-    let start = cfg!(feature = "parallel").then(Instant::now);
+    let start = HAS_CLOCK.then(Instant::now);
     (work(), start.map_or(Duration::ZERO, |start| start.elapsed()))
 }
 

@@ -75,6 +75,24 @@ impl SystemConfig<'_> {
         self
     }
 
+    /// Declares a name that the system used to have, so that it reads on from where an older save left off.
+    /// Its conditions do too. If the schedule had another name then, give both, as in `main/on_hit`.
+    /// Of several former names, give the latest first.
+    pub fn renamed_from(self, name: impl Into<String>) -> Self {
+        self.0.former_names.push(name.into());
+        self
+    }
+
+    /// Always runs the system on the thread that runs the schedule, where its conditions are asked too.
+    /// Otherwise timing decides whether it moves to a thread of rayon's pool.
+    ///
+    /// Use it for a system that draws, uses thread-local state or needs a large stack. Such systems keep their
+    /// order among themselves, and others may still overlap them. Its parallel loops still use the pool.
+    pub fn on_calling_thread(self) -> Self {
+        self.0.body.access.is_pinned = true;
+        self
+    }
+
     /// Puts the system in a phase. Systems without one share a phase, declared with the first of them.
     pub fn in_phase(self, phase: impl Into<String>) -> Self {
         self.0.phase = Some(phase.into());
@@ -85,6 +103,9 @@ impl SystemConfig<'_> {
 impl PhaseConfig<'_> {
     /// Runs the phase once for each `step` seconds of [`Time`](crate::Time), with `dt` set to `step`.
     /// A run catches up by at most `max_steps`, and further steps are lost.
+    ///
+    /// Its conditions are asked for each step, and a step that they refuse is not made up for. Fixed phases
+    /// that follow one another take their steps in the order of time.
     ///
     /// # Panics
     /// Unless both are positive and finite.

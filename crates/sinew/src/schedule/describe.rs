@@ -40,7 +40,8 @@ pub struct PhaseReport {
     pub is_enabled: bool,
     /// In how many runs it was due.
     pub runs: u64,
-    /// In how many runs it was disabled or a condition was false.
+    /// In how many runs it was disabled or a condition was false; with a fixed step, false for every step.
+    /// A run that had no step to ask the conditions about counts as neither.
     pub skips: u64,
     /// Its step in seconds, if it has a fixed one.
     pub fixed_step: Option<f32>,

@@ -4,14 +4,14 @@
 //! that it has been given all that its systems need. Only then does it touch the world: it enrols the readers,
 //! moves time on, and hands over to a [`Runner`].
 
+use super::balance::HAS_CLOCK;
 use super::context::Lent;
-use super::directory::NodeId;
+use super::pace::Pace;
 use super::plan::{RunPlan, Stage};
 use super::run::Runner;
 use super::{Executor, Schedule, Time};
 use crate::error::Error;
-
-use crate::report::Report;
+use crate::report::{Report, Warning};
 use crate::world::World;
 
 /// While nothing overlaps, systems are timed in one run of this many, to notice when they have grown.
@@ -31,9 +31,11 @@ impl Schedule {
             return self.go_on(world, lent, true).map(|step| step.report);
         }
         self.with_plan(|schedule, plan| {
-            schedule.begin_run(plan, world, lent, only)?;
+            let warnings = schedule.begin_run(plan, world, lent, only)?;
             let mut runner = schedule.runner(world, lent);
-            runner.guarded(|runner| plan.stages_of(only).iter().for_each(|stage| runner.stage(stage)));
+            runner.report.warnings = warnings;
+            runner.pace.is_timeless = only.is_some();
+            runner.guarded(|runner| runner.run(plan.stages_of(only)));
             let Runner { report, found_overlap, .. } = runner;
             schedule.overlaps = found_overlap;
             schedule.end_run(world);
@@ -60,28 +62,20 @@ impl Schedule {
         world: &mut World,
         lent: &Lent<'_>,
         only: Option<usize>,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<Warning>, Error> {
         world.storage.check_copy();
         for stage in plan.stages_of(only).iter().filter(|stage| self.is_enabled(stage)) {
-            let has_fixed_step = stage.phase.is_some_and(|at| self.phases[at].fixed_step.is_some());
-            if has_fixed_step {
+            if stage.fixed_step.is_some() {
                 world.resource::<Time>()?;
             }
             self.check_lent(stage, lent)?;
         }
-        for &node in &plan.readers {
-            for condition in &mut self.header_mut(node).conditions {
-                condition.unit.enrol(world);
-            }
-            if let NodeId::System(system) = node {
-                self.systems[system].body.enrol(world);
-            }
-        }
+        let warnings = self.enrol_readers(plan, world);
         world.begin_event_run();
         if only.is_none() && world.has_resource::<Time>() {
             world.resource_mut::<Time>()?.begin_frame();
         }
-        Ok(())
+        Ok(warnings)
     }
 
     pub(super) fn end_run(&mut self, world: &mut World) {
@@ -99,7 +93,7 @@ impl Schedule {
         let measures = match self.executor {
             Executor::Serial => false,
             Executor::Overlapping => true,
-            Executor::Auto => cfg!(feature = "parallel") && (self.overlaps || is_time_to_measure),
+            Executor::Auto => HAS_CLOCK && (self.overlaps || is_time_to_measure),
         };
         Runner {
             systems: &mut self.systems,
@@ -111,7 +105,8 @@ impl Schedule {
             executor: self.executor,
             measures,
             found_overlap: false,
-            outer_dt: None,
+            pace: Pace::default(),
+            outer: None,
         }
     }
 

@@ -13,9 +13,10 @@
 //!    no entity is spawned, despawned or moved.
 //! 4. **Waves.** Each segment's systems are grouped into waves, in which no two conflict (`plan`). The plan is
 //!    kept until a declaration changes.
-//! 5. **A run.** `execute` begins and ends it, and `run` gives each phase and system its turn, with fixed
-//!    steps counted by `time`. `balance` picks the waves whose measured times would repay threads, and
-//!    `overlap` runs those. `step` takes the same turns one call at a time.
+//! 5. **A run.** `execute` begins and ends it, and `readers` matches its readers with the world's. `pace` picks
+//!    the next phase or fixed step, by `time`, and `run` gives each system its turn. `balance` picks the waves
+//!    whose measured times would repay threads, and `overlap` runs those. `step` takes the same turns one call
+//!    at a time.
 //!
 //! `world` runs a system without a schedule. `explain`, `describe`, `dot` and `timing` show a schedule to its user.
 
@@ -33,10 +34,11 @@ mod execute;
 mod explain;
 mod graph;
 mod node;
-
 mod overlap;
+mod pace;
 mod param;
 mod plan;
+mod readers;
 mod resource;
 mod run;
 mod step;
@@ -66,6 +68,7 @@ use context::Lent;
 use node::{Header, PhaseNode, SystemNode};
 use plan::RunPlan;
 use std::fmt;
+use std::sync::Arc;
 
 /// When systems that share no written data run at the same time. The result is the same under each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,7 +127,9 @@ pub struct Schedule {
     /// By system, while timings are on.
     tallies: Option<Vec<timing::Tally>>,
     /// Where a run that is being stepped through goes on.
-    paused: Option<step::NextTurn>,
+    paused: Option<step::Pause>,
+    /// Lets a world tell whether this schedule has run on it.
+    identity: Arc<()>,
 }
 
 impl Default for Schedule {
@@ -159,6 +164,7 @@ impl Schedule {
             overlaps: false,
             tallies: None,
             paused: None,
+            identity: Arc::new(()),
         }
     }
 
@@ -218,7 +224,8 @@ impl Schedule {
     ///
     /// A mistake in the schedule, such as a cycle or an unknown name, is an `Err` before any system runs.
     /// A system's own `Err` and a skipped command go into the [`Report`], and the run goes on. If a system
-    /// panics, the commands still queued are dropped. In the middle of a [stepped](Self::step) run, it
+    /// panics, the commands still queued are dropped, and what an overlapping system wrote may stand.
+    /// In the middle of a [stepped](Self::step) run, it
     /// finishes that run.
     pub fn run(&mut self, world: &mut World) -> Result<Report, Error> {
         self.execute(world, &mut Lent::default(), None)

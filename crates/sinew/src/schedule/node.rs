@@ -9,18 +9,27 @@ use super::condition::{RunCondition, are_met};
 use super::context::Lent;
 
 use super::system::{Built, Outcome, Runnable};
+use crate::change::Claimant;
 use crate::raw::{ReaderId, Version, without_paths};
 use crate::world::World;
+use std::any::TypeId;
+use std::sync::Arc;
 
 /// A system's body, or one run condition.
 pub(super) struct Unit {
     pub runnable: Box<dyn Runnable>,
     /// Empty if it reads no changes, removals or events.
     pub reader_name: String,
+    /// The names that its reader had in earlier versions of the program.
+    pub former_names: Vec<String>,
+    /// Stands for it in the worlds in which it reads.
+    pub claimant: Option<Arc<Claimant>>,
     /// The reader's id, and the lineage of the tables of the world that gave it.
     bound: (ReaderId, u64),
     pub access: Access,
     pub rust_name: &'static str,
+    pub code: TypeId,
+    pub has_needs: bool,
 }
 
 impl Unit {
@@ -28,9 +37,13 @@ impl Unit {
         Unit {
             runnable: built.runnable,
             reader_name: String::new(),
+            former_names: Vec::new(),
+            claimant: None,
             bound: (ReaderId::NOBODY, 0),
             access: built.access,
             rust_name: built.rust_name,
+            code: built.code,
+            has_needs: built.has_needs,
         }
     }
 
@@ -41,6 +54,17 @@ impl Unit {
     pub fn name_reader(&mut self, name: String) {
         if self.is_reader() {
             (self.reader_name, self.bound.1) = (name, 0);
+        }
+    }
+
+    /// Names its reader for a schedule. `owner` is the code and Rust name of the system that it belongs to.
+    pub fn join_schedule(&mut self, name: String, former_names: Vec<String>, owner: (TypeId, &'static str)) {
+        if self.is_reader() {
+            let (code, rust_name) = owner;
+            self.claimant =
+                Some(Arc::new(Claimant { code, rust_name, readings: self.access.readings.clone() }));
+            self.former_names = former_names;
+            self.name_reader(name);
         }
     }
 
@@ -115,11 +139,13 @@ pub(super) enum Naming {
 }
 
 pub(super) struct SystemNode {
-    /// Until the tables change from this version, it has nothing to do and need not be asked.
+    /// Until the tables change from this version, it has no entity to visit.
     pub idle_at: Version,
     pub body: Unit,
     pub header: Header,
     pub naming: Naming,
+    /// As written in `renamed_from`.
+    pub former_names: Vec<String>,
     /// As written in `in_phase`.
     pub phase: Option<String>,
     /// Decides whether to overlap it.
@@ -142,6 +168,7 @@ impl SystemNode {
             body: Unit::new(built),
             header: Header::new(name, name),
             naming,
+            former_names: Vec::new(),
             phase: None,
             cost: Cost::default(),
             outcome: Ok(false),

@@ -55,8 +55,8 @@ impl Runner<'_, '_> {
         }
         let mut ready: Vec<(usize, ReaderId)> =
             wave.iter().filter_map(|&system| Some((system, self.prepare(system)?))).collect();
-        // Systems with contexts conflict with each other, so a wave has at most one. It goes last, and stays on this thread.
-        ready.sort_by_key(|&(system, _)| !self.systems[system].body.access.contexts.is_empty());
+        // Pinned systems conflict with each other, so a wave has at most one. It goes last, and stays on this thread.
+        ready.sort_by_key(|&(system, _)| self.systems[system].body.access.is_pinned);
 
         let mut nodes: Vec<_> = self.systems.iter_mut().map(Some).collect();
         let split = |&(system, reader): &(usize, ReaderId)| {
@@ -66,7 +66,7 @@ impl Runner<'_, '_> {
         };
         let (systems, jobs): (Vec<_>, Vec<_>) = ready.iter().map(split).unzip();
         let cells = WorldCell::together(self.world, &systems);
-        let shared = systems.iter().take_while(|(access, _)| access.contexts.is_empty()).count();
+        let shared = systems.iter().take_while(|(access, _)| !access.is_pinned).count();
         let run = |at: usize, lent: Option<&mut Lent<'_>>| {
             let (runnable, cost, outcome) = &mut *lock(&jobs[at]);
             let contexts = lent.map(Lent::contexts).unwrap_or_default();

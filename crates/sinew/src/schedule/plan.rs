@@ -6,9 +6,11 @@
 //! systems in pairs, which is why it is done once and kept as a [`RunPlan`].
 
 use super::Schedule;
+use super::condition::RunCondition;
 use super::directory::NodeId;
 use super::graph::Graph;
 use super::node::{Header, SystemNode, Unit};
+use super::pace::FixedStep;
 use crate::error::Error;
 use std::any::TypeId;
 use std::ops::Range;
@@ -59,6 +61,7 @@ impl Segment {
 pub(super) struct Stage {
     /// `None` for the systems that have no phase.
     pub phase: Option<usize>,
+    pub fixed_step: Option<FixedStep>,
     pub segments: Vec<Segment>,
     /// Each lent type that it needs, with its name and who needs it.
     pub contexts: Vec<(TypeId, &'static str, NodeId)>,
@@ -70,6 +73,8 @@ pub(super) struct RunPlan {
     pub stages: Vec<Stage>,
     /// Those with a body or condition that keeps a place in the world.
     pub readers: Vec<NodeId>,
+    /// The names that those readers used to have.
+    pub former_names: Vec<String>,
 }
 
 impl RunPlan {
@@ -92,10 +97,16 @@ fn segments(members: &[usize], nodes: &[SystemNode], graph: &Graph) -> Vec<Segme
     members.chunk_by(share_a_segment).map(|systems| Segment::new(systems, nodes, graph)).collect()
 }
 
-/// `owner` is the name under which the conditions keep their places in a world.
-fn name_conditions(header: &mut Header, owner: &str) {
-    for (at, condition) in header.conditions.iter_mut().enumerate() {
-        condition.unit.name_reader(format!("{owner}/if{at}"));
+/// Each condition is a reader under its node's name, and under its former ones. A phase's have no `owner`.
+fn name_conditions(
+    header: &mut Header,
+    name: &str,
+    former: &[String],
+    owner: Option<(TypeId, &'static str)>,
+) {
+    for (at, RunCondition { unit, .. }) in header.conditions.iter_mut().enumerate() {
+        let former = former.iter().map(|name| format!("{name}/if{at}")).collect();
+        unit.join_schedule(format!("{name}/if{at}"), former, owner.unwrap_or((unit.code, unit.rust_name)));
     }
 }
 
@@ -103,18 +114,26 @@ impl Schedule {
     /// Also gives each system its path, and each reader its name.
     pub(super) fn make_plan(&mut self) -> Result<RunPlan, Error> {
         let graph = self.graph()?;
-        for (SystemNode { header, body, .. }, path) in self.systems.iter_mut().zip(&graph.paths) {
+        for (SystemNode { header, body, former_names, .. }, path) in self.systems.iter_mut().zip(&graph.paths)
+        {
             let reader = format!("{}/{}", self.name, header.name);
             header.path.clone_from(path);
-            name_conditions(header, &reader);
-            body.name_reader(reader);
+            let in_full = |name: &String| {
+                if name.contains('/') { name.clone() } else { format!("{}/{name}", self.name) }
+            };
+            let former: Vec<_> = former_names.iter().map(in_full).collect();
+            let owner = (body.code, body.rust_name);
+            name_conditions(header, &reader, &former, Some(owner));
+            body.join_schedule(reader, former, owner);
         }
         for phase in &mut self.phases {
             let reader = format!("{}/{}.", self.name, phase.header.path);
-            name_conditions(&mut phase.header, &reader);
+            name_conditions(&mut phase.header, &reader, &[], None);
         }
 
-        let mut plan = RunPlan { stages: Vec::new(), readers: Vec::new() };
+        let units = self.systems.iter().flat_map(SystemNode::units);
+        let former_names = units.flat_map(|unit| unit.former_names.iter().cloned()).collect();
+        let mut plan = RunPlan { stages: Vec::new(), readers: Vec::new(), former_names };
         for &phase in &graph.phase_order {
             let members = &graph.members[phase];
             let phase = (phase < self.phases.len()).then_some(phase);
@@ -128,13 +147,22 @@ impl Schedule {
                 let used = self.units(node).flat_map(|unit| &unit.access.contexts);
                 contexts.extend(used.map(|context| (context.id, context.name, node)));
             }
-            plan.stages.push(Stage { phase, segments: segments(members, &self.systems, &graph), contexts });
+            let fixed_step = phase.and_then(|at| {
+                let (seconds, max_steps) = self.phases[at].fixed_step?;
+                Some(FixedStep { path: self.phase_path(at).into(), seconds, max_steps })
+            });
+            plan.stages.push(Stage {
+                phase,
+                fixed_step,
+                segments: segments(members, &self.systems, &graph),
+                contexts,
+            });
         }
         Ok(plan)
     }
 
     /// A node's body if it has one, and then its conditions.
-    fn units(&self, node: NodeId) -> impl Iterator<Item = &Unit> {
+    pub(super) fn units(&self, node: NodeId) -> impl Iterator<Item = &Unit> {
         let body = if let NodeId::System(at) = node { Some(&self.systems[at].body) } else { None };
         body.into_iter().chain(self.header(node).condition_units())
     }

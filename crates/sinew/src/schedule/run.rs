@@ -4,14 +4,16 @@
 //! plain loop over its systems, and takes a slower way only while it is timed or may overlap. A system's
 //! failure goes into the report and the run goes on; a panic ends the run, and leaves no command queued.
 
+use super::Executor;
 use super::balance::timed;
 use super::context::Lent;
 use super::node::{Header, PhaseNode, SystemNode};
+use super::pace::Pace;
 use super::plan::{Segment, Stage};
 use super::system::Outcome;
+use super::time::Moment;
 use super::timing::Tally;
-use super::{Executor, Time};
-use crate::raw::finish_despite_panic;
+use crate::raw::{ReaderId, finish_despite_panic};
 use crate::report::Report;
 use crate::world::World;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -30,8 +32,9 @@ pub(super) struct Runner<'a, 'lent> {
     pub measures: bool,
     /// Whether some wave is now known to be worth overlapping.
     pub found_overlap: bool,
-    /// The `dt` to put back after a fixed-step phase.
-    pub outer_dt: Option<f32>,
+    pub pace: Pace,
+    /// The time to put back after a fixed step.
+    pub outer: Option<Moment>,
 }
 
 /// Counts an outcome, and says whether it was a run.
@@ -60,7 +63,14 @@ impl SystemNode {
     /// One system's turn.
     #[inline(always)]
     pub fn run_if_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
-        if self.idle_at == world.storage.version() || !self.header.is_due(world, lent)? {
+        if self.idle_at == world.storage.version() {
+            // Whether it is known to be idle depends on the tables' history, so that must not hide a failure.
+            if self.body.has_needs && self.header.enabled {
+                self.body.runnable.prepare(world, &self.body.access, ReaderId::NOBODY)?;
+            }
+            return Ok(false);
+        }
+        if !self.header.is_due(world, lent)? {
             return Ok(false);
         }
         let outcome = self.body.run_alone(world, lent);
@@ -75,42 +85,11 @@ impl SystemNode {
 }
 
 impl Runner<'_, '_> {
-    pub fn stage(&mut self, stage: &Stage) {
-        for _ in 0..self.enter(stage) {
-            for segment in &stage.segments {
+    pub fn run(&mut self, stages: &[Stage]) {
+        while let Some(stage) = self.next_pass(stages) {
+            for segment in &stages[stage].segments {
                 self.segment(segment);
             }
-        }
-        self.leave_fixed_step();
-    }
-
-    /// Takes a phase's turn, and says how often its systems are to run.
-    pub fn enter(&mut self, stage: &Stage) -> u32 {
-        let Some(phase) = stage.phase else { return 1 };
-        let PhaseNode { header, fixed_step } = &mut self.phases[phase];
-        let is_due = header.is_due(self.world, self.lent);
-        if !record(header, is_due, &mut self.report) {
-            return 0;
-        }
-        let Some((step, max_steps)) = *fixed_step else { return 1 };
-        match self.world.resource_mut::<Time>() {
-            Ok(time) => {
-                let steps = time.take_steps(&header.path, step, max_steps);
-                self.outer_dt = Some(std::mem::replace(&mut time.dt, step));
-                steps
-            }
-            Err(missing) => {
-                self.report.add_failed(&header.path, missing.into());
-                0
-            }
-        }
-    }
-
-    pub fn leave_fixed_step(&mut self) {
-        if let Some(dt) = self.outer_dt.take()
-            && let Ok(time) = self.world.resource_mut::<Time>()
-        {
-            time.dt = dt;
         }
     }
 

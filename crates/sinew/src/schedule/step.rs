@@ -1,16 +1,18 @@
 //! A run taken one system at a time.
 //!
 //! A debugger wants to stop between systems, but an ordinary run keeps its position in nested loops. A stepped
-//! run keeps it in a [`NextTurn`] instead, and moves that on through the same turns and flushes.
+//! run keeps it in a [`Pause`] instead, and moves that on through the same turns and flushes.
 
 use super::context::{Lend, Lent};
+use super::pace::Pace;
 use super::plan::RunPlan;
 use super::run::{Runner, drop_commands};
-use super::{Schedule, Time, lent};
+use super::time::Moment;
+use super::{Schedule, lent};
 use crate::error::Error;
 use crate::report::Report;
 use crate::world::World;
-use std::mem;
+use std::{iter, mem};
 
 /// What one [`Schedule::step`] did.
 #[derive(Debug)]
@@ -22,21 +24,24 @@ pub struct Step {
     pub ran: bool,
     /// Whether the run is over, so that the next step begins another.
     pub ends_run: bool,
-    /// What failed in this step.
+    /// What failed in this step. A run's warnings come with its first step.
     pub report: Report,
 }
 
 /// The next turn of a run, as positions in its plan.
 #[derive(Clone, Copy)]
-pub(super) struct NextTurn {
+struct NextTurn {
     stage: usize,
-    /// How often the stage's systems are yet to run, with this time.
-    passes: u32,
     segment: usize,
     turn: usize,
-    /// The `dt` of a fixed-step phase. The world has its own back between steps, so that a run can be
-    /// abandoned or saved there.
-    inner_dt: Option<f32>,
+}
+
+/// A run between two steps.
+pub(super) struct Pause {
+    next: NextTurn,
+    pace: Pace,
+    /// The time of a fixed step. The world has its own back meanwhile, so that a run can be abandoned or saved there.
+    inner: Option<Moment>,
 }
 
 impl NextTurn {
@@ -46,16 +51,11 @@ impl NextTurn {
 }
 
 impl Runner<'_, '_> {
-    /// Enters stages from this one on, up to the first in which a system has a turn.
-    fn seek(&mut self, plan: &RunPlan, from: usize) -> Option<NextTurn> {
-        for (at, stage) in plan.stages.iter().enumerate().skip(from) {
-            let passes = self.enter(stage);
-            if passes > 0 && !stage.segments.is_empty() {
-                return Some(NextTurn { stage: at, passes, segment: 0, turn: 0, inner_dt: None });
-            }
-            self.leave_fixed_step();
-        }
-        None
+    /// Goes on to the next pass over a stage in which a system has a turn.
+    fn seek(&mut self, plan: &RunPlan) -> Option<NextTurn> {
+        let mut passes = iter::from_fn(|| self.next_pass(&plan.stages));
+        let stage = passes.find(|&stage| !plan.stages[stage].segments.is_empty())?;
+        Some(NextTurn { stage, segment: 0, turn: 0 })
     }
 
     /// Does everything that lies between the turn at `place` and the next one.
@@ -68,37 +68,32 @@ impl Runner<'_, '_> {
         if place.segment + 1 < segments.len() {
             return Some(NextTurn { segment: place.segment + 1, turn: 0, ..place });
         }
-        if place.passes > 1 {
-            return Some(NextTurn { passes: place.passes - 1, segment: 0, turn: 0, ..place });
-        }
-        self.leave_fixed_step();
-        self.seek(plan, place.stage + 1)
+        self.seek(plan)
     }
 
-    /// Sets `dt`, and gives what it was.
-    fn swap_dt(&mut self, dt: Option<f32>) -> Option<f32> {
-        let dt = dt?;
-        Some(self.world.resource_mut::<Time>().map_or(dt, |time| mem::replace(&mut time.dt, dt)))
-    }
-
-    /// Takes one turn or all that are left. Gives the last one's system, whether it ran, and the next place.
+    /// Takes one turn or all that are left. Gives the last one's system, whether it ran, and where to go on.
     fn take_turns(
         &mut self,
         plan: &RunPlan,
-        paused: Option<NextTurn>,
+        paused: Option<Pause>,
         to_the_end: bool,
-    ) -> (Option<(usize, bool)>, Option<NextTurn>) {
-        self.outer_dt = self.swap_dt(paused.and_then(|place| place.inner_dt));
+    ) -> (Option<(usize, bool)>, Option<Pause>) {
+        let mut next = match paused {
+            None => self.seek(plan),
+            Some(Pause { next, pace, inner }) => {
+                self.pace = pace;
+                self.outer = inner.and_then(|inner| self.swap_moment(inner));
+                Some(next)
+            }
+        };
         let mut last = None;
-        let mut next = paused.or_else(|| self.seek(plan, 0));
         while let Some(place) = next.filter(|_| to_the_end || last.is_none()) {
             let system = place.system(plan);
             last = Some((system, self.take_turn(system)));
             next = self.advance(plan, place);
         }
-        let outer_dt = self.outer_dt.take();
-        let inner_dt = self.swap_dt(outer_dt);
-        (last, next.map(|place| NextTurn { inner_dt, ..place }))
+        let inner = self.leave_fixed_step();
+        (last, next.map(|next| Pause { next, pace: mem::take(&mut self.pace), inner }))
     }
 }
 
@@ -143,7 +138,7 @@ impl Schedule {
 
     /// In the middle of a run, the path of the system whose turn is next.
     pub fn next_step(&self) -> Option<&str> {
-        Some(&self.systems[self.paused?.system(self.plan.as_ref()?)].header.path)
+        Some(&self.systems[self.paused.as_ref()?.next.system(self.plan.as_ref()?)].header.path)
     }
 
     /// Drops the rest of a stepped run, and the commands that it has queued. Call it after restoring or
@@ -162,13 +157,14 @@ impl Schedule {
         to_the_end: bool,
     ) -> Result<Step, Error> {
         self.with_plan(|schedule, plan| {
-            match schedule.paused {
+            let warnings = match &schedule.paused {
                 None => schedule.begin_run(plan, world, lent, None)?,
-                Some(place) => schedule.check_rest_lent(plan, place, lent)?,
-            }
+                Some(pause) => schedule.check_rest_lent(plan, pause, lent).map(|()| Vec::new())?,
+            };
             // Taken, so that a panic ends the run.
             let paused = schedule.paused.take();
             let mut run = schedule.runner(world, lent);
+            run.report.warnings = warnings;
             let (last, next) = run.guarded(|run| run.take_turns(plan, paused, to_the_end));
             let step = Step {
                 system: last.map(|(system, _)| run.systems[system].header.path.clone()),
@@ -184,10 +180,10 @@ impl Schedule {
         })
     }
 
-    /// The phase under way goes on even if it has been disabled since it began.
-    fn check_rest_lent(&self, plan: &RunPlan, place: NextTurn, lent: &Lent<'_>) -> Result<(), Error> {
-        self.check_lent(&plan.stages[place.stage], lent)?;
-        let later = plan.stages[place.stage + 1..].iter();
-        later.filter(|stage| self.is_enabled(stage)).try_for_each(|stage| self.check_lent(stage, lent))
+    /// The phase or fixed step under way goes on even if it has been disabled since it began.
+    fn check_rest_lent(&self, plan: &RunPlan, pause: &Pause, lent: &Lent<'_>) -> Result<(), Error> {
+        self.check_lent(&plan.stages[pause.next.stage], lent)?;
+        let mut ahead = pause.pace.ahead(&plan.stages).filter(|stage| self.is_enabled(stage));
+        ahead.try_for_each(|stage| self.check_lent(stage, lent))
     }
 }

@@ -11,7 +11,7 @@ use crate::command::CommandBuffer;
 use crate::raw::{Interest, ReaderId, for_tuples};
 use crate::report::AnyError;
 use crate::world::World;
-use std::any::type_name;
+use std::any::{Any, TypeId, type_name};
 
 /// `Ok(false)` from a condition that does not hold, or a system that had nothing to do.
 /// The error is boxed twice to keep this in two registers.
@@ -39,6 +39,10 @@ pub struct Built {
     pub(super) runnable: Box<dyn Runnable>,
     pub(super) access: Access,
     pub(super) rust_name: &'static str,
+    /// Tells one function from another, as the names of closures do not.
+    pub(super) code: TypeId,
+    /// Whether the world may lack something that it takes, such as a resource.
+    pub(super) has_needs: bool,
 }
 
 /// What a system may return: `()`, or `Result<(), E>` for any error. An `Err` goes into the run's `Report`.
@@ -104,8 +108,9 @@ impl Built {
         let mut declaration = Declaration::default();
         let state = P::declare(&mut declaration);
         let access = declaration.check(rust_name);
+        let code = body.type_id();
         let function = Function::<P, _> { state, body };
-        Built { runnable: Box::new(function), access, rust_name }
+        Built { runnable: Box::new(function), access, rust_name, code, has_needs: P::CAN_BE_MISSING }
     }
 }
 
@@ -215,7 +220,14 @@ fn exclusive<Func>(
 ) -> Built {
     let mut access = declaration.check(type_name::<Func>());
     access.exclusive = true;
-    Built { runnable: Box::new(Exclusive(body)), access, rust_name: type_name::<Func>() }
+    let code = body.type_id();
+    Built {
+        runnable: Box::new(Exclusive(body)),
+        access,
+        rust_name: type_name::<Func>(),
+        code,
+        has_needs: false,
+    }
 }
 
 /// Tells functions of `&mut World` from other systems.

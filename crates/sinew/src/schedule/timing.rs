@@ -4,6 +4,7 @@
 //! then has a running tally, which takes the same room however long the game runs.
 
 use super::Schedule;
+use super::balance::HAS_CLOCK;
 use std::time::Duration;
 
 /// How long a system took, with its run conditions and without applying its commands. It covers the
@@ -46,9 +47,9 @@ impl Schedule {
     /// forgets them.
     ///
     /// While they are on, systems do not overlap, and each costs two readings of the clock. Without the
-    /// `parallel` feature the library has no clock, and this does nothing.
+    /// `parallel` feature, and on `wasm32-unknown-unknown`, the library has no clock and this does nothing.
     pub fn set_timing(&mut self, is_on: bool) {
-        if is_on && cfg!(feature = "parallel") {
+        if is_on && HAS_CLOCK {
             self.tallies.get_or_insert_default().resize_with(self.systems.len(), Tally::default);
         } else {
             self.tallies = None;

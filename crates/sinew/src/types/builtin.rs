@@ -33,7 +33,7 @@ pub struct ChildOf;
 #[relation(name = "sinew.IsA", exclusive, acyclic)]
 pub struct IsA;
 
-/// Links an entity to those that must come before it. It refuses cycles.
+/// Links an entity to those that must come before it. It refuses cycles. The schedule does not read it.
 #[derive(Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[relation(name = "sinew.DependsOn", acyclic)]
 pub struct DependsOn;

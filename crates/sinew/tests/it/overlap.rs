@@ -4,8 +4,9 @@
 use crate::support::*;
 use sinew::Executor;
 use sinew::prelude::*;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, mpsc};
+use std::thread;
 use std::time::Duration;
 
 /// Runs a system for each list of parameters. Both call `$visit`.
@@ -131,4 +132,98 @@ fn is_put_off(has_follower: bool) -> bool {
 fn a_parallel_loop_is_put_off_to_hide_behind_a_slow_system_but_never_past_a_follower() {
     assert!(is_put_off(false));
     assert!(!is_put_off(true));
+}
+
+/// Runs `code` on a pool of three threads, of which the other two are blocked until it has returned.
+/// `code` may release them sooner.
+fn on_a_busy_pool(code: impl FnOnce(&mut dyn FnMut()) + Send) {
+    let gave_up = Arc::new(AtomicBool::new(false));
+    on_threads(3, || {
+        let started = Arc::new(Meeting::of(3));
+        let block = |_| {
+            let (release, released) = mpsc::channel::<()>();
+            let (started, gave_up) = (Arc::clone(&started), Arc::clone(&gave_up));
+            rayon::spawn(move || {
+                started.attend();
+                let outcome = released.recv_timeout(Duration::from_secs(120));
+                gave_up.fetch_or(outcome == Err(mpsc::RecvTimeoutError::Timeout), SeqCst);
+            });
+            release
+        };
+        let mut releases = Vec::from_iter((0..2).map(block));
+        started.attend();
+        code(&mut || releases.clear());
+    });
+    assert!(!gave_up.load(SeqCst), "the caller waited for the pool");
+}
+
+#[test]
+fn systems_and_loops_finish_on_a_busy_pool_and_so_do_their_panics() {
+    on_a_busy_pool(|_| {
+        let mut world = World::new();
+        world.spawn_batch([(A(0), B(0)); 1000]);
+        let mut schedule = Schedule::new();
+        schedule.set_executor(Executor::Overlapping);
+        schedule.add(par_each(|a: &mut A| a.0 += 1));
+        schedule.add(|mut all: Query<&mut B>, mut commands: Commands| {
+            all.par_for_each_with(&mut commands, |b, _| b.0 += 2);
+        });
+        schedule.add(|score: Option<Res<Score>>| assert!(score.is_none(), "in a system"));
+        assert!(schedule.run(&mut world).unwrap().is_clean());
+        let sum = world.query::<(&A, &B)>().par_fold(|| 0, |sum, (a, b)| sum + a.0 + b.0, |x, y| x + y);
+        assert_eq!(sum, 3000);
+
+        assert_eq!(panic_message(|| world.query::<&A>().par_for_each(|_| panic!("in a loop"))), "in a loop");
+        world.insert_resource(Score(0));
+        assert_eq!(panic_message(|| schedule.run(&mut world)), "in a system");
+    });
+}
+
+#[test]
+fn helpers_do_not_pile_up_in_a_busy_pool_and_join_in_once_it_is_free() {
+    on_a_busy_pool(|release| {
+        let world = World::from_iter([A(0); 1000]);
+        world.query::<&A>().par_for_each(|_| {});
+        let before = crate::heap::held_bytes();
+        (0..200).for_each(|_| world.query::<&A>().par_for_each(|_| {}));
+        assert_eq!(crate::heap::held_bytes(), before);
+
+        release();
+        let (caller, meeting) = (thread::current().id(), Arc::new(Meeting::of(3)));
+        let mut schedule = Schedule::new();
+        schedule.set_executor(Executor::Overlapping);
+        for meeting in [(); 3].map(|()| Arc::clone(&meeting)) {
+            schedule.add(move || {
+                meeting.attend();
+                assert!(thread::current().id() == caller, "in a helper");
+            });
+        }
+        assert_eq!(panic_message(|| schedule.run(&mut World::new())), "in a helper");
+    });
+}
+
+#[test]
+fn pinned_systems_stay_on_the_calling_thread_in_their_order_while_others_overlap_them() {
+    let mut schedule = Schedule::new();
+    schedule.set_executor(Executor::Overlapping);
+    let (log, meeting) = (Log::new(), Arc::new(Meeting::of(2)));
+    let note = |what| logging!(log, || log.push((what, thread::current().id())));
+    let (first, second, asked, other) = (note("first"), note("second"), note("asked"), Arc::clone(&meeting));
+    schedule.add(|_: Query<&mut A>| {});
+    // Only being pinned keeps the second from overtaking the first, which waits for the writer.
+    let draw = move |_: Query<&A>| {
+        meeting.attend();
+        first();
+    };
+    schedule.add(draw).on_calling_thread();
+    let is_due = move || {
+        asked();
+        true
+    };
+    schedule.add(second).on_calling_thread().run_if(is_due);
+    schedule.add(move |_: Query<&A>| other.attend());
+    on_threads(4, || {
+        assert!(schedule.run(&mut World::new()).unwrap().is_clean());
+        assert_eq!(log.take(), ["first", "asked", "second"].map(|what| (what, thread::current().id())));
+    });
 }

@@ -255,3 +255,35 @@ fn into_result_gives_the_first_failed_system_and_passes_over_skipped_commands() 
     let failed = schedule.run(&mut world).unwrap().into_iter().map(|failure| failure.system.unwrap());
     assert!(failed.eq(["skips", "first", "second"]));
 }
+
+#[test]
+fn an_idle_system_reports_the_same_whatever_the_tables_have_been_through() {
+    let detours: [fn(&mut World); 3] = [
+        |_| {},
+        |world| world.shrink_to_fit(),
+        |world| {
+            let before = world.snapshot().unwrap();
+            world.spawn((A(0), B(0)));
+            world.restore(&before).unwrap();
+        },
+    ];
+    for executor in [sinew::Executor::Serial, sinew::Executor::Overlapping] {
+        for detour in detours {
+            let mut schedule = Schedule::new();
+            schedule.set_executor(executor);
+            schedule.add(each(|_: &mut A, _: Res<Score>| {})).named("needy");
+            schedule.add(par_each(|_: &mut B, _: Res<Score>| {})).named("off");
+            schedule.add(each(|_: &mut C, _: Option<Res<Score>>| {})).named("content");
+            let mut world = World::new();
+            world.insert_resource(Score(0));
+            assert!(schedule.run(&mut world).unwrap().is_clean());
+
+            world.remove_resource::<Score>();
+            schedule.disable("off").unwrap();
+            detour(&mut world);
+            assert_mentions(schedule.run(&mut world).unwrap(), &["needy", "Score"]);
+            let counts = ["needy", "off", "content"].map(|name| schedule.find(name).unwrap());
+            assert_eq!(counts.map(|entry| (entry.runs, entry.skips)), [(1, 1), (0, 2), (0, 2)]);
+        }
+    }
+}

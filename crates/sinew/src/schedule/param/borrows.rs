@@ -26,7 +26,9 @@ macro_rules! param {
 
             fn declare($access: &mut Declaration) -> $state $declare
 
-            $(#[inline]
+            $(const CAN_BE_MISSING: bool = true;
+
+            #[inline]
             fn prepare(_: &mut $state, $world: &mut World, _: ReaderId) -> Result<(), Error> {
                 $require.map(drop)
             })?

@@ -40,6 +40,9 @@ pub trait SystemParam {
     type State: Send + Sync + 'static;
     #[doc(hidden)]
     type Item<'a>;
+    /// Whether `prepare` can fail.
+    #[doc(hidden)]
+    const CAN_BE_MISSING: bool = false;
     #[doc(hidden)]
     fn declare(access: &mut Declaration) -> Self::State;
     /// Makes no structural change, so that it does not undo another parameter's preparation.
@@ -65,6 +68,7 @@ macro_rules! tuple_param {
         impl<$($ty: SystemParam),*> SystemParam for ($($ty,)*) {
             type State = ($($ty::State,)*);
             type Item<'a> = ($($ty::Item<'a>,)*);
+            const CAN_BE_MISSING: bool = false $(|| $ty::CAN_BE_MISSING)*;
 
             fn declare(access: &mut Declaration) -> Self::State {
                 ($($ty::declare(access),)*)

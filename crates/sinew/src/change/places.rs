@@ -1,0 +1,83 @@
+//! Listing, copying and dropping readers' places.
+//!
+//! A reader has a place in each thing that it reads: bits in the tables for changes, and a cursor for a queue.
+//! Renaming a reader or tidying up after one must treat the two alike.
+
+use super::queue::Queue;
+use super::{Changes, Reading, records};
+use crate::raw::{Interest, ReaderId};
+use crate::world::World;
+
+/// One reader's place in one thing that it reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub reader: ReaderId,
+    pub reading: Reading,
+    /// How many events or removals are held for it.
+    pub held: usize,
+}
+
+impl Changes {
+    pub fn find_reader(&self, name: &str) -> Option<ReaderId> {
+        self.readers.find(name)
+    }
+
+    pub fn reader_name(&self, reader: ReaderId) -> &str {
+        self.readers.name(reader)
+    }
+
+    fn queue_mut(&mut self, reading: Reading) -> Option<&mut Queue> {
+        match reading {
+            Reading::Changes(..) => None,
+            Reading::Events(info) => self.events.get_mut(info.index),
+            Reading::Removals(info) => self.removals.get_mut(info.index),
+        }
+    }
+}
+
+impl Place {
+    /// Every place in the world, in no fixed order.
+    pub fn all(world: &World) -> impl Iterator<Item = Place> {
+        let changes = records::of_readers(&world.storage).map(|Interest { info, reader, change }| Place {
+            reader,
+            reading: Reading::Changes(info, change),
+            held: 0,
+        });
+        let events = world.changes.events.entries().map(|(info, queue)| (Reading::Events(info), queue));
+        let removals = world.changes.removals.entries().map(|(info, queue)| (Reading::Removals(info), queue));
+        changes.chain(events.chain(removals).flat_map(|(reading, queue)| {
+            let place = move |&(reader, seen)| Place { reader, reading, held: queue.values.len() - seen };
+            queue.cursors.iter().map(place)
+        }))
+    }
+
+    /// Those that nobody is known to read from.
+    pub fn unclaimed(world: &World) -> impl Iterator<Item = Place> {
+        Place::all(world).filter(|place| !world.changes.claims.covers(place.reader, place.reading))
+    }
+
+    pub fn find(world: &World, reader: ReaderId, reading: Reading) -> Option<Place> {
+        Place::all(world).find(|place| place.reader == reader && place.reading == reading)
+    }
+
+    /// Gives the same place to a reader that has none there.
+    pub fn copy_to(self, world: &mut World, heir: ReaderId) {
+        if let Reading::Changes(info, change) = self.reading {
+            let [old, new] = [self.reader, heir].map(|reader| Interest { info, reader, change });
+            records::copy(world, old, new);
+        } else if let Some(queue) = world.changes.queue_mut(self.reading) {
+            queue.cursor(heir, queue.values.len() - self.held);
+        }
+    }
+
+    /// Drops the place, and whatever was held for it alone.
+    pub fn forget(self, world: &mut World) {
+        if let Reading::Changes(info, change) = self.reading {
+            world.storage.remove_interest(Interest { info, reader: self.reader, change });
+        } else if let Some(queue) = world.changes.queue_mut(self.reading) {
+            queue.cursors.retain(|cursor| cursor.0 != self.reader);
+            // Events with no reader expire by themselves.
+            queue.trim(if matches!(self.reading, Reading::Events(_)) { 0 } else { queue.values.len() });
+        }
+    }
+}
