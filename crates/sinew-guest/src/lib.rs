@@ -6,7 +6,7 @@
 use ecs::prelude::*;
 use ecs::reflect::View;
 use serde::{Deserialize, Serialize};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{catch_unwind, AssertUnwindSafe};
 
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 struct Gold(u64);
@@ -17,6 +17,10 @@ struct Title(String);
 struct Burning(u8);
 #[derive(Component, Clone, Debug)]
 struct Hero;
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+struct Heir {
+    gen: u8,
+}
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[component(clone, serde)]
 struct Spare<T>(T);
@@ -50,7 +54,7 @@ impl Default for Game {
     fn default() -> Game {
         let mut world = World::new();
         let hero = world.spawn((Noble(Gold(7), Title("Sir".into())), Burning(2), Hero, Spare(1_u8)));
-        let squire = world.spawn(Gold(3));
+        let squire = world.spawn((Gold(3), Heir { gen: 2 }));
         let prefab = world.spawn_prefab(Gold(1));
         world.relate(squire, Owes(4), hero).unwrap();
         world.relate(squire, ChildOf, hero).unwrap();

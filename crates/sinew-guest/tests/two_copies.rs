@@ -2,8 +2,8 @@
 #![allow(unsafe_code, reason = "the tests load a dynamic library")]
 
 use ecs::Format;
-use libloading::{Library, library_filename};
-use sinew_guest::{ACCESSES, Game, sinew_guest_access, sinew_guest_play};
+use libloading::{library_filename, Library};
+use sinew_guest::{sinew_guest_access, sinew_guest_play, Game, ACCESSES};
 
 type Run = fn(usize, &mut Game) -> Result<String, String>;
 type Play = fn(&[u8]) -> Vec<u8>;

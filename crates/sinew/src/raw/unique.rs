@@ -92,6 +92,7 @@ impl Numbering {
         if place < len as u64 {
             return Some(place as usize);
         }
+        std::hint::cold_path();
         if index == TypeIndex::UNUSED {
             self.check_is_running();
         } else if place >= BLOCK {

@@ -28,7 +28,6 @@ pub struct Column {
     data: *mut u8,
     len: usize,
     size: usize,
-    index: TypeIndex,
     align: u32,
     pub(super) dirty: DirtyRows,
     capacity: usize,
@@ -52,7 +51,6 @@ impl Column {
             data: ptr::without_provenance_mut(align),
             len: 0,
             size,
-            index: info.index,
             align: align as u32,
             type_id: info.type_id,
             dirty: DirtyRows::default(),
@@ -68,7 +66,7 @@ impl Column {
 
     #[inline]
     pub(super) fn type_index(&self) -> TypeIndex {
-        self.index
+        self.info.index
     }
 
     #[inline]

@@ -68,14 +68,14 @@ impl Table {
         let mut next = 0;
         for from in &source.columns {
             // Both lists are sorted by name, so a branch finds the column sooner than a look-up.
-            if columns.get(next).is_none_or(|column| column.type_index() != from.type_index()) {
+            if columns.get(next).is_none_or(|column| !std::ptr::eq(column.info(), from.info())) {
                 std::hint::cold_path();
                 match self.position(from.type_index()) {
                     position if position < columns.len() => next = position,
                     _ => continue,
                 }
             }
-            // SAFETY: columns under one index have one type, and both rows are within the capacities.
+            // SAFETY: columns with one description or index have one type, and both rows are within the capacities.
             unsafe { columns[next].copy_row(row, from, source_row) };
             next += 1;
         }
