@@ -3,11 +3,13 @@
 //! The functions here are compiled for each of a user's types, so they hold only the usual case, and
 //! leave the rest to the [`Decoder`], which is compiled once.
 
-use serde::de::value::U64Deserializer;
 use serde::de::{self, DeserializeSeed, Unexpected, Visitor};
 
 use super::fault::{Fault, Result, fault};
-use super::{Decoder, ENTITY_NAME, Token, cbor, float};
+use super::handle::Parcel;
+use super::refit::Shape;
+use super::{ByteCursor, Decoder, ENTITY_NAME, EncodedValue, Token, cbor, float};
+use crate::entity::Entity;
 
 impl<'de> Decoder<'de> {
     /// Lends the next `len` elements or entries to `visit`, which must take them all.
@@ -23,6 +25,30 @@ impl<'de> Decoder<'de> {
             refuse_rest(&mut result, items.taken, len);
         }
         result
+    }
+
+    /// Lends the next `len` values as the fields of an older type, and drops those that today's lacks.
+    #[cold]
+    fn visit_old_fields<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Result<V::Value> {
+        let mut items = Items { decoder: self, len, taken: 0, key: &[] };
+        let value = visitor.visit_seq(&mut items)?;
+        let dropped = len - items.taken;
+        self.skip_values(dropped).map(|()| value)
+    }
+
+    /// [`old_fields`](Self::old_fields) for the struct or variant that `V` visits, if this is a refit.
+    #[inline]
+    fn refitted<V>(&mut self, shape: Shape) -> Result<Option<usize>> {
+        if self.attempt.is_none() { Ok(None) } else { self.old_fields(typeid::of::<V>(), "", shape) }
+    }
+
+    #[inline(never)]
+    fn odd_identifier<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        match self.handle() {
+            // The key of a flattened map, where serde takes no newtype.
+            Some(entity) => Parcel { entity, was_number: false }.visit_bare(visitor),
+            None => de::Deserializer::deserialize_any(self, visitor),
+        }
     }
 
     #[inline]
@@ -45,7 +71,7 @@ fn refuse_rest<T>(result: &mut Result<T>, wanted: usize, found: usize) {
 
 #[cold]
 fn too_many(wanted: usize, found: usize) -> Fault {
-    fault!("expected {wanted} items, found {found}")
+    fault!("expected {wanted} items, found {found}").about_shape()
 }
 
 #[cold]
@@ -71,7 +97,12 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         match self.next()? {
             Token::Null => visitor.visit_unit(),
             Token::Bool(value) => visitor.visit_bool(value),
-            Token::Unsigned(value) => visitor.visit_u64(value),
+            Token::Unsigned(value) => match Entity::from_bits(value) {
+                Some(entity) if self.numbers_are_handles => {
+                    Parcel { entity, was_number: true }.visit(visitor)
+                }
+                _ => visitor.visit_u64(value),
+            },
             Token::Negative(value) => visitor.visit_i64(value),
             Token::BigUnsigned(bytes) => visitor.visit_u128(u128::from_be_bytes(*bytes)),
             Token::BigNegative(bytes) => visitor.visit_i128(!i128::from_be_bytes(*bytes)),
@@ -79,8 +110,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
             Token::F64(value) => visitor.visit_f64(value),
             Token::Text(text) => visitor.visit_borrowed_str(text),
             Token::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
-            // As a newtype, an untagged enum cannot mistake it for a number or a string.
-            Token::Entity(entity) => visitor.visit_newtype_struct(U64Deserializer::new(entity.to_bits())),
+            Token::Entity(entity) => Parcel { entity, was_number: false }.visit(visitor),
             Token::Some => visitor.visit_some(self),
             Token::List(len) => self.visit_items(len, |items| visitor.visit_seq(items)),
             Token::Map(len) => self.visit_items(len, |items| visitor.visit_map(items)),
@@ -108,7 +138,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.short_key() {
             Some(key) => visitor.visit_borrowed_str(key),
-            None => self.deserialize_any(visitor),
+            None => self.odd_identifier(visitor),
         }
     }
 
@@ -118,10 +148,14 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
 
     #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value> {
-        if name == ENTITY_NAME
-            && let Some(entity) = self.handle()
-        {
-            return visitor.visit_u64(entity.to_bits());
+        if name == ENTITY_NAME {
+            return match self.handle() {
+                Some(entity) => visitor.visit_u64(entity.to_bits()),
+                None => self.deserialize_any(visitor),
+            };
+        }
+        if let Some(len) = self.refitted::<V>(Shape::Newtype)? {
+            return self.visit_old_fields(len, visitor);
         }
         self.enter_wrapper()?;
         visitor.visit_newtype_struct(self)
@@ -136,24 +170,48 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     }
 
     #[inline]
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.open(cbor::MAP) {
-            Some(len) => self.visit_items(len, |items| visitor.visit_map(items)),
-            None => Err(self.mismatch(&visitor)),
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value> {
+        match self.refitted::<V>(Shape::Tuple(len))? {
+            Some(len) => self.visit_old_fields(len, visitor),
+            None => self.deserialize_seq(visitor),
         }
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
+        if self.attempt.is_some() && self.skip_if_fieldless(false)? {
+            return visitor.visit_unit();
+        }
+        self.deserialize_any(visitor)
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let len = match self.open(cbor::MAP) {
+            Some(len) => len,
+            None if self.skip_if_fieldless(true)? => 0,
+            None => return Err(self.mismatch(&visitor)),
+        };
+        self.visit_items(len, |items| visitor.visit_map(items))
     }
 
     #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        match self.open(cbor::MAP) {
-            Some(len) => self.visit_items(len, |items| visitor.visit_map(items)),
-            None => self.deserialize_seq(visitor),
-        }
+        let len = match self.open(cbor::MAP) {
+            Some(len) => len,
+            None if self.skip_if_fieldless(!fields.is_empty())? => 0,
+            None => return self.deserialize_seq(visitor),
+        };
+        self.visit_items(len, |items| visitor.visit_map(items))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -170,7 +228,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
                 return Err(de::Error::invalid_type(found, &visitor));
             }
         };
-        match visitor.visit_enum(Variant { decoder: self, has_data }) {
+        match visitor.visit_enum(Variant { decoder: self, has_data, key }) {
             Err(fault) if has_data => Err(self.blame_key(fault, key)),
             result => result,
         }
@@ -187,10 +245,10 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         => Decoder::integer
     }
     forward! { deserialize_string() => Self::deserialize_str }
-    forward! { deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize) => Self::deserialize_seq }
+    forward! { deserialize_tuple(usize) => Self::deserialize_seq }
     forward! {
         deserialize_bool() deserialize_f64() deserialize_char() deserialize_bytes() deserialize_byte_buf()
-        deserialize_unit() deserialize_unit_struct(&'static str)
+        deserialize_unit()
         => Self::deserialize_any
     }
 }
@@ -256,16 +314,42 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
 struct Variant<'a, 'de> {
     decoder: &'a mut Decoder<'de>,
     has_data: bool,
+    /// Starts with the name.
+    key: &'de [u8],
 }
 
-impl<'a, 'de> Variant<'a, 'de> {
-    fn data(self, expected: &'static str) -> Result<&'a mut Decoder<'de>> {
-        if self.has_data {
-            Ok(self.decoder)
+impl<'de> Variant<'_, 'de> {
+    /// Whether the name stands alone, which only a refit allows of a variant with fields.
+    fn is_bare(&self, expected: &'static str) -> Result<bool> {
+        if self.has_data || self.decoder.attempt.is_some() {
+            Ok(!self.has_data)
         } else {
             Err(de::Error::invalid_type(Unexpected::UnitVariant, &expected))
         }
     }
+
+    /// Reads the one field of a variant in a refit.
+    #[cold]
+    fn refit_newtype<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
+        let name = EncodedValue(ByteCursor { rest: self.key, ..self.decoder.cursor }).to_string();
+        let old_fields = match self.has_data {
+            true => self.decoder.old_fields(typeid::of::<S>(), &name, Shape::Newtype)?,
+            false => Some(0),
+        };
+        if old_fields == Some(0) {
+            return seed.deserialize(&mut Decoder::for_missing_field()).map_err(|_| no_default(&name));
+        }
+        let field = seed.deserialize(&mut *self.decoder)?;
+        self.decoder.skip_values(old_fields.map_or(0, |len| len - 1)).map(|()| field)
+    }
+}
+
+#[cold]
+fn no_default(variant: &str) -> Fault {
+    fault!(
+        "the variant {variant} has no data here, and serde has no default for a variant's only unnamed field; \
+         name the field, make it an Option, or raise `version` and add a migration"
+    )
 }
 
 impl<'de> de::EnumAccess<'de> for Variant<'_, 'de> {
@@ -282,18 +366,26 @@ impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
 
     fn unit_variant(self) -> Result<()> {
         match self.has_data {
-            true if self.decoder.upcoming().is_null() => self.decoder.skip_value(),
+            true if self.decoder.upcoming().is_null() || self.decoder.attempt.is_some() => {
+                self.decoder.skip_value()
+            }
             true => Err(self.decoder.mismatch(&"unit variant")),
             false => Ok(()),
         }
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self.data("newtype variant")?)
+        if self.is_bare("newtype variant")? || self.decoder.attempt.is_some() {
+            return self.refit_newtype(seed);
+        }
+        seed.deserialize(self.decoder)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
-        de::Deserializer::deserialize_seq(self.data("tuple variant")?, visitor)
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
+        if self.is_bare("tuple variant")? {
+            return self.decoder.visit_old_fields(0, visitor);
+        }
+        de::Deserializer::deserialize_tuple_struct(self.decoder, "", len, visitor)
     }
 
     fn struct_variant<V: Visitor<'de>>(
@@ -301,6 +393,13 @@ impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        de::Deserializer::deserialize_struct(self.data("struct variant")?, "", fields, visitor)
+        let mut nothing;
+        let from = if self.is_bare("struct variant")? {
+            nothing = Decoder::for_missing_field();
+            &mut nothing
+        } else {
+            self.decoder
+        };
+        de::Deserializer::deserialize_struct(from, "", fields, visitor)
     }
 }

@@ -7,6 +7,7 @@
 use serde::de::{self, Expected, Unexpected};
 
 use super::fault::{Fault, Result, fault};
+use super::refit::Attempt;
 use super::{ByteCursor, EncodedValue, Token, cbor, float};
 use crate::entity::Entity;
 
@@ -21,11 +22,15 @@ pub struct Decoder<'de> {
     /// How many wrappers have been entered with `wrapped_at` bytes left.
     wrappers: u32,
     wrapped_at: usize,
+    /// Set while a value that failed is tried as one from before its type changed.
+    pub(super) attempt: Option<Box<Attempt>>,
+    /// Whether a number that could be a handle's bits is offered as one.
+    pub(super) numbers_are_handles: bool,
 }
 
 impl<'de> Decoder<'de> {
     pub(crate) fn new(cursor: ByteCursor<'de>) -> Decoder<'de> {
-        Decoder { cursor, owed: 1, wrappers: 0, wrapped_at: 0 }
+        Decoder { cursor, owed: 1, wrappers: 0, wrapped_at: 0, attempt: None, numbers_are_handles: false }
     }
 
     /// Moves on to the next value, also if a type has left some of this one unread.
@@ -157,8 +162,12 @@ impl<'de> Decoder<'de> {
     }
 
     pub(super) fn skip_value(&mut self) -> Result<()> {
-        self.owed -= 1;
-        self.cursor.skip(1)
+        self.skip_values(1)
+    }
+
+    pub(super) fn skip_values(&mut self, count: usize) -> Result<()> {
+        self.owed -= count;
+        self.cursor.skip(count)
     }
 
     /// The error for a value of the wrong kind.

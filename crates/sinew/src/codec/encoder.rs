@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use super::cbor::*;
 use super::fault::Result;
-use super::{ByteCursor, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, float, too_deep};
+use super::{
+    ByteCursor, Doubt, FragileParts, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, SeenNames, Token, float, too_deep,
+};
 use crate::entity::Entity;
 
 /// Encoded values under construction.
@@ -24,6 +26,12 @@ pub struct Encoder {
     pub(super) depth_left: u32,
     /// Whether this is for a checksum, where NaNs are alike and the order of a map does not count.
     pub(super) for_checksum: bool,
+    /// How many `Some`s enclose the part that is being written.
+    pub(super) somes: u32,
+    pub(crate) doubt: Option<Doubt>,
+    /// `None` unless new fields and variants are to be doubted.
+    pub(crate) seen: Option<Box<SeenNames>>,
+    pub(crate) fragile: FragileParts,
 }
 
 /// The name of a field or variant as it was written before. Its address is enough to know it again.
@@ -52,6 +60,10 @@ impl Encoder {
             max_keys: MAX_KEYS,
             depth_left: MAX_DEPTH,
             for_checksum: false,
+            somes: 0,
+            doubt: None,
+            seen: None,
+            fragile: FragileParts::default(),
         }
     }
 
@@ -203,6 +215,7 @@ impl Encoder {
         if let Some(at) = self.fields.iter().position(|field| std::ptr::eq(field.name, name)) {
             return self.repeat_field(at);
         }
+        self.doubt_once(name, Doubt::NewShape);
         let start = self.bytes.len();
         let mut written = [0; 16];
         self.key(name);

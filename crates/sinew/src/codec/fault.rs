@@ -6,6 +6,8 @@
 
 use std::fmt::{self, Display};
 
+use serde::de::{self, Expected, Unexpected};
+
 use crate::error::{Error, affixed, printable};
 
 /// What went wrong, and where. It is one word wide, since each field of each value returns a result.
@@ -18,6 +20,7 @@ struct Details {
     /// The way from a value to the part of it that failed, such as `.items[1]`.
     path: Option<String>,
     message: String,
+    is_about_shape: bool,
 }
 
 pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
@@ -47,7 +50,17 @@ fn tidy(text: &str) -> String {
 impl Fault {
     #[cold]
     pub(crate) fn new(message: fmt::Arguments<'_>) -> Fault {
-        Fault(Box::new(Details { path: None, message: tidy(&fmt::format(message)) }))
+        Fault(Box::new(Details { path: None, message: tidy(&fmt::format(message)), is_about_shape: false }))
+    }
+
+    /// Marks this as a type's refusal of the layout of a value, and not of a number or text in it.
+    pub(super) fn about_shape(mut self) -> Fault {
+        self.0.is_about_shape = true;
+        self
+    }
+
+    pub(crate) fn is_about_shape(&self) -> bool {
+        self.0.is_about_shape
     }
 
     /// Names the place that encloses this fault.
@@ -90,9 +103,34 @@ impl serde::ser::Error for Fault {
     }
 }
 
-impl serde::de::Error for Fault {
+/// Serde's own messages, marked.
+macro_rules! shape_faults {
+    ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+        #[cold]
+        fn $method($($argument: $type),*) -> Fault {
+            fault!("{}", de::value::Error::$method($($argument),*)).about_shape()
+        }
+    )*};
+}
+
+impl de::Error for Fault {
     #[cold]
     fn custom<T: Display>(message: T) -> Fault {
-        fault!("{message}")
+        let fault = fault!("{message}");
+        // Serde has no method for an untagged enum that fits nothing.
+        if fault.0.message.starts_with("data did not match any variant") {
+            fault.about_shape()
+        } else {
+            fault
+        }
+    }
+
+    shape_faults! {
+        invalid_type(found: Unexpected<'_>, expected: &dyn Expected)
+        invalid_length(len: usize, expected: &dyn Expected)
+        unknown_variant(variant: &str, expected: &'static [&'static str])
+        unknown_field(field: &str, expected: &'static [&'static str])
+        missing_field(field: &'static str)
+        duplicate_field(field: &'static str)
     }
 }

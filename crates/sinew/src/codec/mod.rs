@@ -7,7 +7,8 @@
 //! | Between encoded values and | Encoding | Decoding |
 //! |---|---|---|
 //! | single tokens | `encoder` | `cursor` |
-//! | serde types | `ser` | `de`, `decoder` |
+//! | serde types | `ser`, `doubt` | `de`, `decoder`, `refit` |
+//! | handles | `handle` | `handle` |
 //! | JSON | `json_parse` | `json_print` |
 //!
 //! [`EncodedValues`] is a column of encoded values, [`EncodedValue`] borrows one, and [`Value`] is one decoded into
@@ -17,11 +18,14 @@
 mod cursor;
 mod de;
 mod decoder;
+mod doubt;
 mod encoder;
 pub(crate) mod fault;
 mod float;
+mod handle;
 mod json_parse;
 mod json_print;
+mod refit;
 mod ser;
 mod value;
 mod value_serde;
@@ -29,16 +33,18 @@ mod values;
 
 pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
+pub(crate) use doubt::{Doubt, FragileParts, SeenNames};
 use encoder::Container;
 pub use encoder::Encoder;
+use handle::ENTITY_NAME;
 pub(crate) use json_parse::parse_json;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
+pub(crate) use refit::Refit;
 pub use value::Value;
 pub use values::EncodedValue;
 pub(crate) use values::{EncodedValues, ValuesBuilder, ValuesIter};
 
 use crate::entity::Entity;
-use crate::entity::wire::NAME as ENTITY_NAME;
 
 /// How many lists, maps and `$some` marks may enclose a part of one value.
 pub(crate) const MAX_DEPTH: u32 = 128;

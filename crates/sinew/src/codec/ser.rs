@@ -6,8 +6,11 @@
 use serde::ser::{self, Serialize};
 
 use super::fault::{Fault, Result, fault};
-use super::{ByteCursor, Container, ENTITY_NAME, Encoder, Token};
+use super::{ByteCursor, Container, Doubt, ENTITY_NAME, Encoder, MAX_DEPTH, Token, too_deep};
 use crate::entity::Entity;
+
+/// Most `Some`s are not written, so they are no level of a value. This only keeps a chain of them off the stack.
+const MAX_SOMES: u32 = 8 * MAX_DEPTH;
 
 impl Encoder {
     /// An enum variant with data is a map of one entry.
@@ -68,16 +71,26 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         serialize_i16(i16) => signed,
         serialize_i32(i32) => signed,
         serialize_i64(i64) => signed,
-        serialize_i128(i128) => big_signed,
         serialize_u8(u8) => unsigned,
         serialize_u16(u16) => unsigned,
         serialize_u32(u32) => unsigned,
         serialize_u64(u64) => unsigned,
-        serialize_u128(u128) => big_unsigned,
         serialize_f32(f32) => f32,
         serialize_f64(f64) => f64,
         serialize_str(&str) => text,
         serialize_bytes(&[u8]) => blob,
+    }
+
+    fn serialize_i128(self, value: i128) -> Result<()> {
+        self.count_wide_integer();
+        self.big_signed(value);
+        Ok(())
+    }
+
+    fn serialize_u128(self, value: u128) -> Result<()> {
+        self.count_wide_integer();
+        self.big_unsigned(value);
+        Ok(())
     }
 
     fn serialize_char(self, value: char) -> Result<()> {
@@ -90,7 +103,13 @@ impl<'a> ser::Serializer for &'a mut Encoder {
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
         let start = self.bytes.len();
-        value.serialize(&mut *self)?;
+        if self.somes == MAX_SOMES {
+            return Err(too_deep());
+        }
+        self.somes += 1;
+        let written = value.serialize(&mut *self);
+        self.somes -= 1;
+        written?;
         self.make_some(start)
     }
 
@@ -104,6 +123,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<()> {
+        self.doubt_once(variant, Doubt::NewShape);
         self.serialize_str(variant)
     }
 
@@ -155,6 +175,10 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     }
 
     fn serialize_map(self, len: Option<usize>) -> Result<MapCompound<'a>> {
+        // That is how a struct with a flattened field is written.
+        if len.is_none() {
+            self.count_flattening();
+        }
         Ok(MapCompound { map: self.serialize_struct("", len.unwrap_or(0))?, starts: Vec::new() })
     }
 
@@ -193,6 +217,12 @@ macro_rules! compounds {
                 $(self.out.field($key);)?
                 value.serialize(&mut *self.out)
             }
+
+            $(#[inline]
+            fn skip_field(&mut self, $key: &'static str) -> Result<()> {
+                self.out.doubt_once($key, Doubt::Fragile);
+                Ok(())
+            })?
 
             #[inline]
             fn end(self) -> Result<()> {

@@ -9,6 +9,7 @@ use serde::de::{self, Deserialize, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 
 use super::Value;
+use super::handle::{Parcel, is_own};
 use crate::entity::Entity;
 
 impl Serialize for Value {
@@ -63,7 +64,15 @@ impl<'de> Visitor<'de> for AnyValue {
         visit_i128(i128) => Int,
         visit_f64(f64) => Float,
         visit_str(&str) => Text,
-        visit_bytes(&[u8]) => Bytes,
+        visit_borrowed_bytes(&'de [u8]) => Bytes,
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Value, E> {
+        Ok(match Parcel::open(bytes).filter(|_| is_own::<E>()) {
+            Some(Parcel { entity, was_number: false }) => Value::Entity(entity),
+            Some(Parcel { entity, was_number: true }) => Value::Int(entity.to_bits().into()),
+            None => Value::Bytes(bytes.into()),
+        })
     }
 
     fn visit_u128<E>(self, value: u128) -> Result<Value, E> {
@@ -82,10 +91,10 @@ impl<'de> Visitor<'de> for AnyValue {
         Value::deserialize(inner).map(Value::in_some)
     }
 
-    /// A handle is the only newtype that a save announces as one.
+    /// A handle is the only newtype that a `Value` writes. Other formats give it back as its bits.
     fn visit_newtype_struct<D: de::Deserializer<'de>>(self, inner: D) -> Result<Value, D::Error> {
         let value = Value::deserialize(inner)?;
-        let Value::Int(bits) = value else { return Ok(value) };
+        let (&Value::Int(bits), false) = (&value, is_own::<D::Error>()) else { return Ok(value) };
         Ok(u64::try_from(bits).ok().and_then(Entity::from_bits).map_or(value, Value::Entity))
     }
 

@@ -8,10 +8,13 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::de::{Deserialize, DeserializeOwned};
 
 use super::fault::{Result, fault};
-use super::{ByteCursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Token, Value, json_print};
+use super::refit::Keep;
+use super::{
+    ByteCursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Refit, Token, Value, json_print,
+};
 use crate::error::Error;
 
 /// Finding a value steps over fewer than this many others.
@@ -127,7 +130,7 @@ impl ExactSizeIterator for ValuesIter<'_> {}
 
 /// A column under construction.
 pub(crate) struct ValuesBuilder {
-    encoder: Encoder,
+    pub encoder: Encoder,
     len: usize,
     marks: Vec<usize>,
 }
@@ -224,6 +227,29 @@ impl<'a> EncodedValue<'a> {
 
     pub(crate) fn read<T: Deserialize<'a>>(self) -> Result<T> {
         T::deserialize(&mut Decoder::new(self.0))
+            .or_else(|fault| T::deserialize(&mut self.numbers_as_handles()).map_err(|_| fault))
+    }
+
+    /// [`read`](Self::read), for a type that has been erased.
+    pub(crate) fn read_erased(self, keep: Keep<'_>) -> Result<()> {
+        keep(&mut Decoder::new(self.0))
+            .or_else(|fault| keep(&mut self.numbers_as_handles()).map_err(|_| fault))
+    }
+
+    /// [`read`](Self::read), also if `T` or a type in it has gained or lost fields since the value was written.
+    pub(crate) fn read_old<T: DeserializeOwned>(self) -> Result<T> {
+        let mut kept = T::deserialize(&mut Decoder::new(self.0));
+        if kept.is_err() {
+            Refit::default().read(self, &mut |from| T::deserialize(from).map(|value| kept = Ok(value)))?;
+        }
+        kept
+    }
+
+    /// The last resort, for text that another format wrote: there a handle is a number.
+    pub(super) fn numbers_as_handles(self) -> Decoder<'a> {
+        let mut decoder = Decoder::new(self.0);
+        decoder.numbers_are_handles = true;
+        decoder
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! column of one value, and that is inserted like any other.
 
 use super::nearest::nearest;
-use crate::codec::{Decoder, Value};
+use crate::codec::{EncodedValue, Value};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
@@ -28,9 +28,10 @@ fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, Error> {
     } else if info.impls.fieldless && matches!(value, Value::Null) {
         fieldless::push_from_null(info, &mut column).map_err(|why| misfit(info, &why))?;
     } else if info.impls.deserialize {
-        let decoded = value
-            .encoded()
-            .and_then(|bytes| info.functions.push_decoded(&mut Decoder::new(bytes.cursor()), &mut column));
+        let decoded = value.encoded().and_then(|bytes| {
+            EncodedValue(bytes.cursor())
+                .read_erased(&mut |from| info.functions.push_decoded(from, &mut column))
+        });
         decoded.map_err(|why| misfit(info, &why))?;
     } else if info.impls.fieldless && info.kind == Kind::Component {
         return Err(misfit(info, &"it has no fields, so its value is null"));

@@ -20,10 +20,11 @@ impl World {
     /// the binary form. Time and memory are linear in the size of the world.
     ///
     /// The data is synced to disk under a temporary name and then renamed, so after a crash or a full disk
-    /// the path holds either the previous save or the new one.
+    /// the path holds either the previous save or the new one. After an `Err`, it holds the previous one.
     ///
     /// Fails, naming the type, if something stored could not be loaded again: it must be `Clone`, and
-    /// unless it is a struct without fields, `Serialize` and `Deserialize`.
+    /// unless it is a struct without fields, `Serialize` and `Deserialize`. To find shapes that serde
+    /// writes and cannot read, such as a `u128` under `flatten`, it decodes a few values again.
     ///
     /// ```
     /// # use sinew::prelude::*;

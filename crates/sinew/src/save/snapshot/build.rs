@@ -19,7 +19,6 @@ use crate::raw::{Column, EntityIndex, Pages, StorageBuilder, StorageData, TableI
 use crate::relation::{End, LinksData, Name, NamesData};
 use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
 use crate::snapshot::SnapshotData;
-use crate::types::fieldless;
 use crate::world::ResourcesData;
 use crate::{ChildOf, Error, Event, Relation, Snapshot};
 
@@ -45,7 +44,7 @@ pub(in crate::save) fn build(file: &SaveFile, types: &MatchedTypes<'_>) -> Resul
     for (name, value) in &contents.resources {
         if let Some(known) = types.find_kept(Kind::Resource, name) {
             let mut column = Column::new(known.info);
-            read_values(known, value, &mut column, &|_| format!("resource {name}"))?;
+            known.decode(value, &mut column, &|_| format!("resource {name}"))?;
             resources.push((known.info, column.into_pages()));
         }
     }
@@ -63,25 +62,6 @@ pub(in crate::save) fn build(file: &SaveFile, types: &MatchedTypes<'_>) -> Resul
         resources: ResourcesData(resources),
         changes,
     })))
-}
-
-/// Appends `values` to `column`. `place` names a row that fails.
-fn read_values(
-    known: KnownType<'_>,
-    values: &EncodedValues,
-    column: &mut Column,
-    place: &dyn Fn(usize) -> String,
-) -> Result<(), Error> {
-    column.reserve(values.len());
-    if !known.info.impls.fieldless {
-        return known.decode(values, place, |from| known.info.functions.push_decoded(from, column));
-    }
-    known.decode(values, place, |from| {
-        if !from.upcoming().is_blank() {
-            return Err(fault!("the type has no fields, so it cannot hold {}", from.upcoming()));
-        }
-        fieldless::push_saved(known.info, column)
-    })
 }
 
 fn build_tables(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<StorageBuilder, Error> {
@@ -105,7 +85,7 @@ fn read_column(
     values: &EncodedValues,
     to: &mut Column,
 ) -> Result<(), Error> {
-    read_values(known, values, to, &|row| format!("{} of entity {}", known.info.name, table.entities[row]))
+    known.decode(values, to, &|row| format!("{} of entity {}", known.info.name, table.entities[row]))
 }
 
 /// A sparse component's values may be in a set, and in tables if it was not sparse before or the file was edited.
@@ -160,7 +140,7 @@ fn build_links(file: &SaveFile, relation: &SavedRelation, known: KnownType<'_>) 
     file.check_options(relation, info).at(format_args!("relation {}", info.name))?;
     let mut data = Column::new(info);
     let place = |link: usize| format!("{} from {} to {}", info.name, sources[link], targets[link]);
-    read_values(known, &relation.values, &mut data, &place)?;
+    known.decode(&relation.values, &mut data, &place)?;
 
     let ends = sources.iter().zip(targets).map(|(source, target)| [source.slot(), target.slot()]);
     Ok(LinksData::new(ends, relation.by_target.iter().map(|&link| link as usize), data))
@@ -193,7 +173,7 @@ fn build_queues(saved: &[SavedQueue], kind: Kind, types: &MatchedTypes<'_>) -> R
                 values.push(Departed(entity));
             }
         } else if !known.info.options.transient {
-            read_values(known, &queue.held, &mut values, &|at| format!("event {} number {at}", queue.name))?;
+            known.decode(&queue.held, &mut values, &|at| format!("event {} number {at}", queue.name))?;
         }
         let held = values.len();
         let cursors: Vec<_> =

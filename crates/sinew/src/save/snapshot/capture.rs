@@ -4,12 +4,12 @@
 //! only in this process. Capturing encodes the values, and puts handles and stable names in place of the
 //! numbers.
 
-use super::types::check_savable;
-use crate::codec::{EncodedValues, ValuesBuilder};
+use super::rehearsal::Rehearsal;
+use crate::codec::EncodedValues;
 use crate::kind::Kind;
 
 use crate::change::{Departed, QueueData, RecordData};
-use crate::raw::{EntityIndex, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
+use crate::raw::{EntityIndex, StorageData, TableData, TableId, ValueRef, ones};
 use crate::relation::{End, LinksView};
 use crate::save::values::{
     Contents, SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable, SavedType,
@@ -17,50 +17,27 @@ use crate::save::values::{
 use crate::snapshot::SnapshotData;
 use crate::{Entity, Error};
 
-/// How many values tell the size of the rest.
-const SAMPLE: usize = 256;
-
-/// Encodes the values of `len` rows. `place` names one that fails.
-fn encode<'a>(
-    info: &'static TypeInfo,
-    len: usize,
-    values: impl Iterator<Item = ValueRef<'a>>,
-    place: &dyn Fn(usize) -> String,
-) -> Result<EncodedValues, Error> {
-    if len > 0 {
-        check_savable(info)?;
-    }
-    let mut encoded = ValuesBuilder::new();
-    for (row, value) in values.enumerate() {
-        if row == SAMPLE {
-            encoded.reserve_for(len);
-        }
-
-        value.encode(encoded.push()).map_err(|fault| fault.at(place(row)))?;
-    }
-    Ok(encoded.finish())
-}
-
 pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
     // Each store is named, so that a new one does not compile until it is saved.
     let SnapshotData { storage, links, names, resources, changes } = data;
     let from = FrozenRows(storage);
     let mut to = Contents::default();
+    let out = &mut Rehearsal::default();
     for info in data.types().filter(|info| info.version != 1 || info.impls.fieldless) {
         let plain = SavedType::new(info.kind, info.name);
         to.declared.push(SavedType { version: info.version, is_tag: info.impls.fieldless, ..plain });
     }
     from.slots(&mut to);
-    to.tables = kept(storage.tables().iter().map(|table| from.table(table)))?;
-    to.sparse_sets = kept(storage.sparse_sets().iter().map(|set| from.table(set.table())))?;
+    to.tables = kept(storage.tables().iter().map(|table| from.table(table, out)))?;
+    to.sparse_sets = kept(storage.sparse_sets().iter().map(|set| from.table(set.table(), out)))?;
     to.names = names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
-    to.relations = kept(links.iter().map(|links| from.relation(links.view())))?;
+    to.relations = kept(links.iter().map(|links| from.relation(links.view(), out)))?;
     for (info, value) in &resources.0 {
-        let value = encode(info, 1, value.values(), &|_| format!("resource {info:?}"))?;
+        let value = out.encode(info, 1, value.values(), &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
     }
-    to.events = kept(changes.events.iter().map(queue))?;
-    to.removals = kept(changes.removals.iter().map(queue))?;
+    to.events = kept(changes.events.iter().map(|events| queue(events, out)))?;
+    to.removals = kept(changes.removals.iter().map(|removals| queue(removals, out)))?;
     to.changes = changes.records.iter().map(|record| from.changes(record)).collect();
     Ok(to.arrange()?)
 }
@@ -89,7 +66,7 @@ impl FrozenRows<'_> {
         to.revived = self.0.resumptions().iter().map(|&(entity, next)| (self.handle(entity), next)).collect();
     }
 
-    fn table(self, table: &TableData) -> Result<Option<SavedTable>, Error> {
+    fn table(self, table: &TableData, out: &mut Rehearsal) -> Result<Option<SavedTable>, Error> {
         let len = table.entities().len();
         let mut entities = Vec::with_capacity(len);
         for page in table.entities().pages() {
@@ -99,15 +76,15 @@ impl FrozenRows<'_> {
         for (info, pages) in table.columns() {
             let place = |row: usize| format!("{info:?} of entity {}", entities[row]);
             let values = match pages {
-                Some(pages) => encode(info, len, pages.values(), &place)?,
-                None => encode(info, len, std::iter::repeat_n(table.tag(info), len), &place)?,
+                Some(pages) => out.encode(info, len, pages.values(), &place)?,
+                None => out.encode(info, len, std::iter::repeat_n(table.tag(info), len), &place)?,
             };
             columns.push((info.name.to_owned(), values));
         }
         Ok(SavedTable::new(entities, columns)?)
     }
 
-    fn relation(self, links: LinksView<'_>) -> Result<Option<SavedRelation>, Error> {
+    fn relation(self, links: LinksView<'_>, out: &mut Rehearsal) -> Result<Option<SavedRelation>, Error> {
         let outgoing = |source| links.list(source, End::Source).map(move |link| (source, link));
         let outgoing = links.entities().flat_map(outgoing);
         let handles =
@@ -120,7 +97,8 @@ impl FrozenRows<'_> {
         }
         let ranks: Vec<u32> = order.iter().map(|link| rank_of[link.index()]).collect();
         let place = |at: usize| format!("{:?} from {} to {}", links.info, sources[at], targets[at]);
-        let values = encode(links.info, order.len(), order.iter().map(|&link| links.value(link)), &place)?;
+        let values =
+            out.encode(links.info, order.len(), order.iter().map(|&link| links.value(link)), &place)?;
         Ok(SavedRelation::new(links.info.name.to_owned(), [sources, targets], values, &ranks)?)
     }
 
@@ -140,9 +118,12 @@ impl FrozenRows<'_> {
     }
 }
 
-fn queue(QueueData { info, values, cursors, expiring }: &QueueData) -> Result<Option<SavedQueue>, Error> {
+fn queue(
+    QueueData { info, values, cursors, expiring }: &QueueData,
+    out: &mut Rehearsal,
+) -> Result<Option<SavedQueue>, Error> {
     let held = if info.kind == Kind::Event {
-        encode(info, values.len(), values.values(), &|at| format!("event {info:?} number {at}"))?
+        out.encode(info, values.len(), values.values(), &|at| format!("event {info:?} number {at}"))?
     } else {
         EncodedValues::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
             out.entity(entity)

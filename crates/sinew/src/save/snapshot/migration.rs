@@ -114,8 +114,9 @@ impl Registration<'_> {
             from < version,
             "{name} has version {version}, so it cannot migrate from {from}; raise `version` in its attribute"
         );
-        let step: Box<MigrationStep> =
-            Box::new(move |old, out| step(old.read()?).map_err(|error| fault!("{error}"))?.serialize(out));
+        let step: Box<MigrationStep> = Box::new(move |old, out| {
+            step(old.read_old()?).map_err(|error| fault!("{error}"))?.serialize(out)
+        });
         self.migrations.steps.insert((kind, name, from), step);
         self
     }

@@ -3,13 +3,15 @@
 //! A `SaveFile` has names and encoded values, and a snapshot has Rust types laid out as a world stores
 //! them. On the way down, `types` matches the names, `migration` brings old values up to date, `regroup`
 //! moves components to where they are kept today, and `build` makes the snapshot. On the way up there is
-//! only `capture`. Of all that saves do, only `build` and `capture` know what a snapshot is made of.
+//! `capture`, with `rehearsal` to encode its values. Of all that saves do, only `build` and `capture` know what
+//! a snapshot is made of.
 
 mod build;
 mod capture;
 
 mod migration;
 mod regroup;
+mod rehearsal;
 mod types;
 
 use std::io::Write;

@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use super::migration::Migrations;
 use crate::Error;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{Decoder, EncodedValue, EncodedValues, Encoder};
+use crate::codec::{Decoder, EncodedValue, EncodedValues, Encoder, Refit};
 use crate::kind::Kind;
-use crate::raw::TypeInfo;
+use crate::raw::{Column, TypeInfo};
 use crate::save::values::SaveFile;
 use crate::save::{LoadOptions, LoadReport};
-use crate::types::Registry;
+use crate::types::{Registry, fieldless};
 
 /// Whether values of the type can be both saved and loaded.
 pub(super) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
@@ -63,7 +63,12 @@ impl<'a> MatchedTypes<'a> {
                     found => found,
                 },
             };
-            known.push(info.map(|info| KnownType { info, version: saved.version, migrations }));
+            known.push(info.map(|info| KnownType {
+                info,
+                version: saved.version,
+                was_tag: saved.is_tag,
+                migrations,
+            }));
             let Some(info) = info else {
                 unknown.push((kind, name.to_owned()));
                 continue;
@@ -96,27 +101,41 @@ impl<'a> MatchedTypes<'a> {
 pub(super) struct KnownType<'a> {
     pub info: &'static TypeInfo,
     version: u32,
+    was_tag: bool,
     migrations: &'a Migrations,
 }
 
 impl KnownType<'_> {
-    /// Migrates each value to today's version and hands it to `push`. `place` names a row that fails.
+    /// Migrates each value to today's version and appends it to `column`. `place` names a row that fails.
     pub fn decode(
         self,
         values: &EncodedValues,
+        column: &mut Column,
         place: &dyn Fn(usize) -> String,
-        mut push: impl FnMut(&mut Decoder<'_>) -> Result<()>,
     ) -> Result<(), Error> {
-        let KnownType { info, version, migrations } = self;
+        let KnownType { info, version, was_tag, migrations } = self;
         if values.len() == 0 {
             return Ok(());
         }
         check_savable(info)?;
+        column.reserve(values.len());
         let steps = migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?;
+        let mut stored = Decoder::new(values.cursor());
+        let mut done = 0;
+        // Most types have not changed, and this loop spares them the bookkeeping below.
+        if steps.is_empty() && !was_tag && !info.impls.fieldless {
+            while done < values.len() && info.functions.push_decoded(&mut stored, column).is_ok() {
+                stored.advance()?;
+                done += 1;
+            }
+            let Some(refused) = values.get(done) else { return Ok(()) };
+            stored = Decoder::new(refused.0);
+        }
         let mut outputs: Vec<_> = steps.iter().map(|_| Encoder::plain()).collect();
+        let mut to = Target { info, column, was_tag: was_tag && steps.is_empty(), refit: Refit::default() };
         let mut migrate_and_push = |stored: &mut Decoder<'_>| {
             if steps.is_empty() {
-                return push(stored);
+                return to.push(stored);
             }
             let mut value = stored.upcoming();
             for ((step, output), from) in steps.iter().zip(&mut outputs).zip(version..) {
@@ -124,14 +143,57 @@ impl KnownType<'_> {
                 step(value, output).at(format_args!("migrating from version {from}"))?;
                 value = EncodedValue(output.cursor());
             }
-            push(&mut Decoder::new(value.0))
+            to.push(&mut Decoder::new(value.0))
         };
-        let mut stored = Decoder::new(values.cursor());
-        for row in 0..values.len() {
+        for row in done..values.len() {
             migrate_and_push(&mut stored)
                 .and_then(|()| stored.advance())
                 .map_err(|fault| fault.at(place(row)))?;
         }
         Ok(())
+    }
+}
+
+/// A column that takes values whose type may have gained or lost fields.
+struct Target<'a> {
+    info: &'static TypeInfo,
+    column: &'a mut Column,
+    /// Whether the save says that the type had no fields.
+    was_tag: bool,
+    refit: Refit,
+}
+
+impl Target<'_> {
+    #[inline]
+    fn push(&mut self, from: &mut Decoder<'_>) -> Result<()> {
+        let value = from.upcoming();
+        let TypeInfo { impls, functions, .. } = self.info;
+        if impls.fieldless && value.is_blank() {
+            fieldless::push_saved(self.info, self.column)
+        } else if impls.fieldless || self.was_tag {
+            self.push_changed(value)
+        } else {
+            functions.push_decoded(from, self.column).or_else(|_| self.push_changed(value))
+        }
+    }
+
+    #[cold]
+    fn push_changed(&mut self, value: EncodedValue<'_>) -> Result<()> {
+        let TypeInfo { impls, functions, .. } = self.info;
+        if impls.fieldless && self.was_tag {
+            return Err(fault!("the type has no fields, so it cannot hold {value}"));
+        }
+        if !impls.deserialize {
+            return fieldless::push_saved(self.info, self.column);
+        }
+        let row = self.column.len();
+        let keep = &mut |from: &mut Decoder<'_>| {
+            self.column.truncate(row);
+            functions.push_decoded(from, self.column)
+        };
+        match self.was_tag && value.is_blank() {
+            true => self.refit.read_tag(value, keep),
+            false => self.refit.read(value, keep),
+        }
     }
 }

@@ -103,6 +103,38 @@ fn an_inconsistent_file_is_refused_with_its_place() {
     }
 }
 
+/// Each file fails at another stage, after the types, tables and readers before it were understood.
+#[test]
+fn a_failed_load_leaves_no_trace() {
+    let answers = |file: Option<String>| {
+        let mut world = sample::blank_world();
+        let entity = world.spawn(sample::Health(1));
+        world.reader("own").query::<Entity, Changed<sample::Health>>();
+        world.insert(entity, sample::Health(2)).unwrap();
+        if let Some(file) = file {
+            let timed = file.replace(r#""resources": {"#, r#""resources": {"sinew.Time": {}, "#);
+            assert!(timed != file && world.read_from(timed.as_bytes()).is_err());
+        }
+        let report = format!("{:?}", sinew::reflect::View::from(&world).report());
+        let time = world.insert_resource_value("sinew.Time", &sinew::save::Value::Map(vec![]));
+        world.send(sample::Shout("Who?".into()));
+        let changed = world.reader("own").query::<Entity, Changed<sample::Health>>().into_iter().count();
+        (report, time, changed, world.spawn(()), super::json(&world))
+    };
+    let untouched = answers(None);
+    for (old, new) in [
+        (r#""y": 7.0"#, r#""y": 7.0,"#),
+        (r#""target": "2v1""#, r#""target": "3v1""#),
+        (r#""Hero": null"#, r#""Stranger": null"#),
+        (r#""Health": 5"#, r#""Health": -5"#),
+        (r#""Hero": null"#, r#""Hero": null, "Traitor": null"#),
+        (r#""target": "2v1""#, r#""target": "4v1""#),
+        (r#""Halt!""#, "5"),
+    ] {
+        assert_eq!(answers(Some(JSON.replace(old, new))), untouched, "{new}");
+    }
+}
+
 #[test]
 fn claims_of_four_billion_cost_nothing() {
     let mut world = sample::world().unwrap();

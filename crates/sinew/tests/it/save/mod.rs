@@ -7,6 +7,7 @@ mod document;
 mod editing;
 mod evolution;
 mod failures;
+mod fields;
 mod files;
 mod fixtures;
 mod names;
@@ -14,6 +15,7 @@ mod replay;
 mod rewind;
 mod sample;
 mod sealed;
+mod shapes;
 mod simulation;
 
 use sinew::prelude::*;

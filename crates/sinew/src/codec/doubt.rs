@@ -1,0 +1,75 @@
+//! Notices, while a value is encoded, that it may not decode again.
+//!
+//! Serde writes some things that it cannot read: a `u128` under `flatten`, or a skipped field with no default.
+//! Only decoding tells, and decoding everything would double the cost of a save. But a type's plain values are
+//! all read by the same code, so the encoder doubts only the first that shows each field or variant, and those
+//! with a part that serde is known to lose.
+
+use rustc_hash::FxHashSet;
+
+use super::Encoder;
+
+/// Why the value that was just encoded should be decoded again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Doubt {
+    /// It is the first with some field or variant.
+    NewShape,
+    /// It has a 128-bit integer or a flattened part, or is the first to skip some field.
+    Fragile,
+}
+
+/// The parts of a value that serde may write and then lose.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct FragileParts {
+    pub wide_integers: usize,
+    pub flattenings: usize,
+}
+
+/// The names of fields and variants that one type has written, by address.
+#[derive(Default)]
+pub(crate) struct SeenNames {
+    /// Spares most look-ups in `all`.
+    recent: [usize; 32],
+    all: FxHashSet<usize>,
+}
+
+impl Encoder {
+    fn doubt(&mut self, doubt: Doubt) {
+        self.doubt = self.doubt.max(Some(doubt));
+    }
+
+    /// Doubts the value unless `name` has been seen for this reason before.
+    #[inline]
+    pub(super) fn doubt_once(&mut self, name: &'static str, doubt: Doubt) {
+        let Some(seen) = &self.seen else { return };
+        let key = name.as_ptr().addr() << 1 | doubt as usize;
+        if seen.recent[slot(key)] != key {
+            self.doubt_if_new(key, doubt);
+        }
+    }
+
+    fn doubt_if_new(&mut self, key: usize, doubt: Doubt) {
+        let Some(seen) = &mut self.seen else { return };
+        seen.recent[slot(key)] = key;
+        if seen.all.insert(key) {
+            self.doubt(doubt);
+        }
+    }
+
+    /// Serde's buffer holds no 128-bit integer, however small.
+    pub(super) fn count_wide_integer(&mut self) {
+        self.fragile.wide_integers += 1;
+        self.doubt(Doubt::Fragile);
+    }
+
+    /// A flattened map is read as a struct's fields are, so few kinds of key survive.
+    pub(super) fn count_flattening(&mut self) {
+        self.fragile.flattenings += 1;
+        self.doubt(Doubt::Fragile);
+    }
+}
+
+#[inline]
+fn slot(key: usize) -> usize {
+    key >> 1 & 31
+}
