@@ -8,7 +8,7 @@ use sinew::prelude::*;
 
 use super::json;
 use crate::property::{check, sequence};
-use crate::support::{A, B, C, Ping, Score, Sparse};
+use crate::support::{A, B, C, Ping, Score, Sparse, Tag};
 
 /// Types that only a failed operation ever brings to a world.
 mod strangers {
@@ -70,7 +70,7 @@ impl Scene {
         match step {
             0 => extras.push(world.spawn(A(number))),
             1 => _ = world.despawn(extra),
-            2 => _ = world.insert(extra, (A(number), Sparse(number))),
+            2 => _ = world.insert(extra, (A(number), Sparse(number), Tag)),
             3 => _ = world.relate(extra, ChildOf, self.keep),
             4 => world.send(Ping(number)),
             5 => _ = world.remove::<A>(extra),
