@@ -139,7 +139,7 @@ pub(super) enum Naming {
 }
 
 pub(super) struct SystemNode {
-    /// Until the tables change from this version, it has no entity to visit.
+    /// Until the tables change from this version, it has nothing to do and need not be asked.
     pub idle_at: Version,
     pub body: Unit,
     pub header: Header,

@@ -13,7 +13,7 @@ use super::plan::{Segment, Stage};
 use super::system::Outcome;
 use super::time::Moment;
 use super::timing::Tally;
-use crate::raw::{ReaderId, finish_despite_panic};
+use crate::raw::finish_despite_panic;
 use crate::report::Report;
 use crate::world::World;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -63,21 +63,15 @@ impl SystemNode {
     /// One system's turn.
     #[inline(always)]
     pub fn run_if_due(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
-        if self.idle_at == world.storage.version() {
-            // Whether it is known to be idle depends on the tables' history, so that must not hide a failure.
-            if self.body.has_needs && self.header.enabled {
-                self.body.runnable.prepare(world, &self.body.access, ReaderId::NOBODY)?;
-            }
-            return Ok(false);
-        }
-        if !self.header.is_due(world, lent)? {
+        if self.idle_at == world.storage.version() || !self.header.is_due(world, lent)? {
             return Ok(false);
         }
         let outcome = self.body.run_alone(world, lent);
         self.hide_own_writes(world);
         let had_work = outcome?;
         // Only `each` finds no work, and then for lack of a table. A reader must still keep its place.
-        if !had_work && !self.is_reader() && self.header.conditions.is_empty() {
+        // Being known as idle depends on the tables' history, so it must not hide a missing resource from a report.
+        if !had_work && !self.body.has_needs && !self.is_reader() && self.header.conditions.is_empty() {
             self.idle_at = world.storage.version();
         }
         Ok(had_work)

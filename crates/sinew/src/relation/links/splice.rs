@@ -15,7 +15,7 @@ impl Lists<'_> {
         self.heads.get(owner.index())[end]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn head_mut(&mut self, owner: EntityIndex, end: End) -> &mut LinkId {
         &mut self.heads.at_mut(owner.index())[end]
     }
