@@ -16,9 +16,6 @@ use crate::raw::{Column, TypeIndex, TypeInfo, ValueRef};
 /// How many values tell the size of the rest.
 const SAMPLE: usize = 256;
 
-/// The most bytes of plain data that are decoded to try a new shape. One resource may be most of a save.
-const LARGEST_SAMPLE: usize = 1024;
-
 /// The shapes that each type has shown in one save.
 #[derive(Default)]
 pub(super) struct Rehearsal(FxHashMap<TypeIndex, Option<Box<SeenNames>>>);
@@ -64,9 +61,6 @@ fn rehearse(info: &'static TypeInfo, out: &mut Encoder, start: usize) -> Result<
     let is_fragile = out.doubt.take() == Some(Doubt::Fragile);
     let parts = std::mem::take(&mut out.fragile);
     let rest = &out.bytes[start..];
-    if !is_fragile && rest.len() > LARGEST_SAMPLE {
-        return Ok(());
-    }
     let mut column = Column::new(info);
     let outcome =
         info.functions.push_decoded(&mut Decoder::new(ByteCursor { rest, ..out.cursor() }), &mut column);

@@ -215,7 +215,7 @@ fn what_would_not_load_leaves_the_old_file() {
         struct Lost { #[serde(flatten)] seed: Option<Seed> }
         struct Clash { hp: u8, #[serde(flatten)] rest: BTreeMap<String, u8> }
         struct Skips { #[serde(skip_serializing_if = "Vec::is_empty")] items: Vec<u8> }
-        struct Omits { #[serde(skip_serializing)] _cache: u8 }
+        struct Omits { #[serde(skip_serializing)] _cache: u8, text: String }
         enum OneWay { Fine, #[serde(skip_deserializing)] Gone }
         struct Link(Option<Box<Link>>);
     }
@@ -225,14 +225,14 @@ fn what_would_not_load_leaves_the_old_file() {
     let clash = |key: &str| Clash { hp: 1, rest: BTreeMap::from([(key.into(), 2)]) };
     refused(vec![clash("mp")], clash("hp"), "duplicate field `hp`");
     refused(vec![Skips { items: vec![1] }], Skips { items: vec![] }, "missing field `items`");
-    refused(vec![], Omits { _cache: 1 }, "missing field `_cache`");
+    refused(vec![], Omits { _cache: 1, text: "long".repeat(1000) }, "missing field `_cache`");
     refused(vec![OneWay::Fine], OneWay::Gone, "unknown variant `Gone`");
     let chain = |len| (0..len).fold(Link(None), |next, _| Link(Some(next.into())));
     refused(vec![chain(128)], chain(2000), "128 levels");
 }
 
 #[test]
-fn plain_data_is_not_decoded_when_it_is_saved() {
+fn a_save_decodes_one_plain_value_of_each_component_and_resource() {
     use std::sync::atomic::{AtomicUsize, Ordering};
     static DECODED: AtomicUsize = AtomicUsize::new(0);
     fn counted<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<Entity>, D::Error> {
@@ -247,7 +247,7 @@ fn plain_data_is_not_decoded_when_it_is_saved() {
     world.spawn((plain(1), Id(1)));
     world.insert_resource(plain(1000));
     written(&world, Format::Binary);
-    assert_eq!(DECODED.load(Ordering::Relaxed), 1);
+    assert_eq!(DECODED.load(Ordering::Relaxed), 2);
 }
 
 #[test]
