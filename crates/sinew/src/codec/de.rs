@@ -13,7 +13,7 @@ use crate::entity::Entity;
 
 impl<'de> Decoder<'de> {
     /// Lends the next `len` elements or entries to `visit`, which must take them all.
-    #[inline(always)]
+    #[inline]
     fn visit_items<T>(
         &mut self,
         len: usize,
@@ -211,11 +211,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
             None if self.skip_if_fieldless(!fields.is_empty())? => 0,
             None => return self.deserialize_seq(visitor),
         };
-        self.visit_items(
-            len,
-            #[inline(always)]
-            |items| visitor.visit_map(items),
-        )
+        self.visit_items(len, |items| visitor.visit_map(items))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
