@@ -73,7 +73,7 @@ pub type Access = (&'static str, fn(&mut Game) -> String);
 
 macro_rules! accesses {
     ($game:ident: $($access:expr;)*) => {
-        /// Each way into a world.
+        /// Ways into a world, through each of its stores.
         pub const ACCESSES: &[Access] = &[$((stringify!($access), |$game| format!("{:?}", $access))),*];
     };
 }
