@@ -12,6 +12,7 @@ use crate::codec::{
     ByteCursor, Decoder, Doubt, EncodedValues, Encoder, FragileParts, SeenNames, ValuesBuilder,
 };
 use crate::raw::{Column, TypeIndex, TypeInfo, ValueRef};
+use crate::types::fieldless;
 
 /// How many values tell the size of the rest.
 const SAMPLE: usize = 256;
@@ -34,6 +35,10 @@ impl Rehearsal {
             return Ok(encoded.finish());
         }
         check_savable(info)?;
+        if info.impls.sealed {
+            let made = fieldless::push_saved(info, &mut Column::new(info));
+            made.at("it would not load again").map_err(|why| why.at(place(0)))?;
+        }
         let seen = self.0.entry(info.index).or_insert_with(|| {
             encoded.encoder.doubt = (!info.impls.fieldless).then_some(Doubt::NewShape);
             Some(Box::default())

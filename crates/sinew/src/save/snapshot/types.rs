@@ -54,14 +54,11 @@ impl<'a> MatchedTypes<'a> {
             let is_retired = |former: &&str| {
                 registered(kind, former).is_none() && file.type_position(kind, former).is_some()
             };
-            let info = match registered(kind, name) {
-                Some(info) if info.former_names.iter().any(is_retired) => {
-                    registry.formerly(kind, name)?.or(Some(info))
-                }
-                present => match present.or_else(|| migrations.formerly(kind, name)) {
-                    None => registry.formerly(kind, name)?,
-                    found => found,
-                },
+            let present = registered(kind, name);
+            let current = present.filter(|info| !info.former_names.iter().any(is_retired));
+            let info = match current.or_else(|| migrations.formerly(kind, name)) {
+                None => registry.formerly(kind, name)?.or(present),
+                found => found,
             };
             known.push(info.map(|info| KnownType {
                 info,

@@ -74,6 +74,8 @@ fn a_save_holds_one_unless_its_deserialize_refuses() -> Result<(), Error> {
     world.register::<Banned>();
     let forged = r#"{"sinew": 1, "entities": [{"id": "0v1", "components": {"Banned": null}}]}"#;
     assert_mentions(refusal(&mut world, forged), &["Banned"]);
+    world.spawn(Banned);
+    assert_mentions(world.write_to(Vec::new(), Format::Binary).unwrap_err(), &["Banned", "would not load"]);
     Ok(())
 }
 
