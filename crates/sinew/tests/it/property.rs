@@ -7,6 +7,7 @@
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestError, TestRunner, contextualize_config};
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// Runs `test` on `cases` inputs. If it panics on one, this panics with the smallest such input it can find.
 #[track_caller]
@@ -21,7 +22,7 @@ pub fn check<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
         max_shrink_iters: u32::MAX - 1,
         max_shrink_time: 60_000,
         // A child process is told which test to run. The harness names each test's thread after it.
-        test_name: std::thread::current().name().map(|name| &*format!("it::{name}").leak()),
+        test_name: std::thread::current().name().map(|name| kept(format!("it::{name}"))),
         ..Config::default()
     });
     let outcome = TestRunner::new(config).run(&inputs, |input| {
@@ -33,6 +34,14 @@ pub fn check<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
         Err(TestError::Fail(reason, input)) => panic!("{reason}\nsmallest failing input: {input:?}"),
         Err(TestError::Abort(reason)) => panic!("{reason}"),
     }
+}
+
+/// The text, for good. A list points to it, or LeakSanitizer would report it.
+fn kept(text: String) -> &'static str {
+    static KEPT: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let text = &*text.leak();
+    KEPT.lock().unwrap().push(text);
+    text
 }
 
 /// Exactly `len` steps, which shrink to as few as a failure needs.
