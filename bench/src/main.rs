@@ -6,6 +6,7 @@ mod libraries;
 mod report;
 mod runner;
 mod scenario;
+mod together;
 mod workload;
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -166,13 +167,13 @@ mod tests {
     }
 
     #[test]
-    fn sinew_and_the_limit_check_each_other_on_every_workload() {
+    fn sinew_runs_every_workload_and_the_limit_checks_each_single_one() {
         let cases = libraries::cases();
         for (&workload, library) in
             Workload::ALL.iter().flat_map(|workload| [(workload, "sinew"), (workload, "limit")])
         {
             let found = cases.iter().any(|case| (case.library, case.workload) == (library, workload));
-            assert!(found, "{library} lacks {workload:?}");
+            assert!(found || (library == "limit" && workload.is_combined()), "{library} lacks {workload:?}");
         }
     }
 }

@@ -30,6 +30,11 @@ macro_rules! workloads {
         impl Workload {
             pub const ALL: &[Self] = &[$(Self::$id),*];
 
+            /// Whether it measures features together, and so has its cases in [`together`](crate::together).
+            pub fn is_combined(self) -> bool {
+                self as usize > Self::Load as usize
+            }
+
             pub fn spec(self) -> Spec {
                 // Sparse sets have no tables to fragment.
                 let bystanders = if self == Self::Fragmented { SPARSE_SET_PEERS } else { &[] };
@@ -81,4 +86,20 @@ workloads! {
     SpawnColumns       "spawn_columns",       "ns/entity", SMALL,                    1,  9, None;
     Save               "save",                "ns/entity", HUGE,                     1,  1, None;
     Load               "load",                "ns/entity", HUGE,                     1,  1, None;
+
+    // The features together. Rollback frames and checksums:
+
+    // Tracked writes and indexes:
+
+    // Sparse joins, look-ups and trees:
+
+    // Mixed inserts and observers:
+
+    // Prefab trees and scenes:
+
+    // Deltas:
+
+    // Joins:
+
+    // Run-time types:
 }

@@ -22,17 +22,26 @@ use crate::workload::Workload;
 
 pub const SINEW: &str = "sinew";
 pub const LIMIT: &str = "limit";
+/// Sinew without the feature that is measured. It counts as a peer.
+pub const BY_HAND: &str = "by_hand";
 /// Every library, in this build or not, in the order of the report.
-pub const NAMES: [&str; 9] =
-    [SINEW, LIMIT, "hecs", "bevy_ecs", "flecs_ecs", "shipyard", "sparsey", "legion", "bones_ecs"];
+pub const NAMES: [&str; 10] =
+    [SINEW, LIMIT, BY_HAND, "hecs", "bevy_ecs", "flecs_ecs", "shipyard", "sparsey", "legion", "bones_ecs"];
 
-/// Collects one library's cases.
+/// Collects cases, one library at a time.
 pub struct Registry {
     library: &'static str,
     cases: Vec<Case>,
 }
 
 impl Registry {
+    /// Names the library whose cases are added next.
+    pub fn library(&mut self, name: &'static str) -> &mut Self {
+        assert!(NAMES.contains(&name), "no library is named {name}");
+        self.library = name;
+        self
+    }
+
     pub fn add(&mut self, workload: Workload, variant: &'static str, run: Run) {
         self.cases.push(Case { library: self.library, workload, variant, run });
     }
@@ -40,12 +49,8 @@ impl Registry {
 
 /// The cases of every library in this build.
 pub fn cases() -> Vec<Case> {
-    let mut cases = Vec::new();
-    let mut include = |library, register: fn(&mut Registry)| {
-        let mut registry = Registry { library, cases: Vec::new() };
-        register(&mut registry);
-        cases.append(&mut registry.cases);
-    };
+    let mut registry = Registry { library: SINEW, cases: Vec::new() };
+    let mut include = |library, register: fn(&mut Registry)| register(registry.library(library));
     include(SINEW, sinew::register);
     include(LIMIT, limit::register);
     #[cfg(feature = "hecs")]
@@ -62,5 +67,6 @@ pub fn cases() -> Vec<Case> {
     include("legion", legion::register);
     #[cfg(feature = "bones_ecs")]
     include("bones_ecs", bones::register);
-    cases
+    crate::together::register(&mut registry);
+    registry.cases
 }

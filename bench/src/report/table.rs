@@ -137,5 +137,7 @@ pub fn text(outcomes: &[Outcome], with_variants: bool) -> String {
 
 pub fn markdown(outcomes: &[Outcome]) -> String {
     let peers = peers(outcomes).map(|table| format!("\n{}", table.markdown())).unwrap_or_default();
-    format!("{}\n{}{peers}", summary(outcomes).markdown(), footer(outcomes))
+    let groups = outcomes.chunk_by(|a, b| a.workload.is_combined() == b.workload.is_combined());
+    let summaries: String = groups.map(|group| summary(group).markdown() + "\n").collect();
+    format!("{summaries}{}{peers}", footer(outcomes))
 }

@@ -1,0 +1,15 @@
+//! The workloads that use several features together, as a game does.
+//!
+//! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
+//! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
+
+use crate::libraries::Registry;
+
+/// One for each family.
+const FAMILIES: &[fn(&mut Registry)] = &[
+    // Families in the order of the report.
+];
+
+pub fn register(registry: &mut Registry) {
+    FAMILIES.iter().for_each(|register| register(registry));
+}
