@@ -13,6 +13,7 @@ use std::str::FromStr;
 /// It is 8 bytes, and so is `Option<Entity>`. Slots are recycled under a new generation, so on one
 /// timeline a stale handle never names a newer entity. Handles order by index, then generation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Entity(NonZeroU64);
 
 impl Entity {

@@ -140,6 +140,10 @@ pub enum Error {
     #[non_exhaustive]
     #[error("the value does not fit {name}: {reason}")]
     BadValue { name: &'static str, reason: String },
+    /// A definition of a type at run time has a mistake, is past a limit, or clashes with a type of the same name.
+    /// The text names the field, and holds no control codes.
+    #[error("{0}")]
+    BadDefinition(String),
     /// Values of this type must go through serde, but it lacks `Serialize` or `Deserialize`.
     #[error(
         "{0} cannot be saved or checksummed: derive `Serialize` and `Deserialize` (a generic type \

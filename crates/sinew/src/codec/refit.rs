@@ -66,6 +66,11 @@ fn end_of(mut cursor: ByteCursor<'_>) -> Result<usize> {
 }
 
 impl Decoder<'_> {
+    /// Whether the value is being tried as one from before its type changed.
+    pub(crate) fn is_refit(&self) -> bool {
+        self.attempt.is_some()
+    }
+
     /// Stands in for data that an older variant lacks.
     pub(super) fn for_missing_field() -> Self {
         let mut decoder = Decoder::new(EncodedValue::NULL.0);

@@ -210,7 +210,7 @@ impl Drop for DynamicBundle {
             next += 1;
             if let Some(drop) = entry.info.drop {
                 // SAFETY: the entry is live, and has been stepped past.
-                unsafe { drop(self.data.add(entry.offset), 1) };
+                unsafe { drop(entry.info, self.data.add(entry.offset), 1) };
             }
             true
         });

@@ -16,7 +16,7 @@
 //!
 //! | Part | Guarantees |
 //! |---|---|
-//! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it |
+//! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it, or the records of a type defined at run time |
 //! | [`unique`] | a type's index means nothing to another copy of the library, such as a dynamic library's |
 //! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
 //! | [`pages`], [`paged_vec`] | a frozen page never changes |
@@ -73,8 +73,9 @@ pub(crate) use rows::{
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
 pub(crate) use types::for_tuples;
-pub(crate) use types::info::{Policy, Requirement, TypeInfo};
+pub(crate) use types::info::{Functions, Options, Policy, Requirement, TypeInfo};
 pub(crate) use types::naming::{give_name, without_paths};
+pub(crate) use types::record::{Part, RecordRef, RecordType, Scalar};
 pub use types::{Component, Event, Hierarchy, Mutable, Relation, Resource};
 pub use unique::TypeIndex;
 pub(crate) use unique::{Numbering, unique_number};

@@ -39,6 +39,11 @@ impl<'a> ValueRef<'a> {
         ValueRef { ptr: self.ptr.wrapping_add(self.info.layout.size()), ..self }
     }
 
+    #[inline]
+    pub(super) fn ptr(self) -> *const u8 {
+        self.ptr
+    }
+
     pub fn info(self) -> &'static TypeInfo {
         self.info
     }

@@ -9,7 +9,8 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeInfo};
-use crate::types::fieldless;
+use crate::types::defined::{self, Definition, Fields};
+use crate::types::{StoredType, fieldless};
 use crate::world::{World, edit};
 use std::fmt::Display;
 
@@ -42,6 +43,43 @@ fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, Error> {
 }
 
 impl World {
+    /// Defines a component at run time; with no fields, a tag. It works wherever a Rust one does, by its name or by
+    /// the handle that this returns. The definition lasts through `restore`, `load` and `clear`, and a save carries it.
+    ///
+    /// Defining it again alike does nothing. It fails, and changes nothing, if another component has the name.
+    ///
+    /// ```
+    /// use sinew::reflect::{Fields, View};
+    ///
+    /// let mut world = sinew::World::new();
+    /// world.define_component("Fuel", &Fields::parse(r#"{"litres": "f32"}"#)?)?;
+    /// let truck = world.spawn(());
+    /// world.insert_json(truck, "Fuel", r#"{"litres": 40}"#)?;
+    /// assert_eq!(View::from(&world).query("Fuel.litres > 10")?.entities, [truck]);
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn define_component(&mut self, name: &str, fields: &Fields) -> Result<StoredType, Error> {
+        self.define(&Definition::new(Kind::Component, name, fields))
+    }
+
+    /// [`define_component`](Self::define_component) for a relation, whose links each hold these fields.
+    pub fn define_relation(&mut self, name: &str, fields: &Fields) -> Result<StoredType, Error> {
+        self.define(&Definition::new(Kind::Relation, name, fields))
+    }
+
+    /// [`define_component`](Self::define_component) for a component, relation or resource with options.
+    pub fn define(&mut self, definition: &Definition) -> Result<StoredType, Error> {
+        self.storage.check_copy();
+        let info = defined::from_program(definition, |kind, name| self.registry.find(kind, name))?;
+        self.registry.add(info);
+        Ok(StoredType(info))
+    }
+
+    /// The type with this stable name, which the world has stored, registered or defined.
+    pub fn stored_type(&self, kind: Kind, name: &str) -> Result<StoredType, Error> {
+        self.type_named(kind, name).map(StoredType)
+    }
+
     /// Inserts or overwrites the component with this stable name. It is an ordinary
     /// [`insert`](Self::insert), which observers and readers see.
     ///

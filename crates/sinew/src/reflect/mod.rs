@@ -47,6 +47,9 @@ pub use crate::query::Mismatch;
 pub use crate::schedule::{
     OrderReason, PhaseReport, ScheduleEntry, ScheduleReport, Step, SystemReport, Timing,
 };
+pub use crate::types::StoredType;
+#[cfg(feature = "serde")]
+pub use crate::types::defined::{Definition, Fields};
 pub use datum::Datum;
 
 pub use report::{ComponentReport, EntityReport, Link, ReaderReport, Storage, TableReport, WorldReport};

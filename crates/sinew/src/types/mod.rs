@@ -8,11 +8,15 @@
 
 mod builtin;
 #[cfg(feature = "serde")]
+pub(crate) mod defined;
+#[cfg(feature = "serde")]
 pub(crate) mod fieldless;
+mod handle;
 mod registry;
 
 pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
 pub(crate) use builtin::{Hidden, built_in};
+pub use handle::StoredType;
 pub(crate) use registry::Registry;
 
 use crate::error::Error;

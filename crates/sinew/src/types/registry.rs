@@ -25,6 +25,18 @@ impl Default for Registry {
     }
 }
 
+fn clash(first: &TypeInfo, second: &TypeInfo) -> Error {
+    if first.definition.or(second.definition).is_none() {
+        return Error::NameClash { name: first.name, first: first.rust_name, second: second.rust_name };
+    }
+    let [old, new] = [first, second].map(|info| info.definition.unwrap_or(info.rust_name));
+    Error::BadDefinition(format!(
+        "this world has the {} {} as {old}, so it cannot also be {new}",
+        first.kind.noun(),
+        first.name
+    ))
+}
+
 impl Registry {
     /// Panics if another type of the same kind has the same stable name, which is a mistake in the program's types.
     #[inline]
@@ -55,11 +67,7 @@ impl Registry {
 
     fn free_place(&self, info: &TypeInfo) -> Result<usize, Error> {
         match self.search(info.kind, info.name) {
-            Ok(at) => Err(Error::NameClash {
-                name: info.name,
-                first: self.sorted[at].rust_name,
-                second: info.rust_name,
-            }),
+            Ok(at) => Err(clash(self.sorted[at], info)),
             Err(at) => Ok(at),
         }
     }

@@ -248,7 +248,7 @@ impl Column {
     pub(super) unsafe fn drop_spare(&self, rows: Range<usize>) {
         if let Some(drop) = self.info.drop {
             // SAFETY: the rows hold values that nothing else will drop.
-            unsafe { drop(self.row_ptr(rows.start), rows.len()) };
+            unsafe { drop(self.info, self.row_ptr(rows.start), rows.len()) };
         }
     }
 

@@ -117,7 +117,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
     }
 
     fn erase(self) -> TypeInfo {
-        unsafe fn drop_values<T>(first: *mut u8, count: usize) {
+        unsafe fn drop_values<T>(_: &TypeInfo, first: *mut u8, count: usize) {
             // SAFETY: the caller owns `count` live values of `T` at `first`.
             unsafe { ptr::slice_from_raw_parts_mut(first.cast::<T>(), count).drop_in_place() }
         }
@@ -128,11 +128,13 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
             name,
             former_names,
             rust_name: type_name::<T>(),
+            definition: None,
+            record: None,
             type_id: TypeId::of::<T>(),
             kind: self.kind,
             version: self.version,
             layout: Layout::new::<T>(),
-            drop: mem::needs_drop::<T>().then_some(drop_values::<T> as unsafe fn(*mut u8, usize)),
+            drop: mem::needs_drop::<T>().then_some(drop_values::<T> as _),
             options: self.options,
             impls: Impls {
                 copy: self.is_copy,

@@ -1,5 +1,6 @@
 //! What is known of a stored type once its Rust type is erased.
 
+use super::record::RecordLayout;
 #[cfg(feature = "serde")]
 use crate::codec::{Decoder, Encoder, fault::Fault};
 use crate::kind::Kind;
@@ -86,8 +87,8 @@ impl<T> CloneValue for fn(&T) -> T {
 
 /// The description of one stored type. There is one per type and kind, for the life of the process.
 ///
-/// Only a [`Descriptor`](super::descriptor::Descriptor) can make one, and it is only ever shared, so its fields
-/// cannot change.
+/// Only a [`Descriptor`](super::descriptor::Descriptor) can make one for a Rust type, and only `record` for a type
+/// that is defined at run time. It is only ever shared, so its fields cannot change.
 pub struct TypeInfo {
     pub(crate) index: TypeIndex,
     /// The stable name.
@@ -102,9 +103,14 @@ pub struct TypeInfo {
     pub(crate) options: Options,
     pub(crate) impls: Impls,
     pub(crate) functions: Box<dyn Functions>,
+    /// The fields and options of a type that was defined at run time, as JSON.
+    pub(crate) definition: Option<&'static str>,
+    /// Where such a type's fields lie.
+    pub(in crate::raw) record: Option<RecordLayout>,
+    /// All types that were defined at run time share one.
     pub(in crate::raw) type_id: TypeId,
-    /// Drops that many values in a row.
-    pub(in crate::raw) drop: Option<unsafe fn(*mut u8, usize)>,
+    /// Drops that many values in a row. It is given this description.
+    pub(in crate::raw) drop: Option<unsafe fn(&TypeInfo, *mut u8, usize)>,
     pub(in crate::raw) clone: Option<Box<dyn CloneValue>>,
 }
 

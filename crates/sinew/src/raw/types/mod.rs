@@ -8,6 +8,7 @@ pub(crate) mod descriptor;
 pub(crate) mod info;
 pub(crate) mod naming;
 pub(crate) mod probe;
+pub(crate) mod record;
 
 use super::TypeIndex;
 use info::TypeInfo;

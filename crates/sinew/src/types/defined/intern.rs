@@ -1,0 +1,122 @@
+//! Gives each definition one description, for the life of the process.
+//!
+//! Snapshots, errors and reports hold a type's description and its names as `&'static`, so a description is never
+//! freed. Equal definitions share one, which lets a snapshot move between worlds and makes loading a save again free.
+//! What is left is capped. Files have a small allowance of their own, so that they cannot use up the program's.
+
+use super::Definition;
+use super::functions::Defined;
+use super::node::Node;
+use crate::error::Error;
+use crate::kind::Kind;
+use crate::raw::{RecordType, TypeInfo, lock};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+impl Definition {
+    /// How many different definitions a program may make in one process.
+    pub const MAX_TYPES: usize = 32_768;
+    /// How long they may be together, in bytes of their names and their JSON.
+    pub const MAX_BYTES: usize = 32 << 20;
+    /// How many more a process keeps for files. One that it has already costs nothing.
+    pub const MAX_TYPES_FROM_FILES: usize = 2048;
+    /// How long those may be together.
+    pub const MAX_BYTES_FROM_FILES: usize = 2 << 20;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Author {
+    Program,
+    File,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    info: &'static TypeInfo,
+    is_programs: &'static AtomicBool,
+}
+
+struct Interned {
+    /// By role, name and text.
+    known: BTreeMap<(Kind, &'static str, &'static str), Entry>,
+    /// The types and the bytes that each author has left.
+    allowances: [(usize, usize); 2],
+}
+
+const LIMITS: [(usize, usize); 2] = [
+    (Definition::MAX_TYPES, Definition::MAX_BYTES),
+    (Definition::MAX_TYPES_FROM_FILES, Definition::MAX_BYTES_FROM_FILES),
+];
+
+static INTERNED: Mutex<Interned> = Mutex::new(Interned { known: BTreeMap::new(), allowances: LIMITS });
+
+/// The description for a definition that the program gave. `taken` is the type that has its name in the world.
+pub(crate) fn from_program(
+    definition: &Definition,
+    taken: impl FnOnce(Kind, &str) -> Option<&'static TypeInfo>,
+) -> Result<&'static TypeInfo, Error> {
+    definition.check()?;
+    let text = definition.text();
+    match taken(definition.kind, &definition.name).map(|info| (info.definition, info.rust_name)) {
+        Some((None, rust_name)) => {
+            Err(definition.refusal(format_args!("that is the stable name of {rust_name}")))
+        }
+        Some((Some(other), _)) if other != text => {
+            Err(definition.refusal(format_args!("this world already has it as {other}")))
+        }
+        _ => intern(definition, text, Author::Program),
+    }
+}
+
+/// The description for a definition that a file holds, as [`TypeInfo::definition`] spells it. It touches no world.
+pub(crate) fn from_file(kind: Kind, name: &str, text: &str) -> Result<&'static TypeInfo, Error> {
+    let definition = Definition::from_text(kind, name, text)?;
+    definition.check()?;
+    intern(&definition, definition.text(), Author::File)
+}
+
+fn intern(definition: &Definition, text: String, author: Author) -> Result<&'static TypeInfo, Error> {
+    let mut interned = lock(&INTERNED);
+    let known: &BTreeMap<(Kind, &str, &str), Entry> = &interned.known;
+    let entry = match known.get(&(definition.kind, &definition.name, &text)).copied() {
+        Some(entry) => entry,
+        None => {
+            let (types, bytes) = interned.allowances[author as usize];
+            let left = types.checked_sub(1).zip(bytes.checked_sub(definition.name.len() + text.len()));
+            interned.allowances[author as usize] = left.ok_or_else(|| past_limit(definition, author))?;
+            let text: &str = Box::leak(text.into_boxed_str());
+            let entry = describe(Box::leak(Box::new(definition.clone())), text);
+            interned.known.insert((definition.kind, entry.info.name, text), entry);
+            entry
+        }
+    };
+    entry.is_programs.fetch_or(author == Author::Program, Relaxed);
+    Ok(entry.info)
+}
+
+fn past_limit(definition: &Definition, author: Author) -> Error {
+    let (types, bytes) = LIMITS[author as usize];
+    let whose = match author {
+        Author::Program => "",
+        Author::File => " from files; define it before loading",
+    };
+    definition
+        .refusal(format_args!("a process keeps at most {types} definitions, of {bytes} bytes in all{whose}"))
+}
+
+fn describe(definition: &'static Definition, text: &'static str) -> Entry {
+    let (root, scalars) = Node::root(&definition.name, definition.fields());
+    let is_programs = &*Box::leak(Box::default());
+    let record = RecordType {
+        kind: definition.kind,
+        name: &definition.name,
+        definition: text,
+        options: definition.settings(),
+        scalars: &scalars,
+        has_parts: root.size.parts > 0,
+        is_fieldless: *definition.fields() == super::Fields::default(),
+        functions: Box::new(Defined { root, is_programs }),
+    };
+    Entry { info: record.leak(), is_programs }
+}

@@ -1,0 +1,116 @@
+//! Where each field of a definition lies.
+//!
+//! A value is kept as two flat runs, one of scalars and one of parts, and a nested struct is only a stretch of each.
+//! A list or an enum with data is one part, which holds two such runs of its own. So every field has a fixed place,
+//! counted from the start of the struct that holds it.
+
+use super::fields::{Fields, Shape};
+use crate::raw::Scalar;
+use std::ops::Add;
+
+/// A count of scalars and of parts: a size, or a place.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub scalars: usize,
+    pub parts: usize,
+}
+
+impl Add for Extent {
+    type Output = Extent;
+
+    #[inline]
+    fn add(self, other: Extent) -> Extent {
+        Extent { scalars: self.scalars + other.scalars, parts: self.parts + other.parts }
+    }
+}
+
+/// A shape with its places worked out, and its names as serde wants them.
+pub(super) struct Node {
+    /// That of the type, or of the field that has this shape.
+    pub name: &'static str,
+    pub size: Extent,
+    pub form: Form,
+}
+
+pub(super) enum Form {
+    Scalar(Scalar),
+    Text,
+    List(Box<Node>),
+    /// Each field with its place.
+    Struct(Names, Vec<(Extent, Node)>),
+    /// It is a scalar if no variant has data, and otherwise a part.
+    Enum(Names, Vec<Option<Node>>),
+}
+
+/// The names of a struct's fields, or of an enum's variants.
+pub(super) struct Names {
+    pub in_order: &'static [&'static str],
+    /// Their positions, sorted by name.
+    sorted: Vec<usize>,
+}
+
+impl Names {
+    fn of<T>(members: &'static [(String, T)]) -> Names {
+        let in_order = &*members.iter().map(|member| &*member.0).collect::<Vec<_>>().leak();
+        let mut sorted: Vec<_> = (0..in_order.len()).collect();
+        sorted.sort_by_key(|&at| in_order[at]);
+        Names { in_order, sorted }
+    }
+
+    /// `likely` is tried first, since fields mostly come in order.
+    #[inline]
+    pub fn position(&self, name: &str, likely: usize) -> Option<usize> {
+        if self.in_order.get(likely) == Some(&name) {
+            return Some(likely);
+        }
+        self.sorted.binary_search_by_key(&name, |&at| self.in_order[at]).ok().map(|found| self.sorted[found])
+    }
+}
+
+impl Node {
+    /// A whole type, and the scalars of its records.
+    pub fn root(name: &'static str, fields: &'static Fields) -> (Node, Vec<Scalar>) {
+        (Node::of_struct(name, fields), fields.0.iter().flat_map(|field| field.1.scalars()).collect())
+    }
+
+    fn of_struct(name: &'static str, fields: &'static Fields) -> Node {
+        let mut size = Extent::default();
+        let place = |(name, shape): &'static (String, Shape)| {
+            let node = Node::of(name, shape);
+            let start = size;
+            size = start + node.size;
+            (start, node)
+        };
+        let form = Form::Struct(Names::of(&fields.0), fields.0.iter().map(place).collect());
+        Node { name, size, form }
+    }
+
+    fn of(name: &'static str, shape: &'static Shape) -> Node {
+        let form = match shape {
+            Shape::Struct(fields) => return Node::of_struct(name, fields),
+            Shape::Scalar(scalar) => Form::Scalar(*scalar),
+            Shape::Text => Form::Text,
+            Shape::List(item) => Form::List(Box::new(Node::of(name, item))),
+            Shape::Enum(variants) => {
+                let data = variants.iter().map(|(name, data)| data.as_ref().map(|data| Node::of(name, data)));
+                Form::Enum(Names::of(variants), data.collect())
+            }
+        };
+        let scalars = shape.scalars().len();
+        Node { name, size: Extent { scalars, parts: 1 - scalars }, form }
+    }
+}
+
+impl Shape {
+    /// Those that lie in the record or the group that holds it.
+    pub fn scalars(&self) -> Vec<Scalar> {
+        match self {
+            Shape::Scalar(scalar) => vec![*scalar],
+            Shape::Struct(fields) => fields.0.iter().flat_map(|field| field.1.scalars()).collect(),
+            Shape::Enum(variants) if variants.iter().all(|variant| variant.1.is_none()) => {
+                vec![Scalar::Variant]
+            }
+            Shape::Text | Shape::List(_) | Shape::Enum(_) => Vec::new(),
+        }
+    }
+}
