@@ -25,8 +25,10 @@ impl Kind {
 
     fn keys(self) -> Vec<&'static str> {
         let own: &[&str] = match self {
-            Kind::Component => &["sparse", "immutable", "transient", "no_inherit", "requires", "one_of"],
-            Kind::Relation => &["exclusive", "acyclic", "on_target_despawn"],
+            Kind::Component => {
+                &["sparse", "immutable", "transient", "no_inherit", "no_copy", "remap", "requires", "one_of"]
+            }
+            Kind::Relation => &["exclusive", "acyclic", "inherit", "on_target_despawn"],
             Kind::Resource | Kind::Event => &["transient"],
         };
         [own, &["name", "version", "clone", "serde", "crate"]].concat()

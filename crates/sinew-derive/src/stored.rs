@@ -128,7 +128,8 @@ fn bounded(generics: &Generics, options: &Options, sinew: &TokenStream) -> Gener
     if options.has("clone") {
         bounds.push(parse_quote!(Self: ::core::clone::Clone));
     }
-    if options.has("serde") {
+    // Serde is what finds the handles in a value.
+    if options.has("serde") || options.has("remap") {
         bounds.push(parse_quote!(Self: #sinew::__derive::Serde));
     }
     generics

@@ -41,6 +41,7 @@ extern crate self as sinew;
 // Each module imports only those above it, and `world`. The architecture page has the picture.
 mod entity;
 mod kind;
+mod nearest;
 
 mod error;
 mod report;

@@ -113,7 +113,10 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
             Token::Entity(entity) => Parcel { entity, was_number: false }.visit(visitor),
             Token::Some => visitor.visit_some(self),
             Token::List(len) => self.visit_items(len, |items| visitor.visit_seq(items)),
-            Token::Map(len) => self.visit_items(len, |items| visitor.visit_map(items)),
+            Token::Map(len) => {
+                self.scrutiny.has_doubts = true;
+                self.visit_items(len, |items| visitor.visit_map(items))
+            }
         }
     }
 
@@ -151,7 +154,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         if name == ENTITY_NAME {
             return match self.handle() {
                 Some(entity) => visitor.visit_u64(entity.to_bits()),
-                None => self.deserialize_any(visitor),
+                None => self.doubt_handle().and_then(|()| self.deserialize_any(visitor)),
             };
         }
         if let Some(len) = self.refitted::<V>(Shape::Newtype)? {
@@ -191,6 +194,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
 
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.scrutiny.has_doubts = true;
         let len = match self.open(cbor::MAP) {
             Some(len) => len,
             None if self.skip_if_fieldless(true)? => 0,
@@ -206,6 +210,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
+        self.check_names("field", fields)?;
         let len = match self.open(cbor::MAP) {
             Some(len) => len,
             None if self.skip_if_fieldless(!fields.is_empty())? => 0,
@@ -217,9 +222,10 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
+        self.check_names("variant", variants)?;
         let (has_data, key) = match self.upcoming().token() {
             Token::Text(_) => (false, self.cursor.rest),
             Token::Map(1) => (self.open(cbor::MAP).is_some(), self.cursor.rest),
@@ -235,6 +241,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.scrutiny.has_doubts = true;
         self.skip_value()?;
         visitor.visit_unit()
     }

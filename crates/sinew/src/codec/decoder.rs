@@ -8,6 +8,7 @@ use serde::de::{self, Expected, Unexpected};
 
 use super::fault::{Fault, Result, fault};
 use super::refit::Attempt;
+use super::scrutiny::Scrutiny;
 use super::{ByteCursor, EncodedValue, Token, cbor, float};
 use crate::entity::Entity;
 
@@ -26,11 +27,20 @@ pub struct Decoder<'de> {
     pub(super) attempt: Option<Box<Attempt>>,
     /// Whether a number that could be a handle's bits is offered as one.
     pub(super) numbers_are_handles: bool,
+    pub(crate) scrutiny: Scrutiny,
 }
 
 impl<'de> Decoder<'de> {
     pub(crate) fn new(cursor: ByteCursor<'de>) -> Decoder<'de> {
-        Decoder { cursor, owed: 1, wrappers: 0, wrapped_at: 0, attempt: None, numbers_are_handles: false }
+        Decoder {
+            cursor,
+            owed: 1,
+            wrappers: 0,
+            wrapped_at: 0,
+            attempt: None,
+            numbers_are_handles: false,
+            scrutiny: Scrutiny::default(),
+        }
     }
 
     /// Moves on to the next value, also if a type has left some of this one unread.

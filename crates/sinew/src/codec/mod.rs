@@ -26,6 +26,7 @@ mod handle;
 mod json_parse;
 mod json_print;
 mod refit;
+mod scrutiny;
 mod ser;
 mod value;
 mod value_serde;

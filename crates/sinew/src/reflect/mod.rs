@@ -35,7 +35,6 @@ mod datum;
 #[cfg(feature = "serde")]
 mod edit;
 mod entity_set;
-mod nearest;
 mod print;
 mod report;
 mod text;
@@ -43,6 +42,7 @@ mod view;
 
 pub use crate::error::{QueryError, printable};
 pub use crate::kind::Kind;
+use crate::nearest;
 pub use crate::query::Mismatch;
 pub use crate::schedule::{
     OrderReason, PhaseReport, ScheduleEntry, ScheduleReport, Step, SystemReport, Timing,

@@ -43,7 +43,7 @@
 //! | `snapshot` | a [`Snapshot`](crate::Snapshot) of the program's types, migrated | encoding its values |
 //! | `world` | a restore | lending its columns as a snapshot |
 
-mod bytes;
+pub(crate) mod bytes;
 mod options;
 mod snapshot;
 mod values;
@@ -51,7 +51,7 @@ mod world;
 
 pub use crate::codec::{EncodedValue as ValueRef, Value};
 pub use options::{Format, LoadOptions, LoadReport};
-pub(crate) use snapshot::Migrations;
 pub use snapshot::Registration;
+pub(crate) use snapshot::{MigrationStep, Migrations};
 pub(crate) use values::SavedTable;
 pub use values::{SaveFile, SavedRelation, SavedType};

@@ -80,6 +80,9 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         immutable: immutable = true;
         transient: transient = true, sparse = true;
         no_inherit: no_inherit = true;
+        no_copy: no_copy = true, no_inherit = true;
+        remap: remap = true;
+        inherit: inherit = true;
         exclusive: exclusive = true;
         acyclic: acyclic = true;
         despawn_with_target: on_target_despawn = Policy::DespawnSource;

@@ -11,7 +11,7 @@ type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
 
 /// Fills a temporary file beside `path`, syncs it, and renames it over `path`. After an error, the old file
 /// stands.
-pub(in crate::save) fn replace(path: &Path, fill: Fill<'_>) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, fill: Fill<'_>) -> io::Result<()> {
     replace_with(path, fill, &File::sync_all)
 }
 

@@ -4,10 +4,10 @@
 //! nothing of what the tree means. `stream` and `atomic` read and write the bytes, `binary` adds and checks
 //! the header and the hashes, and `text` finds the encoding of JSON.
 
-pub(super) mod atomic;
+pub(crate) mod atomic;
 pub(super) mod binary;
-pub(super) mod stream;
-mod text;
+pub(crate) mod stream;
+pub(crate) mod text;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -14,12 +14,12 @@ use crate::save::Format;
 /// How much is read between two looks at the limit.
 const STEP: u64 = 1 << 20;
 
-pub(in crate::save) fn io_error(error: io::Error) -> Error {
+pub(crate) fn io_error(error: io::Error) -> Error {
     Error::Io { kind: error.kind(), message: fault!("{error}").to_string() }
 }
 
 /// Puts the path in front of an error about a file.
-pub(in crate::save) fn in_file(path: &Path, mut error: Error) -> Error {
+pub(crate) fn in_file(path: &Path, mut error: Error) -> Error {
     match &mut error {
         Error::BadData(message) | Error::Io { message, .. } => {
             *message = fault!("{}: {message}", path.display()).to_string()

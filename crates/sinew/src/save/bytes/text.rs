@@ -24,7 +24,7 @@ pub(super) fn may_be_json(start: &[u8]) -> bool {
 }
 
 /// The text keeps its byte-order mark.
-pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let encoding = encoding(bytes);
     encoding.decode_without_bom_handling_and_without_replacement(bytes).ok_or_else(|| {
         let (true, Err(error)) = (encoding == UTF_8, str::from_utf8(bytes)) else {

@@ -17,7 +17,7 @@ use crate::kind::Kind;
 use crate::raw::TypeInfo;
 
 /// Reads a value in one version, and writes it in the next.
-type MigrationStep = dyn Fn(EncodedValue<'_>, &mut Encoder) -> Result<()> + Send + Sync;
+pub(crate) type MigrationStep = dyn Fn(EncodedValue<'_>, &mut Encoder) -> Result<()> + Send + Sync;
 
 /// What a world knows of the past of its types.
 #[derive(Default)]
@@ -29,12 +29,12 @@ pub(crate) struct Migrations {
 
 impl Migrations {
     /// The type that once had this name.
-    pub(super) fn formerly(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {
+    pub(crate) fn formerly(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {
         self.former_names.get(&(kind, name.to_owned())).copied()
     }
 
     /// The steps from the version in a file to the type's own.
-    pub(super) fn steps(&self, info: &TypeInfo, saved: u32) -> Result<Vec<&MigrationStep>> {
+    pub(crate) fn steps(&self, info: &TypeInfo, saved: u32) -> Result<Vec<&MigrationStep>> {
         let current = info.version;
         if saved > current {
             return Err(fault!("the save has version {saved}, but this program reads only up to {current}"));

@@ -20,8 +20,8 @@ use std::path::Path;
 pub(super) use build::build;
 pub(super) use capture::capture;
 
-pub(crate) use migration::Migrations;
 pub use migration::Registration;
+pub(crate) use migration::{MigrationStep, Migrations};
 pub(super) use types::MatchedTypes;
 
 use super::Format;

@@ -6,7 +6,7 @@
 const MOST_EDITS: usize = 6;
 
 /// A name that was not found, in lower case.
-pub(super) struct Misspelling {
+pub(crate) struct Misspelling {
     wanted: String,
     letters: usize,
 }
@@ -35,7 +35,7 @@ impl Misspelling {
 }
 
 /// The nearest of the names with its distance; of equally near ones, the first in the alphabet.
-pub(super) fn nearest<'a>(wanted: &str, known: &[&'a str]) -> Option<(usize, &'a str)> {
+pub(crate) fn nearest<'a>(wanted: &str, known: &[&'a str]) -> Option<(usize, &'a str)> {
     let misspelling = Misspelling::new(wanted);
     known.iter().filter_map(|&name| Some((misspelling.distance(name)?, name))).min()
 }
