@@ -92,6 +92,33 @@ workloads! {
     // Tracked writes and indexes:
 
     // Sparse joins, look-ups and trees:
+    SparseJoin1        "sparse_join_1",       "ns/entity", LARGE,                    20, 7, Some(1.0);
+    SparseJoin10       "sparse_join_10",      "ns/entity", LARGE,                    4,  7, Some(1.0);
+    SparseJoin50       "sparse_join_50",      "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinWith     "sparse_join_with",    "ns/entity", LARGE,                    4,  7, Some(1.0);
+    SparseJoinWithout1 "sparse_join_without_1", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinWithout10 "sparse_join_without_10", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinWithout50 "sparse_join_without_50", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinOption   "sparse_join_option",  "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinHas      "sparse_join_has",     "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinTwo      "sparse_join_two",     "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinChurn    "sparse_join_churn",   "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinWithoutChurn "sparse_join_without_churn", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    GetManyTables      "get_many_tables",     "ns/get",    LARGE,                    1,  7, Some(1.0);
+    GetManyTables3     "get_many_tables_3",   "ns/get",    LARGE,                    1,  7, Some(1.0);
+    GetManyTablesWorld "get_many_tables_world", "ns/get",    LARGE,                    1,  7, Some(1.0);
+    GetManyTablesWorld2 "get_many_tables_world_2", "ns/get",    LARGE,                    1,  7, Some(1.0);
+    GetManyTablesGeneric "get_many_tables_generic", "ns/get",    LARGE,                    1,  7, Some(1.0);
+    UpWide             "up_wide",             "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpBushy            "up_bushy",            "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpDeep             "up_deep",             "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpScattered        "up_scattered",        "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpChurn            "up_churn",            "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeWide        "cascade_wide",        "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeBushy       "cascade_bushy",       "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeDeep        "cascade_deep",        "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeScattered   "cascade_scattered",   "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeChurn       "cascade_churn",       "ns/entity", LARGE,                    1,  7, Some(1.0);
 
     // Mixed inserts and observers:
 

@@ -3,11 +3,18 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
+mod many_tables;
+mod sparse_join;
+mod trees;
+
 use crate::libraries::Registry;
 
 /// One for each family.
 const FAMILIES: &[fn(&mut Registry)] = &[
     // Families in the order of the report.
+    sparse_join::register,
+    many_tables::register,
+    trees::register,
 ];
 
 pub fn register(registry: &mut Registry) {

@@ -1,0 +1,257 @@
+//! Reading from an ancestor, and passing values down, in trees of several shapes.
+
+use crate::clock::Clock;
+use crate::libraries::{Registry, SINEW};
+use crate::scenario::*;
+use crate::workload::Workload as W;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// Roots with 99 children each.
+    Wide,
+    /// One tree, with four children to a node.
+    Bushy,
+    /// Chains of 100.
+    Deep,
+    /// Each node under any earlier one, spawned in no order.
+    Scattered,
+    /// Wide, and one child moves to another root before each pass.
+    Churning,
+}
+
+/// The child that moves, and the two roots that it moves between.
+const MOVER: usize = 1;
+const HOMES: [usize; 2] = [0, 100];
+
+impl Shape {
+    /// A parent's number is lower than its child's.
+    fn parent(self, node: usize) -> Option<usize> {
+        let is_root = node.is_multiple_of(100);
+        match self {
+            Shape::Wide | Shape::Churning => (!is_root).then(|| node / 100 * 100),
+            Shape::Bushy => node.checked_sub(1).map(|earlier| earlier / 4),
+            Shape::Deep => (!is_root).then(|| node - 1),
+            Shape::Scattered => (!is_root).then(|| (mix(3, node as u64) % node as u64) as usize),
+        }
+    }
+
+    /// What `up` looks for. The roots have it, and where trees are deeper than one link, so does one node in four.
+    fn rotation(self, node: usize) -> Option<Rotation> {
+        let is_flat = matches!(self, Shape::Wide | Shape::Churning);
+        let has_one = self.parent(node).is_none() || !is_flat && mix(5, node as u64).is_multiple_of(4);
+        has_one.then(|| spinner(node).1)
+    }
+
+    /// Spawns the nodes, and gives them by number, with each child and its parent, parents first.
+    fn build<Id: Copy>(self, mut spawn: impl FnMut(Mover, Option<Rotation>) -> Id) -> (Vec<Id>, Vec<[Id; 2]>) {
+        let nodes = (0..LARGE).collect();
+        let order: Vec<usize> = if self == Shape::Scattered { shuffled(nodes) } else { nodes };
+        let mut spawned: Vec<_> =
+            order.into_iter().map(|node| (node, spawn(mover(node), self.rotation(node)))).collect();
+        spawned.sort_by_key(|&(node, _)| node);
+        let ids: Vec<Id> = spawned.into_iter().map(|(_, id)| id).collect();
+        let links = (0..LARGE).filter_map(|node| Some([ids[node], ids[self.parent(node)?]])).collect();
+        (ids, links)
+    }
+
+    /// The child to move in this frame, and its new parent.
+    fn next_move<Id: Copy>(self, ids: &[Id], frame: &mut usize) -> Option<[Id; 2]> {
+        *frame += 1;
+        (self == Shape::Churning).then(|| [ids[MOVER], ids[HOMES[*frame % 2]]])
+    }
+}
+
+/// The loop body of `up`.
+#[inline(always)]
+fn turn(position: &mut Position, rotation: &Rotation) {
+    position.0 += rotation.0;
+}
+
+/// The loop body of `cascade`, for a node that has a parent.
+#[inline(always)]
+fn place(position: &mut Position, offset: &Velocity, mut parent: Position) {
+    parent.0 += offset.0;
+    *position = parent;
+}
+
+/// Adds a case to the row of each shape.
+macro_rules! for_shapes {
+    ($registry:ident, up, $variant:literal, $pass:expr) => {
+        for_shapes!($registry, $variant, $pass;
+            UpWide Wide, UpBushy Bushy, UpDeep Deep, UpScattered Scattered, UpChurn Churning)
+    };
+    ($registry:ident, cascade, $variant:literal, $pass:expr) => {
+        for_shapes!($registry, $variant, $pass;
+            CascadeWide Wide, CascadeBushy Bushy, CascadeDeep Deep, CascadeScattered Scattered, CascadeChurn Churning)
+    };
+    ($registry:ident, $variant:literal, $pass:expr; $($row:ident $shape:ident),*) => {{
+        $($registry.add(W::$row, $variant, |clock| run(clock, Shape::$shape, $pass));)*
+    }};
+}
+
+pub fn register(registry: &mut Registry) {
+    on_sinew::register(registry.library(SINEW));
+    #[cfg(feature = "hecs")]
+    on_hecs::register(registry.library("hecs"));
+    #[cfg(feature = "bevy_ecs")]
+    on_bevy::register(registry.library("bevy_ecs"));
+}
+
+mod on_sinew {
+    use super::*;
+    use sinew::prelude::*;
+
+    fn run(clock: &mut Clock, shape: Shape, pass: fn(&mut World)) -> u64 {
+        let mut world = World::new();
+        let (ids, links) = shape.build(|(position, offset), rotation| match rotation {
+            Some(rotation) => world.spawn((position, offset, rotation)),
+            None => world.spawn((position, offset)),
+        });
+        links.iter().for_each(|&[child, parent]| world.relate(child, ChildOf, parent).unwrap());
+        let mut frame = 0;
+        clock.repeat(|| {
+            if let Some([child, parent]) = shape.next_move(&ids, &mut frame) {
+                world.relate(child, ChildOf, parent).unwrap();
+            }
+            pass(&mut world);
+        });
+        checksum(world.query::<&Position>().iter())
+    }
+
+    fn up(world: &mut World) {
+        world.query_mut::<(&mut Position, Up<Rotation>)>().for_each(|(own, above)| turn(own, above));
+    }
+
+    fn up_in_a_for_loop(world: &mut World) {
+        for (own, above) in world.query_mut::<(&mut Position, Up<Rotation>)>() {
+            turn(own, above);
+        }
+    }
+
+    fn cascade(world: &mut World) {
+        world.query_mut::<(&mut Position, &Velocity)>().cascade::<ChildOf>(|(own, offset), parent| {
+            if let Some((parent, _)) = parent {
+                place(own, offset, *parent);
+            }
+        });
+    }
+
+    pub fn register(registry: &mut Registry) {
+        for_shapes!(registry, up, "for_each", up);
+        for_shapes!(registry, up, "for loop", up_in_a_for_loop);
+        for_shapes!(registry, cascade, "cascade", cascade);
+    }
+}
+
+/// hecs has no relations. Each child holds its parent, and the game keeps a list of the links, parents first.
+#[cfg(feature = "hecs")]
+mod on_hecs {
+    use super::*;
+    use hecs::{Entity, World};
+
+    struct Parent(Entity);
+
+    fn run(clock: &mut Clock, shape: Shape, pass: fn(&mut World, &[[Entity; 2]])) -> u64 {
+        let mut world = World::new();
+        let (ids, mut links) = shape.build(|(position, offset), rotation| match rotation {
+            Some(rotation) => world.spawn((position, offset, rotation)),
+            None => world.spawn((position, offset)),
+        });
+        links.iter().for_each(|&[child, parent]| world.insert_one(child, Parent(parent)).unwrap());
+        let mut frame = 0;
+        clock.repeat(|| {
+            if let Some([child, parent]) = shape.next_move(&ids, &mut frame) {
+                world.query_one_mut::<&mut Parent>(child).unwrap().0 = parent;
+                links[0] = [child, parent];
+            }
+            pass(&mut world, &links);
+        });
+        checksum(world.query_mut::<&Position>())
+    }
+
+    fn up(world: &mut World, _: &[[Entity; 2]]) {
+        let above = world.view::<(Option<&Rotation>, Option<&Parent>)>();
+        world.query::<(&mut Position, &Parent)>().iter().for_each(|(own, mut parent)| {
+            loop {
+                match above.get(parent.0).unwrap() {
+                    (Some(rotation), _) => break turn(own, rotation),
+                    (None, Some(next)) => parent = next,
+                    (None, None) => break,
+                }
+            }
+        });
+    }
+
+    fn cascade(world: &mut World, links: &[[Entity; 2]]) {
+        let mut nodes = world.view_mut::<(&mut Position, &Velocity)>();
+        for &[child, parent] in links {
+            let parent = *nodes.get_mut(parent).unwrap().0;
+            let (own, offset) = nodes.get_mut(child).unwrap();
+            place(own, offset, parent);
+        }
+    }
+
+    pub fn register(registry: &mut Registry) {
+        for_shapes!(registry, up, "view", up);
+        for_shapes!(registry, cascade, "list of links", cascade);
+    }
+}
+
+#[cfg(feature = "bevy_ecs")]
+mod on_bevy {
+    use super::*;
+    use bevy_ecs::prelude::*;
+
+    fn run<Marker>(clock: &mut Clock, shape: Shape, pass: impl IntoSystem<(), (), Marker>) -> u64 {
+        let mut world = World::new();
+        let (ids, links) = shape.build(|(position, offset), rotation| match rotation {
+            Some(rotation) => world.spawn((position, offset, rotation)).id(),
+            None => world.spawn((position, offset)).id(),
+        });
+        links.iter().for_each(|&[child, parent]| _ = world.entity_mut(child).insert(ChildOf(parent)));
+        let mut pass = IntoSystem::into_system(pass);
+        pass.initialize(&mut world);
+        let mut frame = 0;
+        clock.repeat(|| {
+            if let Some([child, parent]) = shape.next_move(&ids, &mut frame) {
+                world.entity_mut(child).insert(ChildOf(parent));
+            }
+            pass.run((), &mut world).unwrap();
+        });
+        checksum(world.query::<&Position>().iter(&world))
+    }
+
+    fn up(mut nodes: Query<(&mut Position, &ChildOf)>, above: Query<(Option<&Rotation>, Option<&ChildOf>)>) {
+        nodes.iter_mut().for_each(|(mut own, mut link)| {
+            loop {
+                match above.get(link.parent()).unwrap() {
+                    (Some(rotation), _) => break turn(own.bypass_change_detection(), rotation),
+                    (None, Some(next)) => link = next,
+                    (None, None) => break,
+                }
+            }
+        });
+    }
+
+    fn cascade(
+        roots: Query<(&Position, &Children), Without<ChildOf>>,
+        mut nodes: Query<(&mut Position, &Velocity, Option<&Children>), With<ChildOf>>,
+        mut waiting: Local<Vec<(Entity, Position)>>,
+    ) {
+        for (&origin, children) in &roots {
+            waiting.extend(children.iter().rev().map(|child| (child, origin)));
+            while let Some((node, parent)) = waiting.pop() {
+                let (mut own, offset, children) = nodes.get_mut(node).unwrap();
+                place(own.bypass_change_detection(), offset, parent);
+                if let Some(children) = children {
+                    waiting.extend(children.iter().rev().map(|child| (child, *own)));
+                }
+            }
+        }
+    }
+
+    pub fn register(registry: &mut Registry) {
+        for_shapes!(registry, up, "up ChildOf", up);
+        for_shapes!(registry, cascade, "down Children", cascade);
+    }
+}
