@@ -76,15 +76,36 @@ fn on_sinew(registry: &mut Registry) {
         (world, ids)
     }
 
-    case!(registry, GetManyTables, "Query::get", |world| { let query = world.query::<&Position>(); },
-        |sum, id| read(sum, query.get(id).unwrap()));
-    case!(registry, GetManyTables3, "Query::get", |world| { let query = world.query::<Three>(); },
-        |sum, id| read_three(sum, query.get(id).unwrap()));
-    case!(registry, GetManyTablesWorld, "World::get", |world| {}, |sum, id| read(sum, world.get(id).unwrap()));
-    case!(registry, GetManyTablesWorld2, "query_one", |world| {},
-        |sum, id| read_two(sum, world.query_one::<Two>(id).unwrap()));
-    case!(registry, GetManyTablesGeneric, "World::get", |world| {},
-        |sum, id| read(sum, &world.get::<Previous<Position>>(id).unwrap().0));
+    case!(
+        registry,
+        GetManyTables,
+        "Query::get",
+        |world| {
+            let query = world.query::<&Position>();
+        },
+        |sum, id| read(sum, query.get(id).unwrap())
+    );
+    case!(
+        registry,
+        GetManyTables3,
+        "Query::get",
+        |world| {
+            let query = world.query::<Three>();
+        },
+        |sum, id| read_three(sum, query.get(id).unwrap())
+    );
+    case!(registry, GetManyTablesWorld, "World::get", |world| {}, |sum, id| read(
+        sum,
+        world.get(id).unwrap()
+    ));
+    case!(registry, GetManyTablesWorld2, "query_one", |world| {}, |sum, id| read_two(
+        sum,
+        world.query_one::<Two>(id).unwrap()
+    ));
+    case!(registry, GetManyTablesGeneric, "World::get", |world| {}, |sum, id| read(
+        sum,
+        &world.get::<Previous<Position>>(id).unwrap().0
+    ));
 }
 
 #[cfg(feature = "hecs")]
@@ -100,16 +121,36 @@ fn on_hecs(registry: &mut Registry) {
         (world, ids)
     }
 
-    case!(registry, GetManyTables, "view", |world| { let view = world.view_mut::<&Position>(); },
-        |sum, id| read(sum, view.get(id).unwrap()));
-    case!(registry, GetManyTables3, "view", |world| { let view = world.view_mut::<Three>(); },
-        |sum, id| read_three(sum, view.get(id).unwrap()));
-    case!(registry, GetManyTablesWorld, "query_one_mut", |world| {},
-        |sum, id| read(sum, world.query_one_mut::<&Position>(id).unwrap()));
-    case!(registry, GetManyTablesWorld2, "query_one_mut", |world| {},
-        |sum, id| read_two(sum, world.query_one_mut::<Two>(id).unwrap()));
-    case!(registry, GetManyTablesGeneric, "query_one_mut", |world| {},
-        |sum, id| read(sum, &world.query_one_mut::<&Previous<Position>>(id).unwrap().0));
+    case!(
+        registry,
+        GetManyTables,
+        "view",
+        |world| {
+            let view = world.view_mut::<&Position>();
+        },
+        |sum, id| read(sum, view.get(id).unwrap())
+    );
+    case!(
+        registry,
+        GetManyTables3,
+        "view",
+        |world| {
+            let view = world.view_mut::<Three>();
+        },
+        |sum, id| read_three(sum, view.get(id).unwrap())
+    );
+    case!(registry, GetManyTablesWorld, "query_one_mut", |world| {}, |sum, id| read(
+        sum,
+        world.query_one_mut::<&Position>(id).unwrap()
+    ));
+    case!(registry, GetManyTablesWorld2, "query_one_mut", |world| {}, |sum, id| read_two(
+        sum,
+        world.query_one_mut::<Two>(id).unwrap()
+    ));
+    case!(registry, GetManyTablesGeneric, "query_one_mut", |world| {}, |sum, id| read(
+        sum,
+        &world.query_one_mut::<&Previous<Position>>(id).unwrap().0
+    ));
 }
 
 #[cfg(feature = "bevy_ecs")]
@@ -125,15 +166,36 @@ fn on_bevy(registry: &mut Registry) {
         (world, ids)
     }
 
-    case!(registry, GetManyTables, "Query::get",
-        |world| { let mut state = world.query::<&Position>(); let query = state.query(world); },
-        |sum, id| read(sum, query.get(id).unwrap()));
-    case!(registry, GetManyTables3, "Query::get",
-        |world| { let mut state = world.query::<Three>(); let query = state.query(world); },
-        |sum, id| read_three(sum, query.get(id).unwrap()));
-    case!(registry, GetManyTablesWorld, "World::get", |world| {}, |sum, id| read(sum, world.get(id).unwrap()));
-    case!(registry, GetManyTablesWorld2, "components", |world| {},
-        |sum, id| read_two(sum, world.entity(id).components::<Two>()));
-    case!(registry, GetManyTablesGeneric, "World::get", |world| {},
-        |sum, id| read(sum, &world.get::<Previous<Position>>(id).unwrap().0));
+    case!(
+        registry,
+        GetManyTables,
+        "Query::get",
+        |world| {
+            let mut state = world.query::<&Position>();
+            let query = state.query(world);
+        },
+        |sum, id| read(sum, query.get(id).unwrap())
+    );
+    case!(
+        registry,
+        GetManyTables3,
+        "Query::get",
+        |world| {
+            let mut state = world.query::<Three>();
+            let query = state.query(world);
+        },
+        |sum, id| read_three(sum, query.get(id).unwrap())
+    );
+    case!(registry, GetManyTablesWorld, "World::get", |world| {}, |sum, id| read(
+        sum,
+        world.get(id).unwrap()
+    ));
+    case!(registry, GetManyTablesWorld2, "components", |world| {}, |sum, id| read_two(
+        sum,
+        world.entity(id).components::<Two>()
+    ));
+    case!(registry, GetManyTablesGeneric, "World::get", |world| {}, |sum, id| read(
+        sum,
+        &world.get::<Previous<Position>>(id).unwrap().0
+    ));
 }

@@ -43,7 +43,10 @@ impl Shape {
     }
 
     /// Spawns the nodes, and gives them by number, with each child and its parent, parents first.
-    fn build<Id: Copy>(self, mut spawn: impl FnMut(Mover, Option<Rotation>) -> Id) -> (Vec<Id>, Vec<[Id; 2]>) {
+    fn build<Id: Copy>(
+        self,
+        mut spawn: impl FnMut(Mover, Option<Rotation>) -> Id,
+    ) -> (Vec<Id>, Vec<[Id; 2]>) {
         let nodes = (0..LARGE).collect();
         let order: Vec<usize> = if self == Shape::Scattered { shuffled(nodes) } else { nodes };
         let mut spawned: Vec<_> =

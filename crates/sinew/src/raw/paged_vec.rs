@@ -1,18 +1,47 @@
 //! A `Vec` of the library's own data that snapshots at the cost of what changed.
 
 use super::pages::{DirtyPages, Marks, Pages, Sequence, page_rows};
-use super::{Pass, grown};
+use super::{Pass, grown, unique_number};
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Reads go through the slice; every write goes through a method that marks its page.
 pub(crate) struct PagedVec<T> {
     items: Vec<T>,
     dirty: DirtyPages<[T]>,
+    /// What its [`Stamp`]s are numbered, or 0 until one is asked for. Each edit but an append resets it.
+    edition: AtomicU64,
+}
+
+/// Stands for a [`PagedVec`]'s content: equal stamps mean the same items. It is for caches, and depends on history.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Stamp {
+    edition: u64,
+    len: usize,
+}
+
+impl<T> PagedVec<T> {
+    #[inline]
+    #[allow(dead_code)]
+    pub fn stamp(&self) -> Stamp {
+        if self.edition.load(Relaxed) == 0 {
+            // If another thread has just numbered it, that number stays.
+            _ = self.edition.compare_exchange(0, unique_number(), Relaxed, Relaxed);
+        }
+        Stamp { edition: self.edition.load(Relaxed), len: self.items.len() }
+    }
+
+    /// Whatever changes or removes an item calls this first.
+    #[inline]
+    fn edited(&mut self) -> &mut Vec<T> {
+        *self.edition.get_mut() = 0;
+        &mut self.items
+    }
 }
 
 impl<T> Default for PagedVec<T> {
     fn default() -> Self {
-        PagedVec { items: Vec::new(), dirty: DirtyPages::default() }
+        PagedVec { items: Vec::new(), dirty: DirtyPages::default(), edition: AtomicU64::new(0) }
     }
 }
 
@@ -59,13 +88,14 @@ impl<T: Copy> Edit<'_, T> {
 impl<T: Clone> PagedVec<T> {
     #[inline]
     pub fn edit(&mut self) -> Edit<'_, T> {
+        self.edited();
         Edit { items: &mut self.items, marks: self.dirty.marks() }
     }
 
     #[inline]
     pub fn at_mut(&mut self, at: usize) -> &mut T {
         self.dirty.mark_mut(at);
-        &mut self.items[at]
+        &mut self.edited()[at]
     }
 
     /// The item at `at`, growing with `fill` to reach it.
@@ -111,14 +141,14 @@ impl<T: Clone> PagedVec<T> {
 
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
-        let item = self.items.pop()?;
+        let item = self.edited().pop()?;
         self.dirty.mark_mut(self.items.len());
         Some(item)
     }
 
     #[inline]
     pub fn swap_remove(&mut self, at: usize) -> T {
-        let item = self.items.swap_remove(at);
+        let item = self.edited().swap_remove(at);
         self.dirty.mark_swap(at, self.items.len());
         item
     }
@@ -127,18 +157,19 @@ impl<T: Clone> PagedVec<T> {
     #[inline]
     pub(super) fn unmarked(&mut self) -> &mut Vec<T> {
         debug_assert!(self.dirty.is_blank());
-        &mut self.items
+        self.edited()
     }
 
     /// Keeps the order of the rest.
     pub fn remove(&mut self, at: usize) {
         self.dirty.mark_rows(at..self.items.len());
-        self.items.remove(at);
+        self.edited().remove(at);
     }
 
     /// Drops trailing items that say nothing, spare room, and the hold on the last snapshot.
     pub fn shrink(&mut self, is_blank: impl Fn(&T) -> bool) {
         self.dirty = DirtyPages::default();
+        self.edited();
         self.items.truncate(self.items.iter().rposition(|item| !is_blank(item)).map_or(0, |last| last + 1));
         self.items.shrink_to_fit();
     }
@@ -170,7 +201,7 @@ impl<T: Clone> PagedVec<T> {
     pub fn restore(&mut self, target: &Pages<[T]>, pass: Pass) {
         if pass == Pass::Apply {
             let len = self.items.len();
-            self.items.truncate(target.len());
+            self.edited().truncate(target.len());
             for page in self.dirty.differing(len, target) {
                 let Some(saved) = target.page(page) else { break };
                 let present = page_rows(page, self.items.len());
@@ -185,6 +216,6 @@ impl<T: Clone> PagedVec<T> {
     }
 
     pub(super) fn replace(&mut self, items: Vec<T>) {
-        *self = PagedVec { items, dirty: DirtyPages::default() };
+        *self = PagedVec { items, ..PagedVec::default() };
     }
 }
