@@ -41,6 +41,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                     #sinew::__derive::Probe::<Self>::serialize_fn(),
                     #sinew::__derive::Probe::<Self>::deserialize_fn(),
                 )
+                .hashing(#sinew::__derive::Probe::<Self>::hash_fn())
                 #unit #(.argument(#arguments))* #(#calls)*
         }
     };

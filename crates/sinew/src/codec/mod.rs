@@ -1,8 +1,9 @@
 //! Values as bytes.
 //!
-//! Saves, checksums and the inspector all handle values of types that they do not know. So each value goes
+//! Saves and the inspector both handle values of types that they do not know. So each value goes
 //! through serde into one self-describing encoding, a subset of CBOR, and everything else works on that:
-//! the binary form of a save stores it, JSON is translated to and from it, and a checksum hashes it.
+//! the binary form of a save stores it, and JSON is translated to and from it. A checksum has no need to read values
+//! back, and takes a shorter way, through `digest` and `positional`.
 //!
 //! | Between encoded values and | Encoding | Decoding |
 //! |---|---|---|
@@ -18,6 +19,7 @@
 mod cursor;
 mod de;
 mod decoder;
+mod digest;
 mod doubt;
 mod encoder;
 pub(crate) mod fault;
@@ -25,6 +27,7 @@ mod float;
 mod handle;
 mod json_parse;
 mod json_print;
+mod positional;
 mod refit;
 mod scrutiny;
 mod ser;
@@ -34,6 +37,8 @@ mod values;
 
 pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
+pub use digest::Digest;
+pub(crate) use digest::{hash_bytes, hash_pair};
 pub(crate) use doubt::{Doubt, FragileParts, SeenNames};
 use encoder::Container;
 pub use encoder::Encoder;

@@ -19,7 +19,7 @@
 //! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it, or the records of a type defined at run time |
 //! | [`unique`] | a type's index means nothing to another copy of the library, such as a dynamic library's |
 //! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
-//! | [`pages`], [`paged_vec`] | a frozen page never changes |
+//! | [`pages`], [`shared`], [`paged_vec`] | a frozen page never changes |
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
 //! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
 //! | [`access`], [`cell`] | systems that run together never alias |
@@ -40,6 +40,7 @@ mod ids;
 mod paged_vec;
 mod pages;
 mod rows;
+mod shared;
 pub(crate) mod types;
 mod unique;
 mod value;
@@ -51,6 +52,8 @@ pub(crate) use bits::{Bits, low_bits, ones};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
 pub(crate) use closures::ClosureQueue;
+#[cfg(feature = "serde")]
+pub(crate) use column::ValueRun;
 pub(crate) use column::{Capture, Column, Page, Pass, Restore, ValueList};
 pub use cpu::InstructionSet;
 pub(crate) use dynamic_bundle::DynamicBundle;
@@ -63,6 +66,8 @@ pub use fetch::{ChunkData, EntityChunk, Has, Mut, Or, QueryData, ReadOnly, Up};
 pub(crate) use gate::Gate;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};
 pub(crate) use paged_vec::{Edit, PagedVec};
+#[cfg(feature = "serde")]
+pub(crate) use pages::PAGE;
 pub(crate) use pages::{Pages, Sequence, page_rows};
 #[cfg(feature = "serde")]
 pub(crate) use rows::StorageBuilder;

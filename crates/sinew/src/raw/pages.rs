@@ -5,32 +5,47 @@
 //! Freezing again copies only those, and restoring copies only those and the ones in which the two snapshots differ.
 
 use super::bits::{low_bits, ones_across, raise};
+use super::shared::Shared;
+use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// Rows in a page. Smaller pages spend their time in the allocator; larger ones make a long history fat.
-pub(super) const PAGE: usize = 512;
+pub(crate) const PAGE: usize = 512;
 /// Pages in a group: one word of dirty marks.
 pub(super) const GROUP: usize = 64;
 
-type Group<P> = Arc<[Arc<P>]>;
+type Group<P> = Shared<[Shared<P>]>;
 
-/// A frozen sequence, as a two-level tree of pages. Equal pointers mean equal contents.
+/// A frozen sequence, as a tree of pages and groups of pages. Equal pointers mean equal contents.
 pub(crate) struct Pages<P: ?Sized> {
     len: usize,
-    groups: Option<Arc<[Group<P>]>>,
+    root: Root<P>,
+}
+
+/// A tree has only the levels that it needs, since most tables are short and each level is an allocation.
+enum Root<P: ?Sized> {
+    Empty,
+    Page(Shared<P>),
+    Group(Group<P>),
+    Groups(Shared<[Group<P>]>),
 }
 
 impl<P: ?Sized> Default for Pages<P> {
     fn default() -> Self {
-        Pages { len: 0, groups: None }
+        Pages { len: 0, root: Root::Empty }
     }
 }
 
 impl<P: ?Sized> Clone for Pages<P> {
     fn clone(&self) -> Self {
-        Pages { len: self.len, groups: self.groups.clone() }
+        let root = match &self.root {
+            Root::Empty => Root::Empty,
+            Root::Page(page) => Root::Page(page.clone()),
+            Root::Group(group) => Root::Group(group.clone()),
+            Root::Groups(groups) => Root::Groups(groups.clone()),
+        };
+        Pages { len: self.len, root }
     }
 }
 
@@ -41,7 +56,7 @@ pub(crate) fn page_rows(page: usize, len: usize) -> Range<usize> {
 
 impl<P: ?Sized> Pages<P> {
     /// Builds `len` rows, asking `make` for each page in turn.
-    pub(super) fn build(len: usize, make: &mut dyn FnMut(Range<usize>) -> Arc<P>) -> Self {
+    pub(super) fn build(len: usize, make: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Self {
         DirtyPages::default().capture(len, make)
     }
 
@@ -49,12 +64,68 @@ impl<P: ?Sized> Pages<P> {
         self.len
     }
 
+    /// Empty for a single page.
+    #[inline]
     fn groups(&self) -> &[Group<P>] {
-        self.groups.as_deref().unwrap_or_default()
+        match &self.root {
+            Root::Empty | Root::Page(_) => &[],
+            Root::Group(group) => std::slice::from_ref(group),
+            Root::Groups(groups) => groups,
+        }
     }
 
+    /// The pages of one group.
+    #[inline]
+    fn members(&self, group: usize) -> &[Shared<P>] {
+        match &self.root {
+            Root::Page(page) if group == 0 => std::slice::from_ref(page),
+            _ => self.groups().get(group).map_or(&[], |group| group),
+        }
+    }
+
+    #[inline]
+    pub(super) fn shared(&self, page: usize) -> Option<&Shared<P>> {
+        self.members(page / GROUP).get(page % GROUP)
+    }
+
+    #[inline]
     pub fn page(&self, page: usize) -> Option<&P> {
-        self.groups().get(page / GROUP)?.get(page % GROUP).map(|page| &**page)
+        self.shared(page).map(|page| &**page)
+    }
+
+    /// Whether the two are known to be equal, from their roots alone.
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        match (&self.root, &other.root) {
+            (Root::Empty, Root::Empty) => true,
+            (Root::Page(mine), Root::Page(theirs)) => mine.is(theirs),
+            (Root::Group(mine), Root::Group(theirs)) => mine.is(theirs),
+            (Root::Groups(mine), Root::Groups(theirs)) => mine.is(theirs),
+            _ => false,
+        }
+    }
+
+    /// The sum of the pages' hashes. Pages and groups keep theirs, and `work` is asked only for the missing ones,
+    /// with each page's first row.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn hash<E>(&self, work: &mut dyn FnMut(usize, &P) -> Result<u64, E>) -> Result<u64, E> {
+        let mut of_group = |number: usize, group: &Group<P>| {
+            group.hash(|pages| {
+                pages.iter().zip(number * GROUP..).try_fold(0_u64, |sum, (page, at)| {
+                    Ok(sum.wrapping_add(page.hash(|page| work(at * PAGE, page))?))
+                })
+            })
+        };
+        match &self.root {
+            Root::Empty => Ok(0),
+            Root::Page(page) => page.hash(|page| work(0, page)),
+            Root::Group(group) => of_group(0, group),
+            Root::Groups(groups) => groups.hash(|groups| {
+                let mut groups = groups.iter().enumerate();
+                groups.try_fold(0_u64, |sum, (number, group)| Ok(sum.wrapping_add(of_group(number, group)?)))
+            }),
+        }
     }
 
     pub fn pages(&self) -> impl Iterator<Item = &P> {
@@ -63,14 +134,13 @@ impl<P: ?Sized> Pages<P> {
 
     /// The pages of one group that the two do not share, as a mask.
     fn unshared(&self, other: &Self, group: usize) -> u64 {
-        let mine: &[Arc<P>] = self.groups().get(group).map_or(&[], |group| group);
-        let theirs: &[Arc<P>] = other.groups().get(group).map_or(&[], |group| group);
+        let (mine, theirs) = (self.members(group), other.members(group));
         if std::ptr::eq(mine, theirs) {
             return 0;
         }
         let mut mask = low_bits(mine.len().max(theirs.len()));
         for at in 0..mine.len().min(theirs.len()) {
-            mask ^= u64::from(Arc::ptr_eq(&mine[at], &theirs[at])) << at;
+            mask ^= u64::from(mine[at].is(&theirs[at])) << at;
         }
         mask
     }
@@ -89,6 +159,7 @@ impl<T> Pages<[T]> {
         Pages::build(items.len(), &mut |rows| items[rows].into())
     }
 
+    #[inline]
     pub fn get(&self, at: usize) -> Option<&T> {
         self.page(at / PAGE)?.get(at % PAGE)
     }
@@ -243,30 +314,39 @@ impl<P: ?Sized> DirtyPages<P> {
     }
 
     /// Freezes `len` live rows, calling `copy` only for pages that differ from the base.
-    pub fn capture(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Arc<P>) -> Pages<P> {
-        let pages = len.div_ceil(PAGE);
-        let groups = 0..pages.div_ceil(GROUP);
+    pub fn capture(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
         if self.is_clean(len) {
             return self.base.clone();
         }
-        let mut frozen = Vec::with_capacity(groups.len());
-        for group in groups {
-            let (stale, base) = (self.stale(group, len), self.base.groups().get(group));
-            if let Some(base) = base.filter(|_| stale == 0) {
-                frozen.push(Arc::clone(base));
-                continue;
+        let pages = len.div_ceil(PAGE);
+        let mut group = |group: usize| {
+            let stale = self.stale(group, len);
+            if let Some(base) = self.base.groups().get(group).filter(|_| stale == 0) {
+                return base.clone();
             }
-            let count = GROUP.min(pages - group * GROUP);
-            let mut members = Vec::with_capacity(count);
-            for at in 0..count {
-                members.push(match base.and_then(|base| base.get(at)) {
-                    Some(page) if stale >> at & 1 == 0 => Arc::clone(page),
+            let base = self.base.members(group);
+            // Gathered first, since `copy` may panic.
+            let mut members = SmallVec::<[_; GROUP]>::new();
+            for at in 0..GROUP.min(pages - group * GROUP) {
+                members.push(match base.get(at) {
+                    Some(page) if stale >> at & 1 == 0 => page.clone(),
                     _ => copy(page_rows(group * GROUP + at, len)),
                 });
             }
-            frozen.push(members.into());
-        }
-        Pages { len, groups: Some(frozen.into()) }
+            Shared::of(members.drain(..))
+        };
+        let root = match pages {
+            0 => Root::Empty,
+            1 => Root::Page(match self.base.shared(0) {
+                Some(page) if self.stale(0, len) & 1 == 0 => page.clone(),
+                _ => copy(0..len),
+            }),
+            2..=GROUP => Root::Group(group(0)),
+            _ => Root::Groups(Shared::of(
+                (0..pages.div_ceil(GROUP)).map(group).collect::<Vec<_>>().into_iter(),
+            )),
+        };
+        Pages { len, root }
     }
 
     /// The pages in which `len` live rows may differ from `target`, in order.
@@ -274,14 +354,15 @@ impl<P: ?Sized> DirtyPages<P> {
         pages_in(len.max(target.len), move |group| self.stale(group, len) | self.base.unshared(target, group))
     }
 
-    /// Records that the live data now equals `pages`. Returns the previous base.
+    /// Records that the live data now equals `pages`. Returns the previous base, if that was another.
     pub fn rebase(&mut self, pages: &Pages<P>) -> Pages<P> {
-        if self.dirty.len() == pages.groups().len() {
+        let groups = pages.len.div_ceil(PAGE * GROUP);
+        if self.dirty.len() == groups {
             self.dirty.iter_mut().for_each(|word| *word.get_mut() = 0);
         } else {
-            self.dirty = pages.groups().iter().map(|_| AtomicU64::new(0)).collect();
+            self.dirty = (0..groups).map(|_| AtomicU64::new(0)).collect();
         }
         *self.all_dirty.get_mut() = false;
-        std::mem::replace(&mut self.base, pages.clone())
+        if self.base.is(pages) { Pages::default() } else { std::mem::replace(&mut self.base, pages.clone()) }
     }
 }

@@ -161,12 +161,14 @@ impl Store for Names {
 
     #[cfg(feature = "serde")]
     fn hash(data: &NamesData, hasher: &mut Hasher) -> Result<(), Error> {
-        for (entity, name) in data.iter() {
-            hasher.entity(entity);
-            hasher.text(name);
-        }
-        hasher.end();
-        Ok(())
+        use crate::codec::{hash_bytes, hash_pair};
+        // A sum over the named, so that it does not matter how far the blanks reach.
+        hasher.pages(&data.0, |first, names, _| {
+            let named =
+                names.iter().zip(first as u64..).filter_map(|(name, entity)| Some((name.as_ref()?, entity)));
+            let hashes = named.map(|(name, entity)| hash_pair(entity, hash_bytes(name.text.as_bytes())));
+            Ok(hashes.fold(0, u64::wrapping_add))
+        })
     }
 
     fn compare(before: &NamesData, after: &NamesData, comparison: &mut Comparison<'_>) {

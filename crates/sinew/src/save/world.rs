@@ -175,9 +175,10 @@ impl World {
 
     /// A 64-bit hash of the entities, the free list, every order, names, relations, and the values of
     /// components and resources. Equal worlds agree in every process and on every machine that runs the
-    /// same version of Sinew. It visits the whole world, at about the cost of a save.
+    /// same version of Sinew. It costs the pages written since the last snapshot or restore, and every value that is
+    /// not `Copy`, which may have changed through `&T`. A [`Snapshot`]'s checksum costs only its new pages.
     ///
-    /// Values are hashed through serde, with map entries sorted and all NaNs alike. A `HashSet` is a list
+    /// Values are hashed through serde, fields by position, maps in any order and NaNs alike. A `HashSet` is a list
     /// to serde and has no fixed order, so use a `BTreeSet`. Events, what readers have seen, and transient
     /// data do not count.
     ///
@@ -197,6 +198,6 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn checksum(&self) -> Result<u64, Error> {
-        self.with_data(|data| data.checksum())
+        self.with_shared_data(|data| data.checksum())
     }
 }

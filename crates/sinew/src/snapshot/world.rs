@@ -72,7 +72,18 @@ impl World {
     #[cfg(feature = "serde")]
     pub(crate) fn with_data<R>(&self, read: impl FnOnce(&SnapshotData) -> R) -> R {
         self.storage.check_copy();
-        Capture::borrowing(|how| read(&SnapshotData::capture(self, how).expect("borrowing needs no Clone")))
+        Capture::borrowing(false, |how| {
+            read(&SnapshotData::capture(self, how).expect("borrowing needs no Clone"))
+        })
+    }
+
+    /// Like [`with_data`](Self::with_data), but what the last snapshot still holds comes from there, with its hashes.
+    #[cfg(feature = "serde")]
+    pub(crate) fn with_shared_data<R>(&self, read: impl FnOnce(&SnapshotData) -> R) -> R {
+        self.storage.check_copy();
+        Capture::borrowing(true, |how| {
+            read(&SnapshotData::capture(self, how).expect("borrowing needs no Clone"))
+        })
     }
 
     /// Gives back unused memory: empty tables, spare rows, cached queries, and the pages that the world

@@ -1,23 +1,23 @@
 //! Whether a value is unchanged, for a diff.
 //!
 //! A desync is found by checksum and traced by diff, so the diff must see all that the checksum sees, such as 0.0
-//! against -0.0. It therefore compares the bytes that would be hashed, and asks `PartialEq` too, which knows of the
+//! against -0.0. It therefore compares the two hashes, and asks `PartialEq` too, which knows of the
 //! fields that serde skips. `Debug` text is the last resort, since equal maps may print in different orders.
 
 #[cfg(feature = "serde")]
-use crate::codec::Encoder;
+use crate::codec::Digest;
 use crate::raw::ValueRef;
 
 pub(crate) struct Equality {
     #[cfg(feature = "serde")]
-    scratch: Encoder,
+    digest: Digest,
 }
 
 impl Equality {
     pub fn new() -> Equality {
         Equality {
             #[cfg(feature = "serde")]
-            scratch: Encoder::for_checksum(),
+            digest: Digest::new(),
         }
     }
 
@@ -36,14 +36,7 @@ impl Equality {
         if !old.info().impls.serialize {
             return None;
         }
-        let to = &mut self.scratch;
-        to.bytes.clear();
-        let Ok(middle) = old.encode(to).map(|()| to.bytes.len()).and_then(|end| new.encode(to).map(|()| end))
-        else {
-            // It may have been left inside a list or map.
-            *to = Encoder::for_checksum();
-            return None;
-        };
-        Some(to.bytes[..middle] == to.bytes[middle..])
+        let [old, new] = [old, new].map(|value| super::hash_values(value.into(), &mut self.digest).ok());
+        Some(old? == new?)
     }
 }

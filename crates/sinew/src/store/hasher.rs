@@ -1,36 +1,46 @@
-//! The hash behind a checksum, fed the same bytes on every platform.
+//! The hash behind a checksum, which costs the pages that have not been hashed before.
 //!
-//! Values in memory differ between machines in their padding, pointers and byte order. So each is hashed as it
-//! would be saved, and each number in a fixed width and order.
+//! Each page keeps its hash, and a sequence's is the sum of its pages'. The stores put those sums, with their names
+//! and lengths, into a short outline of the world, and the checksum is the hash of that. Every number has a fixed
+//! width and order, so that all platforms agree.
 
-use crate::codec::Encoder;
+use crate::codec::fault::Fault;
+use crate::codec::{Digest, hash_bytes, hash_pair};
 use crate::error::Error;
-use crate::raw::{EntityIndex, TypeInfo, ValueRef};
-use xxhash_rust::xxh3::Xxh3Default;
+use crate::raw::{EntityIndex, PAGE, Page, Pages, TypeInfo, ValueRef, ValueRun};
 
 pub(crate) struct Hasher {
-    state: Xxh3Default,
-    /// Hashing is fastest in long pieces.
-    pending: Encoder,
+    outline: Vec<u8>,
+    digest: Digest,
+}
+
+/// Fails unless the type's values can be hashed.
+pub(crate) fn check_hashable(info: &'static TypeInfo) -> Result<(), Error> {
+    if info.impls.fieldless || info.impls.serialize { Ok(()) } else { Err(Error::NotSerde(info.name)) }
+}
+
+/// The hash of some values of a type that can be hashed.
+#[inline]
+pub(crate) fn hash_values(values: ValueRun<'_>, digest: &mut Digest) -> Result<u64, Error> {
+    let info = values.info();
+    let written = if info.impls.fieldless { Ok(()) } else { info.functions.hash(values, digest) };
+    let hash = digest.take();
+    written.map(|()| hash).map_err(|fault: Fault| fault.at(info.name).into())
 }
 
 impl Hasher {
     pub fn new() -> Hasher {
-        Hasher { state: Xxh3Default::new(), pending: Encoder::for_checksum() }
-    }
-
-    #[inline]
-    fn drain_if_full(&mut self) {
-        if self.pending.bytes.len() >= 1 << 14 {
-            self.state.update(&self.pending.bytes);
-            self.pending.bytes.clear();
-        }
+        Hasher { outline: Vec::with_capacity(1024), digest: Digest::new() }
     }
 
     #[inline]
     pub fn number(&mut self, number: u32) {
-        self.pending.bytes.extend_from_slice(&number.to_le_bytes());
-        self.drain_if_full();
+        self.outline.extend_from_slice(&number.to_le_bytes());
+    }
+
+    #[inline]
+    pub fn word(&mut self, word: u64) {
+        self.outline.extend_from_slice(&word.to_le_bytes());
     }
 
     #[inline]
@@ -43,30 +53,55 @@ impl Hasher {
         self.count(entity.index());
     }
 
-    /// Ends a list whose entries each start with an entity.
-    pub fn end(&mut self) {
-        self.entity(EntityIndex::NONE);
-    }
-
+    #[inline]
     pub fn text(&mut self, text: &str) {
-        self.pending.text(text);
+        self.count(text.len());
+        self.outline.extend_from_slice(text.as_bytes());
     }
 
     /// Comes before a type's values. Fails if they cannot be hashed.
+    #[inline]
     pub fn start_type(&mut self, info: &'static TypeInfo) -> Result<(), Error> {
         self.text(info.name);
-        if info.impls.fieldless || info.impls.serialize { Ok(()) } else { Err(Error::NotSerde(info.name)) }
+        check_hashable(info)
     }
 
-    #[inline]
+    /// A value that is on no page, such as a tag's.
     pub fn value(&mut self, value: ValueRef<'_>) -> Result<(), Error> {
-        value.encode(&mut self.pending).map_err(|fault| fault.at(format_args!("{:?}", value.info())))?;
-        self.drain_if_full();
+        hash_values(value.into(), &mut self.digest).map(|hash| self.word(hash))
+    }
+
+    /// The sum of the pages' hashes. `hash` gets each page that has none yet, and its first row. A page must always
+    /// be hashed in the same way, and from nothing that can change while the page is shared.
+    #[inline]
+    pub fn pages<P: ?Sized>(
+        &mut self,
+        pages: &Pages<P>,
+        mut hash: impl FnMut(usize, &P, &mut Digest) -> Result<u64, Error>,
+    ) -> Result<(), Error> {
+        let sum = pages.hash(&mut |first, page| hash(first, page, &mut self.digest))?;
+        self.word(sum);
         Ok(())
     }
 
-    pub fn finish(mut self) -> u64 {
-        self.state.update(&self.pending.bytes);
-        self.state.digest()
+    /// Values in their order. Their number is left to the caller.
+    pub fn column(&mut self, pages: &Pages<Page>) -> Result<(), Error> {
+        self.pages(pages, |first, page, digest| {
+            Ok(hash_pair(page.with_values(|values| hash_values(values, digest))?, first as u64))
+        })
+    }
+
+    /// The length of a sequence, and a number for each of its items in their order.
+    pub fn numbers<T>(&mut self, pages: &Pages<[T]>, number: impl Fn(&T) -> u32) -> Result<(), Error> {
+        self.count(pages.len());
+        self.pages(pages, |first, items, _| {
+            let mut numbers = [[0; 4]; PAGE];
+            numbers.iter_mut().zip(items).for_each(|(to, item)| *to = number(item).to_le_bytes());
+            Ok(hash_pair(hash_bytes(numbers[..items.len()].as_flattened()), first as u64))
+        })
+    }
+
+    pub fn finish(self) -> u64 {
+        hash_bytes(&self.outline)
     }
 }

@@ -14,7 +14,7 @@ mod rows;
 pub use diff::{Aspect, Diff, Difference, Edit};
 pub(crate) use diff::{Comparison, either};
 #[cfg(feature = "serde")]
-pub(crate) use hasher::Hasher;
+pub(crate) use hasher::{Hasher, hash_values};
 
 use crate::error::Error;
 use crate::raw::{Capture, Restore, TypeInfo};
@@ -39,8 +39,8 @@ pub(crate) trait Store {
     /// Every type that the data mentions, perhaps with repeats.
     fn types(data: &Self::Data) -> impl Iterator<Item = &'static TypeInfo>;
 
-    /// Hashes what is the same in every process. Each list must be preceded by its length or followed by an end
-    /// mark, so that no two states give the same bytes.
+    /// Hashes what is the same in every process. Each list must be preceded by its length, so that no two states
+    /// give the same bytes. It should cost the pages that have not been hashed before.
     #[cfg(feature = "serde")]
     fn hash(data: &Self::Data, hasher: &mut Hasher) -> Result<(), Error>;
 

@@ -32,9 +32,8 @@ impl Store for Storage {
 
     #[cfg(feature = "serde")]
     fn hash(data: &StorageData, hasher: &mut Hasher) -> Result<(), Error> {
-        hasher.count(data.slots().len());
-        data.slots().iter().for_each(|slot| hasher.number(slot.generation));
-        hash_entities(data.free(), hasher);
+        hasher.numbers(data.slots(), |slot| slot.generation)?;
+        hash_entities(data.free(), hasher)?;
         hasher.count(data.resumptions().len());
         for &(entity, next) in data.resumptions() {
             hasher.entity(entity);
@@ -67,20 +66,19 @@ impl Store for Storage {
 }
 
 #[cfg(feature = "serde")]
-fn hash_entities(entities: &Pages<[EntityIndex]>, hasher: &mut Hasher) {
-    hasher.count(entities.len());
-    entities.iter().for_each(|&entity| hasher.entity(entity));
+fn hash_entities(entities: &Pages<[EntityIndex]>, hasher: &mut Hasher) -> Result<(), Error> {
+    hasher.numbers(entities, |entity| entity.index() as u32)
 }
 
 #[cfg(feature = "serde")]
 fn hash_table(table: &TableData, hasher: &mut Hasher) -> Result<(), Error> {
-    hash_entities(table.entities(), hasher);
+    hash_entities(table.entities(), hasher)?;
     hasher.count(table.types().len());
     for (info, pages) in table.columns() {
         hasher.start_type(info)?;
         match pages {
             _ if info.impls.fieldless => {}
-            Some(pages) => pages.values().try_for_each(|value| hasher.value(value))?,
+            Some(pages) => hasher.column(pages)?,
             None => hasher.value(table.tag(info))?,
         }
     }

@@ -66,10 +66,12 @@ impl Store for Resources {
         data.0.iter().map(|resource| resource.0)
     }
 
-    /// They come last, so the end of the bytes ends the list.
     #[cfg(feature = "serde")]
     fn hash(data: &ResourcesData, hasher: &mut Hasher) -> Result<(), Error> {
-        data.values().try_for_each(|value| hasher.start_type(value.info()).and_then(|()| hasher.value(value)))
+        hasher.count(data.0.len());
+        data.0
+            .iter()
+            .try_for_each(|(info, value)| hasher.start_type(info).and_then(|()| hasher.column(value)))
     }
 
     fn compare(before: &ResourcesData, after: &ResourcesData, comparison: &mut Comparison<'_>) {

@@ -7,9 +7,13 @@ mod block;
 mod marks;
 mod page;
 mod paging;
+#[cfg(feature = "serde")]
+mod run;
 
 pub(crate) use page::Page;
 pub(crate) use paging::{Capture, Pass, Restore};
+#[cfg(feature = "serde")]
+pub(crate) use run::ValueRun;
 
 use super::value::{ValueRef, move_value};
 use super::{Pages, TypeIndex, TypeInfo};

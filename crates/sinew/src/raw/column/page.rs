@@ -130,6 +130,26 @@ impl Page {
         }
     }
 
+    /// Lends the values as one run, which for a patched page is a copy.
+    #[cfg(feature = "serde")]
+    pub fn with_values<R>(&self, read: impl FnOnce(super::ValueRun<'_>) -> R) -> R {
+        let mut whole;
+        let first = if self.patch.is_empty() {
+            self.value(0)
+        } else {
+            whole = Column::aligned(self.info(), 1);
+            whole.set_capacity(self.len());
+            // SAFETY: there is room for the page, which fills it with `Copy` values.
+            unsafe {
+                self.copy_to(whole.data, None);
+                whole.extend_to(self.len());
+            }
+            whole.value(0)
+        };
+        // SAFETY: the ground and the copy each hold the page's values side by side.
+        read(unsafe { super::ValueRun::new(first, self.len()) })
+    }
+
     /// How many values from `row` on lie side by side.
     fn run_at(&self, row: usize) -> usize {
         let mut end = if self.patch.is_empty() { self.len() } else { row + 1 };

@@ -5,8 +5,10 @@ use super::block::Block;
 use super::page::{Page, RowSet};
 use crate::error::Error;
 use crate::raw::pages::{GROUP, PAGE, Pages, page_rows};
+use crate::raw::shared::Shared;
 use crate::raw::{EntityIndex, TableId, TypeIndex, TypeInfo};
 use std::any::Any;
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ptr;
@@ -22,6 +24,8 @@ const SHORTEST_PATCHED: usize = 32;
 pub(crate) struct Capture<'w> {
     /// Set if pages are windows onto the live columns, which needs neither time nor `Clone`.
     windows: Option<BorrowGuard>,
+    /// Whether a page that was not written since the last snapshot comes from that one.
+    shares: bool,
     /// Invariant, so that a column cannot be borrowed for less.
     columns: PhantomData<fn(&'w ()) -> &'w ()>,
 }
@@ -29,13 +33,16 @@ pub(crate) struct Capture<'w> {
 impl<'w> Capture<'w> {
     /// Pages hold clones.
     pub fn cloning() -> Self {
-        Capture { windows: None, columns: PhantomData }
+        Capture { windows: None, shares: true, columns: PhantomData }
     }
 
     /// Pages are windows onto the live columns. If one is still there when `read` ends, the process aborts.
+    ///
+    /// With `shares`, the unwritten pages of `Copy` types are the last snapshot's, which have their hashes. Any
+    /// other type may have been written through `&T`, which leaves no mark.
     #[cfg(feature = "serde")]
-    pub fn borrowing<R>(read: impl FnOnce(&Capture<'w>) -> R) -> R {
-        read(&Capture { windows: Some(BorrowGuard::default()), columns: PhantomData })
+    pub fn borrowing<R>(shares: bool, read: impl FnOnce(&Capture<'w>) -> R) -> R {
+        read(&Capture { windows: Some(BorrowGuard::default()), shares, columns: PhantomData })
     }
 
     pub fn check(&self, info: &'static TypeInfo) -> Result<(), Error> {
@@ -98,7 +105,7 @@ impl Restore {
 }
 
 fn pages_of(block: &Block) -> Pages<Page> {
-    Pages::build(block.len(), &mut |rows| Arc::new(Page::of(block.part(rows))))
+    Pages::build(block.len(), &mut |rows| Shared::new(Page::of(block.part(rows))))
 }
 
 impl Column {
@@ -123,9 +130,14 @@ impl Column {
             how.check(self.info)?;
         }
         if let Some(guard) = &how.windows {
-            // No page comes from the last snapshot, whose clones miss what was written through `&T`.
             // SAFETY: the guard outlives its windows, and drops within `borrowing`, which `'w` outlasts.
-            return Ok(pages_of(&unsafe { Block::window(self, Arc::clone(&guard.0)) }));
+            let window = LazyCell::new(|| unsafe { Block::window(self, Arc::clone(&guard.0)) });
+            let page = &mut |rows| Shared::new(Page::of(window.part(rows)));
+            return Ok(if how.shares && self.info.impls.copy {
+                self.dirty.pages.capture(self.len, page)
+            } else {
+                Pages::build(self.len, page)
+            });
         }
         let mut whole_group = (usize::MAX, None);
         Ok(self.dirty.pages.capture(self.len, &mut |rows| {
@@ -133,7 +145,7 @@ impl Column {
             if whole_group.0 != group {
                 whole_group = (group, self.clone_group(group));
             }
-            Arc::new(if let Some(block) = &whole_group.1 {
+            Shared::new(if let Some(block) = &whole_group.1 {
                 Page::of(block.part(offset..offset + rows.len()))
             } else if let Some((base, patched)) = self.patch_for(rows.start / PAGE) {
                 base.repatched(patched, self, rows.start)
@@ -155,7 +167,7 @@ impl Column {
             let mut block = Column::aligned(self.info, 1);
             // SAFETY: each row goes to one page, and `self` no longer counts it.
             unsafe { block.append_bytes(self.row_ptr(rows.start), rows.len()) };
-            Arc::new(Page::of(Block::of(block)))
+            Shared::new(Page::of(Block::of(block)))
         })
     }
 
@@ -176,7 +188,7 @@ impl Column {
         }
         let old_base =
             self.dirty.rebase(target, target.len() >= SHORTEST_PATCHED && Page::can_patch(self.info));
-        if self.info.drop.is_some() {
+        if self.info.drop.is_some() && old_base.len() > 0 {
             restore.displaced.push(Box::new(old_base));
         }
     }

@@ -10,13 +10,14 @@ use super::{Location, Slot};
 use crate::entity::Entity;
 
 use crate::raw::pages::PAGE;
+use crate::raw::shared::Shared;
 use crate::raw::{Column, EntityIndex, Pages, Row, TableId, page_rows};
 use std::sync::Arc;
 
 /// Each method takes the builder, so that a panic leaves none that is half changed.
 pub(crate) struct StorageBuilder {
     /// Pages that nobody shares yet. A slot that nothing fills is retired.
-    slots: Vec<Arc<[Slot]>>,
+    slots: Vec<Shared<[Slot]>>,
     slot_count: usize,
     unfilled: usize,
     free: Vec<EntityIndex>,
@@ -27,7 +28,7 @@ pub(crate) struct StorageBuilder {
 const UNFILLED: Slot = Slot::free(0);
 
 fn slots_of(handles: &[Entity]) -> Pages<[EntityIndex]> {
-    Pages::build(handles.len(), &mut |rows| handles[rows].iter().map(|handle| handle.slot()).collect())
+    Pages::build(handles.len(), &mut |rows| Shared::of(handles[rows].iter().map(|handle| handle.slot())))
 }
 
 /// A column of a tag still has a value for each row, which shows that the type has values.
@@ -62,7 +63,7 @@ impl StorageBuilder {
             .pages()
             .flat_map(|page| page.chunk_by(|left, right| left.index() / PAGE == right.index() / PAGE))
         {
-            let page = Arc::get_mut(&mut self.slots[neighbours[0].index() / PAGE]).expect("the page is new");
+            let page = self.slots[neighbours[0].index() / PAGE].get_mut().expect("the page is new");
             for (entity, (at, generation)) in neighbours.iter().zip(&mut generations) {
                 let slot = &mut page[entity.index() % PAGE];
                 assert!(slot.generation == 0 && generation != 0, "a slot is filled once");
@@ -109,7 +110,7 @@ impl StorageBuilder {
         resumptions.sort_unstable();
         self.sparse.sort_by_key(|set| set.info().name);
         let slots = SlotsData {
-            slots: Pages::build(self.slot_count, &mut |rows| Arc::clone(&self.slots[rows.start / PAGE])),
+            slots: Pages::build(self.slot_count, &mut |rows| self.slots[rows.start / PAGE].clone()),
             free: Pages::from_slice(&self.free),
             retired: self.unfilled,
             resume_at: Arc::new(resumptions),

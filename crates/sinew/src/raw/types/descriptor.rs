@@ -4,7 +4,7 @@ use super::Component;
 use super::bundle::Sink;
 use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo};
 use super::naming::settle_names;
-use super::probe::{DebugFn, DeserializeFn, SerializeFn};
+use super::probe::{DebugFn, DeserializeFn, HashFn, SerializeFn};
 #[cfg(feature = "serde")]
 use crate::codec::{Decoder, Encoder, fault::Fault};
 use crate::kind::Kind;
@@ -33,6 +33,7 @@ struct Typed<T> {
     clone: Option<fn(&T) -> T>,
     debug: Option<DebugFn<T>>,
     fieldless: Option<fn() -> T>,
+    hash: Option<HashFn<T>>,
     serialize: Option<SerializeFn<T>>,
     deserialize: Option<DeserializeFn<T>>,
 }
@@ -49,8 +50,15 @@ macro_rules! flags {
 #[allow(missing_docs)]
 impl<T: Send + Sync + 'static> Descriptor<T> {
     pub fn new(kind: Kind, name: &'static str, same: fn(&T, &T, bool) -> Option<bool>) -> Self {
-        let functions =
-            Typed { same, clone: None, debug: None, fieldless: None, serialize: None, deserialize: None };
+        let functions = Typed {
+            same,
+            clone: None,
+            debug: None,
+            fieldless: None,
+            hash: None,
+            serialize: None,
+            deserialize: None,
+        };
         Descriptor {
             kind,
             name,
@@ -91,6 +99,11 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
 
     pub fn fieldless(mut self, make: fn() -> T) -> Self {
         self.functions.fieldless = Some(make);
+        self
+    }
+
+    pub fn hashing(mut self, hash: Option<HashFn<T>>) -> Self {
+        self.functions.hash = hash;
         self
     }
 
@@ -169,6 +182,11 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
     #[cfg(feature = "serde")]
     fn encode(&self, value: ValueRef<'_>, to: &mut Encoder) -> Result<(), Fault> {
         self.serialize.expect("the type was checked to be Serialize")(value.expect(), to)
+    }
+
+    #[cfg(feature = "serde")]
+    fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault> {
+        self.hash.expect("the type was checked to be Serialize")(to, values.expect())
     }
 
     #[cfg(feature = "serde")]

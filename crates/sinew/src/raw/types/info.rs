@@ -71,6 +71,10 @@ pub(crate) trait Functions: Send + Sync {
     #[cfg(feature = "serde")]
     fn encode(&self, value: ValueRef<'_>, to: &mut Encoder) -> Result<(), Fault>;
 
+    /// Writes values for a checksum.
+    #[cfg(feature = "serde")]
+    fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault>;
+
     #[cfg(feature = "serde")]
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault>;
 }

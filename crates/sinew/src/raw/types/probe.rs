@@ -18,6 +18,9 @@ pub trait Lacks<T> {
     fn clone_fn() -> Option<fn(&T) -> T> {
         None
     }
+    fn hash_fn() -> Option<HashFn<T>> {
+        None
+    }
     fn debug_fn() -> Option<DebugFn<T>> {
         None
     }
@@ -137,6 +140,14 @@ mod with_serde {
     /// Appends a `T` to the column.
     pub type DeserializeFn<T> = fn(&mut Decoder<'_>, &mut Column, PhantomData<T>) -> Result<(), Fault>;
 
+    pub type HashFn<T> = fn(&mut crate::codec::Digest, &[T]) -> Result<(), Fault>;
+
+    impl<T: Serialize> Probe<T> {
+        pub fn hash_fn() -> Option<HashFn<T>> {
+            Some(crate::codec::Digest::write)
+        }
+    }
+
     pub trait Serde: Serialize + DeserializeOwned {}
     impl<T: Serialize + DeserializeOwned> Serde for T {}
 
@@ -157,6 +168,8 @@ mod with_serde {
 mod with_serde {
     pub type SerializeFn<T> = fn(&T);
     pub type DeserializeFn<T> = fn() -> T;
+
+    pub type HashFn<T> = fn(&[T]);
 
     pub trait Serde {}
     impl<T> Serde for T {}

@@ -4,6 +4,8 @@
 //! lets a link be added, moved or removed in constant time.
 
 mod data;
+#[cfg(feature = "serde")]
+mod hash;
 mod splice;
 mod store;
 mod walk;

@@ -113,21 +113,7 @@ impl Store for LinkStore {
     #[cfg(feature = "serde")]
     fn hash(data: &Self::Data, hasher: &mut Hasher) -> Result<(), Error> {
         hasher.count(data.len());
-        for links in data.iter().map(LinksData::view) {
-            hasher.start_type(links.info)?;
-            for entity in links.entities() {
-                hasher.entity(entity);
-                for (target, value) in links.values(entity, End::Source) {
-                    hasher.entity(target);
-                    hasher.value(value)?;
-                }
-                hasher.end();
-                links.list(entity, End::Target).for_each(|(_, source)| hasher.entity(source));
-                hasher.end();
-            }
-            hasher.end();
-        }
-        Ok(())
+        data.iter().try_for_each(|links| links.hash(hasher))
     }
 
     fn compare(before: &Self::Data, after: &Self::Data, comparison: &mut Comparison<'_>) {

@@ -7,8 +7,8 @@ use super::node::Node;
 use super::read::Room;
 use super::write::Serialized;
 use crate::codec::fault::Fault;
-use crate::codec::{Decoder, Encoder, Value};
-use crate::raw::{Column, Functions, Part, RecordRef, ValueRef};
+use crate::codec::{Decoder, Digest, Encoder, Value};
+use crate::raw::{Column, Functions, Part, RecordRef, ValueRef, ValueRun};
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize};
 use smallvec::{SmallVec, smallvec};
@@ -65,6 +65,10 @@ impl Functions for Defined {
 
     fn encode(&self, value: ValueRef<'_>, to: &mut Encoder) -> Result<(), Fault> {
         self.serialized(value).serialize(to)
+    }
+
+    fn hash(&self, values: ValueRun<'_>, to: &mut Digest) -> Result<(), Fault> {
+        values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
     }
 
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault> {

@@ -1,0 +1,123 @@
+//! Hashes values alike on every platform, at nearly the speed of hashing their memory.
+//!
+//! Values in memory differ between machines in their padding, pointers and byte order, and in the bits of their NaNs.
+//! So a [`Digest`] lays their fields end to end in a buffer, in the form that `positional` gives them, and hashes that
+//! in one piece.
+
+use std::cell::Cell;
+
+use serde::Serialize;
+use twox_hash::XxHash3_64;
+
+use super::fault::Result;
+use super::positional::Writer;
+
+/// Values are written this many at a time, so that the compiler can unroll their fields into vector instructions.
+const BATCH: usize = 8;
+/// The least room that a batch is given. Knowing it, the compiler drops the bounds checks of plain fields.
+const ROOM: usize = 4096;
+/// A buffer up to this size is kept for the thread's next digest, which then need not allocate and clear one.
+const LARGEST_KEPT: usize = 256 << 10;
+
+thread_local!(static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+
+/// The values that have been written since the last [`take`](Digest::take).
+pub struct Digest {
+    /// Its first `len` bytes are in use.
+    buffer: Vec<u8>,
+    len: usize,
+    /// See [`Writer::shape`].
+    shape: u64,
+}
+
+impl Digest {
+    pub(crate) fn new() -> Digest {
+        Digest { buffer: SPARE.try_with(Cell::take).unwrap_or_default(), len: 0, shape: 0 }
+    }
+
+    /// How a sequence is cut into calls makes no difference. After an error, [`take`](Digest::take) starts afresh.
+    #[inline]
+    pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Result<()> {
+        let (batches, rest) = values.as_chunks::<BATCH>();
+        self.write_batches(batches)?;
+        self.write_batches(rest.as_chunks::<1>().0)
+    }
+
+    #[inline]
+    fn write_batches<T: Serialize, const N: usize>(&mut self, mut batches: &[[T; N]]) -> Result<()> {
+        while !batches.is_empty() {
+            let done = T::fill(batches, &mut self.buffer[self.len..], self.shape)?;
+            (batches, self.len, self.shape) =
+                (&batches[done.batches..], self.buffer.len() - done.room, done.shape);
+            if !batches.is_empty() {
+                self.grow();
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buffer.resize(2 * self.buffer.len().max(ROOM), 0);
+    }
+
+    /// The hash of what has been written, which is then forgotten.
+    pub(crate) fn take(&mut self) -> u64 {
+        let bytes = &self.buffer[..std::mem::take(&mut self.len)];
+        hash_bytes(bytes) ^ std::mem::take(&mut self.shape)
+    }
+}
+
+impl Drop for Digest {
+    fn drop(&mut self) {
+        if self.buffer.len() <= LARGEST_KEPT {
+            _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.buffer)));
+        }
+    }
+}
+
+/// How far [`fill`] got, and how much room is left.
+struct Filled {
+    batches: usize,
+    room: usize,
+    shape: u64,
+}
+
+/// As a method of the value's type, `fill` is compiled in the same unit as its `serialize`, and so can inline that
+/// without link-time optimisation.
+trait Fill: Sized {
+    /// Writes as many batches as fit.
+    fn fill<const N: usize>(batches: &[[Self; N]], room: &mut [u8], shape: u64) -> Result<Filled>;
+}
+
+impl<T: Serialize> Fill for T {
+    // Its arguments tell the compiler that `room` overlaps no value.
+    #[inline(never)]
+    fn fill<const N: usize>(batches: &[[T; N]], mut room: &mut [u8], shape: u64) -> Result<Filled> {
+        let mut done = Filled { batches: 0, room: room.len(), shape };
+        for batch in batches {
+            if room.len() < ROOM {
+                break;
+            }
+            let mut writer = Writer::new(room, done.shape);
+            let written = writer.write_all(batch);
+            if writer.is_full {
+                break;
+            }
+            written.map_err(|stop| stop.into_fault())?;
+            room = writer.room;
+            done = Filled { batches: done.batches + 1, room: room.len(), shape: writer.shape };
+        }
+        Ok(done)
+    }
+}
+
+pub(crate) fn hash_bytes(bytes: &[u8]) -> u64 {
+    XxHash3_64::oneshot(bytes)
+}
+
+/// A hash of two numbers, in which their order counts.
+#[inline]
+pub(crate) fn hash_pair(first: u64, second: u64) -> u64 {
+    hash_bytes(&(u128::from(second) << 64 | u128::from(first)).to_le_bytes())
+}
