@@ -94,6 +94,7 @@ pub use schedule::{
     Ctx, CtxMut, Each, Executor, IntoCondition, IntoSystem, Lend, PhaseConfig, Res, ResMut, Schedule,
     SystemConfig, SystemOutput, SystemParam, Time, any, each, has_events, has_resource, par_each,
 };
+pub use schedule::{entered, every_runs, every_seconds, exited, in_state, resource_changed};
 pub use sinew_derive::{Bundle, Component, Event, Relation, Resource};
 pub use snapshot::{EntitySnapshot, History, HoldsEntities, Snapshot};
 pub use store::{Aspect, Diff, Difference, Edit};

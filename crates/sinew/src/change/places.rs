@@ -4,7 +4,7 @@
 //! Renaming a reader or tidying up after one must treat the two alike.
 
 use super::queue::Queue;
-use super::{Changes, Reading, records};
+use super::{Changes, Notes, Reading, records};
 use crate::raw::{Interest, ReaderId};
 use crate::world::World;
 
@@ -62,6 +62,9 @@ impl Place {
 
     /// Gives the same place to a reader that has none there.
     pub fn copy_to(self, world: &mut World, heir: ReaderId) {
+        if self.reading == Notes::reading() {
+            world.changes.copy_note(self.reader, heir);
+        }
         if let Reading::Changes(info, change) = self.reading {
             let [old, new] = [self.reader, heir].map(|reader| Interest { info, reader, change });
             records::copy(world, old, new);
@@ -72,6 +75,9 @@ impl Place {
 
     /// Drops the place, and whatever was held for it alone.
     pub fn forget(self, world: &mut World) {
+        if self.reading == Notes::reading() {
+            world.changes.forget_note(self.reader);
+        }
         if let Reading::Changes(info, change) = self.reading {
             world.storage.remove_interest(Interest { info, reader: self.reader, change });
         } else if let Some(queue) = world.changes.queue_mut(self.reading) {

@@ -11,6 +11,7 @@ use std::path::Path;
 use super::bytes::stream::in_file;
 use super::snapshot::{self, MatchedTypes};
 use super::{Format, LoadOptions, LoadReport, Registration, SaveFile};
+use crate::change::Notes;
 use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use crate::{Component, Error, Event, Relation, Resource, Time, World};
@@ -117,10 +118,11 @@ impl World {
 
     /// A file that is given away is freed before the world grows.
     fn load_file(&mut self, file: impl Borrow<SaveFile>, options: &LoadOptions) -> Result<LoadReport, Error> {
-        // `Time` is the library's own, so it needs no registration.
-        let time =
-            |kind: Kind, name: &str| Some(Time::info()).filter(|time| (time.kind, time.name) == (kind, name));
-        let registered = |kind, name: &str| self.registry.find(kind, name).or(time(kind, name));
+        // These are the library's own, so they need no registration.
+        let own = |kind: Kind, name: &str| {
+            [Time::info(), Notes::info()].into_iter().find(|own| (own.kind, own.name) == (kind, name))
+        };
+        let registered = |kind, name: &str| self.registry.find(kind, name).or(own(kind, name));
         let types = MatchedTypes::new(file.borrow(), registered, &self.registry, &self.migrations, options)?;
         let snapshot = snapshot::build(file.borrow(), &types)?;
         let report = types.report;

@@ -4,10 +4,11 @@
 //! it takes nothing from the system that it guards.
 
 use super::context::Lent;
+use super::memory::Memory;
 use super::node::Unit;
 use super::resource::Res;
 use super::system::{Built, OfParams, Outcome, SystemFn};
-use crate::change::{EventReader, Reading};
+use crate::change::{EventReader, Note, Reading};
 use crate::query::{Query, QueryFilter};
 use crate::raw::{Event, Interest, Resource};
 use crate::world::World;
@@ -68,6 +69,9 @@ pub(super) struct RunCondition {
     wanted: bool,
     /// For each of its readings, where its cursor stood before it was last asked.
     cursors: Vec<usize>,
+    memory: Option<Memory>,
+    /// What its note was before it was last asked.
+    noted: f64,
 }
 
 impl RunCondition {
@@ -78,7 +82,25 @@ impl RunCondition {
             !built.access.writes_anything(),
             "the run condition {name} writes; a condition may only read"
         );
-        RunCondition { unit: Unit::new(built), wanted, cursors: Vec::new() }
+        RunCondition { memory: built.memory, noted: 0.0, unit: Unit::new(built), wanted, cursors: Vec::new() }
+    }
+
+    fn note(&mut self, world: &mut World) -> Note {
+        Note { reader: self.unit.reader(world), until_written: self.memory.and_then(Memory::resource) }
+    }
+
+    pub fn reads_state(&self) -> bool {
+        self.memory.is_some_and(Memory::is_of_state)
+    }
+
+    /// If it is `entered` or `exited`, lets it see the state without being asked.
+    pub fn look_at_state(&mut self, world: &mut World) {
+        if let Some(memory) = self.memory.filter(|memory| memory.is_of_state())
+            && let Ok(holds) = self.unit.run_alone(world, &mut Lent::default())
+            && let Some(number) = memory.glimpse(holds)
+        {
+            self.note(world).set(world, number);
+        }
     }
 
     fn is_met(&mut self, world: &mut World, lent: &mut Lent<'_>) -> Outcome {
@@ -86,11 +108,21 @@ impl RunCondition {
         self.cursors.clear();
         let readings = self.unit.access.readings.iter();
         self.cursors.extend(readings.map(|&reading| world.enrol(reader, reading).map_or(0, |seen| *seen)));
-        Ok(self.unit.run_alone(world, lent)? == self.wanted)
+        let holds = self.unit.run_alone(world, lent)?;
+        let Some(memory) = self.memory else { return Ok(holds == self.wanted) };
+        let note = self.note(world);
+        self.noted = note.get(&world.changes);
+        let (holds, next) = memory.answer(holds, self.noted, world);
+        note.set(world, next);
+        Ok(holds == self.wanted)
     }
 
     /// Counts what it has just been shown as unseen.
     fn put_back(&mut self, world: &mut World) {
+        // One that `run_unless` was given has met nothing that could wait, and its count must go on.
+        if self.memory.is_some() && self.wanted {
+            self.note(world).set(world, self.noted);
+        }
         let reader = self.unit.reader(world);
         for (&reading, &before) in self.unit.access.readings.iter().zip(&self.cursors) {
             if let Reading::Changes(info, change) = reading {
@@ -104,6 +136,10 @@ impl RunCondition {
     /// Counts the changes since it last looked as seen.
     #[inline(never)]
     pub fn pass_over_changes(&mut self, world: &mut World) {
+        if let Some(Memory::Changed(_)) = self.memory {
+            let is_there = matches!(self.unit.run_alone(world, &mut Lent::default()), Ok(true));
+            self.note(world).set(world, is_there.into());
+        }
         let reader = self.unit.reader(world);
         for (info, change) in self.unit.access.watched() {
             world.show_changes(Interest { info, reader, change });

@@ -4,27 +4,60 @@
 //! it in, so there is no final call to forget.
 
 use super::condition::{IntoCondition, RunCondition};
-use super::node::{Naming, PhaseNode, SystemNode};
+use super::node::{Naming, Other, PhaseNode, Reference, SystemNode};
+use std::any::{TypeId, type_name};
 use std::fmt;
 
 /// Configures a system. Names resolve at the next run, so they may be declared later.
-pub struct SystemConfig<'a>(pub(super) &'a mut SystemNode);
+pub struct SystemConfig<'a>(pub(super) &'a mut SystemNode, pub(super) Prefix<'a>);
 
 /// Configures a phase. Names resolve at the next run, so they may be declared later.
-pub struct PhaseConfig<'a>(pub(super) &'a mut PhaseNode);
+pub struct PhaseConfig<'a>(pub(super) &'a mut PhaseNode, pub(super) Prefix<'a>);
+
+/// That of the module that is being built.
+type Prefix<'a> = &'a str;
 
 macro_rules! common_methods {
     ($config:ident) => {
         impl $config<'_> {
             /// Runs this after the system or phase with that name or path. Across phases, it orders the phases.
             pub fn after(self, name: impl Into<String>) -> Self {
-                self.0.header.after.push(name.into());
-                self
+                self.comes_after(Other::Named(name.into()))
             }
 
             /// Runs this before the system or phase with that name or path.
             pub fn before(self, name: impl Into<String>) -> Self {
-                self.0.header.before.push(name.into());
+                self.comes_before(Other::Named(name.into()))
+            }
+
+            /// Like [`after`](Self::after), and no error if nothing has that name: for a module that may be absent.
+            pub fn after_if_present(self, name: impl Into<String>) -> Self {
+                self.comes_after(Other::IfPresent(name.into()))
+            }
+
+            /// Like [`before`](Self::before), and no error if nothing has that name.
+            pub fn before_if_present(self, name: impl Into<String>) -> Self {
+                self.comes_before(Other::IfPresent(name.into()))
+            }
+
+            /// Like [`after`](Self::after), for the system that was added as this function or as `each` of it,
+            /// whatever it is named. If it was added several times, the one in the nearest module is meant.
+            pub fn after_system<Func: 'static>(self, _function: Func) -> Self {
+                self.comes_after(Other::Function(TypeId::of::<Func>(), type_name::<Func>()))
+            }
+
+            /// Like [`before`](Self::before), for a function as in [`after_system`](Self::after_system).
+            pub fn before_system<Func: 'static>(self, _function: Func) -> Self {
+                self.comes_before(Other::Function(TypeId::of::<Func>(), type_name::<Func>()))
+            }
+
+            fn comes_after(self, other: Other) -> Self {
+                self.0.header.after.push(Reference { other, prefix: self.1.to_owned() });
+                self
+            }
+
+            fn comes_before(self, other: Other) -> Self {
+                self.0.header.before.push(Reference { other, prefix: self.1.to_owned() });
                 self
             }
 
@@ -32,7 +65,7 @@ macro_rules! common_methods {
             ///
             /// Changes and events wait for a system that is skipped, and for a condition that held while
             /// a later one did not. What a system itself writes, other than by commands, does not set off
-            /// `Added` or `Changed` in its own conditions.
+            /// `Added`, `Changed` or `resource_changed` in its own conditions.
             ///
             /// # Panics
             /// If the condition has a parameter that writes.
@@ -70,14 +103,15 @@ impl SystemConfig<'_> {
     /// Names the system. A function has its bare name by default; a closure needs one to be referred to,
     /// or to read changes, removals or events.
     pub fn named(self, name: impl Into<String>) -> Self {
-        self.0.header.name = name.into();
+        self.0.header.name = format!("{}{}", self.1, name.into());
         self.0.naming = Naming::Given;
         self
     }
 
     /// Declares a name that the system used to have, so that it reads on from where an older save left off.
     /// Its conditions do too. If the schedule had another name then, give both, as in `main/on_hit`.
-    /// Of several former names, give the latest first.
+    /// Of several former names, give the latest first. In a module, a name may be one from inside it, or
+    /// one that the system had before it moved there.
     pub fn renamed_from(self, name: impl Into<String>) -> Self {
         self.0.former_names.push(name.into());
         self

@@ -32,7 +32,7 @@ impl Schedule {
         }
         self.with_plan(|schedule, plan| {
             let warnings = schedule.begin_run(plan, world, lent, only)?;
-            let mut runner = schedule.runner(world, lent);
+            let mut runner = schedule.runner(plan, world, lent);
             runner.report.warnings = warnings;
             runner.pace.is_timeless = only.is_some();
             runner.guarded(|runner| runner.run(plan.stages_of(only)));
@@ -85,6 +85,7 @@ impl Schedule {
 
     pub(super) fn runner<'a, 'lent>(
         &'a mut self,
+        plan: &'a RunPlan,
         world: &'a mut World,
         lent: &'a mut Lent<'lent>,
     ) -> Runner<'a, 'lent> {
@@ -99,6 +100,7 @@ impl Schedule {
             systems: &mut self.systems,
             phases: &mut self.phases,
             tallies: self.tallies.as_deref_mut(),
+            state_readers: &plan.state_readers,
             world,
             lent,
             report: Report::default(),

@@ -7,6 +7,7 @@
 
 use super::Schedule;
 use super::directory::NodeId;
+use super::node::Header;
 use crate::error::Error;
 use std::collections::BTreeSet;
 
@@ -125,9 +126,10 @@ impl Schedule {
     fn dependencies(&self, paths: &[String]) -> Result<Vec<Dependency>, Error> {
         let directory = &self.directory(paths);
         let declared_on = |node| {
-            let find = move |name| directory.find(name, Some(self.path(node, paths)));
-            let after = self.header(node).after.iter().map(move |name| Ok([node, find(name)?]));
-            let before = self.header(node).before.iter().map(move |name| Ok([find(name)?, node]));
+            let Header { after, before, .. } = self.header(node);
+            let find = move |reference| self.follow(node, reference, directory, paths).transpose();
+            let after = after.iter().filter_map(find).map(move |other| Ok([node, other?]));
+            let before = before.iter().filter_map(find).map(move |other| Ok([other?, node]));
             after.chain(before)
         };
         self.nodes().flat_map(declared_on).collect()

@@ -7,6 +7,7 @@
 //! 1. **Declarations.** `add` and `phase` store nodes (`node`), which builders fill in (`config`). A function
 //!    becomes a system (`system`, `each`) or a run condition (`condition`) through its parameters (`param`,
 //!    `resource`, `context`), which say what it reads and writes (`access`) and are made from its `cell`.
+//!    Some conditions have a `memory` of earlier turns, and a `module` prefixes the names declared in it.
 //! 2. **The order.** Names are resolved (`directory`), and `after`, `before` and the order of declaration
 //!    sort the phases and their systems (`graph`).
 //! 3. **Segments.** Each phase is cut wherever queued commands must be applied (`plan`). Within a segment,
@@ -33,6 +34,8 @@ mod each;
 mod execute;
 mod explain;
 mod graph;
+mod memory;
+mod module;
 mod node;
 mod overlap;
 mod pace;
@@ -53,6 +56,7 @@ pub use context::{Ctx, CtxMut, Lend};
 pub use describe::{PhaseReport, ScheduleReport, SystemReport};
 pub use each::{Each, each, par_each};
 pub use explain::{OrderReason, ScheduleEntry};
+pub use memory::{entered, every_runs, every_seconds, exited, in_state, resource_changed};
 pub use param::SystemParam;
 pub use resource::{Res, ResMut};
 pub use step::Step;
@@ -65,6 +69,7 @@ use crate::raw::Numbering;
 use crate::report::Report;
 use crate::world::World;
 use context::Lent;
+use directory::last_step;
 use node::{Header, PhaseNode, SystemNode};
 use plan::RunPlan;
 use std::fmt;
@@ -118,6 +123,8 @@ pub struct Schedule {
     name: String,
     systems: Vec<SystemNode>,
     phases: Vec<PhaseNode>,
+    /// While a module is being built, what it puts before each name, such as `game.lava.`.
+    prefix: String,
     /// `None` after any change, until the next run.
     plan: Option<RunPlan>,
     executor: Executor,
@@ -158,6 +165,7 @@ impl Schedule {
             name: name.into(),
             systems: Vec::new(),
             phases: Vec::new(),
+            prefix: String::new(),
             plan: None,
             executor: Executor::Auto,
             runs: 0,
@@ -179,7 +187,7 @@ impl Schedule {
     /// If two of its parameters could alias.
     #[track_caller]
     pub fn add<Marker>(&mut self, system: impl IntoSystem<Marker>) -> SystemConfig<'_> {
-        self.add_node(SystemNode::new(system.build(), self.phases.len()))
+        self.add_node(SystemNode::new(system.build(), &self.prefix, self.phases.len()))
     }
 
     fn add_node(&mut self, node: SystemNode) -> SystemConfig<'_> {
@@ -189,19 +197,24 @@ impl Schedule {
         if let Some(tallies) = &mut self.tallies {
             tallies.push(Default::default());
         }
-        SystemConfig(self.systems.push_mut(node))
+        SystemConfig(self.systems.push_mut(node), &self.prefix)
     }
 
     /// Declares the phase with this path, such as `game.phases.Input`, or configures it further.
     pub fn phase(&mut self, path: &str) -> PhaseConfig<'_> {
+        let at = self.declare_phase(&self.prefix.clone(), path);
+        PhaseConfig(&mut self.phases[at], &self.prefix)
+    }
+
+    fn declare_phase(&mut self, prefix: &str, path: &str) -> usize {
         self.abandon_run();
         self.plan = None;
-        let at = self.phases.iter().position(|phase| phase.header.path == path).unwrap_or_else(|| {
-            let name = path.rsplit('.').next().unwrap_or(path);
-            self.phases.push(PhaseNode { header: Header::new(name, path), fixed_step: None });
+        let name = format!("{prefix}{}", last_step(path));
+        let path = format!("{prefix}{path}");
+        self.phases.iter().position(|phase| phase.header.path == path).unwrap_or_else(|| {
+            self.phases.push(PhaseNode { header: Header::new(&name, &path), fixed_step: None });
             self.phases.len() - 1
-        });
-        PhaseConfig(&mut self.phases[at])
+        })
     }
 
     /// Lets a system or phase run again. It then sees all the changes and events that it missed.
@@ -249,7 +262,7 @@ impl Schedule {
         phase: &str,
         context: impl Lend<'a>,
     ) -> Result<Report, Error> {
-        let phase = self.phase_directory().find(phase, None)?;
+        let phase = self.phase_directory().find(&self.prefix, phase, None)?;
         self.execute(world, &mut lent(context), Some(phase))
     }
 }

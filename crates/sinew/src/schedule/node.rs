@@ -103,11 +103,28 @@ pub(super) struct Header {
     pub conditions: Vec<RunCondition>,
     pub runs: u64,
     pub skips: u64,
-    /// For a phase, the last step of its path.
+    /// With its module's prefix. For a phase, only the last step of its path follows that.
     pub name: String,
     pub path: String,
-    pub after: Vec<String>,
-    pub before: Vec<String>,
+    pub after: Vec<Reference>,
+    pub before: Vec<Reference>,
+}
+
+/// One end of a dependency, as it was declared.
+pub(super) struct Reference {
+    pub other: Other,
+    /// That of the module in which it was declared.
+    pub prefix: String,
+}
+
+/// How a dependency knows the system or phase at its other end.
+pub(super) enum Other {
+    Named(String),
+    IfPresent(String),
+    /// A function's type, and that type's name.
+    Function(TypeId, &'static str),
+    /// The path of an entity that a phase's entity depends on. It need not be a phase.
+    Linked(String),
 }
 
 impl Header {
@@ -141,9 +158,15 @@ pub(super) enum Naming {
 pub(super) struct SystemNode {
     /// Until the tables change from this version, it has nothing to do and need not be asked.
     pub idle_at: Version,
+    /// Whether it may write what an `entered` or `exited` of the schedule looks at.
+    pub writes_state: bool,
     pub body: Unit,
     pub header: Header,
     pub naming: Naming,
+    /// That of its module, such as `game.lava.`.
+    pub prefix: String,
+    /// The types by which `after_system` knows it.
+    pub known_as: Vec<TypeId>,
     /// As written in `renamed_from`.
     pub former_names: Vec<String>,
     /// As written in `in_phase`.
@@ -157,13 +180,17 @@ pub(super) struct SystemNode {
 }
 
 impl SystemNode {
-    pub fn new(built: Built, phases_before: usize) -> SystemNode {
+    pub fn new(mut built: Built, prefix: &str, phases_before: usize) -> SystemNode {
         let name = without_paths(built.rust_name);
         let is_function =
             name.starts_with(|c: char| c.is_alphabetic() || c == '_') && !name.contains(['(', '{']);
         let (name, naming) =
             if is_function { (name.as_str(), Naming::Function) } else { ("closure", Naming::Closure) };
+        let name = &format!("{prefix}{name}");
         SystemNode {
+            writes_state: false,
+            prefix: prefix.to_owned(),
+            known_as: std::mem::take(&mut built.known_as),
             idle_at: Version::default(),
             body: Unit::new(built),
             header: Header::new(name, name),

@@ -45,6 +45,7 @@ impl Runner<'_, '_> {
             let mut cost = Cost::default();
             node.outcome = weighed(&mut cost, || node.run_if_due(self.world, self.lent));
             node.cost = cost;
+            self.look_at_states_after(system);
         }
     }
 
@@ -80,6 +81,7 @@ impl Runner<'_, '_> {
             let node = &mut self.systems[system];
             node.body.runnable.finish(self.world, reader);
             node.hide_own_writes(self.world);
+            self.look_at_states_after(system);
         }
     }
 

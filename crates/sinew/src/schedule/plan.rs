@@ -9,9 +9,11 @@ use super::Schedule;
 use super::condition::RunCondition;
 use super::directory::NodeId;
 use super::graph::Graph;
+use super::module::outwards;
 use super::node::{Header, SystemNode, Unit};
 use super::pace::FixedStep;
 use crate::error::Error;
+use rustc_hash::FxHashSet;
 use std::any::TypeId;
 use std::ops::Range;
 
@@ -75,6 +77,8 @@ pub(super) struct RunPlan {
     pub readers: Vec<NodeId>,
     /// The names that those readers used to have.
     pub former_names: Vec<String>,
+    /// Those with an `entered` or `exited`.
+    pub state_readers: Vec<NodeId>,
 }
 
 impl RunPlan {
@@ -110,18 +114,45 @@ fn name_conditions(
     }
 }
 
+/// What a system's former names may stand for. Outside its own module, that is no name that a system has now.
+fn former_readers(system: &SystemNode, schedule: &str, in_use: &FxHashSet<String>) -> Vec<String> {
+    let mut readers = Vec::new();
+    for name in &system.former_names {
+        if name.contains('/') {
+            readers.push(name.clone());
+            continue;
+        }
+        let names = outwards(&system.prefix).map(|prefix| format!("{prefix}{name}")).enumerate();
+        let free = names.filter(|(depth, name)| *depth == 0 || !in_use.contains(name));
+        readers.extend(free.map(|(_, name)| format!("{schedule}/{name}")));
+    }
+    readers
+}
+
 impl Schedule {
+    /// Lists the nodes with an `entered` or `exited`, and marks the systems that may write their states.
+    fn find_state_readers(&mut self) -> Vec<NodeId> {
+        let of_states =
+            |node| self.header(node).conditions.iter().filter(|condition| condition.reads_state());
+        let readers: Vec<_> = self.nodes().filter(|&node| of_states(node).next().is_some()).collect();
+        let conditions: Vec<_> = readers.iter().flat_map(|&node| of_states(node)).collect();
+        let may_write = |system: &SystemNode| {
+            conditions.iter().any(|state| system.body.access.conflicts(&state.unit.access))
+        };
+        let writers: Vec<bool> = self.systems.iter().map(may_write).collect();
+        self.systems.iter_mut().zip(writers).for_each(|(system, writes)| system.writes_state = writes);
+        readers
+    }
+
     /// Also gives each system its path, and each reader its name.
     pub(super) fn make_plan(&mut self) -> Result<RunPlan, Error> {
         let graph = self.graph()?;
-        for (SystemNode { header, body, former_names, .. }, path) in self.systems.iter_mut().zip(&graph.paths)
-        {
+        let in_use: FxHashSet<_> = self.systems.iter().map(|system| system.header.name.clone()).collect();
+        for (system, path) in self.systems.iter_mut().zip(&graph.paths) {
+            let former = former_readers(system, &self.name, &in_use);
+            let SystemNode { header, body, .. } = system;
             let reader = format!("{}/{}", self.name, header.name);
             header.path.clone_from(path);
-            let in_full = |name: &String| {
-                if name.contains('/') { name.clone() } else { format!("{}/{name}", self.name) }
-            };
-            let former: Vec<_> = former_names.iter().map(in_full).collect();
             let owner = (body.code, body.rust_name);
             name_conditions(header, &reader, &former, Some(owner));
             body.join_schedule(reader, former, owner);
@@ -133,7 +164,8 @@ impl Schedule {
 
         let units = self.systems.iter().flat_map(SystemNode::units);
         let former_names = units.flat_map(|unit| unit.former_names.iter().cloned()).collect();
-        let mut plan = RunPlan { stages: Vec::new(), readers: Vec::new(), former_names };
+        let state_readers = self.find_state_readers();
+        let mut plan = RunPlan { stages: Vec::new(), readers: Vec::new(), former_names, state_readers };
         for &phase in &graph.phase_order {
             let members = &graph.members[phase];
             let phase = (phase < self.phases.len()).then_some(phase);

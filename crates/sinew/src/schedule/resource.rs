@@ -12,8 +12,13 @@ use std::ops::{Deref, DerefMut};
 #[derive(Debug)]
 pub struct Res<'a, R: Resource>(pub(super) &'a R);
 
-/// Like [`Res`], with the right to write. A snapshot clones the resource anew only if it is written.
-pub struct ResMut<'a, R: Resource>(pub(super) ResourceMut<'a, R>);
+/// Like [`Res`], with the right to write. Only a mutable dereference counts as a write, for snapshots and for
+/// [`resource_changed`](crate::resource_changed).
+pub struct ResMut<'a, R: Resource> {
+    pub(super) resource: ResourceMut<'a, R>,
+    /// Passed on to `resource_changed` when the system has finished.
+    pub(super) is_written: &'a mut bool,
+}
 
 impl<'a, R: Resource> Res<'a, R> {
     /// The plain reference, for as long as the system runs.
@@ -27,12 +32,13 @@ impl<'a, R: Resource> ResMut<'a, R> {
     /// Counts as a write, and gives the plain reference, through which fields can be borrowed apart.
     #[inline]
     pub fn into_inner(self) -> &'a mut R {
-        self.0.into_mut()
+        *self.is_written = true;
+        self.resource.into_mut()
     }
 
     #[inline]
     pub(super) fn reborrow(&mut self) -> ResMut<'_, R> {
-        ResMut(self.0.reborrow())
+        ResMut { resource: self.resource.reborrow(), is_written: self.is_written }
     }
 }
 
@@ -50,19 +56,19 @@ impl<R: Resource> Deref for ResMut<'_, R> {
 
     #[inline]
     fn deref(&self) -> &R {
-        self.0.get()
+        self.resource.get()
     }
 }
 
 impl<R: Resource> DerefMut for ResMut<'_, R> {
     #[inline]
     fn deref_mut(&mut self) -> &mut R {
-        self.0.reborrow().into_mut()
+        self.reborrow().into_inner()
     }
 }
 
 impl<R: Resource + fmt::Debug> fmt::Debug for ResMut<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ResMut").field(self.0.get()).finish()
+        f.debug_tuple("ResMut").field(self.resource.get()).finish()
     }
 }

@@ -7,6 +7,7 @@
 use super::Executor;
 use super::balance::timed;
 use super::context::Lent;
+use super::directory::NodeId;
 use super::node::{Header, PhaseNode, SystemNode};
 use super::pace::Pace;
 use super::plan::{Segment, Stage};
@@ -24,6 +25,8 @@ pub(super) struct Runner<'a, 'lent> {
     pub phases: &'a mut [PhaseNode],
     /// By system, while timings are on.
     pub tallies: Option<&'a mut [Tally]>,
+    /// The nodes with an `entered` or `exited`.
+    pub state_readers: &'a [NodeId],
     pub world: &'a mut World,
     pub lent: &'a mut Lent<'lent>,
     pub report: Report,
@@ -80,6 +83,7 @@ impl SystemNode {
 
 impl Runner<'_, '_> {
     pub fn run(&mut self, stages: &[Stage]) {
+        self.look_at_states();
         while let Some(stage) = self.next_pass(stages) {
             for segment in &stages[stage].segments {
                 self.segment(segment);
@@ -95,13 +99,34 @@ impl Runner<'_, '_> {
         } else if self.measures && segment.waves.len() < segment.systems.len() {
             self.in_waves(segment);
         } else {
-            for &system in &segment.systems {
-                let node = &mut self.systems[system];
-                let outcome = node.run_if_due(self.world, self.lent);
-                record(&mut node.header, outcome, &mut self.report);
-            }
+            self.in_order(&segment.systems);
         }
         self.flush(segment);
+    }
+
+    /// The usual way through a segment. It is a function of its own so that its loop keeps all it needs in registers.
+    #[inline(never)]
+    fn in_order(&mut self, systems: &[usize]) {
+        let mut rest = systems.iter();
+        while !rest.as_slice().is_empty() {
+            let (nodes, world, lent, report) =
+                (&mut *self.systems, &mut *self.world, &mut *self.lent, &mut self.report);
+            let mut version = world.storage.version();
+            for &system in &mut rest {
+                let node = &mut nodes[system];
+                if node.idle_at == version {
+                    node.header.skips += 1;
+                    continue;
+                }
+                let outcome = node.run_if_due(world, lent);
+                record(&mut node.header, outcome, report);
+                if node.writes_state {
+                    break;
+                }
+                version = world.storage.version();
+            }
+            self.look_at_states();
+        }
     }
 
     /// Gives one system its turn, timed if timings are on, and says whether it ran or failed.
@@ -113,6 +138,7 @@ impl Runner<'_, '_> {
         if let Some(tallies) = self.tallies.as_mut().filter(|_| ran) {
             tallies[system].add(time);
         }
+        self.look_at_states_after(system);
         ran
     }
 
@@ -120,6 +146,7 @@ impl Runner<'_, '_> {
     pub fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
             self.leave_fixed_step();
+            self.world.changes.any_resource_written();
             drop_commands(self.systems);
             resume_unwind(panic)
         })
@@ -134,6 +161,9 @@ impl Runner<'_, '_> {
                     self.report.add_skipped(Some(&header.path), queue.flush(self.world));
                 }
             });
+        }
+        if !segment.with_queues.is_empty() {
+            self.look_at_states();
         }
         if !self.world.observers.stray_errors.is_empty() {
             self.report.add_skipped(None, self.world.take_errors());

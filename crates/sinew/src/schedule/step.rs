@@ -78,6 +78,7 @@ impl Runner<'_, '_> {
         paused: Option<Pause>,
         to_the_end: bool,
     ) -> (Option<(usize, bool)>, Option<Pause>) {
+        self.look_at_states();
         let mut next = match paused {
             None => self.seek(plan),
             Some(Pause { next, pace, inner }) => {
@@ -163,7 +164,7 @@ impl Schedule {
             };
             // Taken, so that a panic ends the run.
             let paused = schedule.paused.take();
-            let mut run = schedule.runner(world, lent);
+            let mut run = schedule.runner(plan, world, lent);
             run.report.warnings = warnings;
             let (last, next) = run.guarded(|run| run.take_turns(plan, paused, to_the_end));
             let step = Step {

@@ -6,6 +6,7 @@
 use super::access::{Access, Declaration};
 use super::cell::WorldCell;
 use super::context::{Contexts, CtxMut, Lent};
+use super::memory::Memory;
 use super::param::SystemParam;
 use crate::command::CommandBuffer;
 use crate::raw::{Interest, ReaderId, for_tuples};
@@ -43,6 +44,9 @@ pub struct Built {
     pub(super) code: TypeId,
     /// Whether the world may lack something that it takes, such as a resource.
     pub(super) has_needs: bool,
+    /// The types by which `after_system` knows it: its function's, and that of the `each` around that.
+    pub(super) known_as: Vec<TypeId>,
+    pub(super) memory: Option<Memory>,
 }
 
 /// What a system may return: `()`, or `Result<(), E>` for any error. An `Err` goes into the run's `Report`.
@@ -51,6 +55,8 @@ pub struct Built {
     note = "return `()` or `Result<(), E>`"
 )]
 pub trait SystemOutput: Sealed {
+    #[doc(hidden)]
+    const CAN_FAIL: bool = true;
     #[doc(hidden)]
     fn into_outcome(self) -> Outcome;
 }
@@ -61,9 +67,33 @@ impl Sealed for () {}
 impl<E> Sealed for Result<(), E> {}
 
 impl SystemOutput for () {
+    const CAN_FAIL: bool = false;
+
     #[inline]
     fn into_outcome(self) -> Outcome {
         Ok(true)
+    }
+}
+
+/// Names `!`, which is what a closure that only panics returns.
+pub trait Returns {
+    type Out;
+}
+
+impl<Out> Returns for fn() -> Out {
+    type Out = Out;
+}
+
+type Never = <fn() -> ! as Returns>::Out;
+
+impl Sealed for Never {}
+
+#[diagnostic::do_not_recommend]
+impl SystemOutput for Never {
+    const CAN_FAIL: bool = false;
+
+    fn into_outcome(self) -> Outcome {
+        self
     }
 }
 
@@ -110,7 +140,20 @@ impl Built {
         let access = declaration.check(rust_name);
         let code = body.type_id();
         let function = Function::<P, _> { state, body };
-        Built { runnable: Box::new(function), access, rust_name, code, has_needs: P::CAN_BE_MISSING }
+        Built {
+            runnable: Box::new(function),
+            access,
+            rust_name,
+            code,
+            has_needs: P::CAN_BE_MISSING,
+            known_as: Vec::new(),
+            memory: None,
+        }
+    }
+
+    pub(super) fn known_as<Func: 'static>(mut self) -> Built {
+        self.known_as.push(TypeId::of::<Func>());
+        self
     }
 }
 
@@ -190,6 +233,7 @@ pub struct OfParams;
 impl<Marker, Func: SystemFn<Marker, Out: SystemOutput>> IntoSystem<(OfParams, Marker)> for Func {
     fn build(self) -> Built {
         Built::function::<Func::Params>(type_name::<Func>(), move |params| self.call(params).into_outcome())
+            .known_as::<Func>()
     }
 }
 
@@ -214,7 +258,7 @@ impl<Body: Fn(&mut World, &mut Lent<'_>) -> Outcome + Send + Sync> Runnable for 
     fn queues(&mut self, _: &mut dyn FnMut(&mut CommandBuffer)) {}
 }
 
-fn exclusive<Func>(
+fn exclusive<Func: 'static>(
     declaration: Declaration,
     body: impl Fn(&mut World, &mut Lent<'_>) -> Outcome + Send + Sync + 'static,
 ) -> Built {
@@ -227,6 +271,8 @@ fn exclusive<Func>(
         rust_name: type_name::<Func>(),
         code,
         has_needs: false,
+        known_as: vec![TypeId::of::<Func>()],
+        memory: None,
     }
 }
 

@@ -117,7 +117,7 @@ impl Time {
     }
 
     /// Negative, infinite and NaN values stand for no time at all.
-    fn usable_dt(&self) -> f64 {
+    pub(super) fn usable_dt(&self) -> f64 {
         if self.dt.is_finite() { f64::from(self.dt.max(0.0)) } else { 0.0 }
     }
 

@@ -54,7 +54,7 @@ impl World {
         system: impl IntoSystem<Marker>,
         context: impl Lend<'a>,
     ) -> Result<Report, Error> {
-        self.run_node(SystemNode::new(system.build(), 0), &mut lent(context))
+        self.run_node(SystemNode::new(system.build(), "", 0), &mut lent(context))
     }
 
     fn run_node(&mut self, mut node: SystemNode, lent: &mut Lent<'_>) -> Result<Report, Error> {
@@ -63,12 +63,15 @@ impl World {
             return Err(Error::MissingContext { system: header.path.clone(), context: context.name });
         }
         body.name_reader(READER.to_owned());
+        // Only a panic sets this off.
+        let mut world = scopeguard::guard(&mut *self, |world| world.changes.any_resource_written());
         let outcome = if body.is_reader() {
-            let mut world = scopeguard::guard(&mut *self, |world| _ = world.forget_reader(READER));
+            let mut world = scopeguard::guard(&mut **world, |world| _ = world.forget_reader(READER));
             body.run_alone(&mut world, lent)
         } else {
-            body.run_alone(self, lent)
+            body.run_alone(&mut world, lent)
         };
+        scopeguard::ScopeGuard::into_inner(world);
         let mut report = Report::default();
         record(header, outcome, &mut report);
         body.runnable.queues(&mut |queue| report.add_skipped(Some(&header.path), queue.flush(self)));

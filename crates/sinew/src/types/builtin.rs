@@ -33,7 +33,8 @@ pub struct ChildOf;
 #[relation(name = "sinew.IsA", exclusive, acyclic)]
 pub struct IsA;
 
-/// Links an entity to those that must come before it. It refuses cycles. The schedule does not read it.
+/// Links an entity to those that must come before it. It refuses cycles. [`Schedule::add_phases`](crate::Schedule::add_phases)
+/// orders phases by it.
 #[derive(Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[relation(name = "sinew.DependsOn", acyclic)]
 pub struct DependsOn;

@@ -100,6 +100,7 @@ impl World {
     /// ```
     pub fn insert_resource<R: Resource>(&mut self, value: R) -> Option<R> {
         self.registry.add(R::info());
+        self.changes.resource_written(R::info);
         let column = self.resources.column(R::info());
         if column.len() > 0 {
             return Some(std::mem::replace(column.get_mut(0), value));
@@ -150,6 +151,7 @@ impl World {
 
     /// Takes a resource out of the world.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
+        self.changes.resource_written(R::info);
         self.resources.0.get_mut(R::type_index())?.pop()
     }
 
@@ -164,9 +166,10 @@ impl World {
         Ok(&self.resource_column::<R>()?.as_slice()[0])
     }
 
-    /// The resource, or an error that names it. The next snapshot clones it anew.
+    /// The resource, or an error that names it. It counts as written, so the next snapshot clones it anew.
     #[inline]
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
+        self.changes.resource_written(R::info);
         let column = self.resources.0.get_mut(R::type_index()).filter(|column| column.len() > 0);
         Ok(column.ok_or_else(missing::<R>)?.get_mut(0))
     }

@@ -8,7 +8,7 @@ use crate::command::Commands;
 use crate::query::{Query, QueryFilter};
 use crate::raw::{Component, Event, QueryData, ReadOnly, Relation, Resource, for_tuples};
 use crate::relation::{Entities, Relations};
-use crate::schedule::{Ctx, CtxMut, Res, ResMut, SystemParam};
+use crate::schedule::{Ctx, CtxMut, Res, ResMut, SystemOutput, SystemParam};
 
 type DataItem<'a, D> = <D as QueryData>::Item<'a>;
 pub(super) type ParamItem<'a, P> = <P as SystemParam>::Item<'a>;
@@ -105,26 +105,28 @@ for_tuples!(share_tuple);
 pub trait EachFn<Marker>: Send + Sync + 'static {
     type Data: QueryData + 'static;
     type Params: SystemParam + 'static;
-    fn call(&self, data: DataItem<'_, Self::Data>, params: &mut ParamItem<'_, Self::Params>);
+    type Out: SystemOutput;
+    fn call(&self, data: DataItem<'_, Self::Data>, params: &mut ParamItem<'_, Self::Params>) -> Self::Out;
 }
 
 macro_rules! each_fn {
     () => {};
     ($($ty:ident $var:ident)+) => {
         // The first `Fn` bound infers the arguments' types, and the second lets them take any lifetime.
-        impl<Func, $($ty: Argument),+> EachFn<($($ty,)+)> for Func
+        impl<Func, Out: SystemOutput, $($ty: Argument),+> EachFn<(Out, $($ty,)+)> for Func
         where
-            Func: Fn($($ty),+) + Send + Sync + 'static,
-            for<'d, 'p, 'f> &'f Func: Fn($($ty::Item<'d, 'p>),+),
+            Func: Fn($($ty),+) -> Out + Send + Sync + 'static,
+            for<'d, 'p, 'f> &'f Func: Fn($($ty::Item<'d, 'p>),+) -> Out,
         {
             type Data = ($($ty::Data,)+);
             type Params = ($($ty::Param,)+);
+            type Out = Out;
 
             #[inline]
             #[allow(non_snake_case)]
-            fn call(&self, ($($var,)+): DataItem<'_, Self::Data>, ($($ty,)+): &mut ParamItem<'_, Self::Params>) {
+            fn call(&self, ($($var,)+): DataItem<'_, Self::Data>, ($($ty,)+): &mut ParamItem<'_, Self::Params>) -> Out {
                 // The extra `&` makes the call go by the second bound.
-                (&self)($($ty::pick($var, $ty)),+);
+                (&self)($($ty::pick($var, $ty)),+)
             }
         }
     };

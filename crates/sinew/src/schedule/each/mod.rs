@@ -5,7 +5,7 @@
 
 mod arguments;
 
-use super::system::{Built, IntoSystem};
+use super::system::{Built, IntoSystem, Outcome, SystemOutput};
 use crate::query::{Query, QueryFilter};
 use arguments::{EachFn, ParamItem, Share};
 use std::any::type_name;
@@ -25,6 +25,9 @@ pub struct Each<Func, F = (), const PARALLEL: bool = false> {
 /// The arguments, in any order, are [query terms](crate::QueryData) such as `&mut Position` or `Entity`,
 /// and any of the [parameters](crate::SystemParam) `Res`, `ResMut`, `Commands`, `EventWriter`, `Query`,
 /// `Relations`, `Entities`, `Indexed`, `Ctx` and `CtxMut`, which are the same for every entity.
+///
+/// The function may return a `Result`. One entity's failure does not keep the others from their turn, and the run's
+/// `Report` holds the first in the query's order, on any number of threads.
 ///
 /// ```
 /// use sinew::prelude::*;
@@ -78,6 +81,13 @@ pub struct OfTerms;
 /// What an `each` system takes as a whole.
 type Whole<Data, F, Params> = (Query<'static, Data, F>, Params);
 
+#[inline]
+fn keep_first_failure(first: &mut Outcome, next: Outcome) {
+    if next.is_err() && first.is_ok() {
+        *first = next;
+    }
+}
+
 #[diagnostic::do_not_recommend]
 impl<Marker, Func: EachFn<Marker>, F: QueryFilter> IntoSystem<(OfTerms, Marker)> for Each<Func, F> {
     fn build(self) -> Built {
@@ -90,16 +100,30 @@ impl<Marker, Func: EachFn<Marker>, F: QueryFilter> IntoSystem<(OfTerms, Marker)>
                 let query = &mut whole.0;
                 let mut params = whole.1;
                 let function = &function;
-                let has_work = query.has_tables();
-                if has_work {
+                if !query.has_tables() {
+                    return Ok(false);
+                }
+                if Func::Out::CAN_FAIL {
+                    let mut outcome = Ok(true);
+                    let first = &mut outcome;
                     query.for_each(
                         #[inline(always)]
-                        move |data| function.call(data, &mut params),
+                        move |data| {
+                            keep_first_failure(first, function.call(data, &mut params).into_outcome())
+                        },
                     );
+                    outcome
+                } else {
+                    query.for_each(
+                        #[inline(always)]
+                        move |data| _ = function.call(data, &mut params),
+                    );
+                    Ok(true)
                 }
-                Ok(has_work)
             },
         )
+        .known_as::<Func>()
+        .known_as::<Self>()
     }
 }
 
@@ -117,15 +141,28 @@ where
                 let query = &mut whole.0;
                 let params = whole.1;
                 let function = &function;
-                let has_work = query.has_tables();
-                if has_work {
+                if !query.has_tables() {
+                    return Ok(false);
+                }
+                if Func::Out::CAN_FAIL {
+                    let join = |mut first, next| {
+                        keep_first_failure(&mut first, next);
+                        first
+                    };
+                    let visit = move |first, data| {
+                        join(first, function.call(data, &mut params.share()).into_outcome())
+                    };
+                    query.par_fold(|| Ok(true), visit, join)
+                } else {
                     query.par_for_each(
                         #[inline(always)]
-                        move |data| function.call(data, &mut params.share()),
+                        move |data| _ = function.call(data, &mut params.share()),
                     );
+                    Ok(true)
                 }
-                Ok(has_work)
             },
         )
+        .known_as::<Func>()
+        .known_as::<Self>()
     }
 }

@@ -19,6 +19,7 @@ macro_rules! param {
         declare($access:pat_param) $declare:block
         $(require($world:ident) $require:block)?
         get($held:pat_param, $cell:pat_param, $lent:pat_param) $get:block
+        $(finish($kept:pat_param, $after:ident) $finish:block)?
     ) => {
         impl<$($generics)*> SystemParam for $param {
             type State = $state;
@@ -35,6 +36,9 @@ macro_rules! param {
 
             #[inline]
             fn get<'a>($held: &'a mut $state, $cell: WorldCell<'a>, $lent: &mut Contexts<'a>) -> $item $get
+
+            $(#[inline]
+            fn finish($kept: &mut $state, $after: &mut World, _: ReaderId) $finish)?
         }
     };
 }
@@ -70,17 +74,47 @@ param! {
     get(grant, world, _) { Res(world.storage.resource(grant).expect("it was there just now")) }
 }
 
-param! {
-    [R: Resource] Option<ResMut<'_, R>> => Option<ResMut<'a, R>>, Grant<WriteResource<R>>;
-    declare(access) { access.borrows.write_resource() }
-    get(grant, world, _) { world.storage.resource_mut(grant).map(ResMut) }
+/// The right to write a resource, and whether this turn has used it.
+pub struct ResourceWriter<R> {
+    grant: Grant<WriteResource<R>>,
+    is_written: bool,
+}
+
+impl<R: Resource> ResourceWriter<R> {
+    fn new(access: &mut Declaration) -> Self {
+        ResourceWriter { grant: access.borrows.write_resource(), is_written: false }
+    }
+
+    #[inline]
+    fn get<'a>(&'a mut self, world: WorldCell<'a>) -> Option<ResMut<'a, R>> {
+        self.is_written = false;
+        Some(ResMut {
+            resource: world.storage.resource_mut(&mut self.grant)?,
+            is_written: &mut self.is_written,
+        })
+    }
+
+    #[inline]
+    fn finish(&self, world: &mut World) {
+        if self.is_written {
+            world.changes.resource_written(R::info);
+        }
+    }
 }
 
 param! {
-    [R: Resource] ResMut<'_, R> => ResMut<'a, R>, Grant<WriteResource<R>>;
-    declare(access) { access.borrows.write_resource() }
+    [R: Resource] Option<ResMut<'_, R>> => Option<ResMut<'a, R>>, ResourceWriter<R>;
+    declare(access) { ResourceWriter::new(access) }
+    get(writer, world, _) { writer.get(world) }
+    finish(writer, world) { writer.finish(world) }
+}
+
+param! {
+    [R: Resource] ResMut<'_, R> => ResMut<'a, R>, ResourceWriter<R>;
+    declare(access) { ResourceWriter::new(access) }
     require(world) { world.resource::<R>() }
-    get(grant, world, _) { ResMut(world.storage.resource_mut(grant).expect("it was there just now")) }
+    get(writer, world, _) { writer.get(world).expect("it was there just now") }
+    finish(writer, world) { writer.finish(world) }
 }
 
 param! {
