@@ -42,6 +42,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                     #sinew::__derive::Probe::<Self>::deserialize_fn(),
                 )
                 .hashing(#sinew::__derive::Probe::<Self>::hash_fn())
+                .tracing(#sinew::__derive::Probe::<Self>::trace_fn())
                 #unit #(.argument(#arguments))* #(#calls)*
         }
     };

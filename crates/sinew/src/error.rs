@@ -140,6 +140,14 @@ pub enum Error {
     #[non_exhaustive]
     #[error("the value does not fit {name}: {reason}")]
     BadValue { name: &'static str, reason: String },
+    /// A query or an observer that is built at run time cannot use the type `name` in that way, for this reason.
+    #[non_exhaustive]
+    #[error("{name} cannot be used like that: {reason}")]
+    BadTerm { name: &'static str, reason: String },
+    /// The entity is alive, but lacks the component with the stable name `name`.
+    #[non_exhaustive]
+    #[error("entity {entity} has no {name}")]
+    MissingComponent { entity: Entity, name: &'static str },
     /// A definition of a type at run time has a mistake, is past a limit, or clashes with a type of the same name.
     /// The text names the field, and holds no control codes.
     #[error("{0}")]

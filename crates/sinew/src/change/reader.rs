@@ -7,6 +7,8 @@ use super::Reading;
 use super::events::{event_queue, removal_queue};
 use super::queue::{Departed, Queue};
 use crate::entity::Entity;
+#[cfg(feature = "serde")]
+use crate::query::{DynamicQuery, DynamicRows};
 use crate::query::{Query, QueryFilter};
 use crate::raw::{Component, Event, QueryData, ReaderId};
 use crate::world::World;
@@ -52,6 +54,12 @@ impl<'w> Reader<'w> {
     /// also on entities that it does not match. The reader does not see what it writes itself.
     pub fn query<D: QueryData, F: QueryFilter>(self) -> Query<'w, D, F> {
         self.world.query_as(self.id)
+    }
+
+    /// [`query`](Self::query), for one that was built at run time. It fails as [`DynamicQuery::on`] does.
+    #[cfg(feature = "serde")]
+    pub fn dynamic(self, query: &'w mut DynamicQuery) -> Result<DynamicRows<'w>, crate::Error> {
+        query.on_as(self.world, self.id)
     }
 
     /// The unread events, oldest first. All count as read.

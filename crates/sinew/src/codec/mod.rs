@@ -10,6 +10,7 @@
 //! | single tokens | `encoder` | `cursor` |
 //! | serde types | `ser`, `doubt` | `de`, `decoder`, `refit` |
 //! | handles | `handle` | `handle` |
+//! | JSON Schema | | `schema` |
 //! | JSON | `json_parse` | `json_print` |
 //!
 //! [`EncodedValues`] is a column of encoded values, [`EncodedValue`] borrows one, and [`Value`] is one decoded into
@@ -29,6 +30,7 @@ mod json_parse;
 mod json_print;
 mod positional;
 mod refit;
+mod schema;
 mod scrutiny;
 mod ser;
 mod value;
@@ -46,6 +48,8 @@ use handle::ENTITY_NAME;
 pub(crate) use json_parse::parse_json;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
 pub(crate) use refit::Refit;
+pub use schema::Tracer;
+pub(crate) use schema::json_schema;
 pub use value::Value;
 pub use values::EncodedValue;
 pub(crate) use values::{EncodedValues, ValuesBuilder, ValuesIter};

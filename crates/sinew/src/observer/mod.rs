@@ -6,10 +6,11 @@
 mod announce;
 mod operation;
 mod registered;
+pub(crate) mod untyped;
 
 pub(crate) use operation::keep_error;
-pub use registered::ObserverId;
 pub(crate) use registered::Observers;
+pub use registered::{Moment, ObserverId};
 
 use crate::command::Commands;
 use crate::entity::Entity;
@@ -17,7 +18,7 @@ use crate::error::Error;
 use crate::query::{StaticFilter, filter_of};
 use crate::raw::{Component, Event, Relation, ValueRef, unique_number};
 use crate::world::World;
-use registered::{Moment, Notice, Observer, Trigger};
+use registered::{Notice, Observer, Trigger};
 use std::mem;
 
 fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {

@@ -17,10 +17,14 @@ use std::any::Any;
 pub struct ObserverId(pub(super) u64);
 
 /// What happens to a component, or to a link of a relation.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Moment {
+    /// Right after an entity gains the component, or a link is made.
     Add,
+    /// Right after an insert replaces the component.
     Overwrite,
+    /// Right before an entity loses the component, or a link is broken.
     Remove,
 }
 

@@ -10,9 +10,12 @@
 //! | `filters`, `plan` | from a query's types to its expression |
 //! | `matcher`, `select`, `narrow` | which rows match |
 //! | `iter`, `loops`, `cascade` | the ways to visit them |
+//! | `dynamic` | a query that is built at run time |
 //! | `explain` | why one does not match |
 
 mod cascade;
+#[cfg(feature = "serde")]
+mod dynamic;
 mod explain;
 mod expr;
 mod filters;
@@ -24,6 +27,8 @@ mod plan;
 mod select;
 mod world;
 
+#[cfg(feature = "serde")]
+pub use dynamic::{DynamicChunk, DynamicQuery, DynamicRows};
 pub use explain::Mismatch;
 pub(crate) use explain::{Verdict, Wording};
 pub(crate) use expr::{Candidates, Expr, Term};

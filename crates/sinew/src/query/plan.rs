@@ -80,7 +80,7 @@ impl Describe for Terms {
 /// # Panics
 /// If `D` borrows a component mutably and a second time.
 pub(crate) fn state_of<D: QueryData, F: QueryFilter>(at_most: Option<Hidden>) -> QueryState<Plan> {
-    let plan = Plan::new([D::describe, F::describe], [type_name::<D>(), type_name::<F>()], at_most);
+    let plan = Plan::new([&D::describe, &F::describe], [type_name::<D>(), type_name::<F>()], at_most);
     let text = plan.text.clone();
     QueryState::new::<D>(plan.bounds(), plan).unwrap_or_else(|info| {
         panic!(
@@ -91,9 +91,20 @@ pub(crate) fn state_of<D: QueryData, F: QueryFilter>(at_most: Option<Hidden>) ->
     })
 }
 
+/// The same for a query that was built at run time, which names each component that it fetches once.
+#[cfg(feature = "serde")]
+pub(super) fn untyped_state(
+    fetched: &[(&'static TypeInfo, bool)],
+    describe: &dyn Fn(&mut Terms) -> Expr,
+    text: &str,
+) -> QueryState<Plan> {
+    let plan = Plan::new([describe, &<() as QueryFilter>::describe], [text, "()"], None);
+    QueryState::untyped(fetched, plan.bounds(), plan).expect("each component comes once")
+}
+
 /// The entities that a query with this filter would see.
 pub(crate) fn filter_of<F: QueryFilter>() -> Expr {
-    Plan::new([<() as QueryData>::describe, F::describe], ["()", "()"], None).expr
+    Plan::new([&<() as QueryData>::describe, &F::describe], ["()", "()"], None).expr
 }
 
 fn goes_by_row(term: &Term) -> bool {
@@ -101,7 +112,11 @@ fn goes_by_row(term: &Term) -> bool {
 }
 
 impl Plan {
-    fn new(parts: [fn(&mut Terms) -> Expr; 2], [data, filter]: [&str; 2], at_most: Option<Hidden>) -> Plan {
+    fn new(
+        parts: [&dyn Fn(&mut Terms) -> Expr; 2],
+        [data, filter]: [&str; 2],
+        at_most: Option<Hidden>,
+    ) -> Plan {
         let mut terms = Terms::default();
         let parts = parts.map(|describe| describe(&mut terms));
         let named = terms.named;

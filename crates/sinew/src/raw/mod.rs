@@ -62,6 +62,10 @@ pub(crate) use fetch::{
     Span, Spans, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Or, QueryData, ReadOnly, Up};
+#[cfg(feature = "serde")]
+pub use fetch::{Field, FieldMut, FieldSet, Plain, Strided, StridedMut};
+#[cfg(feature = "serde")]
+pub(crate) use fetch::{Run, Untyped, UntypedPart};
 #[cfg(feature = "parallel")]
 pub(crate) use gate::Gate;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};

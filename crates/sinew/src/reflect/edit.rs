@@ -1,45 +1,32 @@
-//! Setting a component or resource without its type.
+//! The world's calls that take a type by its name: defining one, and editing without it.
 //!
-//! An inspector has only a stable name and some JSON. The registry gives the type's own decoder, which fills a
-//! column of one value, and that is inserted like any other.
+//! An inspector or a script has only a stable name and some JSON. The registry gives the type's own decoder, which
+//! fills a column of one value, and that is inserted like any other.
 
 use super::nearest::nearest;
-use crate::codec::{EncodedValue, Value};
+use super::observed::Observed;
+use super::patch::patched;
+use crate::codec::Value;
+use crate::command::Commands;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
+use crate::observer::{self, Moment, ObserverId};
 use crate::raw::{Column, DynamicBundle, TypeInfo};
+use crate::relation;
+use crate::types::StoredType;
 use crate::types::defined::{self, Definition, Fields};
-use crate::types::{StoredType, fieldless};
+use crate::types::value::{decode, misfit};
 use crate::world::{World, edit};
-use std::fmt::Display;
 
-fn misfit(info: &TypeInfo, reason: &dyn Display) -> Error {
-    Error::BadValue { name: info.name, reason: format!("{reason}") }
+fn parse(info: &TypeInfo, json: &str) -> Result<Value, Error> {
+    Value::from_json(json.strip_prefix('\u{feff}').unwrap_or(json)).map_err(|why| misfit(info, &why))
 }
 
-/// A column that holds the one value.
-fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, Error> {
-    let mut column = Column::new(info);
-    if info.impls.sealed && !info.impls.deserialize {
-        return Err(misfit(
-            info,
-            &"it is `#[non_exhaustive]` and lacks `Deserialize`, so only its own crate can make one",
-        ));
-    } else if info.impls.fieldless && matches!(value, Value::Null) {
-        fieldless::push_from_null(info, &mut column).map_err(|why| misfit(info, &why))?;
-    } else if info.impls.deserialize {
-        let decoded = value.encoded().and_then(|bytes| {
-            EncodedValue(bytes.cursor())
-                .read_erased(&mut |from| info.functions.push_decoded(from, &mut column))
-        });
-        decoded.map_err(|why| misfit(info, &why))?;
-    } else if info.impls.fieldless && info.kind == Kind::Component {
-        return Err(misfit(info, &"it has no fields, so its value is null"));
-    } else {
-        return Err(Error::NotSerde(info.name));
-    }
-    Ok(column)
+fn insert(world: &mut World, entity: Entity, mut value: Column) -> Result<(), Error> {
+    let mut bundle = DynamicBundle::default();
+    bundle.add_last(&mut value);
+    edit::insert_dynamic(world, entity, bundle)
 }
 
 impl World {
@@ -87,9 +74,7 @@ impl World {
     /// fields takes a null, and needs it only if it is `#[non_exhaustive]`. Fields that serde skips get their
     /// defaults. An error changes nothing.
     pub fn insert_value(&mut self, entity: Entity, component: &str, value: &Value) -> Result<(), Error> {
-        let mut bundle = DynamicBundle::default();
-        bundle.add_last(&mut decode(self.type_named(Kind::Component, component)?, value)?);
-        edit::insert_dynamic(self, entity, bundle)
+        insert(self, entity, decode(self.type_named(Kind::Component, component)?, value)?)
     }
 
     /// [`insert_value`](Self::insert_value) from JSON as a save spells it, which is how a
@@ -111,7 +96,7 @@ impl World {
     /// ```
     pub fn insert_json(&mut self, entity: Entity, component: &str, json: &str) -> Result<(), Error> {
         let info = self.type_named(Kind::Component, component)?;
-        self.insert_value(entity, component, &Value::from_json(json).map_err(|why| misfit(info, &why))?)
+        self.insert_value(entity, component, &parse(info, json)?)
     }
 
     /// Like [`insert_value`](Self::insert_value), for the resource with this stable name.
@@ -121,6 +106,138 @@ impl World {
         // A new column shares no page with any snapshot, so it needs no dirty mark.
         *self.resources.column(info) = column;
         Ok(())
+    }
+
+    /// Sets one field of a component, named by a JSON Pointer such as `/stats/hp` or `/items/0`. The last step may
+    /// add a key to a map, or as `-` an item to a list. The type needs `Serialize` and `Deserialize`.
+    ///
+    /// It is an [`insert_value`](Self::insert_value) of the changed value, so the type's own checks and the observers
+    /// run. An error names the field, and changes nothing.
+    pub fn patch_value(
+        &mut self,
+        entity: Entity,
+        component: &str,
+        pointer: &str,
+        field: &Value,
+    ) -> Result<(), Error> {
+        let info = self.type_named(Kind::Component, component)?;
+        let old = self.storage.value(self.living(entity)?, info);
+        insert(
+            self,
+            entity,
+            patched(old.ok_or(Error::MissingComponent { entity, name: info.name })?, pointer, field)?,
+        )
+    }
+
+    /// [`patch_value`](Self::patch_value) from JSON as a save spells it.
+    ///
+    /// ```
+    /// use sinew::prelude::*;
+    ///
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// struct Health {
+    ///     hp: i32,
+    ///     max: i32,
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Health { hp: 1, max: 9 });
+    /// world.patch_json(hero, "Health", "/hp", "7")?;
+    /// assert!(matches!(world.get(hero), Some(Health { hp: 7, max: 9 })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn patch_json(
+        &mut self,
+        entity: Entity,
+        component: &str,
+        pointer: &str,
+        json: &str,
+    ) -> Result<(), Error> {
+        let info = self.type_named(Kind::Component, component)?;
+        self.patch_value(entity, component, pointer, &parse(info, json)?)
+    }
+
+    /// Like [`patch_value`](Self::patch_value), for the resource with this stable name.
+    pub fn patch_resource_value(
+        &mut self,
+        resource: &str,
+        pointer: &str,
+        field: &Value,
+    ) -> Result<(), Error> {
+        let info = self.type_named(Kind::Resource, resource)?;
+        let old = self.resources.values().find(|value| value.info() == info);
+        let column = patched(old.ok_or(Error::MissingResource(info.name))?, pointer, field)?;
+        *self.resources.column(info) = column;
+        Ok(())
+    }
+
+    /// [`remove`](Self::remove) for the component with this stable name. Says whether the entity had it.
+    pub fn remove_by_name(&mut self, entity: Entity, component: &str) -> Result<bool, Error> {
+        let info = self.type_named(Kind::Component, component)?;
+        self.living(entity)?;
+        Ok(edit::remove_dynamic(self, entity, &[info]).has(info))
+    }
+
+    /// [`relate`](Self::relate) by the relation with this stable name, with a value as for
+    /// [`insert_value`](Self::insert_value).
+    pub fn relate_value(
+        &mut self,
+        source: Entity,
+        relation: &str,
+        value: &Value,
+        target: Entity,
+    ) -> Result<(), Error> {
+        let value = decode(self.type_named(Kind::Relation, relation)?, value)?;
+        relation::untyped::relate(self, source, value, target)
+    }
+
+    /// [`relate_value`](Self::relate_value) from JSON as a save spells it, which is `null` if there are no fields.
+    pub fn relate_json(
+        &mut self,
+        source: Entity,
+        relation: &str,
+        json: &str,
+        target: Entity,
+    ) -> Result<(), Error> {
+        let info = self.type_named(Kind::Relation, relation)?;
+        self.relate_value(source, relation, &parse(info, json)?, target)
+    }
+
+    /// [`unrelate`](Self::unrelate) by the relation with this stable name. Says whether there was such a link.
+    pub fn unrelate_by_name(
+        &mut self,
+        source: Entity,
+        relation: &str,
+        target: Entity,
+    ) -> Result<bool, Error> {
+        relation::untyped::unrelate(self, self.type_named(Kind::Relation, relation)?, source, target)
+    }
+
+    /// [`on_add`](Self::on_add), [`on_overwrite`](Self::on_overwrite) or [`on_remove`](Self::on_remove) for any
+    /// component, and [`on_relate`](Self::on_relate) or [`on_unrelate`](Self::on_unrelate) for any relation.
+    /// Fails if nothing of that type has such a moment.
+    pub fn observe_type(
+        &mut self,
+        stored: StoredType,
+        moment: Moment,
+        observer: impl Fn(Observed<'_>, &World, &mut Commands<'_>) + Send + Sync + 'static,
+    ) -> Result<ObserverId, Error> {
+        if !matches!(
+            (stored.kind(), moment),
+            (Kind::Component, _) | (Kind::Relation, Moment::Add | Moment::Remove)
+        ) {
+            let reason = format!("no observer runs at {moment:?} for this {}", stored.kind().noun());
+            return Err(Error::BadTerm { name: stored.name(), reason });
+        }
+        self.registry.try_add_all(std::iter::once(stored.0))?;
+        Ok(observer::untyped::observe(self, moment, stored.0, move |seen, world, commands| {
+            observer(Observed::new(seen), world, commands);
+        }))
+    }
+
+    /// Every type that the world has stored, registered or defined, by role and then by name.
+    pub fn stored_types(&self) -> impl Iterator<Item = StoredType> {
+        self.registry.iter().map(StoredType)
     }
 
     fn type_named(&self, kind: Kind, name: &str) -> Result<&'static TypeInfo, Error> {

@@ -8,6 +8,9 @@
 //! | read entities, tables and readers | [`View`], [`View::entity`], [`View::report`] |
 //! | run a query written as text | [`View::query`] |
 //! | learn why an entity does not match | [`View::why_not`], [`Query::why_not`](crate::Query::why_not) |
+//! | learn a type's fields | `World::stored_type`, `StoredType::json_schema` |
+//! | change a value | `World::insert_json`, `World::patch_json` |
+//! | define a type at run time, and loop over it | `Fields`, `Definition`, `DynamicQuery` |
 //! | see a schedule | [`Schedule::describe`](crate::Schedule::describe), [`Schedule::to_dot`](crate::Schedule::to_dot) |
 //! | run one system at a time | [`Schedule::step`](crate::Schedule::step) |
 //!
@@ -35,6 +38,10 @@ mod datum;
 #[cfg(feature = "serde")]
 mod edit;
 mod entity_set;
+#[cfg(feature = "serde")]
+mod observed;
+#[cfg(feature = "serde")]
+mod patch;
 mod print;
 mod report;
 mod text;
@@ -49,8 +56,16 @@ pub use crate::schedule::{
 };
 pub use crate::types::StoredType;
 #[cfg(feature = "serde")]
-pub use crate::types::defined::{Definition, Fields};
+pub use crate::{
+    observer::Moment,
+    query::{DynamicChunk, DynamicQuery, DynamicRows},
+    raw::{Field, FieldMut, FieldSet, Plain, Strided, StridedMut},
+    schedule::{WithQueries, with_queries},
+    types::defined::{Definition, Fields},
+};
 pub use datum::Datum;
+#[cfg(feature = "serde")]
+pub use observed::Observed;
 
 pub use report::{ComponentReport, EntityReport, Link, ReaderReport, Storage, TableReport, WorldReport};
 pub use text::{MAX_QUERY_DEPTH, MAX_QUERY_LEN, Matches};

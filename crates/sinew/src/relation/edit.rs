@@ -40,7 +40,7 @@ pub(super) fn relate<R: Relation>(
 }
 
 /// Makes a link that does not exist yet between living entities. `push` supplies its value.
-fn link(
+pub(super) fn link(
     world: &mut World,
     info: &'static TypeInfo,
     source: Entity,

@@ -12,6 +12,8 @@ mod names;
 mod prefab;
 mod relations;
 mod scopes;
+#[cfg(feature = "serde")]
+pub(crate) mod untyped;
 mod world;
 
 pub(crate) use edit::{adopt_into_scope, unlink};

@@ -5,8 +5,10 @@
 //! holds a system's borrows, and beside them all else that orders it.
 
 use crate::change::Reading;
-use crate::raw::{Borrows, Change, CheckedBorrows, TypeInfo};
+use crate::query::Plan;
+use crate::raw::{Borrows, Change, CheckedBorrows, QueryState, TypeInfo};
 use std::any::{TypeId, type_name};
+use std::collections::VecDeque;
 
 pub(crate) struct ContextUse {
     pub id: TypeId,
@@ -18,6 +20,8 @@ pub(crate) struct ContextUse {
 #[derive(Default)]
 pub struct Access<B = CheckedBorrows> {
     pub(super) borrows: B,
+    /// The queries from `with_queries` that no parameter has taken yet.
+    pub(super) supplied: VecDeque<QueryState<Plan>>,
     /// Types that are not borrowed but keep systems in order, and whether each counts as written.
     ordered_by: Vec<(&'static TypeInfo, bool)>,
     pub(super) readings: Vec<Reading>,
@@ -57,6 +61,7 @@ impl Declaration {
     pub(super) fn check(self, system: &str) -> Access {
         let Access {
             borrows,
+            supplied,
             ordered_by,
             readings,
             contexts,
@@ -66,6 +71,10 @@ impl Declaration {
             is_pinned,
             queries,
         } = self;
+        assert!(
+            supplied.is_empty(),
+            "the system {system} was given more queries than it takes `DynamicRows`"
+        );
         let borrows = match borrows.check() {
             Ok(borrows) => borrows,
             Err(TypeInfo { name, .. }) => panic!(
@@ -86,6 +95,7 @@ impl Declaration {
         }
         Access {
             borrows,
+            supplied,
             ordered_by,
             readings,
             contexts,

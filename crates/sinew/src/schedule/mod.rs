@@ -30,6 +30,8 @@ mod context;
 mod describe;
 mod directory;
 mod dot;
+#[cfg(feature = "serde")]
+mod dynamic;
 mod each;
 mod execute;
 mod explain;
@@ -54,6 +56,8 @@ pub use condition::{IntoCondition, any, has_events, has_resource};
 pub use config::{PhaseConfig, SystemConfig};
 pub use context::{Ctx, CtxMut, Lend};
 pub use describe::{PhaseReport, ScheduleReport, SystemReport};
+#[cfg(feature = "serde")]
+pub use dynamic::{WithQueries, with_queries};
 pub use each::{Each, each, par_each};
 pub use explain::{OrderReason, ScheduleEntry};
 pub use memory::{entered, every_runs, every_seconds, exited, in_state, resource_changed};

@@ -135,7 +135,16 @@ impl Built {
         rust_name: &'static str,
         body: impl for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync + 'static,
     ) -> Built {
-        let mut declaration = Declaration::default();
+        Built::declared::<P>(Declaration::default(), rust_name, body)
+    }
+
+    /// The parameters add to `declaration`.
+    #[track_caller]
+    pub(super) fn declared<P: SystemParam + 'static>(
+        mut declaration: Declaration,
+        rust_name: &'static str,
+        body: impl for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync + 'static,
+    ) -> Built {
         let state = P::declare(&mut declaration);
         let access = declaration.check(rust_name);
         let code = body.type_id();

@@ -46,6 +46,35 @@ impl StoredType {
         self.0.kind
     }
 
+    /// The JSON Schema (draft 2020-12) of its values, as a JSON save spells them. It needs no value: it follows the
+    /// type's `Deserialize`, and fails if there is none. Nested structs and enums are under `$defs`.
+    ///
+    /// A part that does not tell serde what it wants, such as an `untagged` enum, may be anything. Of an enum with a
+    /// `tag`, the schema has the tag and its variants, and of a struct with a `flatten`, its own required fields.
+    ///
+    /// ```
+    /// use sinew::prelude::*;
+    /// use sinew::reflect::StoredType;
+    ///
+    /// #[derive(Component, serde::Deserialize)]
+    /// enum Stance {
+    ///     Standing,
+    ///     Prone,
+    /// }
+    ///
+    /// assert!(StoredType::component::<Stance>().json_schema()?.contains(r#""enum": ["Standing", "Prone"]"#));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[cfg(feature = "serde")]
+    pub fn json_schema(self) -> Result<String, crate::error::Error> {
+        let TypeInfo { name, impls, functions, .. } = self.0;
+        match (impls.fieldless, impls.deserialize) {
+            (true, _) => Ok(crate::codec::json_schema(name, None)),
+            (_, true) => Ok(crate::codec::json_schema(name, Some(&|tracer| functions.trace(tracer)))),
+            _ => Err(crate::error::Error::NotSerde(name)),
+        }
+    }
+
     /// How it was defined at run time; `None` for a Rust type.
     #[cfg(feature = "serde")]
     pub fn definition(self) -> Option<super::defined::Definition> {

@@ -12,7 +12,11 @@ pub(crate) mod defined;
 #[cfg(feature = "serde")]
 pub(crate) mod fieldless;
 mod handle;
+#[cfg(feature = "serde")]
+pub(crate) mod pointer;
 mod registry;
+#[cfg(feature = "serde")]
+pub(crate) mod value;
 
 pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
 pub(crate) use builtin::{Hidden, built_in};

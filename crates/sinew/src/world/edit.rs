@@ -163,7 +163,7 @@ pub(super) fn remove<B: Bundle>(world: &mut World, entity: Entity) -> Option<B> 
 }
 
 /// Removes those of `types` that a living entity has, and returns their values.
-pub(super) fn remove_dynamic(
+pub(crate) fn remove_dynamic(
     world: &mut World,
     entity: Entity,
     types: &[&'static TypeInfo],

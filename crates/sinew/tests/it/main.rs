@@ -5,6 +5,8 @@ mod commands;
 mod conditions;
 mod derives;
 mod determinism;
+#[cfg(feature = "serde")]
+mod dynamic;
 mod events;
 mod frame_rates;
 mod heap;

@@ -4,6 +4,8 @@
 //! type and the row. The unsafe ones let `raw` move a row between tables without knowing what is in it.
 
 mod block;
+#[cfg(feature = "serde")]
+mod exchange;
 mod marks;
 mod page;
 mod paging;

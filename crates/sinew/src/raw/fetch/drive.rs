@@ -37,7 +37,7 @@ impl<'w> Scope<'w> {
 
 /// The sole right, for `'q`, to the rows of some checked spans.
 pub(crate) struct Part<'q, 's, D> {
-    scope: Scope<'q>,
+    pub(super) scope: Scope<'q>,
     spans: &'s [Span],
     _data: Unique<D>,
 }

@@ -60,6 +60,9 @@ impl<'w, D: QueryData> Rights<'w, D> {
         // Bounds that are the state's own come from its grant or from a lease of it, which have checked all this.
         if !self.within.is_some_and(|bounds| std::ptr::eq(bounds, matched.bounds())) {
             matched.check_data::<D>();
+            // Untyped queries differ in their terms, so a system's rights to one are no rights to another.
+            #[cfg(feature = "serde")]
+            assert!(self.within.is_none() || typeid::of::<D>() != typeid::of::<super::Untyped>());
             assert!(
                 matched.is_current(self.structure)
                     && self.within.is_none_or(|outer| matched.bounds().is_within(outer))

@@ -21,6 +21,8 @@ mod pairs;
 mod spans;
 mod state;
 mod terms;
+#[cfg(feature = "serde")]
+mod untyped;
 mod values;
 
 pub use chunk::{ChunkData, EntityChunk};
@@ -32,6 +34,10 @@ pub(crate) use lease::{Lease, Rights, RowFilter};
 pub(crate) use spans::{RowSink, Span, Spans};
 pub(crate) use state::{Bounds, QueryCache, QueryState, TableFilter, TableMatch};
 pub use terms::{Has, Mut, Or, Up};
+#[cfg(feature = "serde")]
+pub(crate) use untyped::UntypedPart;
+#[cfg(feature = "serde")]
+pub use untyped::{Field, FieldMut, FieldSet, Plain, Run, Strided, StridedMut, Untyped};
 pub(crate) use values::{Values, ValuesMut};
 
 /// Keeps a type parameter from changing by subtyping, so that it stays the type that was checked.

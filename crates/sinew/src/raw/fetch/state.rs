@@ -80,7 +80,7 @@ unsafe impl Send for Record {}
 unsafe impl Sync for Record {}
 
 /// Collects what query data fetches. Its answer for each part is the components that the part cannot do without.
-struct Fetched(Vec<(&'static TypeInfo, Use)>);
+pub(super) struct Fetched(Vec<(&'static TypeInfo, Use)>);
 
 impl Describe for Fetched {
     type Expr = Vec<&'static TypeInfo>;
@@ -164,7 +164,17 @@ impl<P> QueryState<P> {
 impl<P: TableFilter> QueryState<P> {
     /// Fails with a component that `D` borrows mutably and a second time.
     pub fn new<D: QueryData>(bounds: Bounds, plan: P) -> Result<Self, &'static TypeInfo> {
-        let tables = MatchedTables::new(typeid::of::<D>(), D::describe, bounds, plan.goes_by_row())?;
+        Self::of_terms(typeid::of::<D>(), bounds, plan, &D::describe)
+    }
+
+    /// `describe` gives the terms of the query data whose type is `data`.
+    pub(super) fn of_terms(
+        data: TypeId,
+        bounds: Bounds,
+        plan: P,
+        describe: &dyn Fn(&mut Fetched) -> Vec<&'static TypeInfo>,
+    ) -> Result<Self, &'static TypeInfo> {
+        let tables = MatchedTables::new(data, describe, bounds, plan.goes_by_row())?;
         Ok(QueryState { tables, plan })
     }
 
@@ -179,7 +189,7 @@ impl<P: TableFilter> QueryState<P> {
 impl MatchedTables {
     fn new(
         data: TypeId,
-        describe: fn(&mut Fetched) -> Vec<&'static TypeInfo>,
+        describe: &dyn Fn(&mut Fetched) -> Vec<&'static TypeInfo>,
         mut bounds: Bounds,
         goes_by_row: bool,
     ) -> Result<MatchedTables, &'static TypeInfo> {
@@ -214,6 +224,11 @@ impl MatchedTables {
     #[inline]
     pub fn bounds(&self) -> &Bounds {
         &self.bounds
+    }
+
+    #[inline]
+    pub(super) fn terms(&self) -> &[(&'static TypeInfo, Use)] {
+        &self.terms
     }
 
     /// Lifetimes are left out, which change no term.

@@ -4,7 +4,7 @@ use super::Component;
 use super::bundle::Sink;
 use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo};
 use super::naming::settle_names;
-use super::probe::{DebugFn, DeserializeFn, HashFn, SerializeFn};
+use super::probe::{DebugFn, DeserializeFn, HashFn, SerializeFn, TraceFn};
 #[cfg(feature = "serde")]
 use crate::codec::{Decoder, Encoder, fault::Fault};
 use crate::kind::Kind;
@@ -36,6 +36,7 @@ struct Typed<T> {
     hash: Option<HashFn<T>>,
     serialize: Option<SerializeFn<T>>,
     deserialize: Option<DeserializeFn<T>>,
+    trace: Option<TraceFn>,
 }
 
 macro_rules! flags {
@@ -58,6 +59,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
             hash: None,
             serialize: None,
             deserialize: None,
+            trace: None,
         };
         Descriptor {
             kind,
@@ -104,6 +106,11 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
 
     pub fn hashing(mut self, hash: Option<HashFn<T>>) -> Self {
         self.functions.hash = hash;
+        self
+    }
+
+    pub fn tracing(mut self, trace: Option<TraceFn>) -> Self {
+        self.functions.trace = trace;
         self
     }
 
@@ -173,6 +180,11 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
 
     fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>, by_text: bool) -> Option<bool> {
         (self.same)(value.expect(), other.expect(), by_text)
+    }
+
+    #[cfg(feature = "serde")]
+    fn trace(&self, tracer: crate::codec::Tracer<'_>) {
+        self.trace.expect("the type was checked to be Deserialize")(tracer);
     }
 
     fn push_fieldless(&self, column: &mut Column) {

@@ -65,6 +65,10 @@ pub(crate) trait Functions: Send + Sync {
     /// `None` where the type offers no way to tell. `by_text` lets `Debug` text decide.
     fn same(&self, value: ValueRef<'_>, other: ValueRef<'_>, by_text: bool) -> Option<bool>;
 
+    /// Deserializes from the tracer, for the type's schema.
+    #[cfg(feature = "serde")]
+    fn trace(&self, tracer: crate::codec::Tracer<'_>);
+
     /// Appends the one value of a struct without fields.
     fn push_fieldless(&self, column: &mut Column);
 

@@ -30,6 +30,9 @@ pub trait Lacks<T> {
     fn deserialize_fn() -> Option<DeserializeFn<T>> {
         None
     }
+    fn trace_fn() -> Option<TraceFn> {
+        None
+    }
 }
 
 impl<T> Lacks<T> for Probe<T> {}
@@ -137,6 +140,7 @@ mod with_serde {
     use std::marker::PhantomData;
 
     pub type SerializeFn<T> = fn(&T, &mut Encoder) -> Result<(), Fault>;
+    pub type TraceFn = fn(crate::codec::Tracer<'_>);
     /// Appends a `T` to the column.
     pub type DeserializeFn<T> = fn(&mut Decoder<'_>, &mut Column, PhantomData<T>) -> Result<(), Fault>;
 
@@ -161,6 +165,10 @@ mod with_serde {
         pub fn deserialize_fn() -> Option<DeserializeFn<T>> {
             Some(|from, column, _| T::deserialize(from).map(|value| column.push(value)))
         }
+
+        pub fn trace_fn() -> Option<TraceFn> {
+            Some(|tracer| drop(T::deserialize(tracer)))
+        }
     }
 }
 
@@ -168,6 +176,7 @@ mod with_serde {
 mod with_serde {
     pub type SerializeFn<T> = fn(&T);
     pub type DeserializeFn<T> = fn() -> T;
+    pub type TraceFn = fn();
 
     pub type HashFn<T> = fn(&[T]);
 

@@ -5,8 +5,8 @@ use crate::change::{Indexed, IndexedMut, Reading};
 use crate::error::Error;
 use crate::query::{Plan, Query, QueryFilter, state_of};
 use crate::raw::{
-    Component, Grant, Mutable, QueryData, QueryGrant, ReadComponent, ReadResource, ReaderId, Relation,
-    Resource, WriteComponent, WriteResource,
+    Component, Grant, Mutable, QueryData, QueryGrant, QueryState, ReadComponent, ReadResource, ReaderId,
+    Relation, Resource, WriteComponent, WriteResource,
 };
 use crate::relation::{Entities, Relations};
 use crate::schedule::{Ctx, CtxMut, Res, ResMut};
@@ -43,18 +43,22 @@ macro_rules! param {
     };
 }
 
+pub(in crate::schedule) fn declare_query<D: QueryData>(
+    access: &mut Declaration,
+    state: QueryState<Plan>,
+) -> QueryGrant<D, Plan> {
+    access.queries.push(state.plan().text.clone());
+    for &(info, change) in &state.plan().watched {
+        // Looking counts changes as seen on every entity, so no writer anywhere may overlap.
+        access.order_by(info, false);
+        access.read(Reading::Changes(info, change));
+    }
+    access.borrows.query(state)
+}
+
 param! {
     [D: QueryData + 'static, F: QueryFilter] Query<'_, D, F> => Query<'a, D, F>, QueryGrant<D, Plan>;
-    declare(access) {
-        let state = state_of::<D, F>(None);
-        access.queries.push(state.plan().text.clone());
-        for &(info, change) in &state.plan().watched {
-            // Looking counts changes as seen on every entity, so no writer anywhere may overlap.
-            access.order_by(info, false);
-            access.read(Reading::Changes(info, change));
-        }
-        access.borrows.query(state)
-    }
+    declare(access) { declare_query(access, state_of::<D, F>(None)) }
     get(grant, world, _) {
         let (rights, state) = world.storage.query(grant);
         Query::new(rights, state, world.links, world.queries, world.reader, true)

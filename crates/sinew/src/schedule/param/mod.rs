@@ -6,6 +6,8 @@
 mod borrows;
 mod queues;
 
+pub(super) use borrows::declare_query;
+
 use super::access::Declaration;
 use super::cell::WorldCell;
 use super::context::Contexts;

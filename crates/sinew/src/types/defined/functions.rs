@@ -7,13 +7,16 @@ use super::node::Node;
 use super::read::Room;
 use super::write::Serialized;
 use crate::codec::fault::Fault;
-use crate::codec::{Decoder, Digest, Encoder, Value};
+use crate::codec::{Decoder, Digest, Encoder, Tracer, Value};
 use crate::raw::{Column, Functions, Part, RecordRef, ValueRef, ValueRun};
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize};
 use smallvec::{SmallVec, smallvec};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+type Scalars = SmallVec<[u64; 16]>;
+type Parts = SmallVec<[Part; 4]>;
 
 pub(super) struct Defined {
     pub root: Node,
@@ -38,11 +41,19 @@ impl Defined {
         from: D,
         column: &mut Column,
     ) -> Result<(), D::Error> {
-        let mut scalars: SmallVec<[u64; 16]> = smallvec![0; self.root.size.scalars];
-        let mut parts: SmallVec<[Part; 4]> = smallvec![Part::Blank; self.root.size.parts];
+        self.read(is_lenient, from).map(|(scalars, parts)| column.push_record(&scalars, parts))
+    }
+
+    #[inline]
+    fn read<'de, D: Deserializer<'de>>(
+        &self,
+        is_lenient: bool,
+        from: D,
+    ) -> Result<(Scalars, Parts), D::Error> {
+        let mut scalars: Scalars = smallvec![0; self.root.size.scalars];
+        let mut parts: Parts = smallvec![Part::Blank; self.root.size.parts];
         Room { node: &self.root, scalars: &mut scalars, parts: &mut parts, is_lenient }.deserialize(from)?;
-        column.push_record(&scalars, parts);
-        Ok(())
+        Ok((scalars, parts))
     }
 }
 
@@ -57,6 +68,10 @@ impl Functions for Defined {
         // Different bits may still be one value: two NaNs, or a blank part and an empty one.
         let is_identical = left.scalars().eq(right.scalars()) && left.parts() == right.parts();
         Some(is_identical || Value::of(&self.serialized(value)) == Value::of(&self.serialized(other)))
+    }
+
+    fn trace(&self, tracer: Tracer<'_>) {
+        _ = self.read(false, tracer);
     }
 
     fn push_fieldless(&self, column: &mut Column) {

@@ -65,7 +65,7 @@ pub(crate) fn from_program(
         Some((Some(other), _)) if other != text => {
             Err(definition.refusal(format_args!("this world already has it as {other}")))
         }
-        _ => intern(definition, text, Author::Program),
+        _ => lock(&INTERNED).intern(definition, text, Author::Program),
     }
 }
 
@@ -73,26 +73,32 @@ pub(crate) fn from_program(
 pub(crate) fn from_file(kind: Kind, name: &str, text: &str) -> Result<&'static TypeInfo, Error> {
     let definition = Definition::from_text(kind, name, text)?;
     definition.check()?;
-    intern(&definition, definition.text(), Author::File)
+    lock(&INTERNED).intern(&definition, definition.text(), Author::File)
 }
 
-fn intern(definition: &Definition, text: String, author: Author) -> Result<&'static TypeInfo, Error> {
-    let mut interned = lock(&INTERNED);
-    let known: &BTreeMap<(Kind, &str, &str), Entry> = &interned.known;
-    let entry = match known.get(&(definition.kind, &definition.name, &text)).copied() {
-        Some(entry) => entry,
-        None => {
-            let (types, bytes) = interned.allowances[author as usize];
-            let left = types.checked_sub(1).zip(bytes.checked_sub(definition.name.len() + text.len()));
-            interned.allowances[author as usize] = left.ok_or_else(|| past_limit(definition, author))?;
-            let text: &str = Box::leak(text.into_boxed_str());
-            let entry = describe(Box::leak(Box::new(definition.clone())), text);
-            interned.known.insert((definition.kind, entry.info.name, text), entry);
-            entry
-        }
-    };
-    entry.is_programs.fetch_or(author == Author::Program, Relaxed);
-    Ok(entry.info)
+impl Interned {
+    fn intern(
+        &mut self,
+        definition: &Definition,
+        text: String,
+        author: Author,
+    ) -> Result<&'static TypeInfo, Error> {
+        let known: &BTreeMap<(Kind, &str, &str), Entry> = &self.known;
+        let entry = match known.get(&(definition.kind, &definition.name, &text)).copied() {
+            Some(entry) => entry,
+            None => {
+                let (types, bytes) = self.allowances[author as usize];
+                let left = types.checked_sub(1).zip(bytes.checked_sub(definition.name.len() + text.len()));
+                self.allowances[author as usize] = left.ok_or_else(|| past_limit(definition, author))?;
+                let text: &str = Box::leak(text.into_boxed_str());
+                let entry = describe(Box::leak(Box::new(definition.clone())), text);
+                self.known.insert((definition.kind, entry.info.name, text), entry);
+                entry
+            }
+        };
+        entry.is_programs.fetch_or(author == Author::Program, Relaxed);
+        Ok(entry.info)
+    }
 }
 
 fn past_limit(definition: &Definition, author: Author) -> Error {
@@ -119,4 +125,39 @@ fn describe(definition: &'static Definition, text: &'static str) -> Entry {
         functions: Box::new(Defined { root, is_programs }),
     };
     Entry { info: record.leak(), is_programs }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::types::defined::Fields;
+
+    #[test]
+    fn files_have_an_allowance_of_their_own_and_pay_once_for_each_definition() {
+        let mut interned = Interned { known: BTreeMap::new(), allowances: [(1, 1000), (2, 1000)] };
+        let mut intern = |name: &str, author| {
+            let definition = Definition::new(Kind::Component, name, &Fields::default());
+            interned.intern(&definition, definition.text(), author)
+        };
+        let first = intern("A", Author::File).unwrap();
+        assert!(intern("A", Author::File) == Ok(first) && intern("B", Author::File).is_ok());
+        let refusal = intern("C", Author::File).unwrap_err().to_string();
+        assert!(refusal.contains("component C") && refusal.contains("define it before loading"), "{refusal}");
+
+        assert_eq!(intern("A", Author::Program), Ok(first));
+        let own = intern("C", Author::Program).unwrap();
+        assert_eq!(intern("C", Author::File), Ok(own));
+        assert!(intern("D", Author::Program).is_err());
+    }
+
+    #[test]
+    fn names_and_text_count_against_the_allowance() {
+        let definition = Definition::new(Kind::Component, "Name", &Fields::default());
+        let cost = "Name".len() + definition.text().len();
+        for (bytes, fits) in [(cost - 1, false), (cost, true)] {
+            let mut interned = Interned { known: BTreeMap::new(), allowances: [(9, bytes); 2] };
+            assert_eq!(interned.intern(&definition, definition.text(), Author::File).is_ok(), fits);
+            assert_eq!(interned.known.len(), usize::from(fits));
+        }
+    }
 }

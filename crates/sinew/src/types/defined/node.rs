@@ -6,7 +6,8 @@
 
 use super::fields::{Fields, Shape};
 use crate::raw::Scalar;
-use std::ops::Add;
+use crate::types::pointer::{dead_end, steps};
+use std::ops::{Add, Range};
 
 /// A count of scalars and of parts: a size, or a place.
 #[derive(Clone, Copy, Default)]
@@ -101,7 +102,32 @@ impl Node {
     }
 }
 
+impl Fields {
+    /// The positions of the scalars that make up the field at a JSON Pointer, unless it has parts too; and how it is
+    /// declared.
+    pub(crate) fn locate(&self, pointer: &str) -> Result<(Option<Range<usize>>, String), String> {
+        let whole = Shape::Struct(self.clone());
+        let (mut shape, mut start) = (&whole, 0);
+        for step in steps(pointer)? {
+            let fields = if let Shape::Struct(fields) = shape { &fields.0[..] } else { &[] };
+            let Some(at) = fields.iter().position(|field| field.0 == step) else {
+                return Err(dead_end(pointer, &step, &Vec::from_iter(fields.iter().map(|field| &*field.0))));
+            };
+            start += fields[..at].iter().map(|field| field.1.scalars().len()).sum::<usize>();
+            shape = &fields[at].1;
+        }
+        Ok((shape.is_flat().then(|| start..start + shape.scalars().len()), shape.to_string()))
+    }
+}
+
 impl Shape {
+    fn is_flat(&self) -> bool {
+        match self {
+            Shape::Struct(fields) => fields.0.iter().all(|field| field.1.is_flat()),
+            other => !other.scalars().is_empty(),
+        }
+    }
+
     /// Those that lie in the record or the group that holds it.
     pub fn scalars(&self) -> Vec<Scalar> {
         match self {

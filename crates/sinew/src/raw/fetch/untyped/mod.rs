@@ -1,0 +1,229 @@
+//! Query data that is chosen at run time.
+//!
+//! A typed query's terms are fixed by its type, and that is how a loop knows what it may touch. An [`Untyped`] query
+//! has the same state, claims and spans, but a list of terms that its type does not show. So its loops hand out no
+//! values, only a [`Run`] of rows, and a run checks each request against that list.
+
+mod field;
+mod strided;
+
+pub use field::{Field, FieldMut, FieldSet, Plain};
+pub use strided::{Strided, StridedMut};
+
+use super::chunk::ChunkData;
+use super::data::{At, Describe, QueryData, Use};
+use super::drive::Part;
+use super::lease::{Lease, Scope};
+use super::spans::Spans;
+use super::state::{Bounds, MatchedTables, QueryState, TableFilter};
+use crate::entity::Entity;
+use crate::raw::{Column, Storage, TableId, TypeInfo, ValueRef};
+use std::ops::Range;
+use std::ptr;
+
+/// Stands for the terms of a query that was built at run time.
+pub struct Untyped;
+
+// SAFETY: it touches no component. A `Run` does, and goes by the terms of the query's state.
+unsafe impl QueryData for Untyped {
+    type Item<'a> = ();
+    type Shared<'w, 'q> = ();
+    type Fetch<'a> = TableId;
+    const COLUMNS: usize = 0;
+
+    fn describe<Listener: Describe>(_: &mut Listener) -> Listener::Expr {
+        Listener::all(Vec::new())
+    }
+
+    #[inline]
+    unsafe fn open(at: At<'_>) -> TableId {
+        at.table
+    }
+
+    unsafe fn matches(_: TableId, _: usize) -> bool {
+        true
+    }
+
+    unsafe fn item<'a>(_: Self::Fetch<'a>, _: usize) -> Self::Item<'a> {}
+
+    unsafe fn shared<'w, 'q>(_: Self::Fetch<'w>, _: usize) -> Self::Shared<'w, 'q> {}
+}
+
+// SAFETY: it touches no component.
+unsafe impl ChunkData for Untyped {
+    type Chunk<'a> = (TableId, Range<usize>);
+    const CONTIGUOUS: bool = true;
+
+    #[inline]
+    unsafe fn chunk<'a>(table: Self::Fetch<'a>, rows: Range<usize>) -> Self::Chunk<'a> {
+        (table, rows)
+    }
+}
+
+impl<P: TableFilter> QueryState<P> {
+    /// A query of these components, each of which it reads, or writes if that is set. Fails with one that it writes
+    /// and names twice.
+    pub fn untyped(
+        terms: &[(&'static TypeInfo, bool)],
+        bounds: Bounds,
+        plan: P,
+    ) -> Result<Self, &'static TypeInfo> {
+        QueryState::of_terms(typeid::of::<Untyped>(), bounds, plan, &|fetched| {
+            let how = |writes| if writes { Use::Write } else { Use::Read };
+            terms.iter().flat_map(|&(info, writes)| fetched.fetch(info, how(writes))).collect()
+        })
+    }
+
+    /// For a state that neither a system nor the world keeps.
+    pub fn catch_up_with(&mut self, storage: &Storage) {
+        self.refresh(storage);
+    }
+}
+
+/// The sole right, for `'q`, to what a query's terms name in some neighbouring rows of one table.
+///
+/// The table matches, and if a term is sparse there is one row.
+pub struct Run<'q> {
+    scope: Scope<'q>,
+    table: TableId,
+    rows: Range<usize>,
+}
+
+/// The position of a component among a query's terms. Panics unless it is there, and may be written if `writes`.
+#[inline]
+fn check_term(matched: &MatchedTables, term: usize, info: &'static TypeInfo, writes: bool) {
+    let is_granted = |&(own, how): &(&TypeInfo, Use)| ptr::eq(own, info) && (how == Use::Write || !writes);
+    assert!(
+        matched.terms().get(term).is_some_and(is_granted),
+        "this field of {} is another query's",
+        info.name
+    );
+}
+
+impl<'q> Run<'q> {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn entities(&self) -> impl ExactSizeIterator<Item = Entity> + use<'q> {
+        let structure = self.scope.structure;
+        let rows = &structure.table(self.table).entities()[self.rows.clone()];
+        rows.iter().map(|&index| structure.slots().entity(index))
+    }
+
+    /// The address of a term's value in the first row.
+    #[inline]
+    fn first(&self, term: usize, info: &'static TypeInfo) -> *mut u8 {
+        if info.options.sparse {
+            return self.sparse_value(info);
+        }
+        let matched = self.scope.matched;
+        let column = matched.records[self.table.index() * (matched.terms().len() + 1) + 1 + term];
+        column.0.wrapping_add(self.rows.start * info.layout.size())
+    }
+
+    /// Nothing in `raw` has checked the row for a sparse component, so the panic is what makes fetching one sound.
+    #[inline(never)]
+    fn sparse_value(&self, info: &'static TypeInfo) -> *mut u8 {
+        let structure = self.scope.structure;
+        let entity = structure.table(self.table).entities()[self.rows.start];
+        let (table, row) = structure.place_of(entity, info).expect("a matching row");
+        let tag = ptr::without_provenance_mut(info.layout.align());
+        table.column(info.index).map_or(tag, |column| column.row_ptr(row.index()))
+    }
+
+    /// Panics unless the row is in the run, and the query has the component and may write it if `writes`.
+    fn whole_value(&self, info: &'static TypeInfo, row: usize, writes: bool) -> *mut u8 {
+        let is_granted = |&(own, how): &(&TypeInfo, Use)| own == info && (how == Use::Write || !writes);
+        let Some(term) = self.scope.matched.terms().iter().position(is_granted) else {
+            panic!("the query does not {} {}", if writes { "write" } else { "read" }, info.name);
+        };
+        assert!(row < self.len(), "row {row} is not in a chunk of {}", self.len());
+        self.first(term, info).wrapping_add(row * info.layout.size())
+    }
+
+    pub(crate) fn value(&self, info: &'static TypeInfo, row: usize) -> ValueRef<'_> {
+        // SAFETY: the run has the right to read the value, and writing it would take `&mut self`.
+        unsafe { ValueRef::new(info, self.whole_value(info, row, false)) }
+    }
+
+    /// Exchanges the one value of a column with that of a row.
+    pub(crate) fn swap_value(&mut self, row: usize, column: &mut Column) {
+        assert!(column.len() == 1);
+        let (info, value) = (column.info(), self.whole_value(column.info(), row, true));
+        // SAFETY: both are live values of one type, to which this has the sole right.
+        unsafe { ptr::swap_nonoverlapping(value, column.row_ptr(0), info.layout.size()) };
+    }
+
+    /// Panics unless the fields are the query's, and none that is written overlaps another.
+    #[inline]
+    pub(crate) fn slices<F: FieldSet>(&mut self, fields: F) -> F::Slices<'_> {
+        field::check(self.scope.matched, fields);
+        // SAFETY: the fields were checked, and the run is borrowed mutably.
+        unsafe { F::slices(fields.open(self), self.len()) }
+    }
+}
+
+/// Some of the rows of an untyped query, for one thread.
+pub(crate) struct UntypedPart<'q, 's>(Part<'q, 's, Untyped>);
+
+impl<'q, 's> From<Part<'q, 's, Untyped>> for UntypedPart<'q, 's> {
+    #[inline]
+    fn from(part: Part<'q, 's, Untyped>) -> Self {
+        UntypedPart(part)
+    }
+}
+
+impl<'q> UntypedPart<'q, '_> {
+    #[inline(always)]
+    pub fn for_each_run(self, mut visit: impl FnMut(Run<'q>)) {
+        let scope = self.0.scope;
+        let is_sparse = scope.matched.terms().iter().any(|term| term.0.options.sparse);
+        let longest = if is_sparse { 1 } else { usize::MAX };
+        self.0.for_each_chunk(
+            #[inline(always)]
+            move |(table, mut rows)| {
+                while !rows.is_empty() {
+                    let end = rows.start + rows.len().min(longest);
+                    visit(Run { scope, table, rows: rows.start..end });
+                    rows.start = end;
+                }
+            },
+        );
+    }
+
+    /// Panics as [`Run::slices`] does.
+    #[inline(always)]
+    pub fn for_each<F: FieldSet>(self, fields: F, mut visit: impl FnMut(F::Item<'q>)) {
+        field::check(self.0.scope.matched, fields);
+        // The loop is compiled twice, since it is vectorised only where the compiler knows the strides.
+        let is_packed = fields.is_packed();
+        self.for_each_run(
+            // SAFETY: the fields were checked, each row comes once, and packed fields are as far apart as they are long.
+            #[inline(always)]
+            move |run| unsafe {
+                let cells = fields.open(&run);
+                if is_packed {
+                    for row in 0..run.len() {
+                        visit(F::item::<true>(cells, row));
+                    }
+                } else {
+                    for row in 0..run.len() {
+                        visit(F::item::<false>(cells, row));
+                    }
+                }
+            },
+        );
+    }
+}
+
+impl Lease<'_, Untyped> {
+    /// The first row of the spans.
+    pub fn first_run(&mut self, spans: &Spans<'_>) -> Option<Run<'_>> {
+        self.check(spans);
+        let first = |span: &super::Span| Some((span.table, span.rows(self.scope.structure).next()?));
+        let (table, row) = spans.iter().find_map(first)?;
+        Some(Run { scope: self.scope, table, rows: row..row + 1 })
+    }
+}
