@@ -25,11 +25,20 @@ impl Kind {
 
     fn keys(self) -> Vec<&'static str> {
         let own: &[&str] = match self {
-            Kind::Component => {
-                &["sparse", "immutable", "transient", "no_inherit", "no_copy", "remap", "requires", "one_of"]
-            }
+            Kind::Component => &[
+                "sparse",
+                "immutable",
+                "transient",
+                "local",
+                "no_inherit",
+                "no_copy",
+                "remap",
+                "requires",
+                "one_of",
+            ],
             Kind::Relation => &["exclusive", "acyclic", "inherit", "on_target_despawn"],
-            Kind::Resource | Kind::Event => &["transient"],
+            Kind::Resource => &["transient", "local"],
+            Kind::Event => &["transient"],
         };
         [own, &["name", "version", "clone", "serde", "crate"]].concat()
     }
@@ -41,6 +50,8 @@ pub struct Options {
     pub library: Option<Path>,
     /// Calls to chain onto the type's `Descriptor`.
     pub calls: Vec<TokenStream>,
+    /// The types in `requires`.
+    pub required: Vec<Type>,
     seen: Vec<String>,
 }
 
@@ -65,6 +76,11 @@ impl Options {
         }
         if self.has(&key) && key != "requires" {
             return Err(meta.error(format!("`{key}` is given twice; remove one")));
+        }
+        if key == "local" && self.has("transient") || key == "transient" && self.has("local") {
+            return Err(
+                meta.error("a restore drops what is `transient` and keeps what is `local`; choose one")
+            );
         }
         match key.as_str() {
             "name" => self.name = Some(non_empty(meta)?),
@@ -103,6 +119,7 @@ impl Options {
                 None => quote!(<#required as ::core::default::Default>::default()),
             };
             self.calls.push(quote!(.requires::<#required>(|| #value)));
+            self.required.push(required);
             if !list.is_empty() {
                 list.parse::<Token![,]>()?;
             }

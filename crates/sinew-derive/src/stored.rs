@@ -29,6 +29,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
         _ => quote!(),
     };
     let arguments = input.generics.params.iter().map(|parameter| argument(parameter, &sinew));
+    let must_be_local = options.required.iter().filter(|_| options.has("local"));
     let describe = quote! {
         || {
             // No name is imported, since it would hide a field's type of the same name.
@@ -43,7 +44,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                 )
                 .hashing(#sinew::__derive::Probe::<Self>::hash_fn())
                 .tracing(#sinew::__derive::Probe::<Self>::trace_fn())
-                #unit #(.argument(#arguments))* #(#calls)*
+                #unit #(.argument(#arguments))* #(#calls)* #(.check_local::<#must_be_local>())*
         }
     };
     let (cell, identity) = if input.generics.params.is_empty() {
@@ -79,7 +80,10 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
         let name = format_ident!("{name}");
         quote!(unsafe impl #impl_generics #sinew::#name for #own_type #bounds {})
     };
-    let sparse = options.has("sparse") || options.has("transient");
+    let sparse = options.has("sparse") || options.has("transient") || options.has("local");
+    let is_local = kind == Kind::Component && options.has("local");
+    let local = is_local
+        .then(|| quote!(impl #impl_generics #sinew::__derive::LocalComponent for #own_type #bounds {}));
     let (constants, extra) = match kind {
         Kind::Component => (
             quote!(const SPARSE: ::core::primitive::bool = #sparse;),
@@ -101,6 +105,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                 #identity
             }
             #extra
+            #local
         };
     })
 }

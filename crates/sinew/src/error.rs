@@ -129,6 +129,28 @@ pub enum Error {
     #[non_exhaustive]
     #[error("{system} takes the context {context}; lend it with `run_with`")]
     MissingContext { system: String, context: &'static str },
+    /// `system`, in a local schedule, could write `name`, which is part of the game.
+    #[non_exhaustive]
+    #[error(
+        "{system} is in a local schedule and could write {name}, which is part of the game; only read it, \
+         mark it `local`, or move the system to an ordinary schedule"
+    )]
+    WritesGameState { system: String, name: &'static str },
+    /// `system`, which is part of the game, names the local type `name`.
+    #[non_exhaustive]
+    #[error(
+        "{system} names {name}, which is local, so the game would differ between machines; only the systems of \
+         a `Schedule::local` can read it"
+    )]
+    DependsOnLocal { system: String, name: &'static str },
+    /// A local schedule or observer queued a command that could change the game. `name` is the type that it
+    /// would have inserted or removed, if it is such a command.
+    #[non_exhaustive]
+    #[error(
+        "a local schedule or observer can only insert and remove local components and resources{}",
+        affixed(", and ", *.name, " is not local")
+    )]
+    NotLocal { name: Option<&'static str> },
     /// A text query has a mistake.
     #[error(transparent)]
     BadQuery(Box<QueryError>),

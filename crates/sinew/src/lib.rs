@@ -119,6 +119,7 @@ pub mod prelude {
 pub mod __derive {
     pub use crate::kind::Kind;
     pub use crate::raw::TypeIndex;
+    pub use crate::raw::types::LocalComponent;
     pub use crate::raw::types::bundle::{Sink, Source, Visitor};
     pub use crate::raw::types::descriptor::{Descriptor, TypeCell, generic_info};
     pub use crate::raw::types::info::TypeInfo;

@@ -54,7 +54,10 @@ impl Stage {
         };
         let report = view.report();
         let is_transient = |name: &str| {
-            report.components.iter().any(|it| it.name == name && it.storage == Storage::Transient)
+            report
+                .components
+                .iter()
+                .any(|it| it.name == name && matches!(it.storage, Storage::Transient | Storage::Local))
         };
         let mut check = |name: &str, value: Datum<'_>| {
             if !(value.is_tag() || value.is_editable() || is_transient(name)) {
@@ -130,6 +133,8 @@ fn components_without_deserialize(world: &mut World) -> BTreeSet<String> {
 /// The components that the world knows and would save, of those with at least so many holders.
 pub(super) fn saved_components(world: &World, least_holders: usize) -> BTreeSet<String> {
     let components = View::from(world).report().components.into_iter();
-    let saved = components.filter(|it| it.storage != Storage::Transient && it.holders >= least_holders);
+    let saved = components.filter(|it| {
+        !matches!(it.storage, Storage::Transient | Storage::Local) && it.holders >= least_holders
+    });
     saved.map(|it| it.name.to_owned()).collect()
 }

@@ -50,7 +50,7 @@ pub(crate) struct Claims {
 
 impl Claims {
     fn users_mut(&mut self, reader: ReaderId) -> &mut Users {
-        let at = reader.0 as usize;
+        let at = reader.index();
         if self.users.len() <= at {
             self.users.resize_with(at + 1, Users::default);
         }
@@ -83,9 +83,7 @@ impl Claims {
     /// Whether anyone is known to read this under the reader's name.
     pub fn covers(&self, reader: ReaderId, reading: Reading) -> bool {
         let reads = |claim: &Claim| claim.by.upgrade().is_some_and(|by| by.readings.contains(&reading));
-        self.users
-            .get(reader.0 as usize)
-            .is_some_and(|users| users.is_manual || users.systems.iter().any(reads))
+        self.users.get(reader.index()).is_some_and(|users| users.is_manual || users.systems.iter().any(reads))
     }
 
     /// Notes that a schedule runs, and says whether it has run before.

@@ -7,7 +7,7 @@
 use super::Changes;
 use super::queue::{Departed, Queue};
 use crate::entity::Entity;
-use crate::raw::{Component, Event, TypeInfo};
+use crate::raw::{Component, Event, ReaderId, TypeInfo};
 use crate::world::World;
 use std::fmt;
 use std::marker::PhantomData;
@@ -37,28 +37,34 @@ use std::marker::PhantomData;
 /// ```
 #[derive(Debug)]
 pub struct EventReader<'a, E: Event> {
-    held: &'a [E],
+    /// The second part is only for a local reader.
+    held: [&'a [E]; 2],
     seen: &'a mut usize,
 }
 
 impl<'a, E: Event> EventReader<'a, E> {
     /// For a reader that is enrolled, and has seen this many.
-    pub(crate) fn new(changes: &'a Changes, seen: &'a mut usize) -> Self {
-        EventReader::of(changes.events.get(E::type_index()), seen)
+    pub(crate) fn new(changes: &'a Changes, reader: ReaderId, seen: &'a mut usize) -> Self {
+        EventReader::of(changes.events.get(E::type_index()), reader, seen)
     }
 
-    fn of(queue: Option<&'a Queue>, seen: &'a mut usize) -> Self {
-        EventReader { held: queue.expect("the reader is enrolled").values.as_slice(), seen }
+    fn of(queue: Option<&'a Queue>, reader: ReaderId, seen: &'a mut usize) -> Self {
+        EventReader { held: queue.expect("the reader is enrolled").held_for(reader), seen }
     }
 
     /// The unread events, oldest first. Each counts as read once it is yielded.
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'a E> {
-        self.held[*self.seen..].iter().inspect(|_| *self.seen += 1)
+        let [first, second] = self.held;
+        let unread = match first.get(*self.seen..) {
+            Some(rest) => Unread(rest.iter(), second),
+            None => Unread(second[*self.seen - first.len()..].iter(), &[]),
+        };
+        unread.inspect(|_| *self.seen += 1)
     }
 
     /// How many are unread.
     pub fn len(&self) -> usize {
-        self.held.len() - *self.seen
+        self.held[0].len() + self.held[1].len() - *self.seen
     }
 
     /// Whether none is unread.
@@ -68,9 +74,38 @@ impl<'a, E: Event> EventReader<'a, E> {
 
     /// Counts them all as read.
     pub fn clear(&mut self) {
-        *self.seen = self.held.len();
+        *self.seen += self.len();
     }
 }
+
+/// Two slices, one after the other. Unlike a `Chain`, it knows its length.
+struct Unread<'a, E>(std::slice::Iter<'a, E>, &'a [E]);
+
+impl<'a, E> Iterator for Unread<'a, E> {
+    type Item = &'a E;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a E> {
+        self.0.next().or_else(|| {
+            std::hint::cold_path();
+            self.0 = std::mem::take(&mut self.1).iter();
+            self.0.next()
+        })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.0.len() + self.1.len();
+        (len, Some(len))
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, &'a E) -> B>(self, start: B, step: F) -> B {
+        self.0.chain(self.1).fold(start, step)
+    }
+}
+
+impl<E> ExactSizeIterator for Unread<'_, E> {}
 
 /// A system's parameter for sending events. Systems that come later in the run see them in that run.
 #[derive(Debug)]
@@ -109,8 +144,8 @@ impl<T: Component> fmt::Debug for Removed<'_, T> {
 
 impl<'a, T: Component> Removed<'a, T> {
     /// For a reader that is enrolled, and has seen this many.
-    pub(crate) fn new(changes: &'a Changes, seen: &'a mut usize) -> Self {
-        let departed = EventReader::of(changes.removals.get(T::type_index()), seen);
+    pub(crate) fn new(changes: &'a Changes, reader: ReaderId, seen: &'a mut usize) -> Self {
+        let departed = EventReader::of(changes.removals.get(T::type_index()), reader, seen);
         Removed { departed, component: PhantomData }
     }
 

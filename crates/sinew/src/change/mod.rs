@@ -8,6 +8,7 @@ mod claims;
 mod events;
 mod index;
 mod keys;
+mod local_log;
 mod notes;
 mod places;
 mod queue;
@@ -48,6 +49,7 @@ pub(crate) struct Changes {
     pub claims: Claims,
     events: ByType<Queue>,
     removals: ByType<Queue>,
+    local_notes: Notes,
     /// An index is worked out from the rows, so it is in no snapshot.
     indexes: ByType<Mutex<ValueIndex>>,
 }
@@ -86,12 +88,32 @@ impl Changes {
         let events = self.events.entries().map(|(info, queue)| (Reading::Events(info.name), queue));
         let removals = self.removals.entries().map(|(info, queue)| (Reading::Removals(info.name), queue));
         let queued = events.chain(removals).flat_map(|(reading, queue)| {
-            queue
-                .cursors
-                .iter()
-                .map(move |&(reader, seen)| (name(reader), reading, queue.values.len() - seen))
+            queue.backlogs().map(move |(reader, waiting)| (name(reader), reading, waiting))
         });
         changes.chain(queued).collect()
+    }
+
+    pub fn has_local_readers(&self) -> bool {
+        self.readers.has_local()
+    }
+
+    /// The components whose removals some local reader follows.
+    pub fn locally_followed(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.removals.entries().filter(|(_, queue)| queue.local.is_some()).map(|(info, _)| info)
+    }
+
+    /// Tells the local readers that the restore which has just been applied took a component away.
+    pub fn note_rewound_removal(&mut self, entity: Entity, component: TypeIndex) {
+        if let Some(log) = self.removals.get_mut(component).and_then(|queue| queue.local.as_mut()) {
+            log.passed.push(Departed(entity));
+        }
+    }
+
+    /// Drops the events and removals that were kept for local readers alone, and that they have seen.
+    pub fn end_local_run(&mut self) {
+        for queues in [&mut self.events, &mut self.removals] {
+            queues.for_each_mut(|_, queue| queue.local.iter_mut().for_each(|log| log.trim()));
+        }
     }
 
     /// Tells the component's index, if it has one, that what it has filed for the entity may be gone.
@@ -119,8 +141,8 @@ impl ChangesData {
 
 impl Departures for Changes {
     fn note(&mut self, entity: Entity, component: TypeIndex) {
-        if let Some(queue) = self.removals.get_mut(component).filter(|queue| !queue.cursors.is_empty()) {
-            queue.values.push(Departed(entity));
+        if let Some(queue) = self.removals.get_mut(component) {
+            queue.push_removal(Departed(entity));
         }
         self.retire(entity.slot(), component);
     }
@@ -130,10 +152,11 @@ impl Store for Changes {
     type Data = ChangesData;
 
     fn capture<'w>(world: &'w World, how: &Capture<'w>) -> Result<ChangesData, Error> {
-        let Changes { readers, events, removals, claims: _, indexes: _ } = &world.changes;
+        let Changes { readers, events, removals, local_notes: _, claims: _, indexes: _ } = &world.changes;
         let capture = |queues: &'w ByType<Queue>| -> Result<Vec<QueueData>, Error> {
             queues
                 .entries()
+                .filter(|(info, _)| !info.options.local)
                 .filter_map(|(info, queue)| queue.capture(info, readers, how).transpose())
                 .collect()
         };
@@ -149,10 +172,12 @@ impl Store for Changes {
             data.events.iter().for_each(|queue| _ = events::event_queue(world, queue.info));
             data.removals.iter().for_each(|queue| _ = events::removal_queue(world, queue.info));
         }
-        let Changes { readers, events, removals, claims: _, indexes: _ } = &mut world.changes;
+        let Changes { readers, events, removals, local_notes: _, claims: _, indexes: _ } = &mut world.changes;
         for (queues, saved) in [(events, &data.events), (removals, &data.removals)] {
             queues.for_each_mut(|info, queue| {
-                queue.restore(info.find_in(saved, |queue| queue.info), readers, restore)
+                if !info.options.local {
+                    queue.restore(info.find_in(saved, |queue| queue.info), readers, restore);
+                }
             });
         }
         if restore.pass == Pass::Apply {

@@ -3,6 +3,7 @@
 //! "Has the state just become this?" and "is this the fifth run?" need a memory that rewinds and is saved, and that
 //! no checksum counts, like any other reader's place. Held events are all of that. So the notes of all readers are one
 //! event, which each of them has a place before and never reads, and which is therefore held while any of them exists.
+//! The notes of local readers neither rewind nor are saved, so those are kept apart, in no queue.
 
 use super::events::event_queue;
 use super::{Changes, Reading};
@@ -48,7 +49,7 @@ impl Notes {
 
 impl Note {
     pub fn get(self, changes: &Changes) -> f64 {
-        let numbers = changes.notes().and_then(|notes| match self.until_written {
+        let numbers = changes.notes_of(self.reader).and_then(|notes| match self.until_written {
             Some(resource) => notes.until_written.get(resource.name),
             None => Some(&notes.lasting),
         });
@@ -63,11 +64,11 @@ impl Note {
             return;
         }
         world.enrol(self.reader, Notes::reading());
-        if world.changes.notes().is_none() {
+        if world.changes.notes_of(self.reader).is_none() {
             event_queue(world, Notes::info()).values.push(Notes::default());
         }
         let reader = world.changes.reader_name(self.reader).to_owned();
-        let notes = world.changes.notes_mut().expect("they were just added");
+        let notes = world.changes.notes_of_mut(self.reader).expect("they were just added");
         if number == 0.0 {
             return notes.forget(&reader);
         }
@@ -94,10 +95,28 @@ impl Changes {
         Some(self.events.get_mut(Notes::type_index())?.values.get_mut(0))
     }
 
+    fn notes_of(&self, reader: ReaderId) -> Option<&Notes> {
+        if reader.is_local() { Some(&self.local_notes) } else { self.notes() }
+    }
+
+    fn notes_of_mut(&mut self, reader: ReaderId) -> Option<&mut Notes> {
+        if reader.is_local() { Some(&mut self.local_notes) } else { self.notes_mut() }
+    }
+
+    /// The stable names of the resources for whose next write some local reader waits.
+    pub fn locally_awaited(&self) -> impl Iterator<Item = &str> {
+        self.local_notes.until_written.keys().map(String::as_str)
+    }
+
+    /// Tells only the local readers that resources have been written.
+    pub fn written_for_local_readers(&mut self, is_written: impl Fn(&str) -> bool) {
+        self.local_notes.until_written.retain(|name, _| !is_written(name));
+    }
+
     /// To be called for each write of a resource, and when it is added or removed.
     #[inline]
     pub fn resource_written(&mut self, resource: fn() -> &'static TypeInfo) {
-        if self.notes().is_some() {
+        if self.notes().is_some() || !self.local_notes.until_written.is_empty() {
             self.drop_notes_until_written(|name| name == resource().name);
         }
     }
@@ -109,6 +128,7 @@ impl Changes {
 
     #[inline(never)]
     fn drop_notes_until_written(&mut self, is_written: impl Fn(&str) -> bool) {
+        self.written_for_local_readers(&is_written);
         if self.notes().is_some_and(|notes| notes.until_written.keys().any(|name| is_written(name)))
             && let Some(notes) = self.notes_mut()
         {
@@ -126,9 +146,9 @@ impl Changes {
     }
 
     pub(super) fn forget_note(&mut self, reader: ReaderId) {
-        let reader = self.reader_name(reader).to_owned();
-        if let Some(notes) = self.notes_mut() {
-            notes.forget(&reader);
+        let name = self.reader_name(reader).to_owned();
+        if let Some(notes) = self.notes_of_mut(reader) {
+            notes.forget(&name);
         }
     }
 }

@@ -18,8 +18,12 @@ pub(crate) struct Place {
 }
 
 impl Changes {
-    pub fn find_reader(&self, name: &str) -> Option<ReaderId> {
-        self.readers.find(name)
+    pub fn find_reader(&self, name: &str, is_local: bool) -> Option<ReaderId> {
+        self.readers.find(name, is_local)
+    }
+
+    pub fn reader_id(&mut self, name: &str, is_local: bool) -> ReaderId {
+        self.readers.intern_as(name, is_local)
     }
 
     pub fn reader_name(&self, reader: ReaderId) -> &str {
@@ -46,14 +50,15 @@ impl Place {
         let events = world.changes.events.entries().map(|(info, queue)| (Reading::Events(info), queue));
         let removals = world.changes.removals.entries().map(|(info, queue)| (Reading::Removals(info), queue));
         changes.chain(events.chain(removals).flat_map(|(reading, queue)| {
-            let place = move |&(reader, seen)| Place { reader, reading, held: queue.values.len() - seen };
-            queue.cursors.iter().map(place)
+            queue.backlogs().map(move |(reader, held)| Place { reader, reading, held })
         }))
     }
 
-    /// Those that nobody is known to read from.
-    pub fn unclaimed(world: &World) -> impl Iterator<Item = Place> {
-        Place::all(world).filter(|place| !world.changes.claims.covers(place.reader, place.reading))
+    /// Those that nobody is known to read from, among the local readers or among the game's.
+    pub fn unclaimed(world: &World, is_local: bool) -> impl Iterator<Item = Place> {
+        Place::all(world).filter(move |place| {
+            place.reader.is_local() == is_local && !world.changes.claims.covers(place.reader, place.reading)
+        })
     }
 
     pub fn find(world: &World, reader: ReaderId, reading: Reading) -> Option<Place> {
@@ -69,7 +74,7 @@ impl Place {
             let [old, new] = [self.reader, heir].map(|reader| Interest { info, reader, change });
             records::copy(world, old, new);
         } else if let Some(queue) = world.changes.queue_mut(self.reading) {
-            queue.cursor(heir, queue.values.len() - self.held);
+            *queue.cursor(heir, 0) = *queue.cursor(self.reader, 0);
         }
     }
 
@@ -81,7 +86,10 @@ impl Place {
         if let Reading::Changes(info, change) = self.reading {
             world.storage.remove_interest(Interest { info, reader: self.reader, change });
         } else if let Some(queue) = world.changes.queue_mut(self.reading) {
-            queue.cursors.retain(|cursor| cursor.0 != self.reader);
+            queue.forget(self.reader);
+            if self.reader.is_local() {
+                return;
+            }
             // Events with no reader expire by themselves.
             queue.trim(if matches!(self.reading, Reading::Events(_)) { 0 } else { queue.values.len() });
         }

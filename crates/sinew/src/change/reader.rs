@@ -80,22 +80,34 @@ impl<'w> Reader<'w> {
 pub(super) struct ReaderNames {
     names: Vec<Arc<str>>,
     ids: FxHashMap<Arc<str>, ReaderId>,
+    /// Apart, so that no name in a save can stand for a local reader.
+    local_ids: FxHashMap<Arc<str>, ReaderId>,
 }
 
 impl ReaderNames {
-    pub fn find(&self, name: &str) -> Option<ReaderId> {
-        self.ids.get(name).copied()
+    pub fn find(&self, name: &str, is_local: bool) -> Option<ReaderId> {
+        if is_local { &self.local_ids } else { &self.ids }.get(name).copied()
     }
 
+    pub fn has_local(&self) -> bool {
+        !self.local_ids.is_empty()
+    }
+
+    /// A reader of the game's.
     pub fn intern(&mut self, name: &str) -> ReaderId {
-        self.find(name).unwrap_or_else(|| {
-            let id = ReaderId(self.names.len() as u32);
-            self.ids.insert(Arc::clone(self.names.push_mut(name.into())), id);
+        self.intern_as(name, false)
+    }
+
+    pub fn intern_as(&mut self, name: &str, is_local: bool) -> ReaderId {
+        self.find(name, is_local).unwrap_or_else(|| {
+            let id = ReaderId::new(self.names.len(), is_local);
+            let ids = if is_local { &mut self.local_ids } else { &mut self.ids };
+            ids.insert(Arc::clone(self.names.push_mut(name.into())), id);
             id
         })
     }
 
     pub fn name(&self, id: ReaderId) -> &Arc<str> {
-        &self.names[id.0 as usize]
+        &self.names[id.index()]
     }
 }

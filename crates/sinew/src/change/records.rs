@@ -25,7 +25,7 @@ pub(crate) struct PendingWord {
     pub rows: u64,
 }
 
-/// The interests that are part of the world's state, which those of indexes are not.
+/// All interests but those of indexes.
 pub(super) fn of_readers(structure: &Structure) -> impl Iterator<Item = Interest> {
     structure.interests().filter(|interest| interest.reader != ReaderId::INDEX)
 }
@@ -64,7 +64,7 @@ pub(super) fn capture(world: &World) -> Vec<RecordData> {
         let reader = Arc::clone(world.changes.readers.name(reader));
         RecordData { info, reader, change, pending: pending.collect() }
     };
-    let mut records: Vec<_> = of_readers(&world.storage).map(record).collect();
+    let mut records: Vec<_> = of_readers(&world.storage).filter(|it| !it.is_local()).map(record).collect();
     records.sort_by(|a, b| (a.info.name, &a.reader, a.change).cmp(&(b.info.name, &b.reader, b.change)));
     records
 }
@@ -77,14 +77,14 @@ pub(super) fn restore(world: &mut World, records: &[RecordData], restore: &Resto
         change: record.change,
     };
     let wanted: Vec<_> = records.iter().map(interest_of).collect();
-    for interest in of_readers(&world.storage).collect::<Vec<_>>() {
+    for interest in of_readers(&world.storage).filter(|it| !it.is_local()).collect::<Vec<_>>() {
         if wanted.contains(&interest) {
             world.storage.drain_pending(interest, |_, _| {});
         } else {
             world.storage.remove_interest(interest);
         }
     }
-    for (record, interest) in records.iter().zip(wanted) {
+    for (record, interest) in records.iter().zip(wanted).filter(|(_, it)| !it.is_local()) {
         world.storage.add_interest(interest);
         for words in record.pending.chunk_by(|left, right| left.table == right.table) {
             let id = restore.own_id(words[0].table);

@@ -2,7 +2,7 @@
 
 use super::events::{event_queue, removal_queue};
 use super::keys::ValueIndex;
-use super::{Found, Indexed, Place, Reader, Reading, records};
+use super::{Found, Indexed, Notes, Place, Reader, Reading, records};
 use crate::error::Error;
 use crate::raw::{Change, Component, Event, Interest, ReaderId, Values};
 use crate::world::World;
@@ -35,16 +35,18 @@ impl World {
 
     /// The reader of this name. A system's reader is named `schedule/system`.
     pub fn reader(&mut self, name: &str) -> Reader<'_> {
-        let id = self.reader_id(name);
+        let id = self.changes.reader_id(name, false);
         self.changes.claims.claim_manually(id);
         Reader { id, world: self }
     }
 
     /// Drops a reader, so that nothing more is recorded or held for it. Says whether there was one.
     pub fn forget_reader(&mut self, name: &str) -> bool {
-        let Some(reader) = self.changes.readers.find(name) else { return false };
-        let places: Vec<_> = Place::all(self).filter(|place| place.reader == reader).collect();
+        let readers = [false, true].map(|is_local| self.changes.readers.find(name, is_local));
+        let places: Vec<_> = Place::all(self).filter(|place| readers.contains(&Some(place.reader))).collect();
         places.iter().for_each(|place| place.forget(self));
+        // A local reader has no place for its note.
+        readers[1].into_iter().for_each(|local| self.changes.forget_note(local));
         !places.is_empty()
     }
 
@@ -80,10 +82,6 @@ impl World {
         Ok(Indexed::new(&self.changes, Values::of(&self.storage))?.find(value))
     }
 
-    pub(crate) fn reader_id(&mut self, name: &str) -> ReaderId {
-        self.changes.readers.intern(name)
-    }
-
     /// Makes sure that the world records this for the reader, and gives its place if that is in a queue.
     ///
     /// To a new reader every row has changed and every event still held is new, but no earlier removal is.
@@ -97,6 +95,7 @@ impl World {
                 }
                 None
             }
+            _ if reader.is_local() && reading == Notes::reading() => None,
             Reading::Events(info) => Some(event_queue(self, info).cursor(reader, 0)),
             Reading::Removals(info) => {
                 let queue = removal_queue(self, info);

@@ -6,7 +6,7 @@
 use super::{CommandBuffer, EntityCommands, Target};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::query::StaticFilter;
+use crate::query::{StaticFilter, filter_of};
 use crate::raw::{Bundle, Event, Relation, Resource};
 use crate::world::World;
 
@@ -53,7 +53,10 @@ impl CommandBuffer {
 
     /// Queues any change that needs the whole world.
     pub fn queue(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
-        self.closures.push(move |world, _| command(world));
+        self.attempt(move |world, _| {
+            command(world);
+            Ok(())
+        });
     }
 
     /// Queues any change to one entity. It is skipped if that is dead, and an `Err` is reported.
@@ -86,13 +89,13 @@ impl CommandBuffer {
     /// Queues [`World::insert`].
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: impl Into<Target>, bundle: B) {
-        self.with_entity(entity, move |world, entity| world.insert(entity, bundle));
+        self.with_components::<B>(entity.into(), move |world, entity| world.insert(entity, bundle));
     }
 
     /// Queues [`World::remove`], and drops what it removes.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: impl Into<Target>) {
-        self.with_entity(entity, |world, entity| {
+        self.with_components::<B>(entity.into(), |world, entity| {
             world.remove::<B>(entity);
             Ok(())
         });
@@ -104,9 +107,13 @@ impl CommandBuffer {
         self.with_entity(entity, World::despawn);
     }
 
-    /// Queues [`World::despawn_all`]. The filter is applied when the command is.
+    /// Queues [`World::despawn_all`]. The filter is applied when the command is. It is skipped if the filter
+    /// names a local component.
     pub fn despawn_all<F: StaticFilter>(&mut self) {
-        self.attempt(|world, _| world.despawn_all::<F>().map(drop));
+        self.attempt(|world, _| match filter_of::<F>().local_term() {
+            Some(info) => Err(Error::DependsOnLocal { system: "despawn_all".to_owned(), name: info.name }),
+            None => world.despawn_all::<F>().map(drop),
+        });
     }
 
     /// Queues [`World::disable`].
@@ -204,11 +211,11 @@ impl CommandBuffer {
 
     /// Queues [`World::insert_resource`].
     pub fn insert_resource<R: Resource>(&mut self, value: R) {
-        self.queue(move |world| drop(world.insert_resource(value)));
+        self.with_resource::<R>(move |world| drop(world.insert_resource(value)));
     }
 
     /// Queues [`World::remove_resource`].
     pub fn remove_resource<R: Resource>(&mut self) {
-        self.queue(|world| drop(world.remove_resource::<R>()));
+        self.with_resource::<R>(|world| drop(world.remove_resource::<R>()));
     }
 }

@@ -45,6 +45,8 @@ pub(super) struct Flush {
     /// its token, and the spawns before its first.
     pub(super) origins: Vec<(u64, u32)>,
     pub(super) skipped: Vec<Error>,
+    /// Whether the commands come from a local schedule or observer.
+    pub(super) only_local: bool,
 }
 
 impl Flush {

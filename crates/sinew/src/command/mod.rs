@@ -6,6 +6,7 @@
 mod builder;
 mod changes;
 mod flush;
+mod local;
 mod parallel;
 
 pub use builder::EntityCommands;
@@ -137,10 +138,15 @@ impl CommandBuffer {
     }
 
     pub(crate) fn flush(&mut self, world: &mut World) -> Vec<Error> {
+        self.flush_as(world, false)
+    }
+
+    pub(crate) fn flush_as(&mut self, world: &mut World, only_local: bool) -> Vec<Error> {
         world.storage.check_copy();
         (self.token, self.spawns) = (0, 0);
         // Taken, so that a panic leaves none of it behind.
         let mut flush = std::mem::take(&mut self.flush);
+        flush.only_local = only_local;
         flush.origins.sort_unstable();
         self.closures.drain(Some((world, &mut flush)));
         flush.origins.clear();
@@ -161,7 +167,7 @@ impl CommandBuffer {
         let pending = Pending { queue: self.token, ordinal: self.spawns };
         self.spawns += 1;
         self.closures.push(move |world, flush| {
-            let made = make(world, flush);
+            let made = flush.allow_any().and_then(|()| make(world, flush));
             let made = flush.check(made);
             flush.spawned.push(made);
         });
@@ -176,6 +182,15 @@ impl CommandBuffer {
 
     #[inline]
     fn attempt(&mut self, command: impl FnOnce(&mut World, &Flush) -> Result<(), Error> + Send + 'static) {
+        self.attempt_unchecked(move |world, flush| flush.allow_any().and_then(|()| command(world, flush)));
+    }
+
+    /// For a command that itself checks whether it is local enough.
+    #[inline]
+    fn attempt_unchecked(
+        &mut self,
+        command: impl FnOnce(&mut World, &Flush) -> Result<(), Error> + Send + 'static,
+    ) {
         self.closures.push(move |world, flush| {
             let result = command(world, flush);
             flush.check(result);

@@ -32,17 +32,26 @@ impl World {
         }
         let is_prefab = Hidden::in_table(self.storage.table_of(entity.slot())).prefab;
         let mut queued = mem::take(&mut self.observers.queued);
+        let mut queued_locally = None;
         let mut last_subject = self.observers.last_subject;
         for observer in &self.observers.list {
             let trigger = &observer.trigger;
             if !is_prefab || matches!(trigger, Trigger::Enter(_) | Trigger::Exit(_) | Trigger::Event(_)) {
                 select(self, trigger, &mut |notice| {
-                    last_subject = trigger.subject();
-                    (observer.callback)(notice, self, &mut Commands::new(&mut queued));
+                    let queue = if observer.is_local {
+                        queued_locally.get_or_insert_default()
+                    } else {
+                        last_subject = trigger.subject();
+                        &mut queued
+                    };
+                    (observer.callback)(notice, self, &mut Commands::new(queue));
                 });
             }
         }
         (self.observers.queued, self.observers.last_subject) = (queued, last_subject);
+        if let Some(mut queue) = queued_locally {
+            self.observers.queued_locally.append(&mut queue);
+        }
     }
 
     /// Whether the entity meets the condition, if it had `with` and lacked `without`.

@@ -30,6 +30,9 @@ fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
 /// run on `restore`, `load` or `clear`, all of which they outlive. For a prefab, only `on_event` runs, and
 /// `on_enter` and `on_exit` with a filter that names [`Prefab`](crate::Prefab), such as `Allow<Prefab>`.
 ///
+/// An observer of a `local` component, or of a filter that names one, obeys the rules of a
+/// [local schedule](crate::Schedule::local): any command that could change the game is skipped and reported.
+///
 /// A change to an observed type takes a slower, untyped path, and a step for each observer in the world.
 /// Other types are not slowed.
 impl World {
@@ -167,7 +170,12 @@ impl World {
     ) -> ObserverId {
         self.storage.check_copy();
         let id = ObserverId(unique_number());
-        self.observers.list.push(Observer { id, trigger, callback: Box::new(callback) });
+        self.observers.list.push(Observer {
+            id,
+            is_local: trigger.is_local(),
+            trigger,
+            callback: Box::new(callback),
+        });
         self.storage.forget_edges();
         id
     }

@@ -3,6 +3,7 @@
 //! An observer runs in the middle of a change, when the world may only be read. So it queues commands, and those
 //! may set off more observers, round after round, until none is left or the chain looks endless.
 
+use crate::command::CommandBuffer;
 use crate::error::Error;
 use crate::relation::Call;
 use crate::world::World;
@@ -38,13 +39,19 @@ pub(super) fn run_and_settle<R>(
 #[inline]
 fn end_operation(world: &mut World) {
     world.observers.changing = false;
-    if !world.observers.queued.is_empty() && !world.observers.is_busy() {
+    if has_queued(world) && !world.observers.is_busy() {
         world.observers.queued.clear();
+        world.observers.queued_locally.clear();
     }
 }
 
+#[inline]
+fn has_queued(world: &World) -> bool {
+    !(world.observers.queued.is_empty() & world.observers.queued_locally.is_empty())
+}
+
 fn settle(world: &mut World) -> Result<(), Error> {
-    if world.observers.queued.is_empty() {
+    if !has_queued(world) {
         return Ok(());
     }
     let call = Call::default();
@@ -53,23 +60,38 @@ fn settle(world: &mut World) -> Result<(), Error> {
         // What an observer spawns is not the business of its caller's scope.
         world.scopes.enter(None, &call);
     }
-    let mut budget = MAX_COMMANDS.saturating_add(world.observers.queued.len().saturating_mul(FAN_OUT));
+    let settled = apply_rounds(world, false);
+    // The caller may be the game, which must not learn how local observers fared.
+    if let Err(error) = apply_rounds(world, true) {
+        keep_error(world, error);
+    }
+    settled
+}
+
+fn queue_of(world: &mut World, is_local: bool) -> &mut CommandBuffer {
+    if is_local { &mut world.observers.queued_locally } else { &mut world.observers.queued }
+}
+
+#[inline]
+fn apply_rounds(world: &mut World, is_local: bool) -> Result<(), Error> {
+    let mut budget = MAX_COMMANDS.saturating_add(queue_of(world, is_local).len().saturating_mul(FAN_OUT));
     budget = budget.saturating_add(world.len().saturating_mul(PER_ENTITY));
     let max_rounds = MAX_ROUNDS.saturating_add(world.len());
     let mut rounds = 0;
-    while !world.observers.queued.is_empty() {
-        let mut round = mem::take(&mut world.observers.queued);
+    while !queue_of(world, is_local).is_empty() {
+        let mut round = mem::take(queue_of(world, is_local));
         if rounds == max_rounds || round.len() > budget {
-            return Err(Error::EndlessChain { rounds, subject: world.observers.last_subject });
+            let subject = if is_local { "a local component" } else { world.observers.last_subject };
+            return Err(Error::EndlessChain { rounds, subject });
         }
         rounds += 1;
         budget -= round.len();
-        for error in round.flush(world) {
+        for error in round.flush_as(world, is_local) {
             keep_error(world, error);
         }
-        if world.observers.queued.is_empty() {
+        if queue_of(world, is_local).is_empty() {
             // Keeps the memory for the next operation.
-            world.observers.queued = round;
+            *queue_of(world, is_local) = round;
         }
     }
     Ok(())

@@ -52,6 +52,8 @@ pub(super) struct Observer {
     pub id: ObserverId,
     pub trigger: Trigger,
     pub callback: Callback,
+    /// Whether its trigger names a local component.
+    pub is_local: bool,
 }
 
 #[derive(Default)]
@@ -60,6 +62,8 @@ pub(crate) struct Observers {
     pub(super) list: Vec<Observer>,
     /// Applied when the outermost operation ends.
     pub(super) queued: CommandBuffer,
+    /// What local observers have queued. It is applied after `queued`, and cannot add to that.
+    pub(super) queued_locally: CommandBuffer,
     /// Whether an operation that will apply `queued` is making its change.
     pub(super) changing: bool,
     /// The operation that is applying `queued`.
@@ -76,6 +80,14 @@ impl Trigger {
             Trigger::Value(_, info) | Trigger::Event(info) => info.name,
             Trigger::Despawn => "a despawn",
             Trigger::Enter(_) | Trigger::Exit(_) => "a filter",
+        }
+    }
+
+    pub fn is_local(&self) -> bool {
+        match self {
+            Trigger::Value(_, info) => info.options.local,
+            Trigger::Enter(filter) | Trigger::Exit(filter) => filter.local_term().is_some(),
+            Trigger::Despawn | Trigger::Event(_) => false,
         }
     }
 

@@ -155,6 +155,17 @@ impl<Type, Test> Expr<Type, Test> {
     }
 }
 
+impl Expr {
+    /// A local component on which its answer may depend.
+    pub(crate) fn local_term(&self) -> Option<&'static TypeInfo> {
+        let local = |term: &Term| match *term {
+            Term::Has(info) if info.options.local => Some(info),
+            _ => None,
+        };
+        self.collect(local).pop()
+    }
+}
+
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (parts, separator) = match self {

@@ -22,6 +22,8 @@ pub struct Plan {
     pub(super) allowed: Hidden,
     /// The changes that it asks about, each once.
     pub(crate) watched: Vec<(&'static TypeInfo, Change)>,
+    /// A local component that it names.
+    pub(crate) local_term: Option<&'static TypeInfo>,
     /// The one term that depends on the row, if every match must pass it and it is about a change in a table.
     pub(super) only_change: Option<(&'static TypeInfo, Change)>,
 }
@@ -33,6 +35,7 @@ pub struct Terms {
     guards: Vec<(usize, Expr)>,
     /// The hiding tags among the components that it names.
     named: Hidden,
+    local_term: Option<&'static TypeInfo>,
 }
 
 impl Terms {
@@ -40,6 +43,7 @@ impl Terms {
     pub(super) fn mention(&mut self, info: &'static TypeInfo) -> Expr {
         self.named.disabled |= info == Disabled::info();
         self.named.prefab |= info == Prefab::info();
+        self.local_term = self.local_term.or(info.options.local.then_some(info));
         Expr::has(info)
     }
 }
@@ -138,7 +142,15 @@ impl Plan {
             Term::Saw(info, change) => Some((info, change)),
             _ => None,
         });
-        Plan { text: without_paths(&text), expr, guards: terms.guards, allowed, watched, only_change }
+        Plan {
+            text: without_paths(&text),
+            expr,
+            guards: terms.guards,
+            allowed,
+            watched,
+            local_term: terms.local_term,
+            only_change,
+        }
     }
 
     /// The components that every match has, and those that none has. They are what keeps two queries apart.

@@ -47,6 +47,7 @@ impl Display for Storage {
             Storage::Table => "table",
             Storage::Tag => "tag",
             Storage::Sparse => "sparse",
+            Storage::Local => "local",
             Storage::Transient => "transient",
         })
     }

@@ -100,6 +100,8 @@ pub enum Storage {
     Sparse,
     /// In a sparse set that snapshots and saves leave out.
     Transient,
+    /// In a sparse set that snapshots and saves leave out, and that a restore keeps.
+    Local,
 }
 
 /// One table of a [`WorldReport`].

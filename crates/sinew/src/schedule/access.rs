@@ -35,6 +35,8 @@ pub struct Access<B = CheckedBorrows> {
     pub(super) is_pinned: bool,
     /// Each query as it was typed, for reports.
     pub(super) queries: Vec<String>,
+    /// A local component that one of its queries names, perhaps only to filter by.
+    pub(super) local_term: Option<&'static TypeInfo>,
 }
 
 /// An [`Access`] while parameters add to it.
@@ -70,6 +72,7 @@ impl Declaration {
             has_queue,
             is_pinned,
             queries,
+            local_term,
         } = self;
         assert!(
             supplied.is_empty(),
@@ -104,6 +107,7 @@ impl Declaration {
             has_queue,
             is_pinned,
             queries,
+            local_term,
         }
     }
 }

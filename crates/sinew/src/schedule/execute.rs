@@ -71,6 +71,9 @@ impl Schedule {
             self.check_lent(stage, lent)?;
         }
         let warnings = self.enrol_readers(plan, world);
+        if self.is_local {
+            return Ok(warnings);
+        }
         world.begin_event_run();
         if only.is_none() && world.has_resource::<Time>() {
             world.resource_mut::<Time>()?.begin_frame();
@@ -79,7 +82,11 @@ impl Schedule {
     }
 
     pub(super) fn end_run(&mut self, world: &mut World) {
-        world.end_event_run();
+        if self.is_local {
+            world.changes.end_local_run()
+        } else {
+            world.end_event_run()
+        }
         self.runs += 1;
     }
 
@@ -105,6 +112,7 @@ impl Schedule {
             lent,
             report: Report::default(),
             executor: self.executor,
+            is_local: self.is_local,
             measures,
             found_overlap: false,
             pace: Pace::default(),

@@ -19,7 +19,8 @@
 //!    whose measured times would repay threads, and `overlap` runs those. `step` takes the same turns one call
 //!    at a time.
 //!
-//! `world` runs a system without a schedule. `explain`, `describe`, `dot` and `timing` show a schedule to its user.
+//! `world` runs a system without a schedule. `local` keeps drawing and the game apart.
+//! `explain`, `describe`, `dot` and `timing` show a schedule to its user.
 
 mod access;
 mod balance;
@@ -36,6 +37,7 @@ mod each;
 mod execute;
 mod explain;
 mod graph;
+mod local;
 mod memory;
 mod module;
 mod node;
@@ -125,6 +127,7 @@ pub struct Schedule {
     /// That of the copy of the library that made it, which alone may add systems and run them.
     numbering: Numbering,
     name: String,
+    is_local: bool,
     systems: Vec<SystemNode>,
     phases: Vec<PhaseNode>,
     /// While a module is being built, what it puts before each name, such as `game.lava.`.
@@ -167,6 +170,7 @@ impl Schedule {
         Schedule {
             numbering: Numbering::default(),
             name: name.into(),
+            is_local: false,
             systems: Vec::new(),
             phases: Vec::new(),
             prefix: String::new(),

@@ -30,6 +30,8 @@ pub(super) struct Unit {
     pub rust_name: &'static str,
     pub code: TypeId,
     pub has_needs: bool,
+    /// Whether it is in a local schedule.
+    pub is_local: bool,
 }
 
 impl Unit {
@@ -44,6 +46,7 @@ impl Unit {
             rust_name: built.rust_name,
             code: built.code,
             has_needs: built.has_needs,
+            is_local: false,
         }
     }
 
@@ -79,7 +82,8 @@ impl Unit {
 
     #[cold]
     fn bind(&mut self, world: &mut World) {
-        self.bound = (world.reader_id(&self.reader_name), world.storage.version().lineage);
+        self.bound =
+            (world.changes.reader_id(&self.reader_name, self.is_local), world.storage.version().lineage);
     }
 
     pub fn enrol(&mut self, world: &mut World) {

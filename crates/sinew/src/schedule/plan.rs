@@ -162,6 +162,8 @@ impl Schedule {
             name_conditions(&mut phase.header, &reader, &[], None);
         }
 
+        self.settle_locality()?;
+
         let units = self.systems.iter().flat_map(SystemNode::units);
         let former_names = units.flat_map(|unit| unit.former_names.iter().cloned()).collect();
         let state_readers = self.find_state_readers();

@@ -30,7 +30,7 @@ impl Unit {
     fn inherit(&mut self, world: &mut World) {
         let heir = self.reader(world);
         for name in &self.former_names {
-            let Some(former) = world.changes.find_reader(name) else { continue };
+            let Some(former) = world.changes.find_reader(name, self.is_local) else { continue };
             for &reading in &self.access.readings {
                 if let Some(place) = Place::find(world, former, reading)
                     && Place::find(world, heir, reading).is_none()
@@ -43,9 +43,9 @@ impl Unit {
 }
 
 /// Drops the unclaimed places of the chosen readers, and gives those readers' names, sorted.
-fn forget_unclaimed(world: &mut World, is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
+fn forget_unclaimed(world: &mut World, is_local: bool, is_chosen: impl Fn(&str) -> bool) -> Vec<String> {
     let name = |place: &Place| world.changes.reader_name(place.reader);
-    let places: Vec<_> = Place::unclaimed(world).filter(|place| is_chosen(name(place))).collect();
+    let places: Vec<_> = Place::unclaimed(world, is_local).filter(|place| is_chosen(name(place))).collect();
     let mut names: Vec<_> = places.iter().map(|place| name(place).to_owned()).collect();
     names.sort();
     names.dedup();
@@ -64,7 +64,7 @@ impl Schedule {
         world.storage.check_copy();
         self.with_plan(|schedule, plan| {
             schedule.claim_readers(plan, world);
-            Ok(forget_unclaimed(world, |reader| schedule.could_have_named(reader)))
+            Ok(forget_unclaimed(world, schedule.is_local, |reader| schedule.could_have_named(reader)))
         })
     }
 
@@ -72,7 +72,8 @@ impl Schedule {
     pub(super) fn enrol_readers(&mut self, plan: &RunPlan, world: &mut World) -> Vec<Warning> {
         let mut warnings = self.claim_readers(plan, world);
         let has_run_before = world.changes.claims.note_run(&self.identity);
-        Place::unclaimed(world).for_each(|place| warnings.extend(self.warn_of(place, world, has_run_before)));
+        Place::unclaimed(world, self.is_local)
+            .for_each(|place| warnings.extend(self.warn_of(place, world, has_run_before)));
         // Places come in an order that depends on the world's history.
         warnings.sort();
         warnings.dedup();
@@ -94,7 +95,9 @@ impl Schedule {
             }
         });
         if !plan.former_names.is_empty() {
-            forget_unclaimed(world, |reader| plan.former_names.iter().any(|former| former == reader));
+            forget_unclaimed(world, self.is_local, |reader| {
+                plan.former_names.iter().any(|former| former == reader)
+            });
         }
         warnings
     }
@@ -108,7 +111,7 @@ impl Schedule {
         let may_be_heir = |unit: &Unit| {
             unit.access.readings.contains(&place.reading)
                 && (is_own || split_name(&unit.reader_name).is_some_and(|(_, own)| own == system))
-                && (world.changes.find_reader(&unit.reader_name))
+                && (world.changes.find_reader(&unit.reader_name, self.is_local))
                     .is_some_and(|heir| Place::find(world, heir, place.reading).is_none())
         };
         let is_lost = has_run_before && (is_own || place.held >= LONGEST_WAIT)

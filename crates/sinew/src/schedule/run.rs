@@ -31,6 +31,7 @@ pub(super) struct Runner<'a, 'lent> {
     pub lent: &'a mut Lent<'lent>,
     pub report: Report,
     pub executor: Executor,
+    pub is_local: bool,
     /// Whether this run times the systems that could overlap, and overlaps them where that pays.
     pub measures: bool,
     /// Whether some wave is now known to be worth overlapping.
@@ -146,7 +147,11 @@ impl Runner<'_, '_> {
     pub fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
             self.leave_fixed_step();
-            self.world.changes.any_resource_written();
+            if self.is_local {
+                self.world.changes.written_for_local_readers(|_| true);
+            } else {
+                self.world.changes.any_resource_written();
+            }
             drop_commands(self.systems);
             resume_unwind(panic)
         })
@@ -158,14 +163,16 @@ impl Runner<'_, '_> {
             let SystemNode { body, header, .. } = &mut self.systems[system];
             body.runnable.queues(&mut |queue| {
                 if !queue.is_empty() {
-                    self.report.add_skipped(Some(&header.path), queue.flush(self.world));
+                    let skipped =
+                        if self.is_local { queue.flush_local(self.world) } else { queue.flush(self.world) };
+                    self.report.add_skipped(Some(&header.path), skipped);
                 }
             });
         }
         if !segment.with_queues.is_empty() {
             self.look_at_states();
         }
-        if !self.world.observers.stray_errors.is_empty() {
+        if !self.world.observers.stray_errors.is_empty() && !self.is_local {
             self.report.add_skipped(None, self.world.take_errors());
         }
     }

@@ -8,6 +8,7 @@
 
 mod entity;
 mod history;
+mod local;
 mod stores;
 mod view;
 mod world;

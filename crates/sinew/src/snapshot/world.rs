@@ -1,6 +1,7 @@
 //! The world's calls for taking and restoring snapshots.
 
 use super::entity::{Components, EntitySnapshot, HoldsEntities};
+use super::local::CatchUp;
 use super::{Snapshot, SnapshotData, stores};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -15,7 +16,7 @@ impl World {
     /// `&mut T` in a query counts as writing each row that it visits, and `Mut<T>` only those written.
     /// Writes through interior mutability, such as a `Mutex` in a component, are not seen.
     ///
-    /// Fails, naming the type, if something stored is neither `Clone` nor `transient`.
+    /// Fails, naming the type, if something stored is not `Clone`, `transient` or `local`.
     ///
     /// ```
     /// # use sinew::prelude::*;
@@ -38,7 +39,8 @@ impl World {
     /// what it gave the first time: the same ids, order, values, changes and events.
     ///
     /// It copies only the pages that differ. It runs no observers, drops transient data, and keeps
-    /// observers, indexes and registrations. To catch up a renderer or the like, use [`Snapshot::diff`].
+    /// observers, indexes and registrations. It also keeps `local` resources, and the `local` components of the
+    /// entities that stay alive; to a [local schedule](crate::Schedule::local), it is a change like any other.
     ///
     /// Fails, and changes nothing, if one of the snapshot's types shares its stable name with another in
     /// this world. If a `Clone` panics, the state stays as it was, with the snapshot's types registered.
@@ -57,12 +59,15 @@ impl World {
         self.storage.check_copy();
         let data = &*snapshot.0;
         self.registry.try_add_all(data.types())?;
+        let mut local = CatchUp::plan(self, data);
         let mut restore = Restore::new(Pass::Stage);
         data.restore(self, &mut restore);
         // From here until `restore` drops what was displaced, no user code runs.
         restore.pass = Pass::Apply;
         self.observers.stray_errors.clear();
+        local.iter_mut().for_each(|local| local.before(self));
         data.restore(self, &mut restore);
+        local.iter_mut().for_each(|local| local.after(self));
         Ok(())
     }
 

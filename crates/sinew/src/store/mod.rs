@@ -13,6 +13,7 @@ mod rows;
 
 pub use diff::{Aspect, Diff, Difference, Edit};
 pub(crate) use diff::{Comparison, either};
+pub(crate) use equality::Equality;
 #[cfg(feature = "serde")]
 pub(crate) use hasher::{Hasher, hash_values};
 

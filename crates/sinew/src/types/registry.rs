@@ -14,12 +14,17 @@ pub(crate) struct Registry {
     numbering: Numbering,
     /// By kind, then by name.
     sorted: Vec<&'static TypeInfo>,
+    has_local_state: bool,
 }
 
 impl Default for Registry {
     fn default() -> Registry {
-        let mut registry =
-            Registry { known: FixedBitSet::new(), numbering: Numbering::default(), sorted: Vec::new() };
+        let mut registry = Registry {
+            known: FixedBitSet::new(),
+            numbering: Numbering::default(),
+            sorted: Vec::new(),
+            has_local_state: false,
+        };
         super::built_in().into_iter().for_each(|info| registry.add(info));
         registry
     }
@@ -76,7 +81,13 @@ impl Registry {
     fn add_new(&mut self, info: &'static TypeInfo) -> Result<(), Error> {
         self.sorted.insert(self.free_place(info)?, info);
         self.known.grow_and_insert(self.numbering.place(info.index));
+        self.has_local_state |= info.options.local || info.requires_local();
         Ok(())
+    }
+
+    /// Whether one of its types is local, or requires one that is.
+    pub fn has_local_state(&self) -> bool {
+        self.has_local_state
     }
 
     pub fn find(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {

@@ -9,6 +9,7 @@ mod entities;
 mod requirements;
 mod resources;
 
+pub(crate) use requirements::local_requirements;
 pub(crate) use resources::{Resources, ResourcesData};
 
 use crate::change::Changes;

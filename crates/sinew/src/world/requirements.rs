@@ -59,3 +59,30 @@ pub(super) fn requirements(
     search.found.iter().for_each(|required| registry.add((required.info)()));
     search.found
 }
+
+/// The local components to add to an entity that gets `gained` back from a snapshot, and keeps `kept`.
+///
+/// A snapshot does not say which components were in the bundle and which came through those. So the search starts from
+/// those that no other requires, which gives the values that spawning them would.
+pub(crate) fn local_requirements(
+    registry: &mut Registry,
+    gained: &[&'static TypeInfo],
+    kept: &[&'static TypeInfo],
+) -> Vec<&'static Requirement> {
+    if gained.contains(&Prefab::info()) {
+        return Vec::new();
+    }
+    let is_required = |info: &TypeInfo| {
+        gained.iter().flat_map(|other| &other.options.requires).any(|required| (required.info)() == info)
+    };
+    let mut types: TypeList = gained.iter().copied().filter(|info| !is_required(info)).collect();
+    let mut found = requirements(registry, &mut types, kept);
+    // Components that require each other are not reached from any.
+    let mut rest: TypeList = gained.iter().copied().filter(|info| !types.contains(info)).collect();
+    if !rest.is_empty() {
+        types.extend_from_slice(kept);
+        found.extend(requirements(registry, &mut rest, &types));
+    }
+    found.retain(|required| (required.info)().options.local);
+    found
+}

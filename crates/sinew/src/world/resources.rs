@@ -53,7 +53,7 @@ impl Store for Resources {
     fn restore(world: &mut World, data: &ResourcesData, restore: &mut Restore) {
         Resources::types(data).for_each(|info| _ = world.resources.column(info));
         world.resources.0.for_each_mut(|info, column| match data.get(info) {
-            None if restore.pass == Pass::Adopt => {}
+            None if restore.pass == Pass::Adopt || info.options.local => {}
             saved => column.restore(saved.unwrap_or(&Pages::default()), restore),
         });
     }

@@ -4,6 +4,7 @@
 //! type and the row. The unsafe ones let `raw` move a row between tables without knowing what is in it.
 
 mod block;
+mod compare;
 #[cfg(feature = "serde")]
 mod exchange;
 mod marks;
@@ -375,6 +376,25 @@ impl Column {
             ptr::copy(self.row_ptr(count), self.data, self.len * self.size);
         }
         front
+    }
+
+    /// Moves all of another column's rows to the end of this one. Panics if its type is another.
+    pub(crate) fn append(&mut self, other: &mut Column) {
+        assert!(self.info == other.info);
+        self.reserve(other.len);
+        other.dirty.mark_all();
+        // SAFETY: the rows are live and of this type, and `other` no longer counts them.
+        unsafe { self.append_bytes(other.data, std::mem::take(&mut other.len)) };
+    }
+
+    /// Moves a row to the end of another column of its type, and fills it with the last row.
+    pub(super) fn move_row_to(&mut self, row: usize, other: &mut Column) {
+        assert!(self.info == other.info && row < self.len);
+        // SAFETY: the row is live and of the other's type, and is forgotten once that has it.
+        unsafe {
+            other.append_bytes(self.row_ptr(row), 1);
+            self.forget_row(row);
+        }
     }
 
     /// # Safety

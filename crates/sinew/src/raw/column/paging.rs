@@ -97,6 +97,13 @@ impl Restore {
         }
     }
 
+    /// Keeps values until the restore is complete, since dropping them runs the user's code.
+    pub fn drop_later(&mut self, values: Column) {
+        if values.info.drop.is_some() {
+            self.displaced.push(Box::new(values));
+        }
+    }
+
     /// The world's id for one of the snapshot's tables. `NONE`, which stands for a sparse set, stays as it is.
     pub fn own_id(&self, saved: TableId) -> TableId {
         let at = self.table_ids.binary_search_by_key(&saved, |ids| ids.0);

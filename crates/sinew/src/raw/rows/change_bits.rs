@@ -9,13 +9,30 @@ use std::sync::{Arc, Mutex};
 
 /// A reader's name, as numbered by one world. It never reaches an order or a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ReaderId(pub(crate) u32);
+pub struct ReaderId(u32);
 
 impl ReaderId {
     /// Whoever writes from outside a system: every reader sees those writes.
     pub(crate) const NOBODY: ReaderId = ReaderId(u32::MAX);
     /// A value index, which follows writes as a reader does but is no part of the world's state.
     pub(crate) const INDEX: ReaderId = ReaderId(u32::MAX - 1);
+    const LOCAL: u32 = 1 << 30;
+
+    /// The reader whose name is at this place in a world's list.
+    pub(crate) fn new(index: usize, is_local: bool) -> ReaderId {
+        assert!(index < ReaderId::LOCAL as usize, "a world has under 2^30 readers");
+        ReaderId(index as u32 | if is_local { ReaderId::LOCAL } else { 0 })
+    }
+
+    pub(crate) fn index(self) -> usize {
+        (self.0 & !ReaderId::LOCAL) as usize
+    }
+
+    /// Whether it belongs to a local schedule, and so is neither saved nor rewound.
+    #[inline]
+    pub(crate) fn is_local(self) -> bool {
+        self.0 / ReaderId::LOCAL == 1
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +48,13 @@ pub(crate) struct Interest {
     pub info: &'static TypeInfo,
     pub reader: ReaderId,
     pub change: Change,
+}
+
+impl Interest {
+    /// Whether its record is no part of the game, so that snapshots leave it out and restores leave it alone.
+    pub fn is_local(self) -> bool {
+        self.reader.is_local() || self.info.options.local
+    }
 }
 
 /// Where an interest has bits, so that its reader need not look in every table.

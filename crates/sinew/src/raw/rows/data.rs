@@ -217,6 +217,9 @@ impl Storage {
         this.has_snapshot |= restore.pass != Pass::Stage;
         let mut walk = |restore: &mut Restore| {
             let applies = restore.pass == Pass::Apply;
+            if applies {
+                this.evict_local_values(data, restore);
+            }
             for &(id, saved) in &tables {
                 if applies {
                     let rows = saved.map_or(0, |saved| saved.entities.len());
@@ -230,7 +233,7 @@ impl Storage {
                 this.slots.restore(&data.slots, is_renumbered.then_some(|id| restore.own_id(id)));
             }
             this.sparse.for_each_mut(|info, set| match data.sparse_set(info) {
-                None if restore.pass == Pass::Adopt || set.table.is_empty() => {}
+                None if restore.pass == Pass::Adopt || set.table.is_empty() || info.options.local => {}
                 saved => set.restore(saved, restore),
             });
         };

@@ -19,6 +19,7 @@ mod builder;
 mod change_bits;
 mod data;
 mod edges;
+mod local;
 mod moves;
 mod slots;
 mod sparse;

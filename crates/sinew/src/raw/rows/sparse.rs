@@ -70,7 +70,7 @@ impl SparseSet {
 
     /// Takes a row out of all but the column.
     #[inline]
-    fn close_row(&mut self, entity: EntityIndex, row: Row) {
+    pub(super) fn close_row(&mut self, entity: EntityIndex, row: Row) {
         let mut rows = self.rows.edit();
         if let Some(moved) = self.table.close_row(row) {
             *rows.at_mut(moved.index()) = row;

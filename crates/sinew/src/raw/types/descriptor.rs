@@ -89,6 +89,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         sparse: sparse = true;
         immutable: immutable = true;
         transient: transient = true, sparse = true;
+        local: local = true, transient = true, sparse = true;
         no_inherit: no_inherit = true;
         no_copy: no_copy = true, no_inherit = true;
         remap: remap = true;
@@ -136,6 +137,11 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
     pub fn requires<R: Component>(mut self, make: fn() -> R) -> Self {
         let add_to = Box::new(move |bundle: &mut DynamicBundle| bundle.put(make()));
         self.options.requires.push(Requirement { info: R::info, add_to });
+        self
+    }
+
+    /// Compiles only if `R`, which a local component requires, is local too.
+    pub fn check_local<R: super::LocalComponent>(self) -> Self {
         self
     }
 

@@ -23,7 +23,10 @@ pub(crate) enum Policy {
 pub(crate) struct Options {
     pub sparse: bool,
     pub immutable: bool,
+    /// Left out of snapshots and saves.
     pub transient: bool,
+    /// Transient, but kept by a restore.
+    pub local: bool,
     pub no_inherit: bool,
     pub no_copy: bool,
     pub remap: bool,
@@ -142,6 +145,11 @@ impl TypeInfo {
         !self.options.requires.is_empty() || self.options.one_of.is_some()
     }
 
+    /// Whether it is part of the game, and directly requires a local component.
+    pub(crate) fn requires_local(&self) -> bool {
+        !self.options.local && self.options.requires.iter().any(|required| (required.info)().options.local)
+    }
+
     /// This type's entry in a list that is sorted by stable name.
     pub(crate) fn find_in<'a, S>(
         &self,
@@ -153,9 +161,13 @@ impl TypeInfo {
         list.get(at).or(list.last()).filter(|entry| type_of(entry) == self)
     }
 
-    /// Whether the two are different members of one `one_of` set.
+    /// Whether the two are different members of one `one_of` set. Local types have sets of their own, or
+    /// inserting one could change the game.
     pub(crate) fn excludes(&self, other: &TypeInfo) -> bool {
-        self.options.one_of.is_some() && self.options.one_of == other.options.one_of && self != other
+        self.options.one_of.is_some()
+            && self.options.one_of == other.options.one_of
+            && self.options.local == other.options.local
+            && self != other
     }
 }
 

@@ -20,6 +20,7 @@ use info::TypeInfo;
 /// | `sparse` | Kept in a sparse set: adding and removing it moves no row, and iterating it is slower. |
 /// | `immutable` | Only `insert` changes it, so observers see every change. |
 /// | `transient` | Sparse, left out of snapshots and saves, and dropped by `restore` and `load`. |
+/// | `local` | Sparse, left out of snapshots and saves, and kept by `restore` and `load` while its entity lives. It can require and exclude only local components. See [`Schedule::local`](crate::Schedule::local). |
 /// | `no_inherit` | Stays on a prefab: instances get no copy. |
 /// | `requires(A, B = value)` | Inserting it adds these where missing, from `Default` or the value; on a prefab, to its instances. A direct requirement's value wins, then the first found depth first. |
 /// | `one_of = "set"` | Inserting it removes any other component of the same set. |
@@ -68,6 +69,13 @@ pub unsafe trait Component: Send + Sync + Sized + 'static {
 )]
 pub unsafe trait Mutable: Component {}
 
+/// A component that is `#[component(local)]`.
+#[diagnostic::on_unimplemented(
+    message = "a local component cannot require `{Self}`, which is part of the game",
+    note = "mark `{Self}` with `#[component(local)]` too, or let it require the local one instead"
+)]
+pub trait LocalComponent {}
+
 /// A link from one entity, the source, to another, the target. It may carry data. Derive it.
 ///
 /// | `#[relation(...)]` | Effect |
@@ -104,7 +112,7 @@ pub unsafe trait Hierarchy: Relation {}
 
 /// A value of which a world holds at most one, such as a score. Derive it.
 ///
-/// `#[resource(...)]` takes `transient`, `name`, `version`, `clone`, `serde` and `crate`, as a [`Component`] does.
+/// `#[resource(...)]` takes `transient`, `local`, `name`, `version`, `clone`, `serde` and `crate`, as a [`Component`] does.
 ///
 /// # Safety
 /// Only the derive may implement it: the hidden items must describe `Self`.

@@ -47,6 +47,7 @@ pub(super) struct Type<'a> {
 impl Type<'_> {
     pub fn of(info: &'static TypeInfo) -> Type<'static> {
         let storage = match info {
+            _ if info.options.local => Storage::Local,
             _ if info.options.transient => Storage::Transient,
             _ if info.options.sparse => Storage::Sparse,
             _ if info.is_tag() => Storage::Tag,

@@ -83,7 +83,7 @@ macro_rules! queue_reader {
                 world: WorldCell<'a>,
                 _: &mut Contexts<'a>,
             ) -> $param<'a, T> {
-                $param::new(world.changes, &mut place.seen)
+                $param::new(world.changes, world.reader, &mut place.seen)
             }
 
             fn finish(place: &mut QueuePlace, world: &mut World, reader: ReaderId) {

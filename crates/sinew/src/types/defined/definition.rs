@@ -18,6 +18,9 @@ const OPTIONS: &[Known] = &[
     ("sparse", &[Component], |options| options.sparse = true),
     ("immutable", &[Component], |options| options.immutable = true),
     ("transient", &[Component, Resource], |options| (options.transient, options.sparse) = (true, true)),
+    ("local", &[Component, Resource], |options| {
+        (options.local, options.transient, options.sparse) = (true, true, true)
+    }),
     ("no_inherit", &[Component], |options| options.no_inherit = true),
     ("no_copy", &[Component], |options| (options.no_copy, options.no_inherit) = (true, true)),
     ("remap", &[Component], |options| options.remap = true),
@@ -29,7 +32,8 @@ const OPTIONS: &[Known] = &[
 ];
 
 /// Pairs of options that contradict each other.
-const RIVALS: &[[&str; 2]] = &[["on_target_despawn=despawn", "on_target_despawn=refuse"]];
+const RIVALS: &[[&str; 2]] =
+    &[["on_target_despawn=despawn", "on_target_despawn=refuse"], ["local", "transient"]];
 
 const ONE_OF: &str = "one_of=";
 
