@@ -127,6 +127,7 @@ workloads! {
     // Deltas:
 
     // Joins:
+    Join               "join",                "ns/ship",   SMALL,                    5,  7, Some(1.0);
 
     // Run-time types:
 }

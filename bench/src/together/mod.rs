@@ -3,6 +3,7 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
+mod join;
 mod many_tables;
 mod sparse_join;
 mod trees;
@@ -15,6 +16,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     sparse_join::register,
     many_tables::register,
     trees::register,
+    join::register,
 ];
 
 pub fn register(registry: &mut Registry) {

@@ -36,7 +36,7 @@ impl Kind {
                 "requires",
                 "one_of",
             ],
-            Kind::Relation => &["exclusive", "acyclic", "inherit", "on_target_despawn"],
+            Kind::Relation => &["exclusive", "acyclic", "symmetric", "inherit", "on_target_despawn"],
             Kind::Resource => &["transient", "local"],
             Kind::Event => &["transient"],
         };
@@ -106,6 +106,9 @@ impl Options {
             }
         }
         self.seen.push(key);
+        if self.has("symmetric") && self.has("acyclic") {
+            return Err(meta.error("a symmetric link is a cycle; remove `symmetric` or `acyclic`"));
+        }
         Ok(())
     }
 

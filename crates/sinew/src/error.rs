@@ -49,6 +49,16 @@ pub enum Error {
     #[non_exhaustive]
     #[error("there is no link {source} {relation} {target}")]
     NotRelated { relation: &'static str, r#source: Entity, target: Entity },
+    /// A text query with variables gave up, after looking at this many entities and links.
+    #[non_exhaustive]
+    #[error(
+        "the query gave up after looking at {limit} entities and links; narrow its variables, or tie them with links"
+    )]
+    JoinTooLarge { limit: u64 },
+    /// The links of a symmetric relation cannot be reordered.
+    #[non_exhaustive]
+    #[error("{relation} is symmetric, so its links keep the order in which they were made")]
+    SymmetricOrder { relation: &'static str },
     /// `target` cannot be despawned while `source` holds this relation to it.
     #[non_exhaustive]
     #[error("entity {target} cannot be despawned while {source} {relation} {target}")]

@@ -82,6 +82,7 @@ pub use observer::ObserverId;
 pub use query::{
     Added, Allow, Changed, Iter, IterMut, Not, Query, QueryFilter, Related, StaticFilter, With, Without,
 };
+pub use query::{Join, JoinRows, JoinTerm, Variable};
 pub use raw::{
     Bundle, ChunkData, Component, EntityChunk, Event, Has, Hierarchy, InstructionSet, Mut, Mutable, Or,
     QueryData, ReadOnly, Relation, Resource, Up,

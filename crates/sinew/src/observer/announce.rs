@@ -8,7 +8,7 @@ use crate::command::Commands;
 use crate::entity::Entity;
 use crate::kind::Kind;
 use crate::query::{Expr, Term, passes};
-use crate::raw::{DynamicBundle, LinkId, TypeInfo};
+use crate::raw::{DynamicBundle, EntityIndex, LinkId, TypeInfo};
 use crate::relation::End;
 use crate::types::Hidden;
 use crate::world::World;
@@ -102,7 +102,9 @@ impl World {
     /// Before an entity gains and loses these.
     pub(crate) fn announce_coming(&mut self, entity: Entity, added: Types<'_>, removed: Types<'_>) {
         self.announce(entity, &|world, trigger, tell| match *trigger {
-            Trigger::Value(Moment::Remove, info) if removed.contains(&info) => {
+            Trigger::Value(Moment::Remove, info)
+                if info.kind == Kind::Component && removed.contains(&info) =>
+            {
                 world.tell_value(entity, info, tell)
             }
             Trigger::Exit(ref filter) => world.tell_crossing(entity, filter, added, removed, tell),
@@ -119,7 +121,7 @@ impl World {
         old: Option<&DynamicBundle>,
     ) {
         self.announce(entity, &|world, trigger, tell| match *trigger {
-            Trigger::Value(Moment::Add, info) if added.contains(&info) => {
+            Trigger::Value(Moment::Add, info) if info.kind == Kind::Component && added.contains(&info) => {
                 world.tell_value(entity, info, tell)
             }
             Trigger::Value(Moment::Overwrite, info) => {
@@ -163,10 +165,17 @@ impl World {
         });
     }
 
-    /// Before an entity is despawned.
-    pub(crate) fn announce_death(&mut self, entity: Entity) {
+    /// Before an entity is despawned, along with those for whom `is_going` holds.
+    pub(crate) fn announce_death(&mut self, entity: Entity, is_going: &dyn Fn(EntityIndex) -> bool) {
         self.announce(entity, &|world, trigger, tell| match trigger {
             Trigger::Despawn => tell(about(entity)),
+            // Its links with survivors are theirs too, and are told of as they are broken.
+            Trigger::Value(Moment::Remove, info) if info.options.symmetric => {
+                let links = world.links.list(info.index, entity.slot(), End::Source);
+                links
+                    .filter(|&(_, other)| is_going(other))
+                    .for_each(|(link, _)| world.tell_link(info, link, tell));
+            }
             Trigger::Value(Moment::Remove, info) => world.tell_value(entity, info, tell),
             Trigger::Exit(filter) if world.meets(entity, filter) => tell(about(entity)),
             _ => {}

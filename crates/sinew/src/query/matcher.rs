@@ -5,14 +5,14 @@ use crate::raw::{
     Ancestry, Bits, Change, EntityIndex, Interest, Location, QueryState, ReaderId, Span, Structure, Table,
     TableMatch, TypeInfo, Use,
 };
-use crate::relation::{End, LinkStore};
+use crate::relation::LinkStore;
 
 /// Answers a term about a living entity, for someone who is shown no changes.
 pub(crate) fn passes(structure: &Structure, links: &LinkStore, entity: EntityIndex, term: &Term) -> bool {
     match *term {
         Term::Has(info) => structure.holds(entity, info),
         Term::Saw(..) => false,
-        Term::Link(relation, None) => links.list(relation.index, entity, End::Source).next().is_some(),
+        Term::Link(relation, None) => links.is_source(relation.index, entity),
         Term::Link(relation, Some(target)) => {
             let link = links.get(relation.index).zip(structure.slots().index_of(target));
             link.is_some_and(|(links, target)| links.find(entity, target).is_some())

@@ -9,9 +9,10 @@
 //! | `expr` | the one expression behind typed filters, text queries and observers |
 //! | `filters`, `plan` | from a query's types to its expression |
 //! | `matcher`, `select`, `narrow` | which rows match |
-//! | `iter`, `loops`, `cascade` | the ways to visit them |
+//! | `iter`, `loops`, `cascade`, `links` | the ways to visit them |
 //! | `dynamic` | a query that is built at run time |
 //! | `explain` | why one does not match |
+//! | `join` | several entities at once |
 
 mod cascade;
 #[cfg(feature = "serde")]
@@ -20,6 +21,8 @@ mod explain;
 mod expr;
 mod filters;
 mod iter;
+pub(crate) mod join;
+mod links;
 mod loops;
 mod matcher;
 mod narrow;
@@ -34,6 +37,7 @@ pub(crate) use explain::{Verdict, Wording};
 pub(crate) use expr::{Candidates, Expr, Term};
 pub use filters::{Added, Allow, Changed, Not, QueryFilter, Related, StaticFilter, With, Without};
 pub use iter::{Iter, IterMut};
+pub use join::{Join, JoinRows, JoinTerm, Variable};
 pub(crate) use matcher::passes;
 pub(crate) use plan::{Plan, filter_of, state_of};
 pub(crate) use world::Queries;

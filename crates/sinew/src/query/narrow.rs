@@ -27,7 +27,7 @@ fn members(term: &Term, Matcher { structure, links, .. }: Matcher<'_>) -> Option
             Some(living(base).filter(|_| with_base).chain(descendants).collect())
         }
         Term::Link(relation, Some(target)) => {
-            let list = living(target).flat_map(|target| links.list(relation.index, target, End::Target));
+            let list = living(target).flat_map(|target| links.around(relation.index, target, End::Target));
             Some(list.map(|(_, source)| source).collect())
         }
         _ => None,
@@ -149,14 +149,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.ordered(entities.into_iter())
     }
 
-    fn handles(&self) -> Vec<Entity> {
+    pub(super) fn handles(&self) -> Vec<Entity> {
         let structure = self.selector.matcher.structure;
         let spans = self.selector.spans();
         let entities = spans.iter().flat_map(|span| span.entities(structure));
         entities.map(|&entity| structure.slots().entity(entity)).collect()
     }
 
-    fn ordered(mut self, entities: impl Iterator<Item = Entity>) -> Self {
+    pub(super) fn ordered(mut self, entities: impl Iterator<Item = Entity>) -> Self {
         self.is_confined = true;
         // An order takes no entity away, so look-ups stay on their fast path.
         self.selector.narrowing.get_or_insert_default().order = Some(entities.map(Entity::slot).collect());

@@ -46,6 +46,16 @@ impl Terms {
         self.local_term = self.local_term.or(info.options.local.then_some(info));
         Expr::has(info)
     }
+
+    /// The expressions that hide those whose tag has not been named.
+    pub(super) fn hiding(&self) -> impl Iterator<Item = Expr> + use<> {
+        hiding(self.named)
+    }
+}
+
+fn hiding(allowed: Hidden) -> impl Iterator<Item = Expr> {
+    let tags = [(!allowed.disabled).then(Disabled::info), (!allowed.prefab).then(Prefab::info)];
+    tags.into_iter().flatten().map(|tag| Expr::has(tag).negated())
 }
 
 impl Describe for Terms {
@@ -127,10 +137,7 @@ impl Plan {
         let limit = at_most.unwrap_or(named);
         let allowed =
             Hidden { disabled: named.disabled && limit.disabled, prefab: named.prefab && limit.prefab };
-        let tags = [(!allowed.disabled).then(Disabled::info), (!allowed.prefab).then(Prefab::info)];
-        let expr = Expr::all(
-            parts.into_iter().chain(tags.into_iter().flatten().map(|tag| Expr::has(tag).negated())),
-        );
+        let expr = Expr::all(parts.into_iter().chain(hiding(allowed)));
 
         let by_row: Vec<_> = expr.conjuncts().iter().filter(|part| part.mentions(goes_by_row)).collect();
         let only_change = match by_row[..] {

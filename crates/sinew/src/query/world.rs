@@ -3,7 +3,7 @@
 //! Finding a query's tables costs a look at each of them, which is too much for every call. So the world keeps each
 //! query's state under its types, and only brings it up to date.
 
-use super::{Plan, Query, QueryFilter, state_of};
+use super::{Join, JoinRows, Plan, Query, QueryFilter, state_of};
 use crate::entity::Entity;
 use crate::raw::{Interest, QueryCache, QueryData, QueryState, ReadOnly, ReaderId, Rights, Structure};
 use crate::relation::LinkStore;
@@ -92,6 +92,14 @@ impl World {
     /// If `D` borrows a component mutably and a second time.
     pub fn query_one_mut<D: QueryData>(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         self.query_mut::<D>().into_one(entity)
+    }
+
+    /// Each way to give the [`Join`]'s variables an entity so that all its terms hold.
+    ///
+    /// It is planned on each call, from the world's counts. It then costs the entities of its most selective term
+    /// and the links that it follows from those. Variables that no link ties together multiply.
+    pub fn join<'w, const N: usize>(&'w self, join: &'w Join<N>) -> JoinRows<'w, N> {
+        self.directory().join(join)
     }
 
     /// A query that is shown what has changed since this reader last looked.

@@ -28,6 +28,14 @@ impl EntitySet {
         self
     }
 
+    pub fn len(&self) -> usize {
+        self.0.count_ones(..)
+    }
+
+    pub fn indexes(&self) -> impl Iterator<Item = EntityIndex> {
+        self.0.ones().map(EntityIndex::new)
+    }
+
     /// From the lowest up.
     pub fn into_indexes(self) -> impl Iterator<Item = EntityIndex> {
         self.0.into_ones().map(EntityIndex::new)

@@ -238,7 +238,11 @@ impl<'a> View<'a> {
     /// Whoever is this end of some link.
     pub(super) fn linked(self, relation: &str, end: End) -> EntitySet {
         let mut set = self.nobody();
-        self.backend.for_each_link(relation, &mut |ends| set.insert(ends[end as usize]));
+        let other = if self.backend.is_symmetric(relation) { end.opposite() } else { end };
+        self.backend.for_each_link(relation, &mut |ends| {
+            set.insert(ends[end as usize]);
+            set.insert(ends[other as usize]);
+        });
         set
     }
 }

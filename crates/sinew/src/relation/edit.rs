@@ -52,19 +52,29 @@ pub(super) fn link(
     if info.options.acyclic && would_close_cycle(links, from, to) {
         return Err(Error::Cycle { relation: info.name, source, target });
     }
-    let previous = links.target(from);
+    let previous = links.first_target(from);
+    // In a symmetric relation the target becomes a source too.
+    let other_previous = (info.options.symmetric && from != to).then(|| links.first_target(to));
     let is_parent = info == ChildOf::info();
     if is_parent {
         world.directory().check_name_fits(source, Some(to))?;
     }
     let is_observed = world.observers.concern(info);
     let gained: &[_] = if previous.is_none() { &[info] } else { &[] };
+    let other_gains = is_observed && other_previous == Some(None);
     world.operation(|world| {
         if is_observed {
             world.announce_coming(source, gained, &[]);
         }
-        if let Some(previous) = previous.filter(|_| info.options.exclusive) {
-            unlink(world, info, from, previous, false, |values, row| values.remove_row(row));
+        if other_gains {
+            world.announce_coming(target, &[info], &[]);
+        }
+        if info.options.exclusive {
+            for (staying, previous) in [(from, previous), (to, other_previous.flatten())] {
+                if let Some(previous) = previous {
+                    unlink(world, info, [staying, previous], Leaving::Second, Column::remove_row);
+                }
+            }
         }
         let links = world.links.of(info);
         let link = LinkId::new(links.len());
@@ -76,46 +86,69 @@ pub(super) fn link(
         if is_observed {
             world.announce_link(source, info, link, true, gained);
         }
+        if other_gains {
+            world.announce_done(target, &[info], &[], None);
+        }
         Ok(())
     })
 }
 
-/// Breaks a link, between its observers. `take` swap-removes its value. `is_final` is false when
-/// another link takes its place at once.
+/// Which ends of a broken link are left without it. One that is not gets another link at once, or is being
+/// despawned, so filters do not see it come or go.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Leaving {
+    Both,
+    First,
+    Second,
+}
+
+/// Breaks the link from the first of `ends` to the second, between its observers. `take` swap-removes its value.
 pub(crate) fn unlink<T>(
     world: &mut World,
     info: &'static TypeInfo,
-    source: EntityIndex,
-    target: EntityIndex,
-    is_final: bool,
+    ends: [EntityIndex; 2],
+    leaving: Leaving,
     take: fn(&mut Column, usize) -> T,
 ) -> Option<T> {
-    let link = world.links.get(info.index)?.find(source, target)?;
-    let entity = world.storage.slots().entity(source);
+    let links = world.links.get(info.index)?;
+    let link = links.find(ends[0], ends[1])?;
+    let [source, target] = ends.map(|end| world.storage.slots().entity(end));
     let is_observed = world.observers.concern(info);
-    let is_last = is_final && world.links.list(info.index, source, End::Source).nth(1).is_none();
-    let lost: &[_] = if is_last { &[info] } else { &[] };
+    let is_only_link = |end| is_observed && links.around(end, End::Source).nth(1).is_none();
+    let lost: &[_] = if leaving != Leaving::Second && is_only_link(ends[0]) { &[info] } else { &[] };
+    let other_loses =
+        info.options.symmetric && leaving != Leaving::First && source != target && is_only_link(ends[1]);
     if is_observed {
-        world.announce_link(entity, info, link, false, lost);
+        world.announce_link(source, info, link, false, lost);
     }
-    if is_final && info == ChildOf::info() {
-        world.names.reparent(source, None);
+    if other_loses {
+        world.announce_coming(target, &[], &[info]);
+    }
+    if leaving != Leaving::Second && info == ChildOf::info() {
+        world.names.reparent(ends[0], None);
     }
     let links = world.links.of(info);
     links.detach(link);
     let value = take(&mut links.values, link.index());
     if is_observed {
-        world.announce_done(entity, &[], lost, None);
+        world.announce_done(source, &[], lost, None);
+    }
+    if other_loses {
+        world.announce_done(target, &[], &[info], None);
     }
     Some(value)
 }
 
-pub(super) fn existing_link<R: Relation>(
+/// The link that is to be moved in its target's list.
+pub(super) fn movable_link<R: Relation>(
     world: &World,
     source: Entity,
     target: Entity,
 ) -> Result<LinkId, Error> {
     world.living(source).and(world.living(target))?;
+    if R::info().options.symmetric {
+        return Err(Error::SymmetricOrder { relation: R::info().name });
+    }
     let link = world.links.find(R::type_index(), world.storage.slots(), source, target);
     link.ok_or(Error::NotRelated { relation: R::info().name, source, target })
 }

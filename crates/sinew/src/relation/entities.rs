@@ -6,7 +6,7 @@
 use super::{LinkStore, Names, spell_path};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{EntityIndex, Relation, Slots};
+use crate::raw::{EntityIndex, Relation, Slots, Structure};
 use crate::types::ChildOf;
 #[cfg(doc)]
 use crate::world::World;
@@ -14,10 +14,11 @@ use std::fmt;
 use std::iter::successors;
 
 /// A system's parameter for what is known of entities beside their components and links: who is alive,
-/// their names and paths, and their prefab families. It conflicts with nothing.
+/// their names and paths, their prefab families, and [joins](Self::join). It conflicts with nothing.
 #[derive(Clone, Copy)]
 pub struct Entities<'w> {
-    pub(crate) slots: &'w Slots,
+    pub(crate) structure: &'w Structure,
+    slots: &'w Slots,
     pub(crate) links: &'w LinkStore,
     pub(crate) names: &'w Names,
 }
@@ -29,6 +30,11 @@ impl fmt::Debug for Entities<'_> {
 }
 
 impl<'w> Entities<'w> {
+    #[inline]
+    pub(crate) fn new(structure: &'w Structure, links: &'w LinkStore, names: &'w Names) -> Self {
+        Entities { structure, slots: structure.slots(), links, names }
+    }
+
     /// As [`World::contains`].
     pub fn contains(self, entity: Entity) -> bool {
         self.slots.locate(entity).is_some()

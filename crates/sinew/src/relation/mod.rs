@@ -10,15 +10,17 @@ mod entities;
 mod links;
 mod names;
 mod prefab;
+mod reach;
 mod relations;
 mod scopes;
 #[cfg(feature = "serde")]
 pub(crate) mod untyped;
 mod world;
 
-pub(crate) use edit::{adopt_into_scope, unlink};
+pub(crate) use edit::{Leaving, adopt_into_scope, unlink};
 pub use entities::Entities;
 pub(crate) use links::{End, LinkStore, Links, LinksData, LinksView};
 pub(crate) use names::{Name, Names, NamesData, check_path, fault_in_name, spell_path};
+pub(crate) use reach::Reach;
 pub use relations::Relations;
 pub(crate) use scopes::{Call, Caller, Scopes};

@@ -3,7 +3,8 @@
 //! The pool of links knows entities only by index, and its values without their type. [`Relations`] checks each
 //! handle and knows the type, for systems and for the world's own calls alike.
 
-use super::links::List;
+use super::links::Around;
+use super::reach::Reach;
 use super::{End, LinkStore, Links};
 use crate::entity::Entity;
 use crate::raw::{Hierarchy, LinkId, Relation, Slots};
@@ -16,6 +17,9 @@ use std::marker::PhantomData;
 ///
 /// Links change only through commands or `&mut World`, so this conflicts with no other parameter.
 /// A dead entity has no links. Every step of every method takes constant time.
+///
+/// In a `symmetric` relation an entity's targets and sources are the same: those that it linked to, and then those
+/// that linked to it.
 pub struct Relations<'w, R: Relation> {
     slots: &'w Slots,
     links: Option<&'w Links>,
@@ -54,7 +58,7 @@ impl<'w, R: Relation> Relations<'w, R> {
         let list = self
             .links
             .zip(self.slots.index_of(entity))
-            .map_or(List::EMPTY, |(links, entity)| links.list(entity, end));
+            .map_or(Around::EMPTY, |(links, entity)| links.around(entity, end));
         list.map(move |(link, other)| (self.slots.entity(other), &values[link.index()]))
     }
 
@@ -70,7 +74,7 @@ impl<'w, R: Relation> Relations<'w, R> {
 
     /// The first of `source`'s targets: for an exclusive relation, the only one.
     pub fn target(self, source: Entity) -> Option<Entity> {
-        Some(self.slots.entity(self.links?.target(self.slots.index_of(source)?)?))
+        Some(self.slots.entity(self.links?.first_target(self.slots.index_of(source)?)?))
     }
 
     /// Whom `source` links to, oldest link first.
@@ -91,6 +95,28 @@ impl<'w, R: Relation> Relations<'w, R> {
     /// [`sources`](Self::sources), each with its link's value.
     pub fn links_to(self, target: Entity) -> impl DoubleEndedIterator<Item = (Entity, &'w R)> {
         self.others(target, End::Target)
+    }
+
+    /// Whom `source` reaches by one or more links, nearest first and each once. It is among them only if it is in
+    /// a cycle. It costs the links that it follows, and keeps a set of those reached.
+    pub fn reachable_from(self, source: Entity) -> impl Iterator<Item = Entity> {
+        self.reach(source, End::Source)
+    }
+
+    /// Like [`reachable_from`](Self::reachable_from), against the links: those who reach `target`.
+    pub fn reaching(self, target: Entity) -> impl Iterator<Item = Entity> {
+        self.reach(target, End::Target)
+    }
+
+    fn reach(self, start: Entity, end: End) -> impl Iterator<Item = Entity> {
+        let walk = move |(links, start): (&'w Links, _)| {
+            let mut reach = Reach::default();
+            reach.start_at(start);
+            let others = move |entity| links.around(entity, end).map(|(_, other)| other);
+            std::iter::from_fn(move || reach.next(others))
+        };
+        let start = self.links.zip(self.slots.index_of(start));
+        start.into_iter().flat_map(walk).map(move |entity| self.slots.entity(entity))
     }
 }
 

@@ -40,6 +40,7 @@ pub(crate) fn unrelate(
         return Ok(false);
     }
     world.operation(|world| {
-        Ok(unlink(world, info, source.slot(), target.slot(), true, Column::remove_row).is_some())
+        Ok(unlink(world, info, [source.slot(), target.slot()], super::Leaving::Both, Column::remove_row)
+            .is_some())
     })
 }

@@ -1,6 +1,6 @@
 //! The world's calls for links, names and scopes.
 
-use super::edit::{self, existing_link};
+use super::edit::{self, Leaving, movable_link};
 use super::{Call, End, Entities, Name, Relations, check_path, fault_in_name};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -40,6 +40,7 @@ impl World {
             && let Some(links) = self.links.get_mut(R::type_index())
             && !links.involves(from)
             && from != to
+            && !(links.info().options.symmetric && links.involves(to))
         {
             links.values.push(relation);
             links.attach(from, to);
@@ -60,19 +61,26 @@ impl World {
             self.directory().check_name_fits(source, None)?;
         }
         self.operation(|world| {
-            Ok(edit::unlink(world, R::info(), source.slot(), target.slot(), true, Column::swap_remove))
+            Ok(edit::unlink(
+                world,
+                R::info(),
+                [source.slot(), target.slot()],
+                Leaving::Both,
+                Column::swap_remove,
+            ))
         })
     }
 
     /// Moves `source` to this position among the sources of `target`, or to the end if there are fewer:
-    /// for `ChildOf`, it reorders a parent's children. It costs the position.
+    /// for `ChildOf`, it reorders a parent's children. It costs the position. A `symmetric` relation keeps its own
+    /// order, and gives an error.
     pub fn reorder<R: Relation>(
         &mut self,
         source: Entity,
         target: Entity,
         position: usize,
     ) -> Result<(), Error> {
-        let link = existing_link::<R>(self, source, target)?;
+        let link = movable_link::<R>(self, source, target)?;
         let links = self.links.of(R::info());
         let mut others =
             links.list(target.slot(), End::Target).map(|(other, _)| other).filter(|&other| other != link);
@@ -88,8 +96,8 @@ impl World {
         target: Entity,
         sibling: Entity,
     ) -> Result<(), Error> {
-        let link = existing_link::<R>(self, source, target)?;
-        let next = existing_link::<R>(self, sibling, target)?;
+        let link = movable_link::<R>(self, source, target)?;
+        let next = movable_link::<R>(self, sibling, target)?;
         self.links.of(R::info()).reorder(link, Some(next));
         Ok(())
     }
@@ -248,7 +256,7 @@ impl World {
         })
     }
 
-    pub(super) fn directory(&self) -> Entities<'_> {
-        Entities { slots: self.storage.slots(), links: &self.links, names: &self.names }
+    pub(crate) fn directory(&self) -> Entities<'_> {
+        Entities::new(&self.storage, &self.links, &self.names)
     }
 }

@@ -82,8 +82,10 @@ impl Snapshot {
 
     /// The value of the link from `source` to `target`. It costs the source's links.
     pub fn relation<R: Relation>(&self, source: Entity, target: Entity) -> Option<&R> {
-        let mut links = self.links::<R>()?.values(self.index(source), End::Source);
-        links.find(|link| link.0 == self.index(target))?.1.downcast()
+        let links = self.links::<R>()?;
+        let (link, _) =
+            links.around(self.index(source), End::Source).find(|link| link.1 == self.index(target))?;
+        links.value(link).downcast()
     }
 
     /// The first of `source`'s targets: for an exclusive relation, the only one.
@@ -102,7 +104,7 @@ impl Snapshot {
     }
 
     fn others<R: Relation>(&self, entity: Entity, end: End) -> impl Iterator<Item = Entity> {
-        let list = self.links::<R>().map(|links| links.list(self.index(entity), end));
+        let list = self.links::<R>().map(|links| links.around(self.index(entity), end));
         list.into_iter().flatten().filter_map(|(_, other)| self.rows().entity(other))
     }
 

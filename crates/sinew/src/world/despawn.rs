@@ -5,10 +5,11 @@
 
 use super::World;
 use crate::error::Error;
-use crate::raw::{EntityIndex, Policy, finish_despite_panic};
-use crate::relation::{End, Links, unlink};
+use crate::raw::{Column, EntityIndex, Policy, finish_despite_panic};
+use crate::relation::{End, Leaving, Links, unlink};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 
 /// Living entities, each after the target that it goes with.
 pub(super) type Entities = SmallVec<[EntityIndex; 32]>;
@@ -21,9 +22,7 @@ pub(super) fn is_loose(world: &World, entity: EntityIndex) -> bool {
 
 #[inline(never)]
 pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
-    if world.observers.is_empty()
-        && world.links.iter().all(|links| links.first(entity, End::Target).is_none())
-    {
+    if world.observers.is_empty() && world.links.iter().all(|links| !links.is_end(entity, End::Target)) {
         erase(world, &[entity]);
         return Ok(());
     }
@@ -35,8 +34,10 @@ pub(super) fn together(world: &mut World, mut to_despawn: Entities) -> Result<()
     check_refusals(world, &to_despawn)?;
     world.operation(|world| {
         if !world.observers.is_empty() {
+            let going = OnceCell::new();
+            let is_going = |entity| going.get_or_init(|| set_of(&to_despawn)).contains(&entity);
             for entity in parents_first(world, &to_despawn).into_iter().rev() {
-                world.announce_death(world.storage.slots().entity(entity));
+                world.announce_death(world.storage.slots().entity(entity), &is_going);
             }
             unlink_survivors(world, &to_despawn);
         }
@@ -95,7 +96,7 @@ fn add_dependents(world: &World, to_despawn: &mut Entities) {
     let mut next = 0;
     while let Some(&target) = to_despawn.get(next) {
         for links in &cascading {
-            for (_, source) in links.list(target, End::Target) {
+            for (_, source) in links.around(target, End::Target) {
                 if seen.as_mut().is_none_or(|seen| seen.insert(source)) {
                     to_despawn.push(source);
                 }
@@ -109,7 +110,7 @@ fn check_refusals(world: &World, to_despawn: &[EntityIndex]) -> Result<(), Error
     let mut going = None;
     for links in relations_that(world, Policy::Refuse) {
         for &target in to_despawn {
-            for (_, source) in links.list(target, End::Target) {
+            for (_, source) in links.around(target, End::Target) {
                 if !going.get_or_insert_with(|| set_of(to_despawn)).contains(&source) {
                     let [source, target] =
                         [source, target].map(|entity| world.storage.slots().entity(entity));
@@ -131,9 +132,9 @@ fn unlink_survivors(world: &mut World, to_despawn: &[EntityIndex]) {
     let going = set_of(to_despawn);
     for info in observed {
         for &target in to_despawn {
-            let sources = world.links.list(info.index, target, End::Target).map(|(_, source)| source);
+            let sources = world.links.around(info.index, target, End::Target).map(|(_, source)| source);
             for source in sources.filter(|source| !going.contains(source)).collect::<Vec<_>>() {
-                unlink(world, info, source, target, true, |values, row| values.remove_row(row));
+                unlink(world, info, [source, target], Leaving::First, Column::remove_row);
             }
         }
     }

@@ -96,6 +96,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         inherit: inherit = true;
         exclusive: exclusive = true;
         acyclic: acyclic = true;
+        symmetric: symmetric = true;
         despawn_with_target: on_target_despawn = Policy::DespawnSource;
         protect_target: on_target_despawn = Policy::Refuse;
     }

@@ -35,6 +35,7 @@ pub(crate) struct Options {
     pub requires: Vec<Requirement>,
     pub exclusive: bool,
     pub acyclic: bool,
+    pub symmetric: bool,
     pub on_target_despawn: Policy,
 }
 

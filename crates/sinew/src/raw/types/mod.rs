@@ -82,6 +82,7 @@ pub trait LocalComponent {}
 /// |---|---|
 /// | `exclusive` | A source has one target: relating again replaces it. |
 /// | `acyclic` | A link that would close a cycle is refused. |
+/// | `symmetric` | A link has no direction: each end is a source and a target of the other, with one value. The other options then hold at both ends. |
 /// | `on_target_despawn = "unlink"` | The link goes with its target. This is the default. |
 /// | `on_target_despawn = "despawn"` | The source is despawned with its target. |
 /// | `on_target_despawn = "refuse"` | The target cannot be despawned while a surviving source links to it. |

@@ -87,20 +87,27 @@ impl Backend for SaveFile {
         let (Some(links), Some(entity)) = (self.relation(relation), self.occupant(index)) else {
             return Box::new(std::iter::empty());
         };
-        let (outgoing, incoming, others) = match end {
-            End::Source => (links.links_from(entity), [].iter(), &links.targets),
-            End::Target => (0..0, links.links_to(entity).iter(), &links.sources),
-        };
+        let is_symmetric = self.is_symmetric(relation);
+        let outgoing = if is_symmetric || end == End::Source { links.links_from(entity) } else { 0..0 };
+        let incoming = if is_symmetric || end == End::Target { links.links_to(entity) } else { &[] };
+        let incoming = incoming.iter().map(|&link| (link as usize, links.sources[link as usize]));
+        let incoming = incoming.filter(move |&(_, source)| !(is_symmetric && source == entity));
         let tag =
             Some(datum(self, Kind::Relation, relation, EncodedValue::NULL)).filter(|null| null.is_tag());
-        Box::new(outgoing.chain(incoming.map(|&link| link as usize)).map(move |link| {
-            let value = links.value(link);
-            (others[link].slot(), tag.filter(|_| value.is_null()).unwrap_or(Datum::saved(value)))
-        }))
+        Box::new(outgoing.map(|link| (link, links.targets[link])).chain(incoming).map(
+            move |(link, other)| {
+                let value = links.value(link);
+                (other.slot(), tag.filter(|_| value.is_null()).unwrap_or(Datum::saved(value)))
+            },
+        ))
     }
 
     fn target(&self, relation: &str, source: EntityIndex) -> Option<EntityIndex> {
         Some(self.relation(relation)?.first_target(self.occupant(source)?)?.slot())
+    }
+
+    fn is_symmetric(&self, relation: &str) -> bool {
+        self.type_position(Kind::Relation, relation).is_some_and(|at| self.types()[at].is_symmetric)
     }
 
     fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2])) {

@@ -98,9 +98,10 @@ pub(super) trait Backend: Inventory {
 
     /// By name, each with its number of links.
     fn relations(&self) -> Vec<(&str, usize)>;
-    /// The links in which the entity is this end, in order.
+    /// The links in which the entity is this end, in order. A symmetric link is there at both ends.
     fn links(&self, relation: &str, index: EntityIndex, end: End) -> LinkIter<'_>;
-    /// Each link's source and target.
+    fn is_symmetric(&self, relation: &str) -> bool;
+    /// Each link's source and target, once, as it is stored.
     fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2]));
     fn target(&self, relation: &str, source: EntityIndex) -> Option<EntityIndex> {
         Some(self.links(relation, source, End::Source).next()?.0)

@@ -157,8 +157,13 @@ impl<T: TypedStores> Backend for T {
 
     fn links(&self, relation: &str, index: EntityIndex, end: End) -> LinkIter<'_> {
         let links = self.all_links().find(|links| links.info.name == relation);
-        let list = links.into_iter().flat_map(move |links| links.values(index, end));
-        Box::new(list.map(|(other, value)| (other, Datum::typed(value))))
+        Box::new(links.into_iter().flat_map(move |links| {
+            links.around(index, end).map(move |(link, other)| (other, Datum::typed(links.value(link))))
+        }))
+    }
+
+    fn is_symmetric(&self, relation: &str) -> bool {
+        self.all_links().any(|links| links.info.name == relation && links.info.options.symmetric)
     }
 
     fn for_each_link(&self, relation: &str, visit: &mut dyn FnMut([EntityIndex; 2])) {

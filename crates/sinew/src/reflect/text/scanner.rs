@@ -12,6 +12,7 @@ use std::fmt::Display;
 const LONGEST_QUOTE: usize = 200;
 
 /// One part of a dotted name.
+#[derive(Clone)]
 pub(super) struct NamePart {
     pub text: String,
     pub column: usize,

@@ -3,7 +3,7 @@
 //! Asking each entity about each term would cost a look-up by name every time. So a term's holders are listed once,
 //! as a set of bits, and the expression combines those sets.
 
-use super::{Parsed, TextTerm};
+use super::{Subject, TextTerm};
 use crate::query::{Candidates, Expr, Term};
 use crate::raw::EntityIndex;
 use crate::reflect::View;
@@ -12,12 +12,14 @@ use crate::reflect::entity_set::EntitySet;
 use crate::relation::End;
 
 impl View<'_> {
-    pub(super) fn select(self, query: Parsed<'_>) -> EntitySet {
-        let mut visible = self.everyone();
+    /// Those who pass the subject's terms, which it takes.
+    pub(super) fn select(self, query: &mut Subject<'_>) -> EntitySet {
+        let mut visible = if query.given.is_some() { self.nobody() } else { self.everyone() };
+        query.given.into_iter().for_each(|entity| visible.insert(entity.slot()));
         for tag in &query.hiding() {
             visible = visible.without(&self.members(&self.holding(tag)));
         }
-        let mut expr = Expr::All(query.terms);
+        let mut expr = Expr::All(std::mem::take(&mut query.terms));
         expr.put_values_last();
         expr.select(visible, &|term, open| self.keep(term, open))
     }

@@ -1,6 +1,6 @@
 //! A relation's links in a snapshot, and a view that reads those and live ones alike.
 
-use super::{End, Heads, Link, Links, List};
+use super::{Around, End, Heads, Link, Links, List};
 use crate::error::Error;
 use crate::raw::{
     Capture, EntityIndex, LinkId, Page, Pages, Pass, Restore, Sequence, TypeInfo, ValueList, ValueRef,
@@ -36,6 +36,11 @@ impl<'a> LinksView<'a> {
     /// The links in which `entity` is this end, in order, each with the entity at its other end.
     pub fn list(self, entity: EntityIndex, end: End) -> impl Iterator<Item = (LinkId, EntityIndex)> + 'a {
         List::new(self.heads.at(entity.index()), self.pool, end)
+    }
+
+    /// As [`Links::around`].
+    pub fn around(self, entity: EntityIndex, end: End) -> impl Iterator<Item = (LinkId, EntityIndex)> + 'a {
+        Around::new(entity, self.heads.at(entity.index()), self.pool, end, self.info.options.symmetric)
     }
 
     /// Like `list`, with each link's value.

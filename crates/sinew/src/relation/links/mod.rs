@@ -8,10 +8,12 @@ mod data;
 mod hash;
 mod splice;
 mod store;
+mod symmetric;
 mod walk;
 
 pub(crate) use data::{LinksData, LinksView};
 pub(crate) use store::LinkStore;
+pub(crate) use symmetric::Around;
 pub(crate) use walk::List;
 
 use crate::raw::{Column, EntityIndex, LinkId, PagedVec, TypeInfo};
@@ -74,6 +76,7 @@ pub(crate) struct Links {
     /// Not needed, and empty, for an exclusive relation.
     by_ends: FxHashMap<ByEnd<EntityIndex>, LinkId>,
     is_exclusive: bool,
+    is_symmetric: bool,
 }
 
 impl Links {
@@ -84,6 +87,7 @@ impl Links {
             values: Column::new(info),
             by_ends: FxHashMap::default(),
             is_exclusive: info.options.exclusive,
+            is_symmetric: info.options.symmetric,
         }
     }
 
@@ -102,6 +106,12 @@ impl Links {
         self.pool[link.index()].ends.0
     }
 
+    /// Each link's source and target, in no fixed order.
+    #[inline]
+    pub fn all_ends(&self) -> impl Iterator<Item = [EntityIndex; 2]> {
+        self.pool.iter().map(|link| link.ends.0)
+    }
+
     #[inline]
     pub fn first(&self, entity: EntityIndex, end: End) -> Option<LinkId> {
         self.heads.get(entity.index())?[end].some()
@@ -112,8 +122,15 @@ impl Links {
         self.heads.get(entity.index()).is_some_and(|heads| *heads != NO_LINKS)
     }
 
+    /// The link from `source` to `target`, which in a symmetric relation may be stored the other way round.
     #[inline]
     pub fn find(&self, source: EntityIndex, target: EntityIndex) -> Option<LinkId> {
+        let reversed = || if self.is_symmetric { self.find_stored(target, source) } else { None };
+        self.find_stored(source, target).or_else(reversed)
+    }
+
+    #[inline]
+    fn find_stored(&self, source: EntityIndex, target: EntityIndex) -> Option<LinkId> {
         if self.is_exclusive {
             self.first(source, End::Source).filter(|&link| self.ends(link)[1] == target)
         } else {

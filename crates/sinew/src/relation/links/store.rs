@@ -1,6 +1,6 @@
 //! The links of every relation, as a store.
 
-use super::{End, Links, LinksData, List};
+use super::{Around, End, Links, LinksData, List};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{
@@ -44,6 +44,18 @@ impl LinkStore {
     #[inline]
     pub fn list(&self, relation: TypeIndex, entity: EntityIndex, end: End) -> List<'_> {
         self.get(relation).map_or(List::EMPTY, |links| links.list(entity, end))
+    }
+
+    /// As [`Links::around`].
+    #[inline]
+    pub fn around(&self, relation: TypeIndex, entity: EntityIndex, end: End) -> Around<'_> {
+        self.get(relation).map_or(Around::EMPTY, |links| links.around(entity, end))
+    }
+
+    /// Whether the entity has a target.
+    #[inline]
+    pub fn is_source(&self, relation: TypeIndex, entity: EntityIndex) -> bool {
+        self.get(relation).is_some_and(|links| links.is_end(entity, End::Source))
     }
 
     /// `None` also if either is dead.

@@ -23,9 +23,16 @@ pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
     let from = FrozenRows(storage);
     let mut to = Contents::default();
     let out = &mut Rehearsal::default();
-    for info in data.types().filter(|info| info.version != 1 || info.impls.fieldless) {
+    for info in
+        data.types().filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
+    {
         let plain = SavedType::new(info.kind, info.name);
-        to.declared.push(SavedType { version: info.version, is_tag: info.impls.fieldless, ..plain });
+        to.declared.push(SavedType {
+            version: info.version,
+            is_tag: info.impls.fieldless,
+            is_symmetric: info.options.symmetric,
+            ..plain
+        });
     }
     from.slots(&mut to);
     to.tables = kept(storage.tables().iter().map(|table| from.table(table, out)))?;

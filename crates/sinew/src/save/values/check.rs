@@ -12,6 +12,7 @@ use super::order::{sort_finding_repeat, sort_unique};
 use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedTable};
 use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
+use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use crate::relation::fault_in_name;
 use crate::types::built_in;
@@ -197,6 +198,10 @@ impl SaveFile {
                 return Err(fault!("the link from {} to {target} is listed twice", links[0]));
             }
         }
+        if self.type_position(Kind::Relation, relation.name()).is_some_and(|at| self.types()[at].is_symmetric)
+        {
+            relation.check_symmetric(false)?;
+        }
         // Tools walk these as trees, and must be able to rely on that.
         let known = built_in().into_iter().find(|info| info.name == relation.name());
         known.map_or(Ok(()), |info| self.check_options(relation, info))
@@ -205,6 +210,9 @@ impl SaveFile {
     pub(crate) fn check_options(&self, relation: &SavedRelation, info: &TypeInfo) -> Result<()> {
         if info.options.exclusive {
             relation.check_exclusive()?;
+        }
+        if info.options.symmetric {
+            relation.check_symmetric(info.options.exclusive)?;
         }
         if info.options.acyclic { relation.check_acyclic(self.slot_count) } else { Ok(()) }
     }

@@ -3,6 +3,7 @@
 //! Links have an order at both ends, and are looked up from both. So they are kept sorted by source, with a
 //! second list of their positions sorted by target.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -117,6 +118,28 @@ impl SavedRelation {
             }
             None => Ok(()),
         }
+    }
+
+    /// No two links join the same entities, or if the relation is exclusive, share one.
+    pub(super) fn check_symmetric(&self, is_exclusive: bool) -> Result<()> {
+        let mut seen = HashSet::new();
+        for (&source, &target) in self.sources.iter().zip(&self.targets) {
+            if !is_exclusive && !seen.insert([source.min(target), source.max(target)]) {
+                return Err(fault!(
+                    "{source} and {target} link to each other twice, but the relation is symmetric"
+                ));
+            }
+            for end in
+                [source, target].into_iter().skip(usize::from(source == target)).filter(|_| is_exclusive)
+            {
+                if !seen.insert([end, end]) {
+                    return Err(fault!(
+                        "{end} has more than one link, but the relation is symmetric and exclusive"
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A depth-first search that follows each link once, and does not recurse. Every end must be the

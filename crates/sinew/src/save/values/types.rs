@@ -22,11 +22,20 @@ pub struct SavedType {
     pub is_sparse: bool,
     /// Whether it was a struct without fields, so that its null is no value.
     pub is_tag: bool,
+    /// Whether it is a relation whose links have no direction. Each is listed once, from the entity that made it.
+    pub is_symmetric: bool,
 }
 
 impl SavedType {
     pub(crate) fn new(kind: Kind, name: &str) -> SavedType {
-        SavedType { name: name.to_owned(), kind, version: 1, is_sparse: false, is_tag: false }
+        SavedType {
+            name: name.to_owned(),
+            kind,
+            version: 1,
+            is_sparse: false,
+            is_tag: false,
+            is_symmetric: false,
+        }
     }
 }
 
@@ -56,6 +65,7 @@ impl Contents {
             if let Some(at) = position(&types, declared.kind, &declared.name) {
                 types[at].version = types[at].version.max(declared.version);
                 types[at].is_tag |= declared.is_tag;
+                types[at].is_symmetric |= declared.is_symmetric;
             }
         }
         types

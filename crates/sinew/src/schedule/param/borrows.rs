@@ -143,7 +143,7 @@ param! {
 param! {
     [] Entities<'_> => Entities<'a>, ();
     declare(_) {}
-    get(_, world, _) { Entities { slots: world.storage.structure().slots(), links: world.links, names: world.names } }
+    get(_, world, _) { Entities::new(world.storage.structure(), world.links, world.names) }
 }
 
 param! {

@@ -27,13 +27,17 @@ const OPTIONS: &[Known] = &[
     ("inherit", &[Relation], |options| options.inherit = true),
     ("exclusive", &[Relation], |options| options.exclusive = true),
     ("acyclic", &[Relation], |options| options.acyclic = true),
+    ("symmetric", &[Relation], |options| options.symmetric = true),
     ("on_target_despawn=despawn", &[Relation], |options| options.on_target_despawn = Policy::DespawnSource),
     ("on_target_despawn=refuse", &[Relation], |options| options.on_target_despawn = Policy::Refuse),
 ];
 
 /// Pairs of options that contradict each other.
-const RIVALS: &[[&str; 2]] =
-    &[["on_target_despawn=despawn", "on_target_despawn=refuse"], ["local", "transient"]];
+const RIVALS: &[[&str; 2]] = &[
+    ["on_target_despawn=despawn", "on_target_despawn=refuse"],
+    ["local", "transient"],
+    ["symmetric", "acyclic"],
+];
 
 const ONE_OF: &str = "one_of=";
 

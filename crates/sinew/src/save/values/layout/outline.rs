@@ -76,6 +76,8 @@ pub(super) fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
     let types = |kind| file.types().iter().filter(move |saved| saved.kind == kind);
     let versions = |kind| types(kind).map(|saved| (&*saved.name, Outline::Number(saved.version.into())));
     let tags = |kind| types(kind).filter(|saved| saved.is_tag).map(|saved| Outline::Text(&saved.name));
+    let symmetric =
+        file.types().iter().filter(|saved| saved.is_symmetric).map(|saved| Outline::Text(&saved.name));
     let mut sections = vec![
         ("sinew", Outline::Number(VERSION.into())),
         ("versions", record(KINDS.map(|(key, kind)| (key, Outline::Map(versions(kind).collect()))))),
@@ -101,6 +103,7 @@ pub(super) fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
         ("events", map(&contents.events, queue)),
         ("removals", map(&contents.removals, queue)),
         ("changes", Outline::List(contents.changes.iter().map(changes).collect())),
+        ("symmetric", Outline::List(symmetric.collect())),
     ]))
 }
 

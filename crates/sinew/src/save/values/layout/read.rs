@@ -16,9 +16,9 @@ use crate::save::values::{
 };
 
 #[rustfmt::skip]
-const SECTIONS: [&str; 15] = [
+const SECTIONS: [&str; 16] = [
     "sinew", "versions", "tags", "resources", "entities", "tables", "names", "sparse", "relations", "free",
-    "retired", "revived", "events", "removals", "changes",
+    "retired", "revived", "events", "removals", "changes", "symmetric",
 ];
 
 /// How often, in entities, progress is reported.
@@ -58,6 +58,7 @@ fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgres
         "events" => to.events = kept(node.map_entries(queue)?),
         "removals" => to.removals = kept(node.map_entries(queue)?),
         "changes" => to.changes = node.map_items(changes)?,
+        "symmetric" => to.declared.extend(node.map_items(symmetric)?),
         _ => return Err(fault!(r#"JSON has "entities", and only the binary form has "tables" and "names""#)),
     }
     Ok(())
@@ -90,6 +91,10 @@ fn versions(kind: Kind, node: TreeNode<'_>) -> Result<Vec<SavedType>> {
 
 fn tags(kind: Kind, node: TreeNode<'_>) -> Result<Vec<SavedType>> {
     node.map_items(|name| Ok(SavedType { is_tag: true, ..SavedType::new(kind, &name.text()?) }))
+}
+
+fn symmetric(name: TreeNode<'_>) -> Result<SavedType> {
+    Ok(SavedType { is_symmetric: true, ..SavedType::new(Kind::Relation, &name.text()?) })
 }
 
 fn resource(name: String, value: TreeNode<'_>) -> Result<(String, EncodedValues)> {

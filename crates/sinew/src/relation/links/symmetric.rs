@@ -1,0 +1,75 @@
+//! Links as users read them.
+//!
+//! A symmetric link has no direction, but is stored like any other, from the entity that made it. So snapshots,
+//! checksums and saves need nothing new, and only reading differs: an entity's two lists are read as one.
+
+use super::{End, Heads, Link, Links, List};
+use crate::raw::{EntityIndex, LinkId, Sequence};
+
+/// An entity's links, each with the entity at its other end. In a symmetric relation those that it made come
+/// first, and then those that others made to it.
+pub(crate) struct Around<'a, Pool: ?Sized = [Link]> {
+    entity: EntityIndex,
+    first: List<'a, Pool>,
+    /// A link from the entity to itself is in both lists, and is skipped in this one.
+    second: List<'a, Pool>,
+}
+
+impl Around<'_> {
+    pub const EMPTY: Around<'static> =
+        Around { entity: EntityIndex::NONE, first: List::EMPTY, second: List::EMPTY };
+}
+
+impl<'a, Pool: Sequence<Link> + ?Sized> Around<'a, Pool> {
+    #[inline]
+    pub(super) fn new(
+        entity: EntityIndex,
+        heads: Option<&Heads>,
+        pool: &'a Pool,
+        end: End,
+        is_symmetric: bool,
+    ) -> Self {
+        Around {
+            entity,
+            first: List::new(heads, pool, if is_symmetric { End::Source } else { end }),
+            second: List::new(heads.filter(|_| is_symmetric), pool, End::Target),
+        }
+    }
+}
+
+impl<Pool: Sequence<Link> + ?Sized> Iterator for Around<'_, Pool> {
+    type Item = (LinkId, EntityIndex);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.first.next().or_else(|| self.second.find(|&(_, other)| other != self.entity))
+    }
+}
+
+impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for Around<'_, Pool> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.second.rfind(|&(_, other)| other != self.entity).or_else(|| self.first.next_back())
+    }
+}
+
+impl Links {
+    /// The links in which `entity` is this end, or in a symmetric relation either end.
+    #[inline]
+    pub fn around(&self, entity: EntityIndex, end: End) -> Around<'_> {
+        Around::new(entity, self.heads.get(entity.index()), &self.pool[..], end, self.is_symmetric)
+    }
+
+    /// Whether [`around`](Self::around) would give a link.
+    #[inline]
+    pub fn is_end(&self, entity: EntityIndex, end: End) -> bool {
+        if self.is_symmetric { self.involves(entity) } else { self.first(entity, end).is_some() }
+    }
+
+    /// The first of the entity's targets that [`around`](Self::around) would give.
+    #[inline]
+    pub fn first_target(&self, entity: EntityIndex) -> Option<EntityIndex> {
+        let made_to_it = || self.first(entity, End::Target).map(|link| self.ends(link)[0]);
+        self.target(entity).or_else(|| if self.is_symmetric { made_to_it() } else { None })
+    }
+}
