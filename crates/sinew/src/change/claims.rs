@@ -5,7 +5,9 @@
 //! about the program, so they are neither saved nor rewound. A claim ends when its schedule is dropped.
 
 use super::Reading;
+use super::names::remove_and_shrink;
 use crate::raw::ReaderId;
+use rustc_hash::FxHashMap;
 use std::any::TypeId;
 use std::sync::{Arc, Weak};
 
@@ -42,19 +44,28 @@ struct Users {
 
 #[derive(Default)]
 pub(crate) struct Claims {
-    /// By reader id.
-    users: Vec<Users>,
+    users: FxHashMap<ReaderId, Users>,
     /// The schedules that have run.
     schedules: Vec<Weak<()>>,
 }
 
 impl Claims {
     fn users_mut(&mut self, reader: ReaderId) -> &mut Users {
-        let at = reader.index();
-        if self.users.len() <= at {
-            self.users.resize_with(at + 1, Users::default);
+        self.users.entry(reader).or_default()
+    }
+
+    pub(super) fn is_manual(&self, reader: ReaderId) -> bool {
+        self.users.get(&reader).is_some_and(|users| users.is_manual)
+    }
+
+    /// Forgets who has used the reader, unless one is a living system. Says whether it did.
+    pub(super) fn release(&mut self, reader: ReaderId) -> bool {
+        let mut systems = self.users.get(&reader).into_iter().flat_map(|users| &users.systems);
+        let is_free = systems.all(|claim| claim.by.strong_count() == 0);
+        if is_free {
+            remove_and_shrink(&mut self.users, &reader);
         }
-        &mut self.users[at]
+        is_free
     }
 
     pub(super) fn claim_manually(&mut self, reader: ReaderId) {
@@ -83,7 +94,7 @@ impl Claims {
     /// Whether anyone is known to read this under the reader's name.
     pub fn covers(&self, reader: ReaderId, reading: Reading) -> bool {
         let reads = |claim: &Claim| claim.by.upgrade().is_some_and(|by| by.readings.contains(&reading));
-        self.users.get(reader.index()).is_some_and(|users| users.is_manual || users.systems.iter().any(reads))
+        self.users.get(&reader).is_some_and(|users| users.is_manual || users.systems.iter().any(reads))
     }
 
     /// Notes that a schedule runs, and says whether it has run before.
@@ -98,6 +109,9 @@ impl Claims {
 
     /// After a restore, whoever ran before it has taken nothing from anyone.
     pub(super) fn rewind(&mut self) {
-        self.users.iter_mut().flat_map(|users| &mut users.systems).for_each(|claim| claim.is_current = false);
+        self.users
+            .values_mut()
+            .flat_map(|users| &mut users.systems)
+            .for_each(|claim| claim.is_current = false);
     }
 }

@@ -7,7 +7,7 @@ use super::Changes;
 use super::keys::{Keys, ValueIndex};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Change, Component, Interest, Mutable, ReaderId, Table, Values, ValuesMut, lock};
+use crate::raw::{Component, Mutable, ReaderId, Table, Values, ValuesMut, lock};
 use crate::types::Hidden;
 #[cfg(doc)]
 use crate::world::World;
@@ -102,8 +102,7 @@ impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
         while let Some(gone) = index.gone.pop() {
             keys::<T>(&mut index.keys).unfile(gone);
         }
-        let interest = Interest { info: T::info(), reader: ReaderId::INDEX, change: Change::Changed };
-        structure.drain_pending(interest, |table, written| self.file(index, table, written.rows()));
+        self.values.drain_changes(ReaderId::INDEX, |table, written| self.file(index, table, written.rows()));
         index.intact = true;
     }
 

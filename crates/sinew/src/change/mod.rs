@@ -9,6 +9,7 @@ mod events;
 mod index;
 mod keys;
 mod local_log;
+mod names;
 mod notes;
 mod places;
 mod queue;
@@ -16,6 +17,8 @@ mod reader;
 mod records;
 mod world;
 
+#[cfg(feature = "serde")]
+pub(crate) use crate::raw::PendingWord;
 pub(crate) use claims::Claimant;
 pub use events::{EventReader, EventWriter, Removed};
 pub use index::{Found, Indexed, IndexedMut};
@@ -23,14 +26,12 @@ pub(crate) use notes::{Note, Notes};
 pub(crate) use places::Place;
 pub(crate) use queue::{Departed, QueueData};
 pub use reader::Reader;
-#[cfg(feature = "serde")]
-pub(crate) use records::PendingWord;
 pub(crate) use records::RecordData;
 
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{
-    ByType, Capture, Change, Departures, EntityIndex, Pass, Restore, Structure, TypeIndex, TypeInfo,
+    ByType, Capture, Change, Departures, EntityIndex, Pass, Restore, Storage, TypeIndex, TypeInfo,
 };
 #[cfg(feature = "serde")]
 use crate::store::Hasher;
@@ -38,8 +39,8 @@ use crate::store::{Comparison, Store};
 use crate::world::World;
 use claims::Claims;
 use keys::ValueIndex;
+use names::ReaderNames;
 use queue::Queue;
-use reader::ReaderNames;
 use std::sync::{Mutex, PoisonError};
 
 /// All but the bits for each row, which travel with the rows.
@@ -79,10 +80,10 @@ impl Changes {
         self.events.entries().map(|(info, queue)| (info.name, queue.values.len()))
     }
 
-    pub fn backlogs<'a>(&'a self, structure: &Structure) -> Vec<Backlog<'a>> {
+    pub fn backlogs<'a>(&'a self, storage: &Storage) -> Vec<Backlog<'a>> {
         let name = |reader| &**self.readers.name(reader);
-        let changes = records::of_readers(structure).map(|interest| {
-            let waiting = structure.pending(interest).into_iter().map(|(_, bits)| bits.rows().count()).sum();
+        let changes = records::of_readers(storage).map(|interest| {
+            let waiting = storage.pending(interest).into_iter().map(|(_, bits)| bits.rows().count()).sum();
             (name(interest.reader), Reading::Changes(interest.info.name, interest.change), waiting)
         });
         let events = self.events.entries().map(|(info, queue)| (Reading::Events(info.name), queue));
@@ -172,6 +173,7 @@ impl Store for Changes {
             data.events.iter().for_each(|queue| _ = events::event_queue(world, queue.info));
             data.removals.iter().for_each(|queue| _ = events::removal_queue(world, queue.info));
         }
+        let known = world.changes.readers.len();
         let Changes { readers, events, removals, local_notes: _, claims: _, indexes: _ } = &mut world.changes;
         for (queues, saved) in [(events, &data.events), (removals, &data.removals)] {
             queues.for_each_mut(|info, queue| {
@@ -184,6 +186,10 @@ impl Store for Changes {
             restore.reindexed.iter().for_each(|&(component, entity)| world.changes.retire(entity, component));
             records::restore(world, &data.records, restore);
             world.changes.claims.rewind();
+            // Each save may bring readers of its own, whose names must not pile up.
+            if world.changes.readers.len() > known {
+                places::release_idle_readers(world);
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use super::queue::Queue;
 use super::{Changes, Notes, Reading, records};
 use crate::raw::{Interest, ReaderId};
 use crate::world::World;
+use rustc_hash::FxHashSet;
 
 /// One reader's place in one thing that it reads.
 #[derive(Clone, Copy)]
@@ -26,6 +27,19 @@ impl Changes {
         self.readers.intern_as(name, is_local)
     }
 
+    /// While this stays the same, so does the id of every name.
+    #[inline]
+    pub fn reader_epoch(&self) -> u64 {
+        self.readers.epoch
+    }
+
+    /// Gives up the id of a reader that has no place left, unless a living system runs under it.
+    pub(super) fn release_reader(&mut self, reader: ReaderId) {
+        if self.claims.release(reader) {
+            self.readers.release(reader);
+        }
+    }
+
     pub fn reader_name(&self, reader: ReaderId) -> &str {
         self.readers.name(reader)
     }
@@ -36,6 +50,16 @@ impl Changes {
             Reading::Events(info) => self.events.get_mut(info.index),
             Reading::Removals(info) => self.removals.get_mut(info.index),
         }
+    }
+}
+
+/// Gives up the ids of the readers that have no place, and that nobody has asked for by name.
+pub(super) fn release_idle_readers(world: &mut World) {
+    let placed: FxHashSet<_> = Place::all(world).map(|place| place.reader).collect();
+    let changes = &mut world.changes;
+    let is_idle = |reader: &ReaderId| !placed.contains(reader) && !changes.claims.is_manual(*reader);
+    for reader in changes.readers.ids().filter(is_idle).collect::<Vec<_>>() {
+        changes.release_reader(reader);
     }
 }
 
@@ -62,6 +86,10 @@ impl Place {
     }
 
     pub fn find(world: &World, reader: ReaderId, reading: Reading) -> Option<Place> {
+        if let Reading::Changes(info, change) = reading {
+            let is_there = world.storage.has_interest(Interest { info, reader, change });
+            return is_there.then_some(Place { reader, reading, held: 0 });
+        }
         Place::all(world).find(|place| place.reader == reader && place.reading == reading)
     }
 

@@ -4,7 +4,7 @@
 //! drops only what the slowest has passed.
 
 use super::local_log::LocalLog;
-use super::reader::ReaderNames;
+use super::names::ReaderNames;
 use crate::error::Error;
 use crate::raw::{Capture, Column, Page, Pages, Pass, ReaderId, Restore, TypeInfo};
 use std::sync::Arc;
@@ -82,6 +82,7 @@ impl Queue {
     /// Drops a reader's place. What was held for the game's readers alone goes with the next `trim`.
     pub fn forget(&mut self, reader: ReaderId) {
         self.cursors.retain(|cursor| cursor.0 != reader);
+        self.cursors.shrink_to(2 * self.cursors.len());
         if let Some(log) = &mut self.local {
             log.cursors.retain(|cursor| cursor.0 != reader);
             log.trim();

@@ -1,7 +1,4 @@
-//! Readers by name, and reading changes, removals and events outside a schedule.
-//!
-//! A reader's place must survive a save, and no pointer or id does. So a reader is known by a name, which each
-//! world numbers for speed.
+//! Reading changes, removals and events outside a schedule.
 
 use super::Reading;
 use super::events::{event_queue, removal_queue};
@@ -12,8 +9,6 @@ use crate::query::{DynamicQuery, DynamicRows};
 use crate::query::{Query, QueryFilter};
 use crate::raw::{Component, Event, QueryData, ReaderId};
 use crate::world::World;
-use rustc_hash::FxHashMap;
-use std::sync::Arc;
 
 /// A named place in a world's history, made by [`World::reader`].
 ///
@@ -72,42 +67,5 @@ impl<'w> Reader<'w> {
     pub fn removed<T: Component>(self) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
         self.world.enrol(self.id, Reading::Removals(T::info()));
         unread::<Departed>(removal_queue(self.world, T::info()), self.id).iter().map(|departed| departed.0)
-    }
-}
-
-/// Numbers the readers' names, so that a write need not compare them.
-#[derive(Default)]
-pub(super) struct ReaderNames {
-    names: Vec<Arc<str>>,
-    ids: FxHashMap<Arc<str>, ReaderId>,
-    /// Apart, so that no name in a save can stand for a local reader.
-    local_ids: FxHashMap<Arc<str>, ReaderId>,
-}
-
-impl ReaderNames {
-    pub fn find(&self, name: &str, is_local: bool) -> Option<ReaderId> {
-        if is_local { &self.local_ids } else { &self.ids }.get(name).copied()
-    }
-
-    pub fn has_local(&self) -> bool {
-        !self.local_ids.is_empty()
-    }
-
-    /// A reader of the game's.
-    pub fn intern(&mut self, name: &str) -> ReaderId {
-        self.intern_as(name, false)
-    }
-
-    pub fn intern_as(&mut self, name: &str, is_local: bool) -> ReaderId {
-        self.find(name, is_local).unwrap_or_else(|| {
-            let id = ReaderId::new(self.names.len(), is_local);
-            let ids = if is_local { &mut self.local_ids } else { &mut self.ids };
-            ids.insert(Arc::clone(self.names.push_mut(name.into())), id);
-            id
-        })
-    }
-
-    pub fn name(&self, id: ReaderId) -> &Arc<str> {
-        &self.names[id.index()]
     }
 }

@@ -47,6 +47,7 @@ impl World {
         places.iter().for_each(|place| place.forget(self));
         // A local reader has no place for its note.
         readers[1].into_iter().for_each(|local| self.changes.forget_note(local));
+        readers.into_iter().flatten().for_each(|reader| self.changes.release_reader(reader));
         !places.is_empty()
     }
 

@@ -1,9 +1,10 @@
-//! Answering a query's terms for one entity, and recording what the query writes.
+//! Answering a query's terms for one entity.
 
+use super::marks::writes_tracked;
 use super::{Plan, Term};
 use crate::raw::{
-    Ancestry, Bits, Change, EntityIndex, Interest, Location, QueryState, ReaderId, Span, Structure, Table,
-    TableMatch, TypeInfo, Use,
+    Ancestry, Bits, Change, EntityIndex, Interest, Location, QueryState, ReaderId, Structure, Table,
+    TableMatch, TypeInfo,
 };
 use crate::relation::LinkStore;
 
@@ -38,6 +39,8 @@ pub(super) struct Matcher<'w> {
     pub reader: ReaderId,
     /// Whether a snapshot, a reader or an index needs to know of this query's writes.
     pub marks: bool,
+    /// Whether another query may be recording writes in the same tables meanwhile.
+    pub shares_tables: bool,
 }
 
 impl<'w> Matcher<'w> {
@@ -50,8 +53,8 @@ impl<'w> Matcher<'w> {
     ) -> Self {
         let marks = state.writes()
             && (structure.has_snapshot()
-                || structure.has_change_readers() && writes_watched(structure, state));
-        Matcher { structure, links, state, reader, marks }
+                || structure.has_change_readers() && writes_tracked(structure, state));
+        Matcher { structure, links, state, reader, marks, shares_tables: true }
     }
 
     #[inline]
@@ -81,47 +84,6 @@ impl<'w> Matcher<'w> {
             TableMatch::Nothing => false,
             TableMatch::AllRows => true,
             TableMatch::SomeRows => self.plan().expr.holds(|term| self.passes(entity, term)),
-        }
-    }
-
-    /// Records that these rows are handed out through `&mut T`.
-    #[inline]
-    pub fn mark(self, spans: &[Span]) {
-        if self.marks {
-            mark(self.structure, self.links, self.state, self.reader, spans);
-        }
-    }
-}
-
-#[inline(never)]
-fn writes_watched(structure: &Structure, state: &QueryState<Plan>) -> bool {
-    state.terms().iter().any(|(info, how)| how.writes() && structure.is_watched(info.index))
-}
-
-/// It takes no `Matcher`, which callers would have to lay out in memory.
-#[inline(never)]
-fn mark(
-    structure: &Structure,
-    links: &LinkStore,
-    state: &QueryState<Plan>,
-    writer: ReaderId,
-    spans: &[Span],
-) {
-    for (term, (info, _)) in state.terms().iter().enumerate().filter(|(_, term)| term.1 == Use::Write) {
-        let guards = || state.plan().guards.iter().filter(|guard| guard.0 == term).map(|guard| &guard.1);
-        for span in spans {
-            let table = structure.table(span.table);
-            if !info.options.sparse && guards().all(|guard| guard.on_table(table) == Some(true)) {
-                table.note_writes(info.index, span.rows(structure), writer);
-                continue;
-            }
-            for &entity in span.entities(structure) {
-                if guards().all(|guard| guard.holds(|term| passes(structure, links, entity, term)))
-                    && let Some((holder, row)) = structure.place_of(entity, info)
-                {
-                    holder.note_write(info.index, row, writer);
-                }
-            }
         }
     }
 }

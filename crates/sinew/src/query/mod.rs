@@ -24,6 +24,7 @@ mod iter;
 pub(crate) mod join;
 mod links;
 mod loops;
+mod marks;
 mod matcher;
 mod narrow;
 mod plan;
@@ -96,9 +97,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         reader: ReaderId,
         is_confined: bool,
     ) -> Self {
-        let matcher = Matcher::new(rights.structure(), links, state, reader);
+        let mut matcher = Matcher::new(rights.structure(), links, state, reader);
+        matcher.shares_tables = rights.shares_tables();
         Query {
-            lease: rights.lease(state, links, matcher.marks.then_some(reader)),
+            lease: rights.lease(state, links, matcher.writer()),
             selector: Selector { matcher, narrowing: None },
             queries,
             is_confined,

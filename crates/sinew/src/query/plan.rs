@@ -21,7 +21,7 @@ pub struct Plan {
     /// The hidden entities that it sees.
     pub(super) allowed: Hidden,
     /// The changes that it asks about, each once.
-    pub(crate) watched: Vec<(&'static TypeInfo, Change)>,
+    pub(crate) tracked: Vec<(&'static TypeInfo, Change)>,
     /// A local component that it names.
     pub(crate) local_term: Option<&'static TypeInfo>,
     /// The one term that depends on the row, if every match must pass it and it is about a change in a table.
@@ -145,7 +145,7 @@ impl Plan {
             _ => None,
         };
         let text = if filter == "()" { format!("<{data}>") } else { format!("<{data}, {filter}>") };
-        let watched = expr.collect(|term| match *term {
+        let tracked = expr.collect(|term| match *term {
             Term::Saw(info, change) => Some((info, change)),
             _ => None,
         });
@@ -154,7 +154,7 @@ impl Plan {
             expr,
             guards: terms.guards,
             allowed,
-            watched,
+            tracked,
             local_term: terms.local_term,
             only_change,
         }

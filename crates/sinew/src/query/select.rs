@@ -20,11 +20,6 @@ impl RowFilter for Selector<'_> {
         self.matcher.admits(entity, at)
             && self.narrowing.as_ref().is_none_or(|narrowing| narrowing.admits(self.matcher, entity))
     }
-
-    #[inline]
-    fn mark(&self, spans: &[Span]) {
-        self.matcher.mark(spans);
-    }
 }
 
 impl<'w> Selector<'w> {
@@ -52,7 +47,7 @@ impl<'w> Selector<'w> {
     /// Stops at the first match.
     pub fn is_empty(&self) -> bool {
         let matcher @ Matcher { structure, state, .. } = self.matcher;
-        if self.narrowing.is_some() || !state.plan().watched.is_empty() || state.whole_tables().is_some() {
+        if self.narrowing.is_some() || !state.plan().tracked.is_empty() || state.whole_tables().is_some() {
             return self.spans().is_empty();
         }
         let admits = |&entity: &EntityIndex| matcher.admits(entity, structure.slots().location(entity));

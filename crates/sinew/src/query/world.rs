@@ -104,9 +104,9 @@ impl World {
 
     /// A query that is shown what has changed since this reader last looked.
     pub(crate) fn query_as<D: QueryData, F: QueryFilter>(&mut self, reader: ReaderId) -> Query<'_, D, F> {
-        let watched =
-            SmallVec::<[_; 4]>::from_slice(&self.queries.state::<D, F>(&self.storage, None).plan().watched);
-        watched.into_iter().for_each(|(info, change)| self.show_changes(Interest { info, reader, change }));
+        let tracked =
+            SmallVec::<[_; 4]>::from_slice(&self.queries.state::<D, F>(&self.storage, None).plan().tracked);
+        tracked.into_iter().for_each(|(info, change)| self.show_changes(Interest { info, reader, change }));
         self.queries.open(Rights::writing(&mut self.storage), &self.links, reader)
     }
 }

@@ -52,7 +52,8 @@ pub(crate) type RowBuffer = [u32; LISTED_ROWS + FEW_ROWS + 64];
 
 /// A bit per row, under a summary bit per word. A summary bit may be set over an empty word.
 ///
-/// The words are atomic so that parallel loops can share them; joining the threads orders the writes.
+/// The words are atomic so that it can be edited through `&self`. Unless a method says that it locks, one thread edits
+/// at a time, or bits may be lost.
 #[derive(Default)]
 pub(crate) struct Bits {
     words: Vec<AtomicU64>,
@@ -67,7 +68,63 @@ pub(crate) fn raise(word: &AtomicU64, mask: u64) {
     }
 }
 
+#[inline]
+pub(super) fn raise_unlocked(word: &AtomicU64, mask: u64) {
+    word.store(word.load(Relaxed) | mask, Relaxed);
+}
+
+/// Sets a run of bits. Only the words at its ends can need a lock.
+#[inline]
+fn fill(words: &[AtomicU64], run: Range<usize>, locks: bool) {
+    if run.is_empty() {
+        return;
+    }
+    let edge = |word, mask| if locks { raise(word, mask) } else { raise_unlocked(word, mask) };
+    let (head, tail) = (!0 << (run.start % 64), !0 >> (63 - (run.end - 1) % 64));
+    match &words[run.start / 64..=(run.end - 1) / 64] {
+        [first, whole @ .., last] => {
+            edge(first, head);
+            whole.iter().for_each(|word| word.store(!0, Relaxed));
+            edge(last, tail);
+        }
+        only => edge(&only[0], head & tail),
+    }
+}
+
+/// Some of the rows under one word of a summary.
+pub(super) struct Block<'a> {
+    pub at: usize,
+    /// Which of `words` count. None of those is empty.
+    pub present: u64,
+    pub words: &'a [u64; BLOCK / 64],
+}
+
+impl Block<'_> {
+    /// Sets its rows in a plain bit set, as far as that reaches.
+    #[inline]
+    pub fn add_to(&self, set: &[AtomicU64]) {
+        let set = set.get(self.at * 64..).unwrap_or_default();
+        if self.present == !0 {
+            set.iter().zip(self.words).for_each(|(word, &rows)| raise_unlocked(word, rows));
+        } else {
+            ones(self.present & low_bits(set.len()))
+                .for_each(|bit| raise_unlocked(&set[bit], self.words[bit]));
+        }
+    }
+}
+
 impl Bits {
+    pub fn with_capacity(rows: usize) -> Bits {
+        let mut bits = Bits::default();
+        bits.resize(rows);
+        bits
+    }
+
+    /// How many words the summary has.
+    pub fn blocks(&self) -> usize {
+        self.summary.len()
+    }
+
     /// Makes room for exactly `rows`.
     pub fn resize(&mut self, rows: usize) {
         for (words, len) in
@@ -96,6 +153,12 @@ impl Bits {
 
     #[inline]
     pub fn set_word(&self, at: usize, mask: u64) {
+        raise_unlocked(&self.words[at], mask);
+        raise_unlocked(&self.summary[at / 64], 1 << (at % 64));
+    }
+
+    #[inline]
+    pub fn set_word_locked(&self, at: usize, mask: u64) {
         raise(&self.words[at], mask);
         raise(&self.summary[at / 64], 1 << (at % 64));
     }
@@ -108,9 +171,43 @@ impl Bits {
 
     #[inline]
     pub fn set_rows(&self, rows: Range<usize>) {
-        for at in rows.start / 64..rows.end.div_ceil(64) {
-            self.set_word(at, word_of_range(at, &rows));
+        self.fill_words(rows.clone(), false);
+        self.fill_summary(rows, false);
+    }
+
+    /// Sets the rows, and leaves the summary to the caller.
+    #[inline]
+    pub(super) fn fill_words(&self, rows: Range<usize>, locks: bool) {
+        fill(&self.words, rows, locks);
+    }
+
+    /// Sets the summary bits over the rows.
+    #[inline]
+    pub(super) fn fill_summary(&self, rows: Range<usize>, locks: bool) {
+        if !rows.is_empty() {
+            fill(&self.summary, rows.start / 64..rows.end.div_ceil(64), locks);
         }
+    }
+
+    #[inline]
+    pub(super) fn set_block(&self, block: &Block<'_>) {
+        block.add_to(&self.words);
+        raise_unlocked(&self.summary[block.at], block.present);
+    }
+
+    /// Clears a word of the summary and returns what it was. The caller takes the words under it.
+    #[inline]
+    pub(super) fn take_summary(&self, block: usize) -> u64 {
+        let summary = self.summary[block].load(Relaxed);
+        self.summary[block].store(0, Relaxed);
+        summary
+    }
+
+    #[inline]
+    pub(super) fn take_word(&self, at: usize) -> u64 {
+        let word = self.words[at].load(Relaxed);
+        self.words[at].store(0, Relaxed);
+        word
     }
 
     /// Clears a bit and returns what it was.
@@ -125,6 +222,12 @@ impl Bits {
     /// The non-empty words and their positions.
     pub fn words(&self) -> impl Iterator<Item = (usize, u64)> {
         let marked = ones_across(self.summary.len(), |block| self.summary(block));
+        marked.map(|at| (at, self.word(at))).filter(|&(_, word)| word != 0)
+    }
+
+    /// The same for one block.
+    pub fn words_in(&self, block: usize) -> impl Iterator<Item = (usize, u64)> {
+        let marked = ones(self.summary(block)).map(move |bit| block * 64 + bit);
         marked.map(|at| (at, self.word(at))).filter(|&(_, word)| word != 0)
     }
 

@@ -141,7 +141,7 @@ impl RunCondition {
             self.note(world).set(world, is_there.into());
         }
         let reader = self.unit.reader(world);
-        for (info, change) in self.unit.access.watched() {
+        for (info, change) in self.unit.access.tracked() {
             world.show_changes(Interest { info, reader, change });
         }
     }

@@ -24,7 +24,7 @@ pub(super) struct Unit {
     pub former_names: Vec<String>,
     /// Stands for it in the worlds in which it reads.
     pub claimant: Option<Arc<Claimant>>,
-    /// The reader's id, and the lineage of the tables of the world that gave it.
+    /// The reader's id, and the epoch of the world's readers in which it was given.
     bound: (ReaderId, u64),
     pub access: Access,
     pub rust_name: &'static str,
@@ -74,7 +74,7 @@ impl Unit {
     /// Looked up for each use, since a system on `&mut World` may have swapped the world.
     #[inline]
     pub fn reader(&mut self, world: &mut World) -> ReaderId {
-        if !self.reader_name.is_empty() && self.bound.1 != world.storage.version().lineage {
+        if !self.reader_name.is_empty() && self.bound.1 != world.changes.reader_epoch() {
             self.bind(world);
         }
         self.bound.0
@@ -83,7 +83,7 @@ impl Unit {
     #[cold]
     fn bind(&mut self, world: &mut World) {
         self.bound =
-            (world.changes.reader_id(&self.reader_name, self.is_local), world.storage.version().lineage);
+            (world.changes.reader_id(&self.reader_name, self.is_local), world.changes.reader_epoch());
     }
 
     pub fn enrol(&mut self, world: &mut World) {

@@ -170,7 +170,7 @@ impl<P: SystemParam, Body: for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync> Run
     #[inline]
     fn prepare(&mut self, world: &mut World, access: &Access, reader: ReaderId) -> Result<(), Box<AnyError>> {
         P::prepare(&mut self.state, world, reader).map_err(|error| Box::new(AnyError::from(error)))?;
-        for (info, change) in access.watched() {
+        for (info, change) in access.tracked() {
             world.show_changes(Interest { info, reader, change });
         }
         Ok(())

@@ -13,7 +13,7 @@ use crate::raw::{
 use crate::store::{Edit, Equality};
 use crate::world::{World, local_requirements};
 
-/// What a restore does to one type that local readers watch.
+/// What a restore does to one type that local readers track.
 struct News {
     info: &'static TypeInfo,
     /// Those who lose it.
@@ -27,7 +27,7 @@ struct News {
 /// What must happen to local state around one restore.
 pub(super) struct CatchUp {
     news: Vec<News>,
-    /// The resources that differ, of those that local readers watch.
+    /// The resources that differ, of those that local readers track.
     resources: Vec<&'static str>,
     /// Those who will be gone.
     dying: Vec<Entity>,
@@ -127,14 +127,15 @@ impl CatchUp {
             return None;
         }
         let data = &snapshot.storage;
+        world.storage.collect_writes();
         let requirers: Vec<_> = world.registry.iter().filter(|info| info.requires_local()).collect();
-        let mut watched: Vec<_> = local_readers(world).map(|interest| interest.info).collect();
-        watched.extend(world.changes.locally_followed().filter(|info| !info.options.local));
-        watched.sort_unstable_by_key(|info| info.index);
-        watched.dedup();
+        let mut tracked: Vec<_> = local_readers(world).map(|interest| interest.info).collect();
+        tracked.extend(world.changes.locally_followed().filter(|info| !info.options.local));
+        tracked.sort_unstable_by_key(|info| info.index);
+        tracked.dedup();
 
         let sides = Sides { world, data, turnover: world.storage.turnover(data) };
-        let news = watched.into_iter().map(|info| sides.news(info)).collect();
+        let news = tracked.into_iter().map(|info| sides.news(info)).collect();
         let dying = sides.turnover.iter().filter_map(|&entity| sides.views()[0].entity(entity)).collect();
         let mut required = Vec::new();
         for (entity, gained, kept) in sides.gains(&requirers) {

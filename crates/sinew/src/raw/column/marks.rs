@@ -1,7 +1,7 @@
 //! A column's dirty marks: by page, and for `Copy` values also by row.
 
 use super::page::{Page, RowSet, WORDS};
-use crate::raw::bits::{raise, word_of_range};
+use crate::raw::bits::{BLOCK, Block, low_bits, raise, word_of_range};
 use crate::raw::pages::{DirtyPages, PAGE, Pages};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -39,11 +39,15 @@ impl DirtyRows {
         self.mark_mut(last);
     }
 
+    /// Nobody else is marking rows.
     #[inline]
-    pub fn mark(&self, row: usize) {
-        self.pages.mark(row);
-        if let Some(word) = self.rows.get(row / 64) {
-            raise(word, 1 << (row % 64));
+    pub(in crate::raw) fn mark_block(&self, block: &Block<'_>) {
+        if self.pages.is_blank() || self.pages.is_all_dirty() {
+            return;
+        }
+        block.add_to(&self.rows);
+        for page in (0..BLOCK / PAGE).filter(|page| block.present >> (page * WORDS) & low_bits(WORDS) != 0) {
+            self.pages.mark(block.at * BLOCK + page * PAGE);
         }
     }
 

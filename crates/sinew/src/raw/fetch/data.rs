@@ -2,7 +2,7 @@
 
 use super::state::Record;
 use crate::entity::Entity;
-use crate::raw::rows::Slot;
+use crate::raw::rows::{Flags, Slot};
 use crate::raw::{
     Component, EntityIndex, Mutable, ReaderId, Row, SparseSet, Structure, Table, TableId, TypeIndex,
     TypeInfo, for_tuples,
@@ -100,6 +100,11 @@ pub unsafe trait QueryData {
     /// The row matches, and nobody writes it for `'q`.
     #[doc(hidden)]
     unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q>;
+    /// Records that a look-up hands out this one row to be written; a loop records its rows all at once instead. As
+    /// for `item`, and `fetch` was opened in the table of `at`. A term that writes, or holds others, must implement it.
+    #[doc(hidden)]
+    #[inline]
+    unsafe fn mark(_fetch: Self::Fetch<'_>, _at: At<'_>, _row: usize) {}
 }
 
 /// Query data that writes nothing, and so needs only `&World`.
@@ -194,8 +199,12 @@ impl<'a, T: Component> Cells<'a, T> {
         unsafe { self.data.add(self.position(row)) }
     }
 
-    pub(super) fn sparse_table(self) -> Option<&'a Table> {
-        self.set.map(|(set, _)| set.table())
+    /// Where to record writes by position, if anyone needs that.
+    #[inline]
+    pub(super) fn flags<'t>(at: At<'t>) -> Option<Flags<'t>> {
+        let writer = at.writer?;
+        let table = if T::SPARSE { at.structure.sparse_set(T::type_index())?.table() } else { at.table() };
+        table.flags(T::type_index(), writer)
     }
 }
 
@@ -234,6 +243,19 @@ macro_rules! reference_term {
                 // SAFETY: the row matches. A query that reads `T` never writes it, and one that
                 // writes it is borrowed for as long as this reference.
                 unsafe { &*cells.at(row) }
+            }
+
+            #[inline]
+            unsafe fn mark(cells: Cells<'_, T>, at: At<'_>, row: usize) {
+                if Use::$use == Use::Write && let Some(flags) = Cells::<T>::flags(at) {
+                    let position = cells.position(row);
+                    // SAFETY: the row matches, so this is its place in the table of the flags, and the caller has the
+                    // right to write it.
+                    unsafe {
+                        flags.of(position).raise();
+                        flags.announce(position);
+                    }
+                }
             }
         }
     };
@@ -335,6 +357,16 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
         // SAFETY: `Q` is fetched only where it matches.
         unsafe { if Q::matches(fetch, row) { Some(Q::shared(fetch, row)) } else { None } }
     }
+
+    #[inline]
+    unsafe fn mark(fetch: Self::Fetch<'_>, at: At<'_>, row: usize) {
+        // SAFETY: `Q` is marked only where it matches.
+        unsafe {
+            if Q::matches(fetch, row) {
+                Q::mark(fetch, at, row);
+            }
+        }
+    }
 }
 
 // SAFETY: `Q` only reads.
@@ -376,6 +408,12 @@ macro_rules! tuple_data {
             unsafe fn shared<'w, 'q>(($($var,)*): Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
                 // SAFETY: the row is in the table, and nobody writes it for `'q`.
                 unsafe { ($($ty::shared($var, row),)*) }
+            }
+
+            #[inline]
+            unsafe fn mark(($($var,)*): Self::Fetch<'_>, at: At<'_>, row: usize) {
+                // SAFETY: the caller has the right to the row.
+                unsafe { $($ty::mark($var, at, row);)* }
             }
         }
 

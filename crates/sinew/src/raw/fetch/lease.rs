@@ -47,6 +47,12 @@ impl<'w, D: QueryData> Rights<'w, D> {
         self.structure
     }
 
+    /// Whether another query may be writing the same columns, in other rows.
+    #[inline]
+    pub fn shares_tables(&self) -> bool {
+        self.checks_rows
+    }
+
     /// Panics unless the state is that of a query of `D`, is current, and keeps within the rights. `Mut<T>` records
     /// its writes as those of `writer`, if there is one.
     #[inline]
@@ -86,8 +92,6 @@ impl<'w, D: QueryData> Rights<'w, D> {
 pub(crate) trait RowFilter {
     /// Is asked about a living entity, unless its table matches whole and the lease is not narrowed.
     fn admits(&self, entity: EntityIndex, at: Location) -> bool;
-    /// Is told of rows that are handed out to be written.
-    fn mark(&self, spans: &[Span]);
 }
 
 /// What every loop carries. `matched` is current for `structure`.
@@ -247,9 +251,21 @@ impl<'w, D: QueryData> Lease<'w, D> {
     #[inline]
     unsafe fn item(&self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'w>> {
         let (at, fetch) = self.find(entity, filter)?;
-        filter.mark(&[Span::one(at)]);
         // SAFETY: the lease has the right to the row, and the caller keeps it from giving it again.
-        Some(unsafe { D::item(fetch, at.row.index()) })
+        Some(unsafe { self.hand_out(fetch, at) })
+    }
+
+    /// # Safety
+    /// The lease has the right to the row, and gives it only once. `fetch` is of its table.
+    #[inline]
+    unsafe fn hand_out(&self, fetch: D::Fetch<'w>, at: Location) -> D::Item<'w> {
+        // SAFETY: the caller vouches for the row. Marking reads no record.
+        unsafe {
+            if self.scope.writer.is_some() {
+                D::mark(fetch, self.scope.at(at.table, std::ptr::null()), at.row.index());
+            }
+            D::item(fetch, at.row.index())
+        }
     }
 
     /// Fails with the position of the first entity that does not match or comes a second time.
@@ -263,9 +279,8 @@ impl<'w, D: QueryData> Lease<'w, D> {
             let found = self.find(entity, filter).filter(|(at, _)| !places[..position].contains(at));
             places[position] = found.ok_or(position)?.0;
         }
-        filter.mark(&places.map(Span::one));
         // SAFETY: the lease has the right to each row, they all differ, and it is used up.
-        Ok(places.map(|at| unsafe { D::item(self.scope.open::<D>(self.records, at.table), at.row.index()) }))
+        Ok(places.map(|at| unsafe { self.hand_out(self.scope.open::<D>(self.records, at.table), at) }))
     }
 }
 

@@ -17,6 +17,7 @@ mod cursor;
 mod data;
 mod drive;
 mod lease;
+mod on_demand;
 mod pairs;
 mod spans;
 mod state;
@@ -31,9 +32,10 @@ pub(crate) use data::{Ancestry, Describe, Use};
 pub use data::{QueryData, ReadOnly};
 pub(crate) use drive::Tasks;
 pub(crate) use lease::{Lease, Rights, RowFilter};
+pub use on_demand::Mut;
 pub(crate) use spans::{RowSink, Span, Spans};
 pub(crate) use state::{Bounds, QueryCache, QueryState, TableFilter, TableMatch};
-pub use terms::{Has, Mut, Or, Up};
+pub use terms::{Has, Or, Up};
 #[cfg(feature = "serde")]
 pub(crate) use untyped::UntypedPart;
 #[cfg(feature = "serde")]

@@ -1,112 +1,11 @@
-//! The data terms that are types of the library's own: `Mut`, `Has`, `Up` and `Or`.
+//! The data terms that are types of the library's own: `Has`, `Up` and `Or`.
 
 use super::data::{Ancestry, At, Cells, Describe, QueryData, ReadOnly, Use};
 use super::values::Values;
 use crate::ChildOf;
 use crate::entity::Entity;
-use crate::raw::{Component, EntityIndex, Hierarchy, Mutable, ReaderId, Row, Table, for_tuples};
-use std::fmt;
+use crate::raw::{Component, EntityIndex, Hierarchy, for_tuples};
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
-
-/// A component that counts as changed only if it is really written.
-///
-/// `&mut T` marks every row that a loop enters, and in return vectorises. Use `Mut<T>` where few rows
-/// are written and someone reads `Changed<T>` or takes snapshots.
-pub struct Mut<'a, T> {
-    value: &'a mut T,
-    /// Where the write has yet to be recorded.
-    unmarked: Option<(&'a Table, ReaderId)>,
-    row: Row,
-}
-
-impl<'a, T: Mutable> Mut<'a, T> {
-    /// Writes the value unless it is equal already, and says whether it did.
-    #[inline]
-    pub fn set_if_different(&mut self, value: T) -> bool
-    where
-        T: PartialEq,
-    {
-        let differs = *self.value != value;
-        if differs {
-            **self = value;
-        }
-        differs
-    }
-
-    /// Counts as a write, and gives the plain reference.
-    #[inline]
-    pub fn into_inner(mut self) -> &'a mut T {
-        self.deref_mut();
-        self.value
-    }
-}
-
-impl<T> Deref for Mut<'_, T> {
-    type Target = T;
-
-    #[inline]
-    fn deref(&self) -> &T {
-        self.value
-    }
-}
-
-impl<T: Mutable> DerefMut for Mut<'_, T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut T {
-        if let Some((table, writer)) = self.unmarked.take() {
-            table.note_write(T::type_index(), self.row, writer);
-        }
-        self.value
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)
-    }
-}
-
-/// A table that writes are to be recorded in, and by whom.
-#[derive(Clone, Copy)]
-pub struct Recorder<'a>(Option<(&'a Table, ReaderId)>);
-
-// SAFETY: it declares its one component, and touches only that and its marks.
-unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
-    type Item<'a> = Mut<'a, T>;
-    type Shared<'w, 'q> = &'q T;
-    type Fetch<'a> = (Cells<'a, T>, Recorder<'a>);
-    const COLUMNS: usize = 1;
-
-    fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
-        terms.fetch(T::info(), Use::WriteOnDemand)
-    }
-
-    #[inline]
-    unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
-        // SAFETY: `at` is at this term's entries of a current record.
-        let cells = unsafe { Cells::open(at) };
-        (cells, Recorder(at.writer.map(|writer| (cells.sparse_table().unwrap_or(at.table()), writer))))
-    }
-
-    #[inline]
-    unsafe fn matches((cells, _): Self::Fetch<'_>, row: usize) -> bool {
-        cells.has(row)
-    }
-
-    #[inline]
-    unsafe fn item<'a>((cells, recorder): Self::Fetch<'a>, row: usize) -> Self::Item<'a> {
-        // SAFETY: the row matches, and the caller has the right to it.
-        let value = unsafe { &mut *cells.at(row) };
-        Mut { value, unmarked: recorder.0, row: Row::new(cells.position(row)) }
-    }
-
-    #[inline]
-    unsafe fn shared<'w, 'q>((cells, _): Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
-        // SAFETY: the row matches, and the query is borrowed for as long as this reference.
-        unsafe { &*cells.at(row) }
-    }
-}
 
 /// A query term that gives whether the entity has the component, without borrowing it.
 #[derive(Debug)]
@@ -256,6 +155,12 @@ macro_rules! or_data {
             unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
                 // SAFETY: the row is in the table, and nobody writes it for `'q`.
                 unsafe { <($(Option<$ty>,)+)>::shared(fetch, row) }
+            }
+
+            #[inline]
+            unsafe fn mark(fetch: Self::Fetch<'_>, at: At<'_>, row: usize) {
+                // SAFETY: the caller has the right to the row.
+                unsafe { <($(Option<$ty>,)+)>::mark(fetch, at, row) }
             }
         }
 

@@ -2,7 +2,7 @@
 
 use super::Invariant;
 use crate::entity::Entity;
-use crate::raw::{Component, Mutable, ReaderId, Storage, Structure, Unique};
+use crate::raw::{Bits, Change, Component, Interest, Mutable, ReaderId, Storage, Structure, Table, Unique};
 use std::marker::PhantomData;
 
 /// Reads `T` anywhere.
@@ -42,6 +42,13 @@ impl<'w, T: Component> Values<'w, T> {
         // SAFETY: a living entity's row holds a live `T`, which nobody writes.
         self.structure.find::<T>(entity).map(|(value, ..)| unsafe { &*value })
     }
+
+    /// Visits the rows that the reader has yet to see written, and counts them as seen.
+    pub(crate) fn drain_changes(self, reader: ReaderId, visit: impl FnMut(&Table, &Bits)) {
+        // SAFETY: nobody writes a `T`.
+        unsafe { self.structure.collect_component(T::type_index()) };
+        self.structure.drain_pending(Interest { info: T::info(), reader, change: Change::Changed }, visit);
+    }
 }
 
 /// Writes `T` anywhere.
@@ -63,7 +70,7 @@ impl<'w, T: Mutable> ValuesMut<'w, T> {
     #[inline]
     pub fn get_mut(&mut self, entity: Entity, writer: ReaderId) -> Option<&mut T> {
         let (value, table, row) = self.0.structure.find::<T>(entity)?;
-        table.note_write(T::type_index(), row, writer);
+        table.recorder(T::type_index(), writer, false)?.row(row);
         // SAFETY: a living entity's row holds a live `T`, and the sole right to it is borrowed mutably.
         Some(unsafe { &mut *value })
     }

@@ -162,7 +162,7 @@ impl Table {
             // Bits past the new end would otherwise follow rows that are yet to come.
             bits.pending.clear_from(len);
             pages.into_iter().for_each(|page| bits.pending.set_rows(page_rows(page, len)));
-            bits.list(id);
+            bits.note_edit(id);
         }
     }
 }
@@ -202,6 +202,7 @@ impl Storage {
     }
 
     pub fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<StorageData, Error> {
+        self.collect_writes();
         let tables = self.occupied_tables().map(|table| table.capture(how)).collect::<Result<_, _>>()?;
         let sets = self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient);
         let sparse =
@@ -212,6 +213,7 @@ impl Storage {
     /// One pass towards the snapshot. `Apply` must follow `Stage` with no change in between: otherwise values
     /// may be wrong, or the process may abort.
     pub fn restore(&mut self, data: &StorageData, restore: &mut Restore) {
+        self.collect_writes();
         let tables = self.pair_tables(data, restore);
         let this = &mut self.0;
         this.has_snapshot |= restore.pass != Pass::Stage;

@@ -3,7 +3,7 @@
 //! A local component stays through a restore, unless its entity does not. A local reader wants to know what the
 //! restore changes. Both are worked out from the pages that the world and the snapshot do not share.
 
-use super::{Interest, Slot, Storage, StorageData, Structure, Table, TableData};
+use super::{Slot, StorageData, Structure, Table, TableData};
 use crate::raw::{Column, EntityIndex, Pages, Restore, TypeInfo, page_rows};
 
 impl Table {
@@ -80,27 +80,5 @@ impl Structure {
             found.extend(table.entities.iter());
         }
         found
-    }
-}
-
-impl Storage {
-    /// Counts a change to a living entity as seen, and says whether it was pending.
-    pub fn take_pending(&mut self, interest: Interest, entity: EntityIndex) -> bool {
-        let Some((id, row)) = self.place_of(entity, interest.info).map(|(table, row)| (table.id, row)) else {
-            return false;
-        };
-        let bits =
-            self.0.holder_mut(interest.info.index, id).and_then(|table| table.change_bits_mut(interest));
-        bits.is_some_and(|bits| bits.pending.take(row.index()))
-    }
-
-    /// Records a change for one reader, if the living entity has the component.
-    pub fn set_pending(&mut self, interest: Interest, entity: EntityIndex) {
-        if let Some((id, row)) = self.place_of(entity, interest.info).map(|(table, row)| (table.id, row))
-            && let Some(table) = self.0.holder_mut(interest.info.index, id)
-            && let Some(bits) = table.change_bits_mut(interest)
-        {
-            bits.flag(id, row);
-        }
     }
 }

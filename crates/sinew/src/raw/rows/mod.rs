@@ -21,19 +21,26 @@ mod data;
 mod edges;
 mod local;
 mod moves;
+mod pending;
+mod recording;
 mod slots;
 mod sparse;
 mod table;
 mod tables;
+mod track;
 mod tracking;
 mod typed;
 mod view;
+mod write_log;
 
 #[cfg(feature = "serde")]
 pub(crate) use builder::StorageBuilder;
 pub(crate) use change_bits::{Change, Interest, ReaderId};
 pub(crate) use data::{StorageData, TableData};
 pub(crate) use edges::{Approach, InsertPlan};
+pub(crate) use pending::Pending;
+#[cfg(feature = "serde")]
+pub(crate) use pending::PendingWord;
 pub(crate) use slots::{Location, Slot, Slots};
 pub(crate) use sparse::SparseSet;
 pub(crate) use table::Table;
@@ -41,15 +48,15 @@ pub(in crate::raw) use tables::Tables;
 pub(crate) use tables::Version;
 pub(crate) use tracking::Departures;
 pub(crate) use view::{StorageView, TableView};
+pub(in crate::raw) use write_log::{Flag, Flags};
 
 use super::{
     ByType, Component, EntityIndex, InstructionSet, Mutable, Row, TableId, TypeIndex, TypeInfo, ValueRef,
 };
 use crate::entity::Entity;
-use change_bits::ChangeReader;
 use edges::Edges;
 use std::ops::Deref;
-use std::sync::Arc;
+use tracking::Tracking;
 
 /// Which entity has which components, and in which row. It gives no access to their values, so any code may
 /// read it while systems write those.
@@ -57,9 +64,7 @@ pub struct Structure {
     slots: Slots,
     tables: Tables,
     sparse: ByType<SparseSet>,
-    change_readers: ByType<Vec<Arc<ChangeReader>>>,
-    /// The types of which someone wants to hear when an entity loses one.
-    followed: ByType<()>,
+    tracking: Tracking,
     edges: Edges,
     /// Whether pages are shared with a snapshot, so that writes must be marked.
     has_snapshot: bool,
@@ -84,8 +89,7 @@ impl Default for Storage {
             slots: Slots::default(),
             tables: Tables::default(),
             sparse: ByType::default(),
-            change_readers: ByType::default(),
-            followed: ByType::default(),
+            tracking: Tracking::default(),
             edges: Edges::default(),
             has_snapshot: false,
             instruction_set: InstructionSet::detect(),
@@ -233,6 +237,7 @@ impl Storage {
 
     /// Gives back empty tables, spare rows and the hold on the last snapshot. It renumbers the tables.
     pub fn shrink(&mut self) {
+        self.collect_writes();
         let this = &mut self.0;
         this.slots.shrink();
         this.edges = Edges::default();

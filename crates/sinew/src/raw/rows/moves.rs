@@ -87,7 +87,7 @@ impl Structure {
     pub(super) fn table_for(&mut self, types: &[&'static TypeInfo]) -> TableId {
         self.tables.find(types).unwrap_or_else(|| {
             let mut table = Table::new(Archetype::new(types));
-            table.track(&self.change_readers, &self.followed);
+            self.tracking.enrol(&mut table);
             self.tables.adopt(table)
         })
     }
@@ -108,7 +108,7 @@ impl Structure {
     pub(super) fn make_sparse_set(&mut self, info: &'static TypeInfo) -> &mut SparseSet {
         self.sparse.get_or_insert(info, || {
             let mut set = SparseSet::new(info);
-            set.table.track(&self.change_readers, &self.followed);
+            self.tracking.enrol(&mut set.table);
             set
         })
     }

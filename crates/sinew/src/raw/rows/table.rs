@@ -1,11 +1,10 @@
 //! A table: the entities of one archetype, and a column for each of its types that has data.
 
-use super::change_bits::{Change, ChangeBits, Interest, ReaderId};
+use super::track::Track;
 use crate::raw::{
     Column, Component, EntityIndex, Numbering, PagedVec, Row, TableId, TypeIndex, TypeInfo, ValueRef, grown,
 };
 use std::cmp::Ordering;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// An archetype: a set of component types, sorted by stable name.
@@ -40,7 +39,6 @@ impl Archetype {
 }
 
 const ABSENT: u16 = u16::MAX;
-const TAG: u16 = u16::MAX - 1;
 
 /// Whether `T` has no column. It agrees with `TypeInfo::is_tag`.
 pub(super) const fn is_tag<T>() -> bool {
@@ -48,16 +46,17 @@ pub(super) const fn is_tag<T>() -> bool {
 }
 
 /// Outside `raw`, `&Table` gives no access to values. Every column is as long as `entities`, and has room for
-/// `capacity`, as do the change bits.
+/// `capacity`, as do the tracks.
 #[repr(C, align(64))]
 pub(crate) struct Table {
     pub(super) entities: PagedVec<EntityIndex>,
     capacity: usize,
     pub(super) columns: Box<[Column]>,
-    /// By type index: a column, `TAG` or `ABSENT`.
+    /// By type index: its place in `tracks`, which for a type with data is also its column's; or `ABSENT`.
     lookup: Box<[u16]>,
     numbering: Numbering,
-    pub(super) change_bits: Vec<ChangeBits>,
+    /// One for each column, then one for each tag.
+    pub(super) tracks: Box<[Track]>,
     /// `NONE` in a sparse set.
     pub(super) id: TableId,
     /// Whether any of its types has change bits, or is followed for departures.
@@ -71,22 +70,23 @@ pub(crate) struct Table {
 impl Table {
     pub(super) fn new(archetype: Archetype) -> Table {
         let types = &archetype.types;
-        assert!(types.len() < TAG as usize, "an entity holds fewer than {TAG} components");
+        assert!(types.len() < ABSENT as usize, "an entity holds fewer than {ABSENT} components");
         let numbering = Numbering::default();
         let mut lookup =
             vec![ABSENT; types.iter().map(|info| numbering.place(info.index) + 1).max().unwrap_or(0)];
-        let mut columns = Vec::new();
-        for &info in types.iter() {
-            lookup[numbering.place(info.index)] = if info.is_tag() { TAG } else { columns.len() as u16 };
-            columns.extend((!info.is_tag()).then(|| Column::new(info)));
+        let with_data = || types.iter().filter(|info| !info.is_tag());
+        let mut tracks = Vec::with_capacity(types.len());
+        for info in with_data().chain(types.iter().filter(|info| info.is_tag())) {
+            lookup[numbering.place(info.index)] = tracks.len() as u16;
+            tracks.push(Track::new(info.index));
         }
         Table {
             entities: PagedVec::default(),
             capacity: 0,
-            columns: columns.into(),
+            columns: with_data().map(|info| Column::new(info)).collect(),
             lookup: lookup.into(),
             numbering,
-            change_bits: Vec::new(),
+            tracks: tracks.into(),
             id: TableId::NONE,
             is_tracked: false,
             needs_drop: types.iter().any(|info| info.drop.is_some()),
@@ -185,7 +185,7 @@ impl Table {
             let capacity = needed.max(grown(self.capacity, self.bytes()));
             self.entities.reserve_total(capacity);
             self.columns.iter_mut().for_each(|column| column.set_capacity(capacity));
-            self.change_bits.iter_mut().for_each(|bits| bits.resize(capacity));
+            self.resize_tracks(capacity);
             self.capacity = capacity;
         }
     }
@@ -193,7 +193,7 @@ impl Table {
     pub(super) fn shrink(&mut self) {
         self.capacity = self.len();
         self.entities.shrink(|_| false);
-        self.change_bits.iter_mut().for_each(|bits| bits.resize(self.capacity));
+        self.resize_tracks(self.capacity);
         self.columns.iter_mut().for_each(Column::shrink);
     }
 
@@ -206,94 +206,5 @@ impl Table {
             self.close_tracked_row(row);
         }
         moved
-    }
-}
-
-/// Keeping the change bits and the dirty marks in step with the rows.
-impl Table {
-    #[inline]
-    pub fn change_bits(&self, interest: Interest) -> Option<&ChangeBits> {
-        self.change_bits.iter().find(|bits| bits.serves(interest))
-    }
-
-    pub(super) fn change_bits_mut(&mut self, interest: Interest) -> Option<&mut ChangeBits> {
-        self.change_bits.iter_mut().find(|bits| bits.serves(interest))
-    }
-
-    /// The components that a value index follows.
-    pub(super) fn indexed(&self) -> impl Iterator<Item = Interest> {
-        let interests = self.change_bits.iter().map(|bits| bits.owner.interest);
-        interests.filter(|interest| interest.reader == ReaderId::INDEX && interest.change == Change::Changed)
-    }
-
-    #[inline(never)]
-    fn close_tracked_row(&mut self, row: Row) {
-        let last = self.entities.len();
-        for bits in &mut self.change_bits {
-            bits.pending.take(row.index());
-            if bits.pending.take(last) {
-                bits.pending.set_mut(row.index());
-            }
-        }
-    }
-
-    /// Records that all the components of these rows are new.
-    #[inline(never)]
-    pub(super) fn note_born(&mut self, rows: Range<usize>) {
-        for bits in &mut self.change_bits {
-            if rows.len() == 1 {
-                bits.pending.set_mut(rows.start);
-            } else {
-                bits.pending.set_rows(rows.clone());
-            }
-            bits.list(self.id);
-        }
-    }
-
-    /// Carries a moving row's bits over from its old table. What that table lacks is new.
-    #[inline(never)]
-    pub(super) fn note_moved_in(&mut self, row: Row, from: &Table, from_row: Row) {
-        for bits in &mut self.change_bits {
-            if from.change_bits(bits.owner.interest).is_none_or(|before| before.pending.get(from_row.index()))
-            {
-                bits.flag(self.id, row);
-            }
-        }
-    }
-
-    /// Records a write for readers and for snapshots.
-    #[inline]
-    pub(super) fn note_write_mut(&mut self, component: TypeIndex, row: Row) {
-        if let Some(column) = self.column_mut(component) {
-            column.dirty.mark_mut(row.index());
-        }
-        for bits in &mut self.change_bits {
-            if bits.sees_write(component, ReaderId::NOBODY) {
-                bits.flag(self.id, row);
-            }
-        }
-    }
-
-    /// Records a write from inside a query, where other threads may be doing the same.
-    #[inline(never)]
-    pub fn note_write(&self, component: TypeIndex, row: Row, writer: ReaderId) {
-        let row = row.index();
-        if let Some(column) = self.column(component) {
-            column.dirty.mark(row);
-        }
-        for bits in self.change_bits.iter().filter(|bits| bits.sees_write(component, writer)) {
-            bits.pending.set_word(row / 64, 1 << (row % 64));
-            bits.list(self.id);
-        }
-    }
-
-    pub fn note_writes(&self, component: TypeIndex, rows: Range<usize>, writer: ReaderId) {
-        if let Some(column) = self.column(component) {
-            column.dirty.mark_rows(rows.clone());
-        }
-        for bits in self.change_bits.iter().filter(|bits| bits.sees_write(component, writer)) {
-            bits.pending.set_rows(rows.clone());
-            bits.list(self.id);
-        }
     }
 }

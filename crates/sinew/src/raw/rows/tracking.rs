@@ -1,12 +1,15 @@
-//! Giving each table the change bits that its readers need, and telling of the components that entities lose.
+//! Giving each table the change bits that its readers need, collecting the logs of writes, and telling of the
+//! components that entities lose.
 
 use super::change_bits::{ChangeBits, ChangeReader, Interest};
+use super::pending::Pending;
+use super::track::{Inbox, Track};
 use super::{Storage, Structure, Table};
 use crate::entity::Entity;
-use crate::raw::{Bits, ByType, TableId, TypeIndex, TypeInfo, lock};
+use crate::raw::{ByType, TableId, TypeIndex, TypeInfo, lock};
 use std::mem;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 
 /// Hears of lost components: of all that are [followed](Storage::follow_departures), and perhaps of others.
 /// It is told before the value drops, and only while every invariant stands.
@@ -14,19 +17,57 @@ pub(crate) trait Departures {
     fn note(&mut self, entity: Entity, component: TypeIndex);
 }
 
-impl Table {
-    /// Gives the table bits for each reader of its types, and no others.
-    pub(super) fn track(&mut self, readers: &ByType<Vec<Arc<ChangeReader>>>, followed: &ByType<()>) {
-        let wanted: Vec<_> =
-            self.types().iter().filter_map(|info| readers.get(info.index)).flatten().collect();
-        self.is_tracked =
-            !wanted.is_empty() || self.types().iter().any(|info| followed.get(info.index).is_some());
-        self.change_bits.retain(|bits| wanted.iter().any(|reader| Arc::ptr_eq(reader, &bits.owner)));
-        for reader in wanted {
-            if self.change_bits(reader.interest).is_none() {
-                self.change_bits.push(ChangeBits::new(reader, self.capacity()));
+/// A type that has, or has had, a reader.
+#[derive(Default)]
+struct TrackedType {
+    /// In the order of each table's bits.
+    readers: Vec<Arc<ChangeReader>>,
+    /// Its own, so that a reader collects only what it reads, even while other types are being written.
+    inbox: Arc<Inbox>,
+}
+
+impl TrackedType {
+    #[inline]
+    fn position(&self, interest: Interest) -> Result<usize, usize> {
+        self.readers.binary_search_by_key(&interest.key(), |reader| reader.interest.key())
+    }
+}
+
+/// Who wants to hear of what.
+#[derive(Default)]
+pub(super) struct Tracking {
+    types: ByType<TrackedType>,
+    /// For the other types, whose writes concern only snapshots.
+    inbox: Arc<Inbox>,
+    /// The types of which someone wants to hear when an entity loses one.
+    followed: ByType<()>,
+}
+
+impl Tracking {
+    /// Gives a new table bits for each reader of its types.
+    pub fn enrol(&self, table: &mut Table) {
+        for track in &mut table.tracks {
+            let tracked = self.types.get(track.component);
+            track.inbox = Some(Arc::clone(tracked.map_or(&self.inbox, |tracked| &tracked.inbox)));
+            for (at, reader) in tracked.iter().flat_map(|tracked| &tracked.readers).enumerate() {
+                track.add_reader(at, reader);
             }
         }
+        self.review(table);
+    }
+
+    fn review(&self, table: &mut Table) {
+        let mut tracks = table.tracks.iter();
+        table.is_tracked =
+            tracks.any(|track| !track.readers.is_empty() || self.followed.get(track.component).is_some());
+    }
+}
+
+/// Takes an item out, and gives the room back once most of it is spare.
+fn remove_and_shrink<T>(list: &mut Vec<T>, at: usize) {
+    list.remove(at);
+    if list.len() < list.capacity() / 4 {
+        list.shrink_to(list.len() * 2);
     }
 }
 
@@ -54,19 +95,30 @@ impl Structure {
         self.tables.iter().chain(sparse).filter(move |table| table.has(component))
     }
 
-    #[inline]
-    pub(crate) fn has_change_readers(&self) -> bool {
-        !self.change_readers.is_empty()
+    /// Edits the component's track in every table that has one.
+    fn edit_tracks(&mut self, component: TypeIndex, mut edit: impl FnMut(&mut Track)) {
+        let sparse = self.sparse.get_mut(component).map(|set| &mut set.table);
+        for table in self.tables.all_mut().iter_mut().chain(sparse) {
+            if let Some(track) = table.track_mut(component) {
+                edit(track);
+                self.tracking.review(table);
+            }
+        }
     }
 
     #[inline]
-    pub(crate) fn is_watched(&self, component: TypeIndex) -> bool {
-        self.change_readers.get(component).is_some_and(|readers| !readers.is_empty())
+    pub(crate) fn has_change_readers(&self) -> bool {
+        !self.tracking.types.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn is_tracked(&self, component: TypeIndex) -> bool {
+        self.tracking.types.get(component).is_some_and(|tracked| !tracked.readers.is_empty())
     }
 
     /// By the stable names of their types.
     pub(crate) fn interests(&self) -> impl Iterator<Item = Interest> {
-        self.change_readers.iter().flatten().map(|reader| reader.interest)
+        self.tracking.types.iter().flat_map(|tracked| &tracked.readers).map(|reader| reader.interest)
     }
 
     #[inline]
@@ -75,69 +127,58 @@ impl Structure {
     }
 
     #[inline]
-    fn change_reader(&self, interest: Interest) -> Option<&Arc<ChangeReader>> {
-        self.change_readers.get(interest.info.index)?.iter().find(|reader| reader.interest == interest)
+    pub(super) fn change_reader(&self, interest: Interest) -> Option<&Arc<ChangeReader>> {
+        let tracked = self.tracking.types.get(interest.info.index)?;
+        Some(&tracked.readers[tracked.position(interest).ok()?])
     }
 
-    fn bits_in(&self, id: TableId, interest: Interest) -> Option<(&Table, &ChangeBits)> {
+    pub(super) fn bits_in(&self, id: TableId, interest: Interest) -> Option<(&Table, &ChangeBits)> {
         let table = self.holder(interest.info.index, id)?;
         Some((table, table.change_bits(interest)?))
     }
 
-    /// The changes that a reader has yet to see, table by table in no fixed order.
-    pub(crate) fn pending(&self, interest: Interest) -> Vec<(&Table, &Bits)> {
-        let Some(reader) = self.change_reader(interest) else { return Vec::new() };
-        let ids = lock(&reader.pending_in);
-        ids.iter()
-            .filter_map(|&id| self.bits_in(id, interest))
-            .map(|(table, bits)| (table, &bits.pending))
-            .collect()
+    pub(super) fn bits_in_mut(&mut self, id: TableId, interest: Interest) -> Option<&mut ChangeBits> {
+        self.holder_mut(interest.info.index, id)?.change_bits_mut(interest)
     }
 
-    /// Visits what is pending, and counts it as seen. Nobody may be writing the component.
-    pub(crate) fn drain_pending(&self, interest: Interest, mut visit: impl FnMut(&Table, &Bits)) {
-        let Some(reader) = self.change_reader(interest) else { return };
-        let mut ids = lock(&reader.pending_in);
-        while let Some(id) = ids.pop() {
-            if let Some((table, bits)) = self.bits_in(id, interest) {
-                bits.is_listed.store(false, Relaxed);
-                visit(table, &bits.pending);
-                bits.pending.clear_shared();
-            }
+    /// # Safety
+    /// Nobody has the right to write a type whose tracks go to this inbox.
+    unsafe fn empty_inbox(&self, inbox: &Inbox) {
+        for (id, component) in lock(inbox).drain(..) {
+            let table = self.holder(component, id).expect("a listed table");
+            let track = table.track(component).expect("a listed track");
+            track.is_listed.store(false, Relaxed);
+            // SAFETY: nobody writes the type, and any other collector waits for the inbox's lock.
+            unsafe { track.collect(id, table.column(component)) };
         }
     }
 
-    /// Makes what the reader was last shown pending again. There has been no structural change since.
-    pub(crate) fn unshow_changes(&self, interest: Interest) {
-        let Some(reader) = self.change_reader(interest) else { return };
-        for (table, bits) in lock(&reader.shown_in).iter().filter_map(|&id| self.bits_in(id, interest)) {
-            for (at, rows) in bits.shown.words() {
-                bits.pending.set_word(at, rows);
-                bits.list(table.id());
-            }
+    /// Brings the bits of the component's readers up to date.
+    ///
+    /// # Safety
+    /// Nobody has the right to write the component.
+    pub(in crate::raw) unsafe fn collect_component(&self, component: TypeIndex) {
+        if let Some(tracked) = self.tracking.types.get(component) {
+            // SAFETY: only this component's tracks go to its inbox.
+            unsafe { self.empty_inbox(&tracked.inbox) };
         }
     }
 
-    fn track_holders(&mut self, component: TypeIndex) {
-        let sparse = self.sparse.get_mut(component).map(|set| &mut set.table);
-        for table in self.tables.all_mut().iter_mut().chain(sparse).filter(|table| table.has(component)) {
-            table.track(&self.change_readers, &self.followed);
-        }
-    }
-
-    /// To be called when the tables have been renumbered.
+    /// To be called when the tables have been renumbered, with no write left in a log.
     pub(super) fn relist_pending_changes(&mut self) {
-        for reader in
-            self.change_readers.iter().flatten().filter(|reader| !reader.interest.info.options.sparse)
-        {
-            lock(&reader.pending_in).clear();
-            lock(&reader.shown_in).clear();
+        for reader in self.tracking.types.iter().flat_map(|tracked| &tracked.readers) {
+            *lock(&reader.frozen) = Pending::default();
+            reader.is_edited.store(true, Relaxed);
+            if !reader.interest.info.options.sparse {
+                lock(&reader.pending_in).clear();
+                lock(&reader.shown_in).clear();
+            }
         }
         for table in self.tables.all_mut() {
-            for bits in &mut table.change_bits {
+            for bits in table.tracks.iter_mut().flat_map(|track| &mut track.readers) {
                 bits.shown.clear();
-                if mem::take(bits.is_listed.get_mut()) {
-                    bits.list(table.id);
+                if bits.unlist() {
+                    bits.note_edit(table.id);
                 }
             }
         }
@@ -160,40 +201,68 @@ impl Structure {
 }
 
 impl Storage {
-    /// Starts to record changes, with none pending. Does nothing if they are recorded already.
-    pub fn add_interest(&mut self, interest: Interest) {
-        if !self.has_interest(interest) {
-            let reader = ChangeReader { interest, pending_in: Mutex::default(), shown_in: Mutex::default() };
-            self.0.change_readers.get_or_insert(interest.info, Vec::new).push(Arc::new(reader));
-            self.0.track_holders(interest.info.index);
+    /// Brings every reader's bits and every column's dirty marks up to date. Costs the writes since the last time.
+    pub fn collect_writes(&self) {
+        let Tracking { types, inbox, .. } = &self.tracking;
+        for inbox in types.iter().map(|tracked| &tracked.inbox).chain([inbox]) {
+            // SAFETY: the whole storage is borrowed, so nobody writes.
+            unsafe { self.empty_inbox(inbox) };
         }
     }
 
+    pub(super) fn collect_writes_of(&self, component: TypeIndex) {
+        // SAFETY: the whole storage is borrowed, so nobody writes.
+        unsafe { self.collect_component(component) };
+    }
+
+    /// Starts to record changes, with none pending. Does nothing if they are recorded already.
+    pub fn add_interest(&mut self, interest: Interest) {
+        let component = interest.info.index;
+        match self.tracking.types.get(component) {
+            Some(tracked) if tracked.position(interest).is_ok() => return,
+            Some(_) => self.collect_writes_of(component),
+            // Its tracks are about to change inbox.
+            None => self.collect_writes(),
+        }
+        let reader = Arc::new(ChangeReader::new(interest));
+        let tracked = self.0.tracking.types.get_or_insert(interest.info, TrackedType::default);
+        let (Ok(at) | Err(at)) = tracked.position(interest);
+        tracked.readers.insert(at, Arc::clone(&reader));
+        let inbox = Arc::clone(&tracked.inbox);
+        self.0.edit_tracks(component, |track| {
+            if track.readers.is_empty() {
+                track.inbox = Some(Arc::clone(&inbox));
+            }
+            track.add_reader(at, &reader);
+        });
+    }
+
     pub fn remove_interest(&mut self, interest: Interest) {
-        if let Some(readers) = self.0.change_readers.get_mut(interest.info.index) {
-            readers.retain(|reader| reader.interest != interest);
-            self.0.track_holders(interest.info.index);
+        let component = interest.info.index;
+        // The others have yet to hear of what this reader wrote.
+        self.collect_writes_of(component);
+        if let Some(tracked) = self.0.tracking.types.get_mut(component)
+            && let Ok(at) = tracked.position(interest)
+        {
+            remove_and_shrink(&mut tracked.readers, at);
+            self.0.edit_tracks(component, |track| remove_and_shrink(&mut track.readers, at));
         }
     }
 
     /// From now on, [`Departures`] hears whenever an entity loses this component.
     pub fn follow_departures(&mut self, info: &'static TypeInfo) {
-        self.0.followed.get_or_insert(info, || ());
-        self.0.track_holders(info.index);
+        self.0.tracking.followed.get_or_insert(info, || ());
+        self.0.edit_tracks(info.index, |_| {});
     }
 
     /// Shows the reader what changed since the last call. Costs the tables that had changes.
     pub fn show_changes(&mut self, interest: Interest) {
         let Some(reader) = self.change_reader(interest).cloned() else { return };
+        self.collect_writes_of(interest.info.index);
         let mut shown_in = lock(&reader.shown_in);
         let mut pending_in = lock(&reader.pending_in);
         let mut for_each = |ids: &[TableId], act: fn(&mut ChangeBits)| {
-            for &id in ids {
-                self.0
-                    .holder_mut(interest.info.index, id)
-                    .and_then(|table| table.change_bits_mut(interest))
-                    .map(act);
-            }
+            ids.iter().for_each(|&id| _ = self.0.bits_in_mut(id, interest).map(act));
         };
         for_each(&shown_in, |bits| bits.shown.clear());
         for_each(&pending_in, ChangeBits::show);

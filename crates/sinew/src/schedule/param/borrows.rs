@@ -49,7 +49,7 @@ pub(in crate::schedule) fn declare_query<D: QueryData>(
 ) -> QueryGrant<D, Plan> {
     access.queries.push(state.plan().text.clone());
     access.local_term = access.local_term.or(state.plan().local_term);
-    for &(info, change) in &state.plan().watched {
+    for &(info, change) in &state.plan().tracked {
         // Looking counts changes as seen on every entity, so no writer anywhere may overlap.
         access.order_by(info, false);
         access.read(Reading::Changes(info, change));

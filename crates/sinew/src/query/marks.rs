@@ -1,0 +1,139 @@
+//! Recording the rows that a loop hands out to be written.
+//!
+//! `&mut T` is a plain reference, so that loops vectorise, and cannot record anything itself. So a loop records its
+//! rows before it visits them. `Mut<T>` does record its own writes, and its rows are only announced, so that the log
+//! knows where to look.
+
+use super::matcher::Matcher;
+use super::{Expr, Plan, passes};
+use crate::raw::{
+    Change, EntityIndex, Interest, QueryState, ReaderId, Row, Span, Structure, Table, TypeInfo, Use,
+};
+
+#[inline(never)]
+pub(super) fn writes_tracked(structure: &Structure, state: &QueryState<Plan>) -> bool {
+    state.terms().iter().any(|(info, how)| how.writes() && structure.is_tracked(info.index))
+}
+
+#[inline(never)]
+fn reads_own_writes(structure: &Structure, state: &QueryState<Plan>, reader: ReaderId) -> bool {
+    let reads = |info| structure.has_interest(Interest { info, reader, change: Change::Changed });
+    state.terms().iter().any(|&(info, how)| how.writes() && reads(info))
+}
+
+impl<'w> Matcher<'w> {
+    /// Who to record writes as, if anyone needs them recorded. That matters only to a reader of what it writes.
+    #[inline]
+    pub fn writer(self) -> Option<ReaderId> {
+        let matters =
+            || self.reader != ReaderId::NOBODY && reads_own_writes(self.structure, self.state, self.reader);
+        self.marks.then(|| if matters() { self.reader } else { ReaderId::NOBODY })
+    }
+
+    /// Records that these rows are about to be handed out.
+    #[inline]
+    pub fn mark(self, spans: &[Span]) {
+        if self.marks {
+            // A copy, so that only this branch lays a matcher out in memory.
+            Matcher { ..self }.mark_spans(spans);
+        }
+    }
+
+    /// The same for scattered rows of one table.
+    #[inline]
+    #[allow(dead_code, reason = "for loops over lists of rows")]
+    pub fn mark_rows(self, table: &Table, rows: &[Row]) {
+        if self.marks {
+            Matcher { ..self }.mark_scattered(table, rows);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_spans(&self, spans: &[Span]) {
+        let structure = self.structure;
+        for (term, info, how) in self.marked_terms() {
+            for spans in spans.chunk_by(|left, right| left.table == right.table) {
+                let table = structure.table(spans[0].table);
+                if !self.is_written_in_every_row(term, info, how, table) {
+                    self.mark_entities(
+                        term,
+                        info,
+                        table,
+                        spans.iter().flat_map(|span| span.entities(structure)),
+                    );
+                } else if let ([only], Use::Write) = (spans, how) {
+                    table.note_writes(info.index, only.rows(structure), self.reader, self.shares_tables);
+                } else if let Some(recorder) = table.recorder(info.index, self.reader, self.shares_tables) {
+                    let runs = spans.iter().map(|span| span.rows(structure));
+                    match how {
+                        Use::Write => runs.for_each(|rows| recorder.range(rows)),
+                        _ => runs.for_each(|rows| recorder.announce(rows)),
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn mark_scattered(&self, table: &Table, rows: &[Row]) {
+        for (term, info, how) in self.marked_terms() {
+            if !self.is_written_in_every_row(term, info, how, table) {
+                self.mark_entities(term, info, table, rows.iter().map(|row| &table.entities()[row.index()]));
+            } else if let Some(recorder) = table.recorder(info.index, self.reader, self.shares_tables) {
+                match how {
+                    Use::Write => rows.iter().for_each(|&row| recorder.row(row)),
+                    _ => rows.iter().for_each(|row| recorder.announce(row.index()..row.index() + 1)),
+                }
+            }
+        }
+    }
+
+    /// The terms that need a record, each with its position. A sparse `Mut<T>` announces its own rows.
+    #[inline]
+    fn marked_terms(&self) -> impl Iterator<Item = (usize, &'static TypeInfo, Use)> {
+        let terms = self.state.terms().iter().enumerate().map(|(term, &(info, how))| (term, info, how));
+        terms.filter(|&(_, info, how)| {
+            (how == Use::Write || how == Use::WriteOnDemand && !info.options.sparse)
+                && (self.structure.has_snapshot() || self.structure.is_tracked(info.index))
+        })
+    }
+
+    /// What a matching entity must also meet for the term to be handed out.
+    #[inline]
+    fn guards(&self, term: usize) -> impl Iterator<Item = &'w Expr> {
+        self.plan().guards.iter().filter(move |guard| guard.0 == term).map(|guard| &guard.1)
+    }
+
+    /// To announce a row that is not handed out does no harm.
+    #[inline]
+    fn is_written_in_every_row(&self, term: usize, info: &TypeInfo, how: Use, table: &Table) -> bool {
+        how == Use::WriteOnDemand
+            || !info.options.sparse && self.guards(term).all(|guard| guard.on_table(table) == Some(true))
+    }
+
+    /// For entities of one table, of which the term may be handed out for only some.
+    fn mark_entities<'e>(
+        &self,
+        term: usize,
+        info: &TypeInfo,
+        table: &Table,
+        entities: impl Iterator<Item = &'e EntityIndex>,
+    ) {
+        let Matcher { structure, links, reader, .. } = *self;
+        let is_guarded = self.guards(term).next().is_some();
+        let handed_out = entities.copied().filter(|&entity| {
+            !is_guarded
+                || self.guards(term).all(|guard| guard.holds(|term| passes(structure, links, entity, term)))
+        });
+        if !info.options.sparse {
+            if let Some(recorder) = table.recorder(info.index, reader, self.shares_tables) {
+                recorder.rows(handed_out.map(|entity| structure.slots().location(entity).row));
+            }
+        } else if let Some(set) = structure.sparse_set(info.index)
+            // Queries of different tables share a set.
+            && let Some(recorder) = set.table().recorder(info.index, reader, true)
+        {
+            recorder.rows(handed_out.filter_map(|entity| set.row(entity)));
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! What one table records of one of its types: a log of writes, and each reader's bits.
+//!
+//! Writers add to the log, and put the track in an *inbox*. Whoever needs the readers' bits or the column's dirty
+//! marks first empties that inbox, which *collects* each log in it. So a write costs the same however many read it.
+//!
+//! Nobody sees their own writes. So a reader that writes what it reads has a log of its own, which goes to all others.
+
+use super::change_bits::{Change, ChangeBits, ChangeReader, Interest, ReaderId};
+use super::write_log::{Flags, WriteLog};
+use crate::raw::bits::{Bits, Block};
+use crate::raw::{Column, Row, TableId, TypeIndex, lock};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// The tracks whose logs may hold writes. Its lock is held while they are collected.
+pub(super) type Inbox = Mutex<Vec<(TableId, TypeIndex)>>;
+
+pub(super) struct Track {
+    log: WriteLog,
+    /// Sorted by [`Interest::key`], so that all tables list a type's readers alike.
+    pub readers: Vec<ChangeBits>,
+    /// Whether it is in its inbox.
+    pub is_listed: AtomicBool,
+    pub component: TypeIndex,
+    /// `None` only until the table joins a world.
+    pub inbox: Option<Arc<Inbox>>,
+}
+
+impl Track {
+    pub fn new(component: TypeIndex) -> Track {
+        let is_listed = AtomicBool::new(false);
+        Track { log: WriteLog::default(), readers: Vec::new(), is_listed, component, inbox: None }
+    }
+
+    #[inline]
+    fn position(&self, key: (ReaderId, Change)) -> Option<usize> {
+        self.readers.binary_search_by_key(&key, |bits| bits.key).ok()
+    }
+
+    #[inline]
+    pub fn bits(&self, interest: Interest) -> Option<&ChangeBits> {
+        Some(&self.readers[self.position(interest.key())?])
+    }
+
+    #[inline]
+    pub fn bits_mut(&mut self, interest: Interest) -> Option<&mut ChangeBits> {
+        self.position(interest.key()).map(|at| &mut self.readers[at])
+    }
+
+    pub fn add_reader(&mut self, at: usize, reader: &Arc<ChangeReader>) {
+        self.readers.insert(at, ChangeBits::new(reader, self.log.capacity()));
+    }
+
+    #[inline]
+    fn list(&self, table: TableId) {
+        if !self.is_listed.load(Relaxed) {
+            self.list_now(table);
+        }
+    }
+
+    #[cold]
+    fn list_now(&self, table: TableId) {
+        let mut inbox = lock(self.inbox.as_ref().expect("the table is in a world"));
+        if !self.is_listed.load(Relaxed) {
+            self.is_listed.store(true, Relaxed);
+            inbox.push((table, self.component));
+        }
+    }
+
+    /// The log for this writer, which is now due to be collected.
+    #[inline]
+    fn open_log(&self, table: TableId, writer: ReaderId) -> &WriteLog {
+        self.list(table);
+        if writer != ReaderId::NOBODY
+            && let Some(at) = self.position((writer, Change::Changed))
+        {
+            return self.readers[at].own_writes.get_or_init(|| Box::new(WriteLog::new(self.log.capacity())));
+        }
+        &self.log
+    }
+
+    #[inline]
+    pub fn flags(&self, table: TableId, writer: ReaderId) -> Flags<'_> {
+        match self.log.flags() {
+            Some(flags) if writer == ReaderId::NOBODY => flags,
+            _ => self.open_flags(table, writer),
+        }
+    }
+
+    #[cold]
+    fn open_flags(&self, table: TableId, writer: ReaderId) -> Flags<'_> {
+        self.open_log(table, writer).open_flags()
+    }
+
+    #[inline]
+    pub fn recorder(&self, table: TableId, writer: ReaderId, is_shared: bool) -> Recorder<'_> {
+        Recorder { bits: self.open_log(table, writer).bits(), is_shared }
+    }
+
+    /// Records a write from outside any system, for the readers alone.
+    #[inline]
+    pub fn note_write(&mut self, table: TableId, row: Row) {
+        match &mut self.readers[..] {
+            [] => {}
+            // A log would only add a step.
+            [only] if only.key.1 == Change::Changed => only.flag(table, row),
+            [_] => {}
+            _ => self.recorder(table, ReaderId::NOBODY, false).row(row),
+        }
+    }
+
+    /// Hands what the logs hold to the readers and to the column's dirty marks.
+    ///
+    /// # Safety
+    /// Nobody has the right to write the component, and nobody else is collecting this track.
+    pub unsafe fn collect(&self, table: TableId, column: Option<&Column>) {
+        let hand_over = |block: &Block<'_>, writer: ReaderId| {
+            if let Some(column) = column {
+                column.dirty.mark_block(block);
+            }
+            for bits in self.readers.iter().filter(|bits| bits.sees_writes_of(writer)) {
+                bits.pending.set_block(block);
+                bits.note_edit(table);
+            }
+        };
+        let own = self.readers.iter().filter_map(|bits| Some((&**bits.own_writes.get()?, bits.key.0)));
+        for (log, writer) in own.chain([(&self.log, ReaderId::NOBODY)]) {
+            // SAFETY: the caller rules out writers and other collectors.
+            unsafe { log.collect(|block| hand_over(block, writer)) };
+        }
+    }
+
+    /// Hands the readers what the logs hold of one row, which is about to move. The move marks it dirty.
+    #[inline]
+    pub fn settle(&mut self, table: TableId, row: Row) {
+        if !*self.is_listed.get_mut() {
+            return;
+        }
+        if self.log.take_row(row.index()) {
+            self.flag_readers(table, row, ReaderId::NOBODY);
+        }
+        for at in 0..self.readers.len() {
+            let bits = &mut self.readers[at];
+            if bits.own_writes.get_mut().is_some_and(|log| log.take_row(row.index())) {
+                let writer = bits.key.0;
+                self.flag_readers(table, row, writer);
+            }
+        }
+    }
+
+    fn flag_readers(&mut self, table: TableId, row: Row, writer: ReaderId) {
+        self.readers
+            .iter_mut()
+            .filter(|bits| bits.sees_writes_of(writer))
+            .for_each(|bits| bits.flag(table, row));
+    }
+
+    /// Makes room for this many rows.
+    pub fn resize(&mut self, table: TableId, column: Option<&Column>, capacity: usize) {
+        if *self.is_listed.get_mut() {
+            // SAFETY: writers and collectors borrow the track, and it is borrowed mutably.
+            unsafe { self.collect(table, column) };
+        }
+        self.log = WriteLog::new(capacity);
+        self.readers.iter_mut().for_each(|bits| bits.resize(self.log.capacity()));
+    }
+}
+
+/// Adds rows to a log, from outside the typed loops.
+#[derive(Clone, Copy)]
+pub(crate) struct Recorder<'a> {
+    bits: &'a Bits,
+    /// Whether another thread may be adding to the same log, so that locked instructions are needed.
+    is_shared: bool,
+}
+
+impl Recorder<'_> {
+    #[inline]
+    fn word(self, at: usize, rows: u64) {
+        if self.is_shared { self.bits.set_word_locked(at, rows) } else { self.bits.set_word(at, rows) }
+    }
+
+    #[inline]
+    pub fn row(self, row: Row) {
+        self.word(row.index() / 64, 1 << (row.index() % 64));
+    }
+
+    /// Neighbours are gathered in a register, and stored together.
+    #[inline]
+    pub fn rows(self, rows: impl Iterator<Item = Row>) {
+        let (at, gathered) = rows.fold((0, 0), |(at, gathered), row| {
+            let (word, bit) = (row.index() / 64, 1 << (row.index() % 64));
+            if word == at {
+                return (at, gathered | bit);
+            }
+            if gathered != 0 {
+                self.word(at, gathered);
+            }
+            (word, bit)
+        });
+        if gathered != 0 {
+            self.word(at, gathered);
+        }
+    }
+
+    #[inline]
+    pub fn range(self, rows: Range<usize>) {
+        self.bits.fill_words(rows.clone(), self.is_shared);
+        self.announce(rows);
+    }
+
+    /// Has the next collection look at the flags of these rows.
+    #[inline]
+    pub fn announce(self, rows: Range<usize>) {
+        self.bits.fill_summary(rows, self.is_shared);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+
+    #[derive(Component)]
+    struct Gold(u32);
+
+    #[test]
+    fn a_write_touches_no_reader_until_one_asks() {
+        let mut world = World::new();
+        let all = world.spawn_batch((0..200).map(Gold));
+        let ask = |world: &mut World, name| world.reader(name).query::<(), Changed<Gold>>().len();
+        assert_eq!(["a", "b", "c"].map(|name| ask(&mut world, name)), [200; 3]);
+
+        world.query_mut::<Mut<Gold>>().iter_mut().take(10).for_each(|mut gold| gold.0 += 1);
+        world.query_mut::<&mut Gold>().get_mut(all[70]).unwrap().0 += 1;
+        world.query_mut::<&mut Gold>().is_a(all[140]).for_each(|gold| gold.0 += 1);
+        world.get_mut::<Gold>(all[199]).unwrap().0 += 1;
+        let readers = &world.storage.table_of(all[0].slot()).tracks[0].readers;
+        assert_eq!(readers.iter().map(|bits| bits.pending.rows().count()).collect::<Vec<_>>(), [0; 3]);
+        assert_eq!(["a", "b", "c"].map(|name| ask(&mut world, name)), [13; 3]);
+    }
+}
