@@ -4,17 +4,17 @@
 //! up when it is next asked.
 
 use super::Changes;
-use super::keys::{Keys, ValueIndex};
+use super::keys::{Holders, Keys, ValueIndex};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Component, Mutable, ReaderId, Table, Values, ValuesMut, lock};
+use crate::raw::{Component, EntityIndex, Mutable, ReaderId, Values, ValuesMut};
 use crate::types::Hidden;
 #[cfg(doc)]
 use crate::world::World;
 use smallvec::SmallVec;
 use std::fmt;
 use std::hash::Hash;
-use std::sync::Mutex;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// The entities that hold a value, in entity order. It is a copy, so the world can change meanwhile.
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ impl std::iter::FusedIterator for Found {}
 /// A system's parameter for looking entities up by value. The world needs [`World::add_index`] first.
 /// To write the component in the same system, take [`IndexedMut`] instead.
 pub struct Indexed<'w, T: Component> {
-    index: &'w Mutex<ValueIndex>,
+    index: &'w RwLock<ValueIndex>,
     values: Values<'w, T>,
 }
 
@@ -67,59 +67,73 @@ impl<T: Component> fmt::Debug for Indexed<'_, T> {
 }
 
 impl Changes {
-    pub(crate) fn index_of<T: Component>(&self) -> Result<&Mutex<ValueIndex>, Error> {
+    #[inline]
+    pub(crate) fn index_of<T: Component>(&self) -> Result<&RwLock<ValueIndex>, Error> {
         self.indexes.get(T::type_index()).ok_or_else(|| Error::MissingIndex(T::info().name))
     }
 }
 
 impl<'w, T: Component> Indexed<'w, T> {
+    #[inline]
     pub(crate) fn new(changes: &'w Changes, values: Values<'w, T>) -> Result<Self, Error> {
         Ok(Indexed { index: changes.index_of::<T>()?, values })
     }
 }
 
-fn keys<T: 'static>(erased: &mut Box<dyn std::any::Any + Send>) -> &mut Keys<T> {
-    erased.downcast_mut().expect("an index of this type")
-}
-
 impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
     /// As [`World::find`].
+    #[inline]
     pub fn find(&self, value: &T) -> Found {
         let structure = self.values.structure();
-        let mut index = lock(self.index);
-        self.catch_up(&mut index);
-        let holders = keys::<T>(&mut index.keys).holders(value);
-        let visible = holders.filter(|&holder| !Hidden::in_table(structure.table_of(holder)).any());
-        Found(visible.map(|holder| structure.slots().entity(holder)).collect::<SmallVec<_>>().into_iter())
-    }
-
-    fn catch_up(&self, index: &mut ValueIndex) {
-        let structure = self.values.structure();
-        if !std::mem::replace(&mut index.intact, false) {
-            *index = ValueIndex::new::<T>();
-            structure.holders(T::type_index()).for_each(|table| self.file(index, table, 0..table.len()));
+        let mut index = self.index.read().unwrap_or_else(PoisonError::into_inner);
+        if !index.intact || !index.gone.is_empty() || structure.may_have_unfiled_writes(T::type_index()) {
+            drop(index);
+            index = self.catch_up();
         }
-        while let Some(gone) = index.gone.pop() {
-            keys::<T>(&mut index.keys).unfile(gone);
-        }
-        self.values.drain_changes(ReaderId::INDEX, |table, written| self.file(index, table, written.rows()));
-        index.intact = true;
-    }
-
-    fn file(&self, index: &mut ValueIndex, table: &Table, rows: impl Iterator<Item = usize>) {
-        let keys = keys::<T>(&mut index.keys);
-        for &holder in rows.map_while(|row| table.entities().get(row)) {
-            if let Some(value) = self.values.get(self.values.structure().slots().entity(holder)) {
-                keys.file(holder, value);
-                index.filed.grow_and_insert(holder.index());
+        let mut found = SmallVec::new();
+        let mut add = |&holder: &EntityIndex| {
+            if !Hidden::in_table(structure.table_of(holder)).any() {
+                found.push(structure.slots().entity(holder));
             }
+        };
+        match index.keys.downcast_ref::<Keys<T>>().expect("an index of this type").holders(value) {
+            None => {}
+            Some(Holders::Few(list)) => list.iter().for_each(&mut add),
+            Some(Holders::Many(tree)) => tree.iter().for_each(&mut add),
         }
+        Found(found.into_iter())
+    }
+
+    #[inline(never)]
+    fn catch_up(&self) -> RwLockReadGuard<'_, ValueIndex> {
+        let mut index = self.index.write().unwrap_or_else(PoisonError::into_inner);
+        let was_intact = std::mem::replace(&mut index.intact, false);
+        if !was_intact {
+            *index = ValueIndex::new::<T>();
+        }
+        let ValueIndex { filed, gone, keys, .. } = &mut *index;
+        let keys = keys.downcast_mut::<Keys<T>>().expect("an index of this type");
+        while let Some(gone) = gone.pop() {
+            keys.unfile(gone);
+        }
+        let mut file = |holder: EntityIndex, value: &T| {
+            keys.file(holder, value);
+            filed.grow_and_insert(holder.index());
+        };
+        if was_intact {
+            self.values.drain_changes(ReaderId::INDEX, &mut file);
+        } else {
+            self.values.drain_changes(ReaderId::INDEX, |_, _| {});
+            self.values.for_each(&mut file);
+        }
+        index.intact = true;
+        RwLockWriteGuard::downgrade(index)
     }
 }
 
 /// Like [`Indexed`], and it can write the component too. Each look-up sees the writes before it.
 pub struct IndexedMut<'w, T: Mutable> {
-    index: &'w Mutex<ValueIndex>,
+    index: &'w RwLock<ValueIndex>,
     values: ValuesMut<'w, T>,
     writer: ReaderId,
 }

@@ -5,6 +5,7 @@
 
 use crate::raw::EntityIndex;
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 use std::any::Any;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
@@ -19,12 +20,12 @@ pub(crate) struct ValueIndex {
     /// False at first, and after a panic in the key's `Hash`, `Eq`, `Clone` or `Drop`.
     pub intact: bool,
     /// A [`Keys`] of the component's type.
-    pub keys: Box<dyn Any + Send>,
+    pub keys: Box<dyn Any + Send + Sync>,
 }
 
 impl ValueIndex {
-    pub fn new<T: Send + 'static>() -> ValueIndex {
-        let keys = Box::new(Keys::<T> { by_entity: Vec::new(), holders: HashMap::new() });
+    pub fn new<T: Send + Sync + 'static>() -> ValueIndex {
+        let keys = Box::new(Keys::<T> { by_entity: Vec::new(), holders: HashMap::default() });
         ValueIndex { filed: FixedBitSet::new(), gone: Vec::new(), intact: false, keys }
     }
 
@@ -37,27 +38,79 @@ impl ValueIndex {
     }
 }
 
-enum Holders {
-    One(EntityIndex),
-    Many(BTreeSet<EntityIndex>),
+/// A sorted list is quickest until shifting it costs more than a tree.
+const LONGEST_LIST: usize = 1024;
+
+/// Those that hold one value, in order of index.
+pub(super) enum Holders {
+    Few(SmallVec<[EntityIndex; 4]>),
+    #[allow(clippy::box_collection, reason = "it keeps each entry of the map small")]
+    Many(Box<BTreeSet<EntityIndex>>),
+}
+
+impl Holders {
+    #[inline]
+    fn insert(&mut self, entity: EntityIndex) {
+        match self {
+            Holders::Few(list) if list.len() < LONGEST_LIST => {
+                // Most lists are too short to repay a search and a call to shift them.
+                list.push(entity);
+                let list = &mut list[..];
+                let mut at = list.len() - 1;
+                while at > 0 && list[at - 1] > entity {
+                    list[at] = list[at - 1];
+                    at -= 1;
+                }
+                list[at] = entity;
+            }
+            _ => self.insert_among_many(entity),
+        }
+    }
+
+    #[inline(never)]
+    fn insert_among_many(&mut self, entity: EntityIndex) {
+        match self {
+            Holders::Few(list) => {
+                *self = Holders::Many(Box::new(list.iter().copied().chain([entity]).collect()))
+            }
+            Holders::Many(tree) => _ = tree.insert(entity),
+        }
+    }
+
+    /// Says whether none is left.
+    #[inline]
+    fn remove(&mut self, entity: EntityIndex) -> bool {
+        match self {
+            Holders::Few(list) => {
+                let all = &mut list[..];
+                for at in 1..all.len() {
+                    // Without a branch on where it is.
+                    all[at - 1] = if all[at - 1] < entity { all[at - 1] } else { all[at] };
+                }
+                list.pop();
+                list.is_empty()
+            }
+            Holders::Many(tree) => {
+                tree.remove(&entity);
+                tree.is_empty()
+            }
+        }
+    }
 }
 
 pub(super) struct Keys<T> {
     by_entity: Vec<Option<T>>,
-    holders: HashMap<T, Holders>,
+    /// Values may come from a stranger's file, so the hash is seeded. No answer depends on the map's order.
+    holders: HashMap<T, Holders, foldhash::fast::RandomState>,
 }
 
 impl<T: Hash + Eq + Clone> Keys<T> {
-    /// In order of index.
-    pub fn holders(&self, value: &T) -> impl Iterator<Item = EntityIndex> {
-        let (one, many) = match self.holders.get(value) {
-            None => (None, None),
-            Some(Holders::One(entity)) => (Some(*entity), None),
-            Some(Holders::Many(entities)) => (None, Some(entities)),
-        };
-        one.into_iter().chain(many.into_iter().flatten().copied())
+    #[inline]
+    pub fn holders(&self, value: &T) -> Option<&Holders> {
+        self.holders.get(value)
     }
 
+    #[inline]
     pub fn file(&mut self, entity: EntityIndex, value: &T) {
         let at = entity.index();
         if self.by_entity.len() <= at {
@@ -68,24 +121,16 @@ impl<T: Hash + Eq + Clone> Keys<T> {
         }
         self.unfile(entity);
         self.by_entity[at] = Some(value.clone());
-        match self.holders.entry(value.clone()) {
-            Entry::Vacant(vacant) => drop(vacant.insert(Holders::One(entity))),
-            Entry::Occupied(mut held) => match held.get_mut() {
-                &mut Holders::One(other) => *held.into_mut() = Holders::Many([other, entity].into()),
-                Holders::Many(entities) => drop(entities.insert(entity)),
-            },
-        }
+        self.holders.entry(value.clone()).or_insert_with(|| Holders::Few(SmallVec::new())).insert(entity);
     }
 
+    #[inline]
     pub fn unfile(&mut self, entity: EntityIndex) {
-        let Some(value) = self.by_entity.get_mut(entity.index()).and_then(Option::take) else { return };
-        let Entry::Occupied(mut held) = self.holders.entry(value) else { return };
-        if let Holders::Many(entities) = held.get_mut() {
-            entities.remove(&entity);
-            if !entities.is_empty() {
-                return;
-            }
+        if let Some(value) = self.by_entity.get_mut(entity.index()).and_then(Option::take)
+            && let Entry::Occupied(mut held) = self.holders.entry(value)
+            && held.get_mut().remove(entity)
+        {
+            held.remove();
         }
-        held.remove();
     }
 }

@@ -41,7 +41,7 @@ use claims::Claims;
 use keys::ValueIndex;
 use names::ReaderNames;
 use queue::Queue;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{PoisonError, RwLock};
 
 /// All but the bits for each row, which travel with the rows.
 #[derive(Default)]
@@ -52,7 +52,7 @@ pub(crate) struct Changes {
     removals: ByType<Queue>,
     local_notes: Notes,
     /// An index is worked out from the rows, so it is in no snapshot.
-    indexes: ByType<Mutex<ValueIndex>>,
+    indexes: ByType<RwLock<ValueIndex>>,
 }
 
 /// Each list is sorted by stable name, and the records then by reader and kind of change.

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::raw::{Change, Component, Event, Interest, ReaderId, Values};
 use crate::world::World;
 use std::hash::Hash;
-use std::sync::Mutex;
+use std::sync::RwLock;
 
 impl World {
     /// Sends an event. It is held until every reader has read it, or with no reader until the end of
@@ -60,7 +60,7 @@ impl World {
             reader: ReaderId::INDEX,
             change: Change::Changed,
         });
-        self.changes.indexes.get_or_insert(T::info(), || Mutex::new(ValueIndex::new::<T>()));
+        self.changes.indexes.get_or_insert(T::info(), || RwLock::new(ValueIndex::new::<T>()));
     }
 
     /// The entities whose component equals `value`, in entity order, without prefabs and disabled ones.
@@ -79,6 +79,7 @@ impl World {
     /// assert!(world.find(&Cell(3, 4))?.eq([orc]));
     /// # Ok::<(), Error>(())
     /// ```
+    #[inline]
     pub fn find<T: Component + Hash + Eq + Clone>(&self, value: &T) -> Result<Found, Error> {
         Ok(Indexed::new(&self.changes, Values::of(&self.storage))?.find(value))
     }

@@ -53,10 +53,12 @@ pub(crate) struct Hidden {
 
 impl Hidden {
     /// The tags that hide a table's entities.
+    #[inline]
     pub fn in_table(table: &Table) -> Hidden {
         Hidden { disabled: table.has(Disabled::type_index()), prefab: table.has(Prefab::type_index()) }
     }
 
+    #[inline]
     pub fn any(self) -> bool {
         self.disabled || self.prefab
     }

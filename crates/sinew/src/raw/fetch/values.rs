@@ -2,7 +2,9 @@
 
 use super::Invariant;
 use crate::entity::Entity;
-use crate::raw::{Bits, Change, Component, Interest, Mutable, ReaderId, Storage, Structure, Table, Unique};
+use crate::raw::{
+    Change, Component, EntityIndex, Interest, Mutable, ReaderId, Storage, Structure, Table, Unique,
+};
 use std::marker::PhantomData;
 
 /// Reads `T` anywhere.
@@ -43,11 +45,32 @@ impl<'w, T: Component> Values<'w, T> {
         self.structure.find::<T>(entity).map(|(value, ..)| unsafe { &*value })
     }
 
-    /// Visits the rows that the reader has yet to see written, and counts them as seen.
-    pub(crate) fn drain_changes(self, reader: ReaderId, visit: impl FnMut(&Table, &Bits)) {
+    /// The values of one of the structure's tables.
+    fn column(self, table: &Table) -> &'w [T] {
+        // SAFETY: each row of a table with the type holds a live `T`, which nobody writes.
+        table
+            .first_value::<T>()
+            .map_or(&[], |first| unsafe { std::slice::from_raw_parts(first, table.len()) })
+    }
+
+    pub(crate) fn for_each(self, mut visit: impl FnMut(EntityIndex, &'w T)) {
+        for table in self.structure.holders(T::type_index()) {
+            table.entities().iter().zip(self.column(table)).for_each(|(&entity, value)| visit(entity, value));
+        }
+    }
+
+    /// Visits the values that the reader has yet to see written, and counts them as seen.
+    pub(crate) fn drain_changes(self, reader: ReaderId, mut visit: impl FnMut(EntityIndex, &'w T)) {
         // SAFETY: nobody writes a `T`.
         unsafe { self.structure.collect_component(T::type_index()) };
-        self.structure.drain_pending(Interest { info: T::info(), reader, change: Change::Changed }, visit);
+        let interest = Interest { info: T::info(), reader, change: Change::Changed };
+        self.structure.drain_pending(interest, |table, written| {
+            let (entities, values) = (table.entities(), self.column(table));
+            written
+                .rows()
+                .filter(|&row| row < values.len())
+                .for_each(|row| visit(entities[row], &values[row]));
+        });
     }
 }
 

@@ -65,6 +65,8 @@ pub(super) struct ChangeReader {
     pub interest: Interest,
     /// The tables that may have `pending` bits, in no fixed order.
     pub pending_in: Mutex<Vec<TableId>>,
+    /// Whether there may be any, for those who would not take the lock.
+    pub has_pending: AtomicBool,
     /// The tables that may have `shown` bits.
     pub shown_in: Mutex<Vec<TableId>>,
     /// What was pending at the last snapshot or restore, for the next snapshot to share.
@@ -78,6 +80,7 @@ impl ChangeReader {
         ChangeReader {
             interest,
             pending_in: Mutex::default(),
+            has_pending: AtomicBool::new(false),
             shown_in: Mutex::default(),
             frozen: Mutex::default(),
             is_edited: AtomicBool::new(false),
@@ -142,6 +145,7 @@ impl ChangeBits {
         if !self.is_listed.load(Relaxed) {
             self.is_listed.store(true, Relaxed);
             lock(&self.owner.pending_in).push(table);
+            self.owner.has_pending.store(true, Relaxed);
         }
     }
 

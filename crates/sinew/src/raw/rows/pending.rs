@@ -102,6 +102,7 @@ impl Structure {
             }
             ids.pop();
         }
+        reader.has_pending.store(false, Relaxed);
     }
 
     /// Makes what the reader was last shown pending again. There has been no structural change since.

@@ -13,8 +13,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-/// The tracks whose logs may hold writes. Its lock is held while they are collected.
-pub(super) type Inbox = Mutex<Vec<(TableId, TypeIndex)>>;
+/// The tracks whose logs may hold writes.
+#[derive(Default)]
+pub(super) struct Inbox {
+    /// Its lock is held while they are collected.
+    pub tracks: Mutex<Vec<(TableId, TypeIndex)>>,
+    /// Spares an empty one the lock. It is cleared only once a collection is complete.
+    pub is_filled: AtomicBool,
+}
 
 pub(super) struct Track {
     log: WriteLog,
@@ -61,10 +67,12 @@ impl Track {
 
     #[cold]
     fn list_now(&self, table: TableId) {
-        let mut inbox = lock(self.inbox.as_ref().expect("the table is in a world"));
+        let inbox = self.inbox.as_ref().expect("the table is in a world");
+        let mut tracks = lock(&inbox.tracks);
         if !self.is_listed.load(Relaxed) {
             self.is_listed.store(true, Relaxed);
-            inbox.push((table, self.component));
+            tracks.push((table, self.component));
+            inbox.is_filled.store(true, Relaxed);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::entity::Entity;
 use crate::raw::{ByType, TableId, TypeIndex, TypeInfo, lock};
 use std::mem;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// Hears of lost components: of all that are [followed](Storage::follow_departures), and perhaps of others.
 /// It is told before the value drops, and only while every invariant stands.
@@ -116,6 +116,16 @@ impl Structure {
         self.tracking.types.get(component).is_some_and(|tracked| !tracked.readers.is_empty())
     }
 
+    /// False only if the component's index has nothing pending, and no write waits in a log.
+    #[inline]
+    pub(crate) fn may_have_unfiled_writes(&self, component: TypeIndex) -> bool {
+        self.tracking.types.get(component).is_some_and(|tracked| {
+            // An index sorts before every reader.
+            tracked.inbox.is_filled.load(Acquire)
+                || tracked.readers.first().is_some_and(|index| index.has_pending.load(Relaxed))
+        })
+    }
+
     /// By the stable names of their types.
     pub(crate) fn interests(&self) -> impl Iterator<Item = Interest> {
         self.tracking.types.iter().flat_map(|tracked| &tracked.readers).map(|reader| reader.interest)
@@ -144,13 +154,18 @@ impl Structure {
     /// # Safety
     /// Nobody has the right to write a type whose tracks go to this inbox.
     unsafe fn empty_inbox(&self, inbox: &Inbox) {
-        for (id, component) in lock(inbox).drain(..) {
+        if !inbox.is_filled.load(Acquire) {
+            return;
+        }
+        let mut tracks = lock(&inbox.tracks);
+        for (id, component) in tracks.drain(..) {
             let table = self.holder(component, id).expect("a listed table");
             let track = table.track(component).expect("a listed track");
             track.is_listed.store(false, Relaxed);
             // SAFETY: nobody writes the type, and any other collector waits for the inbox's lock.
             unsafe { track.collect(id, table.column(component)) };
         }
+        inbox.is_filled.store(false, Release);
     }
 
     /// Brings the bits of the component's readers up to date.
@@ -267,6 +282,7 @@ impl Storage {
         for_each(&shown_in, |bits| bits.shown.clear());
         for_each(&pending_in, ChangeBits::show);
         shown_in.clear();
+        reader.has_pending.store(false, Relaxed);
         mem::swap(&mut *shown_in, &mut *pending_in);
     }
 }
