@@ -90,6 +90,25 @@ workloads! {
     // The features together. Rollback frames and checksums:
 
     // Tracked writes and indexes:
+    MutAll              "mut_all",                "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutAll4             "mut_all_4",              "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutAll16            "mut_all_16",             "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutAllFor           "mut_all_for",            "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutAllParallel      "mut_all_parallel",       "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutAllSparse        "mut_all_sparse",         "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutSome             "mut_some",               "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutSome4            "mut_some_4",             "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutSome16           "mut_some_16",            "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutSomeFor          "mut_some_for",           "ns/entity", LARGE, 1, 7, Some(1.0);
+    MutFrame            "mut_frame",              "ns/entity", LARGE, 1, 7, Some(1.0);
+    GetMutTracked       "get_mut_tracked",        "ns/get",    LARGE, 1, 7, Some(1.0);
+    GetMutTracked4      "get_mut_tracked_4",      "ns/get",    LARGE, 1, 7, Some(1.0);
+    GetMutTracked16     "get_mut_tracked_16",     "ns/get",    LARGE, 1, 7, Some(1.0);
+    GetMutTrackedWorld  "get_mut_tracked_world",  "ns/get",    LARGE, 1, 7, Some(1.0);
+    GetMutTrackedSparse "get_mut_tracked_sparse", "ns/get",    LARGE, 1, 7, Some(1.0);
+    Index               "index",                  "ns/entity", LARGE, 1, 7, Some(0.8);
+    IndexAll            "index_all",              "ns/entity", LARGE, 1, 7, Some(0.8);
+    IndexCrowded        "index_crowded",          "ns/entity", LARGE, 1, 7, Some(0.8);
 
     // Sparse joins, look-ups and trees:
     SparseJoin1        "sparse_join_1",       "ns/entity", LARGE,                    20, 7, Some(1.0);

@@ -4,8 +4,10 @@
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
 mod join;
+mod index;
 mod many_tables;
 mod sparse_join;
+mod tracked;
 mod trees;
 
 use crate::libraries::Registry;
@@ -13,6 +15,8 @@ use crate::libraries::Registry;
 /// One for each family.
 const FAMILIES: &[fn(&mut Registry)] = &[
     // Families in the order of the report.
+    tracked::register,
+    index::register,
     sparse_join::register,
     many_tables::register,
     trees::register,
