@@ -33,7 +33,9 @@ impl Field {
     }
 
     fn world(self) -> World {
-        (0..LARGE).map(|index| (self.random_cell(1, index), Turn(mix(2, index as u64) as usize % 10))).collect()
+        (0..LARGE)
+            .map(|index| (self.random_cell(1, index), Turn(mix(2, index as u64) as usize % 10)))
+            .collect()
     }
 
     /// Where an entity goes in this frame, if anywhere.
@@ -41,7 +43,9 @@ impl Field {
     fn step(self, frame: usize, from: Cell, turn: &Turn) -> Option<Cell> {
         let next = |at: u32| if at + 1 == self.side { 0 } else { at + 1 };
         let moves = self.all_move || turn.0 == frame;
-        moves.then(|| if turn.0.is_multiple_of(2) { Cell(next(from.0), from.1) } else { Cell(from.0, next(from.1)) })
+        moves.then(|| {
+            if turn.0.is_multiple_of(2) { Cell(next(from.0), from.1) } else { Cell(from.0, next(from.1)) }
+        })
     }
 
     /// Times frames of moves and then [`SMALL`] look-ups, after one that builds whatever is built lazily.

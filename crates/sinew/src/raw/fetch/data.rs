@@ -101,10 +101,9 @@ pub unsafe trait QueryData {
     #[doc(hidden)]
     unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q>;
     /// Records that a look-up hands out this one row to be written; a loop records its rows all at once instead. As
-    /// for `item`, and `fetch` was opened in the table of `at`. A term that writes, or holds others, must implement it.
+    /// for `item`, and `fetch` was opened in the table of `at`.
     #[doc(hidden)]
-    #[inline]
-    unsafe fn mark(_fetch: Self::Fetch<'_>, _at: At<'_>, _row: usize) {}
+    unsafe fn mark(fetch: Self::Fetch<'_>, at: At<'_>, row: usize);
 }
 
 /// Query data that writes nothing, and so needs only `&World`.
@@ -318,6 +317,9 @@ unsafe impl QueryData for Entity {
         // SAFETY: the row is in the table.
         unsafe { handles.at(row) }
     }
+
+    #[inline]
+    unsafe fn mark(_: Self::Fetch<'_>, _: At<'_>, _: usize) {}
 }
 
 // SAFETY: it writes nothing.

@@ -43,6 +43,9 @@ unsafe impl<T: Component> QueryData for Has<T> {
     unsafe fn shared<'w, 'q>(cells: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
         cells.has(row)
     }
+
+    #[inline]
+    unsafe fn mark(_: Self::Fetch<'_>, _: At<'_>, _: usize) {}
 }
 
 // SAFETY: it writes nothing.
@@ -110,6 +113,9 @@ unsafe impl<T: Component, R: Hierarchy> QueryData for Up<T, R> {
         // SAFETY: it only reads.
         unsafe { Self::item(fetch, row) }
     }
+
+    #[inline]
+    unsafe fn mark(_: Self::Fetch<'_>, _: At<'_>, _: usize) {}
 }
 
 // SAFETY: it only reads.

@@ -47,6 +47,9 @@ unsafe impl QueryData for Untyped {
     unsafe fn item<'a>(_: Self::Fetch<'a>, _: usize) -> Self::Item<'a> {}
 
     unsafe fn shared<'w, 'q>(_: Self::Fetch<'w>, _: usize) -> Self::Shared<'w, 'q> {}
+
+    #[inline]
+    unsafe fn mark(_: Self::Fetch<'_>, _: At<'_>, _: usize) {}
 }
 
 // SAFETY: it touches no component.
