@@ -1,7 +1,7 @@
 //! `#[derive(Bundle)]`.
 
 use crate::hygiene;
-use crate::options::library_path;
+use crate::options::given_library;
 use crate::stored::is_non_exhaustive;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -12,7 +12,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         let fix = "a bundle is a struct of components; for an enum, derive `Component`";
         return Err(syn::Error::new_spanned(&input.ident, fix));
     };
-    let sinew = hygiene::library(given_library(input)?.as_ref());
+    let sinew = hygiene::library(given_library(input, "bundle")?.as_ref());
     let members = hygiene::members(&data.fields);
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
     let mut generics = input.generics.clone();
@@ -57,19 +57,4 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
         }
     })
-}
-
-/// Reads `#[bundle(crate = ...)]`.
-fn given_library(input: &DeriveInput) -> syn::Result<Option<syn::Path>> {
-    let mut library = None;
-    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("bundle")) {
-        attribute.parse_nested_meta(|meta| {
-            if !meta.path.is_ident("crate") {
-                return Err(meta.error("unknown option; a bundle takes only `crate`"));
-            }
-            library = Some(library_path(&meta)?);
-            Ok(())
-        })?;
-    }
-    Ok(library)
 }

@@ -3,18 +3,25 @@
 
 mod bundle;
 mod compare;
+mod group;
 mod hygiene;
 mod options;
+mod query_data;
 mod stored;
+mod system_param;
 
 use options::Kind;
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
-fn derive_stored(input: TokenStream, kind: Kind) -> TokenStream {
+fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     let mut input = parse_macro_input!(input as DeriveInput);
     hygiene::mark_names(&mut input);
-    stored::expand(&input, kind).unwrap_or_else(syn::Error::into_compile_error).into()
+    expand(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn derive_stored(input: TokenStream, kind: Kind) -> TokenStream {
+    derive(input, |input| stored::expand(input, kind))
 }
 
 /// Makes a type a component. Takes `#[component(...)]`.
@@ -44,7 +51,17 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// Makes a struct of components, or of other bundles, a bundle. Takes `#[bundle(...)]`.
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
-    let mut input = parse_macro_input!(input as DeriveInput);
-    hygiene::mark_names(&mut input);
-    bundle::expand(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+    derive(input, bundle::expand)
+}
+
+/// Makes a struct of system parameters one parameter. Takes `#[system_param(...)]`.
+#[proc_macro_derive(SystemParam, attributes(system_param))]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    derive(input, system_param::expand)
+}
+
+/// Makes a struct of query terms one term. Takes `#[query_data(...)]`, and `#[term(...)]` on a field.
+#[proc_macro_derive(QueryData, attributes(query_data, term))]
+pub fn derive_query_data(input: TokenStream) -> TokenStream {
+    derive(input, query_data::expand)
 }

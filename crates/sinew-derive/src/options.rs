@@ -131,8 +131,24 @@ impl Options {
     }
 }
 
+/// Reads an attribute that takes only `crate`, such as `#[bundle(crate = ...)]`.
+pub fn given_library(input: &syn::DeriveInput, name: &str) -> syn::Result<Option<Path>> {
+    let mut library = None;
+    for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident(name)) {
+        attribute.parse_nested_meta(|meta| {
+            if !meta.path.is_ident("crate") {
+                let what = if name == "bundle" { "a bundle".to_owned() } else { format!("`{name}`") };
+                return Err(meta.error(format!("unknown option; {what} takes only `crate`")));
+            }
+            library = Some(library_path(&meta)?);
+            Ok(())
+        })?;
+    }
+    Ok(library)
+}
+
 /// The value of `crate`: a path, bare or in quotes.
-pub fn library_path(meta: &ParseNestedMeta) -> syn::Result<Path> {
+fn library_path(meta: &ParseNestedMeta) -> syn::Result<Path> {
     let value = meta.value()?;
     if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
 }

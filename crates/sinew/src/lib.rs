@@ -25,8 +25,8 @@
 //! | To | Start at |
 //! |---|---|
 //! | hold entities, relations, prefabs and resources | [`World`], [`Component`](trait@Component), [`Relation`](trait@Relation) |
-//! | loop over them | [`Query`], [`QueryData`], [`QueryFilter`] |
-//! | run systems | [`Schedule`], [`SystemParam`], [`Commands`] |
+//! | loop over them | [`Query`], [`QueryData`](trait@QueryData), [`QueryFilter`] |
+//! | run systems | [`Schedule`], [`SystemParam`](trait@SystemParam), [`Commands`] |
 //! | rewind | [`World::snapshot`], [`History`], [`Snapshot::diff`] |
 //! | debug | [`reflect`], [`Query::why_not`], [`Schedule::describe`], [`Schedule::step`] |
 
@@ -96,7 +96,7 @@ pub use schedule::{
     SystemConfig, SystemOutput, SystemParam, Time, any, each, has_events, has_resource, par_each,
 };
 pub use schedule::{entered, every_runs, every_seconds, exited, in_state, resource_changed};
-pub use sinew_derive::{Bundle, Component, Event, Relation, Resource};
+pub use sinew_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam};
 pub use snapshot::{EntitySnapshot, History, HoldsEntities, Snapshot};
 pub use store::{Aspect, Diff, Difference, Edit};
 pub use types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, set_stable_name, stable_name};
@@ -121,6 +121,8 @@ pub mod __derive {
     pub use crate::kind::Kind;
     pub use crate::raw::TypeIndex;
     pub use crate::raw::types::LocalComponent;
+    pub use crate::raw::derived::*;
+    pub use crate::schedule::derived::*;
     pub use crate::raw::types::bundle::{Sink, Source, Visitor};
     pub use crate::raw::types::descriptor::{Descriptor, TypeCell, generic_info};
     pub use crate::raw::types::info::TypeInfo;

@@ -57,6 +57,7 @@ pub(crate) use column::ValueRun;
 pub(crate) use column::{Capture, Column, Page, Pass, Restore, ValueList};
 pub use cpu::InstructionSet;
 pub(crate) use dynamic_bundle::DynamicBundle;
+pub(crate) use fetch::derived;
 pub(crate) use fetch::{
     Ancestry, Bounds, Cursor, CursorMut, Describe, Lease, QueryCache, QueryState, Rights, RowFilter, RowSink,
     Span, Spans, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,

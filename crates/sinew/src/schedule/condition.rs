@@ -14,7 +14,7 @@ use crate::raw::{Event, Interest, Resource};
 use crate::world::World;
 use std::any::type_name;
 
-/// What `run_if` and `run_unless` take: a function of [`SystemParam`](crate::SystemParam)s that only
+/// What `run_if` and `run_unless` take: a function of [`SystemParam`](trait@crate::SystemParam)s that only
 /// reads, and returns `bool`. It cannot be implemented outside the library.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a run condition",

@@ -54,6 +54,15 @@ mod time;
 mod timing;
 mod world;
 
+/// What `#[derive(SystemParam)]` expands to.
+pub(crate) mod derived {
+    pub use super::access::Declaration;
+    pub use super::cell::WorldCell;
+    pub use super::context::Contexts;
+    /// Which reader a system is.
+    pub type ReaderId = crate::raw::ReaderId;
+}
+
 pub use condition::{IntoCondition, any, has_events, has_resource};
 pub use config::{PhaseConfig, SystemConfig};
 pub use context::{Ctx, CtxMut, Lend};
@@ -189,7 +198,7 @@ impl Schedule {
         &self.name
     }
 
-    /// Adds a system: a function of [`SystemParam`]s or of `&mut World`, or one made by [`each`](fn@each).
+    /// Adds a system: a function of [`SystemParam`](trait@SystemParam)s or of `&mut World`, or one made by [`each`](fn@each).
     ///
     /// # Panics
     /// If two of its parameters could alias.

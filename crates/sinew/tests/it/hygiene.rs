@@ -48,6 +48,15 @@ macro_rules! every_shape {
         pub(crate) struct Nothing;
         #[derive(::sinew::Bundle)]
         pub(crate) struct All<T>(pub(crate) Named, pub(crate) One, pub(crate) Nothing, pub(crate) T);
+        #[derive(::sinew::QueryData)]
+        #[query_data(crate = $library)]
+        pub(crate) struct Terms<'a, T: $crate::hygiene::engine::Component> {
+            pub(crate) r#gen: &'a mut Named,
+            pub(crate) other: &'a T,
+        }
+        #[derive(::sinew::SystemParam)]
+        #[system_param(crate = $library)]
+        pub(crate) struct Parameters<'a>(pub(crate) ::sinew::Query<'a, Terms<'static, Unit>>);
     };
 }
 
@@ -91,10 +100,12 @@ mod shadowing {
 fn forbidden_lints_shadowed_names_and_macros_change_nothing() {
     macro_rules! check {
         ($module:ident, $name:literal) => {{
-            use $module::{All, Generic, Named, Never, Nothing, One, Unit};
+            use $module::{All, Generic, Named, Never, Nothing, One, Parameters, Unit};
             let mut world = World::new();
             let entity = world.spawn(All(Named { r#gen: 1 }, One::Only(2), Nothing, Generic([Unit])));
             assert!(world.has::<Unit>(entity) && !world.has::<Never>(entity));
+            let count = |mut all: Parameters<'_>| assert_eq!(all.0.single_mut().unwrap().r#gen.r#gen, 1);
+            assert!(world.run_once(count).unwrap().is_clean());
             let All(named, One::Only(only), Nothing, Generic([Unit])) = world.remove(entity).unwrap();
             assert_eq!((named.r#gen, only, sinew::stable_name::<Named>()), (1, 2, $name));
         }};

@@ -9,6 +9,7 @@ mod determinism;
 mod dynamic;
 mod events;
 mod frame_rates;
+mod groups;
 mod heap;
 mod hygiene;
 mod indexes;

@@ -30,6 +30,7 @@ impl Use {
 
 /// Hears what query data fetches, and builds an expression for the entities that it matches. This folder listens for
 /// what safety needs, and `query/` for the whole meaning.
+#[allow(missing_docs, reason = "it is public only for the derive")]
 pub trait Describe: Sized {
     type Expr;
     /// A term that takes one entry in a table's record. Gives "has the component".
@@ -67,8 +68,37 @@ pub trait Ancestry: Sync {
 /// | [`Or<(Q, R)>`](crate::Or) | `(Option<Q>, Option<R>)` | those that match at least one |
 /// | [`Up<T, R>`](crate::Up) | `&T` of the nearest ancestor that has it | those with such an ancestor |
 ///
+/// To name the terms, derive it for a struct, which may be generic and hold other such structs. It compiles to the same
+/// loops as its tuple. Each field has the type that its term gives, and where the term is another type, names it with
+/// `#[term(...)]`. `#[query_data(...)]` takes `crate`, as a [`Component`] does.
+///
+/// Chunks, and reads through `&Query` of a struct that writes, give a struct with the same field names, which holds
+/// slices or shared references.
+///
+/// ```
+/// use sinew::QueryData;
+/// use sinew::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(i32);
+/// #[derive(Component)]
+/// struct Undead;
+///
+/// #[derive(QueryData)]
+/// struct Patient<'a> {
+///     health: &'a mut Health,
+///     #[term(Has<Undead>)]
+///     is_undead: bool,
+/// }
+///
+/// let mut world = World::from_iter([(Health(5), Undead)]);
+/// world.run_once(each(|patient: Patient| patient.health.0 += if patient.is_undead { -1 } else { 1 }))?;
+/// assert_eq!(world.query::<&Health>().single()?.0, 4);
+/// # Ok::<(), Error>(())
+/// ```
+///
 /// # Safety
-/// It cannot be implemented outside the library. `describe` must declare all that the other items touch.
+/// Only the derive may implement it. `describe` must declare all that the other items touch.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can fetch",
     note = "borrow components, as in `&T` or `&mut T`, where `T` derives `Component`",

@@ -18,6 +18,7 @@ mod data;
 mod drive;
 mod lease;
 mod on_demand;
+mod mode;
 mod pairs;
 mod spans;
 mod state;
@@ -25,6 +26,12 @@ mod terms;
 #[cfg(feature = "serde")]
 mod untyped;
 mod values;
+
+/// What `#[derive(QueryData)]` expands to.
+pub(crate) mod derived {
+    pub use super::data::{At, Describe};
+    pub use super::mode::{HasMode, Mode, Writes, only_reads};
+}
 
 pub use chunk::{ChunkData, EntityChunk};
 pub(crate) use cursor::{Cursor, CursorMut};

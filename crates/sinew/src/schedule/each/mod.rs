@@ -22,8 +22,8 @@ pub struct Each<Func, F = (), const PARALLEL: bool = false> {
 /// A system that calls `function` for each entity that matches. It runs as [`Query::for_each`] does, and
 /// costs almost nothing while no entity matches.
 ///
-/// The arguments, in any order, are [query terms](crate::QueryData) such as `&mut Position` or `Entity`,
-/// and any of the [parameters](crate::SystemParam) `Res`, `ResMut`, `Commands`, `EventWriter`, `Query`,
+/// The arguments, in any order, are [query terms](trait@crate::QueryData) such as `&mut Position` or `Entity`,
+/// and any of the [parameters](trait@crate::SystemParam) `Res`, `ResMut`, `Commands`, `EventWriter`, `Query`,
 /// `Relations`, `Entities`, `Indexed`, `Ctx` and `CtxMut`, which are the same for every entity.
 ///
 /// The function may return a `Result`. One entity's failure does not keep the others from their turn, and the run's

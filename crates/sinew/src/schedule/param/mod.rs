@@ -30,12 +30,37 @@ use crate::world::World;
 /// | `&World` | everything, to read |
 /// | a tuple of parameters | each of them |
 ///
-/// To name a group of parameters, use an alias: `type Board<'w> = (Indexed<'w, Cell>, Res<'w, Map>)`.
+/// To name a group of parameters, derive it for a struct, which may be generic and hold other such structs. A query's
+/// terms are written with `'static` there. `#[system_param(...)]` takes `crate`, as a [`Component`](trait@crate::Component) does.
 ///
-/// It cannot be implemented outside the library.
+/// ```
+/// use sinew::SystemParam;
+/// use sinew::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(i32);
+///
+/// #[derive(SystemParam)]
+/// struct Graveyard<'a> {
+///     bodies: Query<'a, (Entity, &'static Health)>,
+///     commands: Commands<'a>,
+/// }
+///
+/// fn bury(Graveyard { bodies, mut commands }: Graveyard) {
+///     bodies.iter().filter(|(_, health)| health.0 <= 0).for_each(|(body, _)| commands.despawn(body));
+/// }
+///
+/// let mut world = World::from_iter([Health(0), Health(3)]);
+/// world.run_once(bury)?;
+/// assert_eq!(world.len(), 1);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// Only the derive may implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
-    note = "take components through `Query<...>`, resources through `Res` or `ResMut`, and lent state through `Ctx` or `CtxMut`"
+    note = "take components through `Query<...>`, resources through `Res` or `ResMut`, and lent state through `Ctx` or `CtxMut`",
+    note = "a struct of parameters needs `#[derive(SystemParam)]`"
 )]
 pub trait SystemParam {
     #[doc(hidden)]
