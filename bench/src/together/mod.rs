@@ -3,8 +3,8 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
-mod join;
 mod index;
+mod join;
 mod many_tables;
 mod sparse_join;
 mod tracked;

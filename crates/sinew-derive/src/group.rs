@@ -100,7 +100,10 @@ impl<'a> Group<'a> {
     pub fn refuse_parameter(&self, ty: &Type, fix: &str) -> syn::Result<()> {
         let is_it = |parameter: &syn::TypeParam| matches!(bare(ty), Type::Path(ty) if ty.path.is_ident(&parameter.ident));
         if self.input.generics.type_params().any(is_it) {
-            return Err(syn::Error::new_spanned(ty, format!("a field cannot be a type parameter alone; {fix}")));
+            return Err(syn::Error::new_spanned(
+                ty,
+                format!("a field cannot be a type parameter alone; {fix}"),
+            ));
         }
         Ok(())
     }

@@ -14,7 +14,10 @@ use options::Kind;
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
-fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+fn derive(
+    input: TokenStream,
+    expand: impl FnOnce(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
     let mut input = parse_macro_input!(input as DeriveInput);
     hygiene::mark_names(&mut input);
     expand(&input).unwrap_or_else(syn::Error::into_compile_error).into()

@@ -24,7 +24,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
 fn term_of(group: &Group<'_>, field: &Field) -> syn::Result<Type> {
     let mut given = field.attrs.iter().filter(|attribute| attribute.path().is_ident("term"));
     let term = match (given.next(), given.next()) {
-        (_, Some(second)) => return Err(syn::Error::new_spanned(second, "`term` is given twice; remove one")),
+        (_, Some(second)) => {
+            return Err(syn::Error::new_spanned(second, "`term` is given twice; remove one"));
+        }
         (Some(attribute), None) => attribute.parse_args()?,
         (None, None) => {
             group.refuse_parameter(&field.ty, "borrow it as a component, as in `&'a T`")?;
@@ -42,7 +44,9 @@ fn check_gives_itself(ty: &Type) -> syn::Result<()> {
         _ if inside.is_empty() => return Ok(()),
         "" | "Option" => return inside.into_iter().try_for_each(check_gives_itself),
         "With" | "Without" | "Added" | "Changed" | "Related" | "Allow" | "Not" => {
-            let fix = format!("`{name}` is a filter, and no field; give it to the query, as in `Query<Body, {name}<T>>`");
+            let fix = format!(
+                "`{name}` is a filter, and no field; give it to the query, as in `Query<Body, {name}<T>>`"
+            );
             return Err(syn::Error::new_spanned(ty, fix));
         }
         "Has" => "#[term(Has<T>)] field: bool".to_owned(),
@@ -66,7 +70,11 @@ fn plainly_writes(term: &Type) -> Option<bool> {
         "Entity" | "Has" | "Up" | "Nearest" => Some(false),
         "" | "Option" | "Or" => {
             let answers: Vec<_> = inside.into_iter().map(plainly_writes).collect();
-            if answers.contains(&Some(true)) { Some(true) } else { (!answers.contains(&None)).then_some(false) }
+            if answers.contains(&Some(true)) {
+                Some(true)
+            } else {
+                (!answers.contains(&None)).then_some(false)
+            }
         }
         _ => None,
     }
@@ -83,10 +91,17 @@ fn mode(group: &Group<'_>, terms: &[Type]) -> TokenStream {
 }
 
 /// Declares a struct with the same fields as the user's, but of these types.
-fn lookalike(group: &Group<'_>, head: TokenStream, bounds: TokenStream, types: Vec<TokenStream>) -> TokenStream {
-    let fields = group.fields.iter().zip(types).map(|(Field { vis, ident, colon_token, .. }, ty)| {
-        quote!(#vis #ident #colon_token #ty)
-    });
+fn lookalike(
+    group: &Group<'_>,
+    head: TokenStream,
+    bounds: TokenStream,
+    types: Vec<TokenStream>,
+) -> TokenStream {
+    let fields = group
+        .fields
+        .iter()
+        .zip(types)
+        .map(|(Field { vis, ident, colon_token, .. }, ty)| quote!(#vis #ident #colon_token #ty));
     let visibility = &group.input.vis;
     match group.fields {
         Fields::Named(_) => quote!(#[doc(hidden)] #visibility struct #head where #bounds { #(#fields),* }),
@@ -111,10 +126,13 @@ fn query_data(group: &Group<'_>, terms: &[Type]) -> TokenStream {
     let (visibility, fetch, shared) = (&input.vis, group.helper("Fetch"), group.helper("Shared"));
     let tuple = tuple(terms);
     let all = quote!(<#tuple as #sinew::QueryData>);
-    let shared_types = terms.iter().map(|term| quote!(<#term as #sinew::QueryData>::Shared<'__w, '__q>)).collect();
-    let shared_struct = lookalike(group, quote!(#shared<'__w, '__q, #parameters>), bounds.clone(), shared_types);
+    let shared_types =
+        terms.iter().map(|term| quote!(<#term as #sinew::QueryData>::Shared<'__w, '__q>)).collect();
+    let shared_struct =
+        lookalike(group, quote!(#shared<'__w, '__q, #parameters>), bounds.clone(), shared_types);
     let [data_impl, read_only_impl, mode_impl] =
-        [quote!(QueryData), quote!(ReadOnly), quote!(__derive::HasMode)].map(|name| group.implement(quote!(#sinew::#name)));
+        [quote!(QueryData), quote!(ReadOnly), quote!(__derive::HasMode)]
+            .map(|name| group.implement(quote!(#sinew::#name)));
     let [item, read_item] = [quote!('__a), quote!('__w)].map(|lifetime| group.with_lifetime(lifetime));
     let mode = mode(group, terms);
     let readers = terms.iter().filter(|term| plainly_writes(term) == Some(false));
@@ -188,7 +206,8 @@ fn chunk_data(group: &Group<'_>, terms: &[Type]) -> TokenStream {
     let all = quote!(<#tuple as #sinew::ChunkData>);
     let have_chunks = quote!(#(for<'__any> #terms: #sinew::ChunkData,)*);
     let types = terms.iter().map(|term| quote!(<#term as #sinew::ChunkData>::Chunk<'__a>)).collect();
-    let chunk_struct = lookalike(group, quote!(#chunk<'__a, #parameters>), quote!(#bounds #have_chunks), types);
+    let chunk_struct =
+        lookalike(group, quote!(#chunk<'__a, #parameters>), quote!(#bounds #have_chunks), types);
     let chunk_impl = group.implement(quote!(#sinew::ChunkData));
     let assembled = assemble(group, &chunk, quote!(unsafe { #all::chunk(__fetch.0, __rows) }));
     quote! {

@@ -8,7 +8,8 @@ use syn::{DeriveInput, Type};
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let group = Group::new(input, "system_param", "system parameters")?;
     for field in group.fields {
-        group.refuse_parameter(&field.ty, "use it inside a parameter, as in `Res<'a, R>` or `Query<'a, D>`")?;
+        group
+            .refuse_parameter(&field.ty, "use it inside a parameter, as in `Res<'a, R>` or `Query<'a, D>`")?;
         check_queries(&group, &field.ty)?;
     }
     let Group { sinew, parameters, arguments, bounds, .. } = &group;

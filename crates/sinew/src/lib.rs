@@ -120,11 +120,11 @@ pub mod prelude {
 pub mod __derive {
     pub use crate::kind::Kind;
     pub use crate::raw::TypeIndex;
-    pub use crate::raw::types::LocalComponent;
     pub use crate::raw::derived::*;
-    pub use crate::schedule::derived::*;
+    pub use crate::raw::types::LocalComponent;
     pub use crate::raw::types::bundle::{Sink, Source, Visitor};
     pub use crate::raw::types::descriptor::{Descriptor, TypeCell, generic_info};
     pub use crate::raw::types::info::TypeInfo;
     pub use crate::raw::types::probe::{Lacks, LacksEq, LacksRole, Probe, Serde, all_same, same};
+    pub use crate::schedule::derived::*;
 }

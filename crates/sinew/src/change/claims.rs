@@ -30,6 +30,8 @@ impl Claimant {
 
 struct Claim {
     by: Weak<Claimant>,
+    /// A copy of the claimant's. Each run asks for them, and upgrading `by` would cost two atomic writes.
+    readings: Vec<Reading>,
     /// Whether it has run since the last restore.
     is_current: bool,
 }
@@ -87,13 +89,17 @@ impl Claims {
         let mut others = systems.iter().filter_map(|claim| claim.by.upgrade());
         let rival =
             others.rfind(|other| other.competes_with(claimant) && (is_back || other.code != claimant.code));
-        systems.push(Claim { by: Arc::downgrade(claimant), is_current: true });
+        systems.push(Claim {
+            by: Arc::downgrade(claimant),
+            readings: claimant.readings.clone(),
+            is_current: true,
+        });
         rival
     }
 
     /// Whether anyone is known to read this under the reader's name.
     pub fn covers(&self, reader: ReaderId, reading: Reading) -> bool {
-        let reads = |claim: &Claim| claim.by.upgrade().is_some_and(|by| by.readings.contains(&reading));
+        let reads = |claim: &Claim| claim.by.strong_count() > 0 && claim.readings.contains(&reading);
         self.users.get(&reader).is_some_and(|users| users.is_manual || users.systems.iter().any(reads))
     }
 

@@ -94,6 +94,12 @@ impl Changes {
         changes.chain(queued).collect()
     }
 
+    /// Whether any reader is known, be it local or the game's.
+    #[inline]
+    pub fn has_readers(&self) -> bool {
+        self.readers.len() > 0 || self.readers.has_local()
+    }
+
     pub fn has_local_readers(&self) -> bool {
         self.readers.has_local()
     }

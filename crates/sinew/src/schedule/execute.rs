@@ -49,7 +49,7 @@ impl Schedule {
         work: impl FnOnce(&mut Schedule, &RunPlan) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.numbering.check_is_running();
-        let plan = self.plan.take().map_or_else(|| self.make_plan(), Ok)?;
+        let plan = self.plan.take().map_or_else(|| self.make_plan().map(Box::new), Ok)?;
         let result = work(self, &plan);
         self.plan = Some(plan);
         result

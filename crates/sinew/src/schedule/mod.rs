@@ -142,7 +142,7 @@ pub struct Schedule {
     /// While a module is being built, what it puts before each name, such as `game.lava.`.
     prefix: String,
     /// `None` after any change, until the next run.
-    plan: Option<RunPlan>,
+    plan: Option<Box<RunPlan>>,
     executor: Executor,
     runs: u64,
     /// Whether the last run found systems worth overlapping.

@@ -69,9 +69,18 @@ impl Schedule {
     }
 
     /// Gives each reader its places, so that nothing expires before its turn.
+    #[inline]
     pub(super) fn enrol_readers(&mut self, plan: &RunPlan, world: &mut World) -> Vec<Warning> {
-        let mut warnings = self.claim_readers(plan, world);
         let has_run_before = world.changes.claims.note_run(&self.identity);
+        if plan.readers.is_empty() && !world.changes.has_readers() {
+            return Vec::new();
+        }
+        self.match_readers(plan, world, has_run_before)
+    }
+
+    #[inline(never)]
+    fn match_readers(&mut self, plan: &RunPlan, world: &mut World, has_run_before: bool) -> Vec<Warning> {
+        let mut warnings = self.claim_readers(plan, world);
         Place::unclaimed(world, self.is_local)
             .for_each(|place| warnings.extend(self.warn_of(place, world, has_run_before)));
         // Places come in an order that depends on the world's history.

@@ -225,5 +225,7 @@ mod private {
 
 #[test]
 fn a_public_group_may_hold_private_types() {
-    assert!(private::world().run_once(|vault: private::Vault| assert_eq!(vault.total(), 3)).unwrap().is_clean());
+    assert!(
+        private::world().run_once(|vault: private::Vault| assert_eq!(vault.total(), 3)).unwrap().is_clean()
+    );
 }
