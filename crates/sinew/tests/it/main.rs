@@ -16,6 +16,7 @@ mod indexes;
 mod joins;
 mod layout;
 mod linear;
+mod local;
 mod loops;
 mod marks;
 mod model;
