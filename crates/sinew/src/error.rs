@@ -95,6 +95,10 @@ pub enum Error {
     #[non_exhaustive]
     #[error("cannot go {wanted} frames back: the history holds {held}")]
     HistoryTooShort { wanted: usize, held: usize },
+    /// The history has `held` frames that were rewound, too few to go `wanted` forward.
+    #[non_exhaustive]
+    #[error("cannot redo {wanted} frames: {held} have been rewound since the last was recorded")]
+    NothingToRedo { wanted: usize, held: usize },
     /// A snapshot's type and another type in this world have the same stable name.
     #[non_exhaustive]
     #[error(

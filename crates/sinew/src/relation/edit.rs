@@ -8,7 +8,7 @@ use super::cycle::would_close_cycle;
 use super::{End, Links, Name};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Column, EntityIndex, LinkId, Relation, TypeInfo};
+use crate::raw::{Column, DynamicBundle, EntityIndex, LinkId, Relation, TypeInfo};
 use crate::types::ChildOf;
 use crate::world::World;
 use std::sync::Arc;
@@ -184,4 +184,25 @@ pub(crate) fn adopt_into_scope(world: &mut World, entity: EntityIndex) {
     let parent = world.scopes.parent().and_then(|scope| world.storage.slots().index_of(scope));
     // After a restore, the scope's handle can be issued again, and to this very entity.
     place(world, entity, parent.filter(|&parent| parent != entity), None);
+}
+
+/// [`relate`] for a registered relation that is known only at run time. The bundle holds the link's value.
+pub(crate) fn relate_to_value(
+    world: &mut World,
+    info: &'static TypeInfo,
+    [source, target]: [Entity; 2],
+    value: &mut DynamicBundle,
+) -> Result<(), Error> {
+    let links = world.links.of(info);
+    let Some(existing) = links.find(source.slot(), target.slot()) else {
+        return link(world, info, source, target, &mut |values| value.move_into(values));
+    };
+    value.move_into(&mut links.values);
+    links.values.remove_row(existing.index());
+    Ok(())
+}
+
+/// Moves a link to just before `next` among its target's, or to the end.
+pub(crate) fn move_link(world: &mut World, info: &'static TypeInfo, link: LinkId, next: Option<LinkId>) {
+    world.links.of(info).reorder(link, next);
 }

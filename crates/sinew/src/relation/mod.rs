@@ -17,7 +17,7 @@ mod scopes;
 pub(crate) mod untyped;
 mod world;
 
-pub(crate) use edit::{Leaving, adopt_into_scope, unlink};
+pub(crate) use edit::{Leaving, adopt_into_scope, move_link, relate_to_value, unlink};
 pub use entities::Entities;
 pub(crate) use links::{End, LinkStore, Links, LinksData, LinksView};
 pub(crate) use names::{Name, Names, NamesData, check_path, fault_in_name, spell_path};

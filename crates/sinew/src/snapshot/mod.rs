@@ -10,6 +10,7 @@ mod entity;
 mod history;
 mod local;
 mod stores;
+mod tree;
 mod view;
 mod world;
 

@@ -1,12 +1,12 @@
 //! The world's calls for taking and restoring snapshots.
 
-use super::entity::{Components, EntitySnapshot, HoldsEntities};
+use super::entity::{EntitySnapshot, HoldsEntities};
 use super::local::CatchUp;
-use super::{Snapshot, SnapshotData, stores};
+use super::{Snapshot, SnapshotData, stores, tree};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Capture, DynamicBundle, Pass, Restore, TypeInfo, TypeList};
-use crate::world::{World, edit};
+use crate::raw::{Capture, DynamicBundle, Pass, Restore};
+use crate::world::World;
 use std::sync::Arc;
 
 impl World {
@@ -101,7 +101,7 @@ impl World {
         stores::shrink(self);
     }
 
-    /// Clones one entity's components, except the transient ones.
+    /// Clones one entity's components, except the transient and local ones.
     pub fn snapshot_of(&self, entity: Entity) -> Result<EntitySnapshot, Error> {
         let values =
             self.storage.values(self.living(entity)?).filter(|value| !value.info().options.transient);
@@ -112,29 +112,76 @@ impl World {
     /// under the same handle, if its slot is free.
     ///
     /// This is an ordinary edit, which observers and readers see. It leaves the entity's links, name and
-    /// transient components as they are.
+    /// transient and local components as they are, and adds the local ones that what comes back requires.
     pub fn restore_entity(&mut self, entity: Entity, snapshot: &impl HoldsEntities) -> Result<(), Error> {
-        let Components(mut bundle) = snapshot.clone_components(entity)?;
-        let index = entity.slot();
-        if !self.contains(entity) {
-            self.storage.slots().check_free(index).map_err(|holder| Error::SlotTaken { entity, holder })?;
+        self.restore_entity_from(entity, snapshot, entity)
+    }
+
+    /// Like [`restore_entity`](Self::restore_entity), with the components that `original` had. The snapshot may come
+    /// from another world. Handles inside the values stay as they are.
+    ///
+    /// Unless the two are the same, `entity` must be alive.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// #[derive(Component, Clone, Debug, PartialEq)]
+    /// struct Health(i32);
+    ///
+    /// let mut world = World::new();
+    /// let (hero, double) = (world.spawn(Health(9)), world.spawn(()));
+    /// let copied = world.snapshot_of(hero)?;
+    /// world.restore_entity_from(double, &copied, hero)?;
+    /// assert_eq!(world.get(double), Some(&Health(9)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn restore_entity_from(
+        &mut self,
+        entity: Entity,
+        snapshot: &impl HoldsEntities,
+        original: Entity,
+    ) -> Result<(), Error> {
+        let mut components = snapshot.clone_components(original)?;
+        if entity != original {
+            self.living(entity)?;
+        } else if !self.contains(entity) {
+            self.storage
+                .slots()
+                .check_free(entity.slot())
+                .map_err(|holder| Error::SlotTaken { entity, holder })?;
         }
-        self.registry.try_add_all(bundle.types())?;
+        self.registry.try_add_all(components.0.types())?;
+        components.add_required(self, entity);
         self.operation(|world| {
-            if world.contains(entity) {
-                let is_unwanted = |info: &TypeInfo| {
-                    !bundle.has(info)
-                        && (!info.options.transient || bundle.types().any(|new| new.excludes(info)))
-                };
-                let removed: TypeList =
-                    world.storage.types_of(index).filter(|info| is_unwanted(info)).collect();
-                edit::between_observers(world, entity, &mut bundle, &removed);
-            } else {
-                world.storage.revive(entity);
-                world.storage.edit(index, &mut bundle, &[], &mut world.changes);
-                world.announce_birth(entity);
-            }
+            components.put_on(world, entity);
             Ok(())
         })
+    }
+
+    /// Puts back an entity and the descendants that it had in a snapshot: their components, their names, and the links
+    /// that they were the source of, in their order. The dead come back under the same handles. So it undoes a
+    /// despawn, or any edit to the tree, and leaves the rest of the world to go on.
+    ///
+    /// Children that the snapshot lacks are despawned, and those that it holds elsewhere stay. A link whose target
+    /// has died is left out, even the root's to its parent. Links from outside the tree are not brought back,
+    /// unless they are symmetric; an exclusive one then replaces the outsider's, as `relate` would.
+    ///
+    /// This is an ordinary edit, like [`restore_entity`](Self::restore_entity). It fails, and changes nothing, if an
+    /// outsider holds a slot or a name that is needed, if a link would close a cycle, or if a relation refuses a
+    /// despawn. It costs the tree and its links, and for each of the dead, the slots that were freed after its own.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// let mut world = World::new();
+    /// let ship = world.spawn(());
+    /// let turret = world.spawn_child(ship, ())?;
+    /// let afloat = world.snapshot()?;
+    /// world.despawn(ship)?;
+    /// world.restore_tree(ship, &afloat)?;
+    /// assert_eq!(world.target::<ChildOf>(turret), Some(ship));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn restore_tree(&mut self, root: Entity, snapshot: &Snapshot) -> Result<(), Error> {
+        self.storage.check_copy();
+        tree::restore(self, root, snapshot)
     }
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use std::cell::OnceCell;
 
 /// Living entities, each after the target that it goes with.
-pub(super) type Entities = SmallVec<[EntityIndex; 32]>;
+pub(crate) type Entities = SmallVec<[EntityIndex; 32]>;
 
 /// Whether the entity has no name and no link.
 #[inline(never)]
@@ -29,7 +29,7 @@ pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
     together(world, Entities::from_slice(&[entity]))
 }
 
-pub(super) fn together(world: &mut World, mut to_despawn: Entities) -> Result<(), Error> {
+pub(crate) fn together(world: &mut World, mut to_despawn: Entities) -> Result<(), Error> {
     add_dependents(world, &mut to_despawn);
     check_refusals(world, &to_despawn)?;
     world.operation(|world| {

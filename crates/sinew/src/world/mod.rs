@@ -3,7 +3,7 @@
 //! Each concept keeps its data and its calls in a folder of its own, and adds those calls to [`World`] there. So
 //! this is the one folder that all the others may import, and through which they reach each other.
 
-mod despawn;
+pub(crate) mod despawn;
 pub(crate) mod edit;
 mod entities;
 mod requirements;

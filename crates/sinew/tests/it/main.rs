@@ -46,5 +46,6 @@ mod symmetric;
 mod systems;
 mod time;
 mod tour;
+mod undo;
 mod unwinding;
 mod world;
