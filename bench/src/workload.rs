@@ -84,8 +84,8 @@ workloads! {
     RollbackScattered  "rollback_scattered",  "ns/entity", LARGE,                    1,  7, Some(15.0);
     GetWorld           "get_world",           "ns/get",    LARGE,                    1,  7, None;
     SpawnColumns       "spawn_columns",       "ns/entity", SMALL,                    1,  9, None;
-    Save               "save",                "ns/entity", HUGE,                     1,  1, None;
-    Load               "load",                "ns/entity", HUGE,                     1,  1, None;
+    Save               "save",                "ns/entity", HUGE,                     1,  1, Some(1.0);
+    Load               "load",                "ns/entity", HUGE,                     1,  1, Some(1.0);
 
     // The features together. Rollback frames and checksums:
 
@@ -142,6 +142,14 @@ workloads! {
     // Mixed inserts and observers:
 
     // Prefab trees and scenes:
+
+    // Saves:
+    SaveMixed          "save_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);
+    LoadMixed          "load_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);
+    SaveTables         "save_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
+    LoadTables         "load_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
+    SaveLinks          "save_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);
+    LoadLinks          "load_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);
 
     // Deltas:
 

@@ -12,7 +12,11 @@ use sinew::save::{LoadOptions, SaveFile};
 pub fn check(bytes: &[u8]) {
     let file = match SaveFile::from_bytes(bytes) {
         Ok(file) => file,
-        Err(error) => return assert!(!error.to_string().contains(char::is_control)),
+        Err(error) => {
+            // A load checks packed values in its own way, and must not take what opening refuses.
+            assert!(sample::blank_world_v2().read_from(bytes).is_err());
+            return assert!(!error.to_string().contains(char::is_control));
+        }
     };
     for format in [Format::Json, Format::Binary] {
         let mut converted = Vec::new();
@@ -23,7 +27,7 @@ pub fn check(bytes: &[u8]) {
         file.components(entity).for_each(|(name, value)| assert!(file.get(entity, name) == Some(value)));
     }
 
-    let mut world = sample::blank_world();
+    let mut world = sample::blank_world_v2();
     world.spawn(Health(1));
     let before = world.checksum().unwrap();
     match world.load_save_file(&file, &LoadOptions::new().skip_unregistered(true)) {

@@ -6,6 +6,7 @@
 mod index;
 mod join;
 mod many_tables;
+mod saves;
 mod sparse_join;
 mod tracked;
 mod trees;
@@ -21,6 +22,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     many_tables::register,
     trees::register,
     join::register,
+    saves::register,
 ];
 
 pub fn register(registry: &mut Registry) {

@@ -11,6 +11,7 @@
 //! | serde types | `ser`, `doubt` | `de`, `decoder`, `refit` |
 //! | handles | `handle` | `handle` |
 //! | JSON Schema | | `schema` |
+//! | columns that state their shape once | `packed` | `packed` |
 //! | JSON | `json_parse` | `json_print` |
 //!
 //! [`EncodedValues`] is a column of encoded values, [`EncodedValue`] borrows one, and [`Value`] is one decoded into
@@ -28,14 +29,17 @@ mod float;
 mod handle;
 mod json_parse;
 mod json_print;
+mod packed;
 mod positional;
 mod refit;
 mod schema;
 mod scrutiny;
 mod ser;
+mod shared_bytes;
 mod value;
 mod value_serde;
 mod values;
+pub(crate) mod wire;
 
 pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
@@ -47,9 +51,12 @@ pub use encoder::Encoder;
 use handle::ENTITY_NAME;
 pub(crate) use json_parse::parse_json;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
+pub(crate) use packed::{Attempt, Shape, Unpacker, pack_encoded};
+pub use packed::{PackedValues, Packer};
 pub(crate) use refit::Refit;
 pub use schema::Tracer;
 pub(crate) use schema::json_schema;
+pub(crate) use shared_bytes::SharedBytes;
 pub use value::Value;
 pub use values::EncodedValue;
 pub(crate) use values::{EncodedValues, ValuesBuilder, ValuesIter};

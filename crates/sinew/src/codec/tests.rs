@@ -187,7 +187,7 @@ fn what_can_be_written_can_be_read_and_no_more() {
         assert!(Value::from_json(&open.repeat(100_000)).unwrap_err().to_string().contains("128 levels"));
     }
     let lists = std::sync::Arc::new(vec![0x81; 100_000]);
-    assert!(EncodedValues::from_packed(1, vec![], &lists, &lists).is_err());
+    assert!(EncodedValues::from_spelled(1, vec![], SharedBytes::new(lists.to_vec())).is_err());
 }
 
 #[test]

@@ -2,44 +2,52 @@
 //!
 //! A save may hold millions of values, and decoding each into a tree would take many times the memory of
 //! the file. So they stay encoded, end to end. Their sizes vary, so a column notes where every sixteenth
-//! begins, and finds the others by stepping on from there.
+//! begins, and finds the others by stepping on from there. A column may also be [packed](super::packed), and is then
+//! spelled out only if someone looks at a value.
 
 use std::fmt;
-use std::ops::Range;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
 use serde::de::{Deserialize, DeserializeOwned};
 
 use super::fault::{Result, fault};
 use super::refit::Keep;
 use super::{
-    ByteCursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, Refit, Token, Value, json_print,
+    ByteCursor, Decoder, Encoder, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, PackedValues, Refit, SharedBytes, Token,
+    Value, json_print,
 };
 use crate::error::Error;
 
 /// Finding a value steps over fewer than this many others.
 const MARK_EVERY: usize = 16;
 
-/// Well-formed values, one after another, in about as much memory as they take in a binary save.
+/// Values, one after another, in about as much memory as they take in a binary save.
 #[derive(Clone)]
 pub(crate) struct EncodedValues {
-    /// All the columns of a binary file share its bytes.
-    buffer: Arc<Vec<u8>>,
-    place: Range<usize>,
-    keys: Vec<Box<str>>,
     len: usize,
+    packed: Option<PackedValues>,
+    /// Set from the start unless they are packed.
+    spelled: OnceLock<Spelled>,
+}
+
+#[derive(Clone)]
+struct Spelled {
+    bytes: SharedBytes,
+    keys: Vec<Box<str>>,
     /// Where values 16, 32, 48... begin.
     marks: Vec<usize>,
 }
 
+/// Bytes from outside must pass [`EncodedValues::check`] before a value is looked at.
+impl From<PackedValues> for EncodedValues {
+    fn from(packed: PackedValues) -> EncodedValues {
+        EncodedValues { len: packed.len, packed: Some(packed), spelled: OnceLock::new() }
+    }
+}
+
 impl EncodedValues {
-    /// Checks that `bytes`, which are a part of `file`, hold `len` values.
-    pub fn from_packed(
-        len: u64,
-        keys: Vec<Box<str>>,
-        file: &Arc<Vec<u8>>,
-        bytes: &[u8],
-    ) -> Result<EncodedValues> {
+    /// Checks that `bytes` hold `len` values.
+    pub fn from_spelled(len: u64, keys: Vec<Box<str>>, bytes: SharedBytes) -> Result<EncodedValues> {
         if keys.len() > MAX_KEYS || keys.iter().any(|key| key.len() > MAX_KEY_LEN) {
             return Err(fault!(
                 "there may be at most {MAX_KEYS} abbreviated keys, of {MAX_KEY_LEN} bytes each"
@@ -50,7 +58,7 @@ impl EncodedValues {
         }
         let len = len as usize;
         let mut marks = Vec::new();
-        let mut cursor = ByteCursor { rest: bytes, keys: &keys };
+        let mut cursor = ByteCursor { rest: &bytes, keys: &keys };
         for row in 0..len {
             if row > 0 && row % MARK_EVERY == 0 {
                 marks.push(bytes.len() - cursor.rest.len());
@@ -60,8 +68,12 @@ impl EncodedValues {
         if !cursor.rest.is_empty() {
             return Err(fault!("there is more than the {len} values that are claimed"));
         }
-        let start = bytes.as_ptr().addr() - file.as_ptr().addr();
-        Ok(EncodedValues { buffer: Arc::clone(file), place: start..start + bytes.len(), keys, len, marks })
+        Ok(EncodedValues { len, packed: None, spelled: Spelled { bytes, keys, marks }.into() })
+    }
+
+    /// Checks packed values. Others have been checked already.
+    pub fn check(&self) -> Result<()> {
+        self.packed.as_ref().map_or(Ok(()), PackedValues::check)
     }
 
     /// A column with one value for each item, which `write` must write.
@@ -75,16 +87,31 @@ impl EncodedValues {
         self.len
     }
 
+    pub fn packed(&self) -> Option<&PackedValues> {
+        self.packed.as_ref()
+    }
+
+    /// The size of the values as they are stored.
+    pub fn stored_size(&self) -> usize {
+        self.packed().map_or_else(|| self.spelled().bytes.len(), |packed| packed.bytes.len())
+    }
+
+    fn spelled(&self) -> &Spelled {
+        self.spelled.get_or_init(|| self.packed().expect("they are packed or spelled").spell().into_spelled())
+    }
+
     pub fn cursor(&self) -> ByteCursor<'_> {
-        ByteCursor { rest: &self.buffer[self.place.clone()], keys: &self.keys }
+        let Spelled { bytes, keys, .. } = self.spelled();
+        ByteCursor { rest: bytes, keys }
     }
 
     pub fn get(&self, row: usize) -> Option<EncodedValue<'_>> {
         if row >= self.len {
             return None;
         }
-        let start = if row < MARK_EVERY { 0 } else { self.marks[row / MARK_EVERY - 1] };
-        let mut cursor = ByteCursor { rest: &self.cursor().rest[start..], keys: &self.keys };
+        let Spelled { bytes, keys, marks } = self.spelled();
+        let start = if row < MARK_EVERY { 0 } else { marks[row / MARK_EVERY - 1] };
+        let mut cursor = ByteCursor { rest: &bytes[start..], keys };
         cursor.skip(row % MARK_EVERY).ok()?;
         Some(EncodedValue(cursor))
     }
@@ -96,7 +123,13 @@ impl EncodedValues {
 
 impl PartialEq for EncodedValues {
     fn eq(&self, other: &EncodedValues) -> bool {
-        let has_same_bytes = self.cursor().rest == other.cursor().rest && self.keys == other.keys;
+        if let (Some(own), Some(other)) = (self.packed(), other.packed())
+            && (own.shape.bytes(), &*own.bytes) == (other.shape.bytes(), &*other.bytes)
+        {
+            return true;
+        }
+        let [own, others] = [self, other].map(EncodedValues::cursor);
+        let has_same_bytes = own.rest == others.rest && own.keys == others.keys;
         self.len == other.len && (has_same_bytes || self.iter().eq(other.iter()))
     }
 }
@@ -160,16 +193,12 @@ impl ValuesBuilder {
         self.push().copy(&mut { value.0 })
     }
 
+    fn into_spelled(self) -> Spelled {
+        Spelled { bytes: SharedBytes::new(self.encoder.bytes), keys: self.encoder.keys, marks: self.marks }
+    }
+
     pub fn finish(self) -> EncodedValues {
-        let Encoder { mut bytes, keys, .. } = self.encoder;
-        bytes.shrink_to_fit();
-        EncodedValues {
-            place: 0..bytes.len(),
-            buffer: Arc::new(bytes),
-            keys,
-            len: self.len,
-            marks: self.marks,
-        }
+        EncodedValues { len: self.len, packed: None, spelled: self.into_spelled().into() }
     }
 }
 

@@ -41,7 +41,7 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.with_data(snapshot::capture)?.save(path)
+        self.with_data(|data| snapshot::capture(data, Format::for_path(&path)))?.save(path)
     }
 
     /// Like [`save`](Self::save), to a stream. It needs no buffer of its own, and is flushed.
@@ -54,7 +54,7 @@ impl World {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn write_to(&self, writer: impl Write, format: Format) -> Result<(), Error> {
-        self.with_data(snapshot::capture)?.write_to(writer, format)
+        self.with_data(|data| snapshot::capture(data, format))?.write_to(writer, format)
     }
 
     /// Replaces the world's state with a save in either form, as [`restore`](Self::restore) would.
@@ -84,7 +84,7 @@ impl World {
 
     /// [`load`](Self::load), with options.
     pub fn load_with(&mut self, path: impl AsRef<Path>, options: &LoadOptions) -> Result<LoadReport, Error> {
-        let file = SaveFile::open_with(&path, options, |_| {})?;
+        let file = SaveFile::open_to_load(path.as_ref(), options, &mut |_| {})?;
         self.load_file(file, options).map_err(|error| in_file(path.as_ref(), error))
     }
 
@@ -108,7 +108,7 @@ impl World {
         mut reader: impl Read,
         options: &LoadOptions,
     ) -> Result<LoadReport, Error> {
-        self.load_file(SaveFile::read(&mut reader, None, options, &mut |_| {})?, options)
+        self.load_file(SaveFile::read_to_load(&mut reader, None, options, &mut |_| {})?, options)
     }
 
     /// Like [`load_with`](Self::load_with), from a save that is already open.

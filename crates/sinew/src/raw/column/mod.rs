@@ -7,6 +7,8 @@ mod block;
 mod compare;
 #[cfg(feature = "serde")]
 mod exchange;
+#[cfg(feature = "serde")]
+mod fill;
 mod marks;
 mod page;
 mod paging;

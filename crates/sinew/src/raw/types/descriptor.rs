@@ -4,9 +4,9 @@ use super::Component;
 use super::bundle::Sink;
 use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo};
 use super::naming::settle_names;
-use super::probe::{DebugFn, DeserializeFn, HashFn, SerializeFn, TraceFn};
+use super::probe::{DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn, TraceFn, UnpackFn};
 #[cfg(feature = "serde")]
-use crate::codec::{Decoder, Encoder, fault::Fault};
+use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -34,6 +34,8 @@ struct Typed<T> {
     debug: Option<DebugFn<T>>,
     fieldless: Option<fn() -> T>,
     hash: Option<HashFn<T>>,
+    pack: Option<PackFn<T>>,
+    unpack: Option<UnpackFn<T>>,
     serialize: Option<SerializeFn<T>>,
     deserialize: Option<DeserializeFn<T>>,
     trace: Option<TraceFn>,
@@ -57,6 +59,8 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
             debug: None,
             fieldless: None,
             hash: None,
+            pack: None,
+            unpack: None,
             serialize: None,
             deserialize: None,
             trace: None,
@@ -113,6 +117,11 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
 
     pub fn tracing(mut self, trace: Option<TraceFn>) -> Self {
         self.functions.trace = trace;
+        self
+    }
+
+    pub fn packing(mut self, pack: Option<PackFn<T>>, unpack: Option<UnpackFn<T>>) -> Self {
+        (self.functions.pack, self.functions.unpack) = (pack, unpack);
         self
     }
 
@@ -206,6 +215,16 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
     #[cfg(feature = "serde")]
     fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault> {
         self.hash.expect("the type was checked to be Serialize")(to, values.expect())
+    }
+
+    #[cfg(feature = "serde")]
+    fn pack(&self, values: crate::raw::ValueRun<'_>, to: &mut Packer) -> Attempt {
+        self.pack.expect("the type was checked to be Serialize")(to, values.expect())
+    }
+
+    #[cfg(feature = "serde")]
+    fn unpack(&self, values: &PackedValues, column: &mut Column) -> Attempt {
+        self.unpack.expect("the type was checked to be Deserialize")(values, column, std::marker::PhantomData)
     }
 
     #[cfg(feature = "serde")]

@@ -2,7 +2,7 @@
 
 use super::record::RecordLayout;
 #[cfg(feature = "serde")]
-use crate::codec::{Decoder, Encoder, fault::Fault};
+use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
 use std::alloc::Layout;
@@ -82,6 +82,14 @@ pub(crate) trait Functions: Send + Sync {
     /// Writes values for a checksum.
     #[cfg(feature = "serde")]
     fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault>;
+
+    /// The quick way to encode many values. Giving up is always right, and only slower.
+    #[cfg(feature = "serde")]
+    fn pack(&self, values: crate::raw::ValueRun<'_>, to: &mut Packer) -> Attempt;
+
+    /// The quick way to append a column's values. If it gives up, those before have been appended.
+    #[cfg(feature = "serde")]
+    fn unpack(&self, values: &PackedValues, column: &mut Column) -> Attempt;
 
     #[cfg(feature = "serde")]
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault>;

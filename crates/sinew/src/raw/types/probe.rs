@@ -21,6 +21,12 @@ pub trait Lacks<T> {
     fn hash_fn() -> Option<HashFn<T>> {
         None
     }
+    fn pack_fn() -> Option<PackFn<T>> {
+        None
+    }
+    fn unpack_fn() -> Option<UnpackFn<T>> {
+        None
+    }
     fn debug_fn() -> Option<DebugFn<T>> {
         None
     }
@@ -133,7 +139,7 @@ pub use with_serde::*;
 #[cfg(feature = "serde")]
 mod with_serde {
     use super::Probe;
-    use crate::codec::{Decoder, Encoder, fault::Fault};
+    use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, Unpacker, fault::Fault};
     use crate::raw::Column;
     use serde::Serialize;
     use serde::de::DeserializeOwned;
@@ -149,6 +155,34 @@ mod with_serde {
     impl<T: Serialize> Probe<T> {
         pub fn hash_fn() -> Option<HashFn<T>> {
             Some(crate::codec::Digest::write)
+        }
+    }
+
+    pub type PackFn<T> = fn(&mut Packer, &[T]) -> Attempt;
+    pub type UnpackFn<T> = fn(&PackedValues, &mut Column, PhantomData<T>) -> Attempt;
+
+    impl<T: Serialize> Probe<T> {
+        pub fn pack_fn() -> Option<PackFn<T>> {
+            Some(Packer::write)
+        }
+    }
+
+    impl<T: DeserializeOwned + 'static> Probe<T> {
+        pub fn unpack_fn() -> Option<UnpackFn<T>> {
+            Some(T::unpack_all)
+        }
+    }
+
+    /// As a method of the value's type, the loop is compiled in the same unit as its `deserialize`.
+    trait UnpackAll: Sized {
+        fn unpack_all(values: &PackedValues, column: &mut Column, _: PhantomData<Self>) -> Attempt;
+    }
+
+    impl<T: DeserializeOwned + 'static> UnpackAll for T {
+        fn unpack_all(values: &PackedValues, column: &mut Column, _: PhantomData<T>) -> Attempt {
+            let mut from = Unpacker::new(values);
+            column.try_extend(values.len, || from.read(|place| T::deserialize(place)))?;
+            from.finish()
         }
     }
 
@@ -179,6 +213,9 @@ mod with_serde {
     pub type TraceFn = fn();
 
     pub type HashFn<T> = fn(&[T]);
+
+    pub type PackFn<T> = fn(&[T]);
+    pub type UnpackFn<T> = fn() -> T;
 
     pub trait Serde {}
     impl<T> Serde for T {}

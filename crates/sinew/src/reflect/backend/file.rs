@@ -15,7 +15,7 @@ use crate::save::{SaveFile, SavedTable, SavedType};
 
 impl<'a> AnyTable<'a> for &'a SavedTable {
     fn report(&self) -> TableReport<'a> {
-        let bytes = self.columns.iter().map(|(_, values)| values.cursor().rest.len()).sum();
+        let bytes = self.columns.iter().map(|(_, values)| values.stored_size()).sum();
         TableReport { components: SavedTable::components(self).collect(), rows: self.entities.len(), bytes }
     }
 

@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::{VERSION, check_version, not_a_save};
 use crate::codec::fault::{Result, fault};
@@ -40,8 +40,8 @@ pub(super) fn stated_size(start: &[u8]) -> Result<u64> {
     Ok(hashed.saturating_add(8 * hashed.div_ceil(BLOCK as u64)))
 }
 
-/// Checks the file's integrity, and that its tree is well formed. Gives the place of the tree.
-pub(super) fn check(bytes: &[u8]) -> Result<Range<usize>> {
+/// Checks the file's integrity, and that its tree is well formed. Gives the tree's place and version.
+pub(super) fn check(bytes: &[u8]) -> Result<(Range<usize>, u32)> {
     let size = bytes.len() as u64;
     let stated = stated_size(bytes)?;
     if size < stated {
@@ -51,7 +51,7 @@ pub(super) fn check(bytes: &[u8]) -> Result<Range<usize>> {
     }
     let (hashed, hashes) = bytes.split_at(hashed_len(bytes)? as usize);
     for (number, (block, hash)) in hashed.chunks(BLOCK).zip(hashes.chunks(8)).enumerate() {
-        if xxh3_64_with_seed(block, number as u64) != little_endian(hash) {
+        if XxHash3_64::oneshot_with_seed(number as u64, block) != little_endian(hash) {
             let first = number * BLOCK;
             let last = first + block.len() - 1;
             return Err(fault!("the save is damaged: bytes {first} to {last} fail their integrity check"));
@@ -59,7 +59,9 @@ pub(super) fn check(bytes: &[u8]) -> Result<Range<usize>> {
     }
     let mut tree = ByteCursor { rest: &hashed[HEADER..], keys: &[] };
     let fault = match tree.check(MAX_DEPTH + 2) {
-        Ok(()) if tree.rest.is_empty() => return Ok(HEADER..hashed.len()),
+        Ok(()) if tree.rest.is_empty() => {
+            return Ok((HEADER..hashed.len(), little_endian(&bytes[8..12]) as u32));
+        }
         Ok(()) => fault!("there is more after the end of the data"),
         Err(fault) => fault,
     };
@@ -71,7 +73,7 @@ pub(in crate::save) fn write(tree: &[&[u8]], out: &mut dyn Write) -> io::Result<
     let len = HEADER + tree.iter().map(|piece| piece.len()).sum::<usize>();
     let mut hashes = Vec::new();
     let mut write_block = |block: &[u8]| {
-        hashes.push(xxh3_64_with_seed(block, hashes.len() as u64).to_le_bytes());
+        hashes.push(XxHash3_64::oneshot_with_seed(hashes.len() as u64, block).to_le_bytes());
         out.write_all(block)
     };
     let mut pending = [MAGIC, &VERSION.to_le_bytes(), &(len as u64).to_le_bytes()].concat();

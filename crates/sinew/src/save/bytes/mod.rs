@@ -10,15 +10,13 @@ pub(crate) mod stream;
 pub(crate) mod text;
 
 use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::Arc;
 
 use super::Format;
 use crate::codec::fault::{Fault, Result, fault};
-use crate::codec::{Encoder, MAX_DEPTH, parse_json};
+use crate::codec::{Encoder, MAX_DEPTH, SharedBytes, parse_json};
 
-/// The newest version of the format that can be read, and the one that is written.
-pub(super) const VERSION: u32 = 1;
+/// The newest version of the format. The binary form is written in it, and JSON in the oldest that holds the save.
+pub(super) const VERSION: u32 = 2;
 
 /// The levels of a JSON file itself that can enclose a value.
 const OWN_DEPTH: u32 = 4;
@@ -29,10 +27,10 @@ pub(super) type OnProgress<'a> = &'a mut dyn FnMut(f32);
 /// The tree in a file, which is well formed and no deeper than the limit.
 pub(super) enum FileTree {
     Json(Encoder),
-    /// The tree lies in `file`, at `place`. Its columns go on to share those bytes.
+    /// Its columns go on to share these bytes.
     Binary {
-        file: Arc<Vec<u8>>,
-        place: Range<usize>,
+        tree: SharedBytes,
+        version: u32,
     },
 }
 
@@ -40,10 +38,9 @@ impl FileTree {
     /// Takes the bytes, so that JSON is freed as soon as it is parsed.
     pub fn decode(bytes: Cow<'_, [u8]>, progress: OnProgress<'_>) -> Result<FileTree> {
         if recognise(&bytes)? == Format::Binary {
-            let place = binary::check(&bytes)?;
-            let mut file = bytes.into_owned();
-            file.shrink_to_fit();
-            return Ok(FileTree::Binary { file: Arc::new(file), place });
+            let (place, version) = binary::check(&bytes)?;
+            let file = SharedBytes::new(bytes.into_owned());
+            return Ok(FileTree::Binary { tree: file.part(&file[place]), version });
         }
         let text = text::decode(&bytes)?;
         let text = text.trim_start_matches('\u{feff}');

@@ -4,25 +4,28 @@
 //! only in this process. Capturing encodes the values, and puts handles and stable names in place of the
 //! numbers.
 
-use super::rehearsal::Rehearsal;
+use std::collections::BTreeMap;
+
+use super::encode::{Source, encode};
 use crate::codec::EncodedValues;
 use crate::kind::Kind;
 
 use crate::change::{Departed, QueueData, RecordData};
-use crate::raw::{EntityIndex, StorageData, TableData, TableId, ValueRef, ones};
+use crate::raw::{EntityIndex, PAGE, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
 use crate::relation::{End, LinksView};
+use crate::save::Format;
 use crate::save::values::{
     Contents, SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable, SavedType,
 };
 use crate::snapshot::SnapshotData;
 use crate::{Entity, Error};
 
-pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
+/// The result can be written in either form, but is quickest to write in `format`.
+pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<SaveFile, Error> {
     // Each store is named, so that a new one does not compile until it is saved.
     let SnapshotData { storage, links, names, resources, changes } = data;
     let from = FrozenRows(storage);
     let mut to = Contents::default();
-    let out = &mut Rehearsal::default();
     for info in
         data.types().filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
     {
@@ -35,16 +38,16 @@ pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
         });
     }
     from.slots(&mut to);
-    to.tables = kept(storage.tables().iter().map(|table| from.table(table, out)))?;
-    to.sparse_sets = kept(storage.sparse_sets().iter().map(|set| from.table(set.table(), out)))?;
+    to.tables = from.tables(storage.tables().iter().collect(), format)?;
+    to.sparse_sets = from.tables(storage.sparse_sets().iter().map(|set| set.table()).collect(), format)?;
     to.names = names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
-    to.relations = kept(links.iter().map(|links| from.relation(links.view(), out)))?;
+    to.relations = kept(links.iter().map(|links| from.relation(links.view(), format)))?;
     for (info, value) in &resources.0 {
-        let value = out.encode(info, 1, value.values(), &|_| format!("resource {info:?}"))?;
+        let value = encode_one(info, Source::Column(value), format, &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
     }
-    to.events = kept(changes.events.iter().map(|events| queue(events, out)))?;
-    to.removals = kept(changes.removals.iter().map(|removals| queue(removals, out)))?;
+    to.events = kept(changes.events.iter().map(|events| queue(events, format)))?;
+    to.removals = kept(changes.removals.iter().map(|removals| queue(removals, format)))?;
     to.changes = changes.records.iter().map(|record| from.changes(record)).collect();
     Ok(to.arrange()?)
 }
@@ -52,6 +55,16 @@ pub(in crate::save) fn capture(data: &SnapshotData) -> Result<SaveFile, Error> {
 /// The parts that are not empty, or the first error.
 fn kept<T>(parts: impl Iterator<Item = Result<Option<T>, Error>>) -> Result<Vec<T>, Error> {
     parts.filter_map(Result::transpose).collect()
+}
+
+/// Encodes a type that has only one column.
+fn encode_one(
+    info: &'static TypeInfo,
+    source: Source<'_>,
+    format: Format,
+    place: &dyn Fn(usize) -> String,
+) -> Result<EncodedValues, Error> {
+    Ok(encode(info, &[source], format, &|_, row| place(row))?.remove(0))
 }
 
 /// The snapshot's rows, which turn its numbers into handles.
@@ -73,25 +86,54 @@ impl FrozenRows<'_> {
         to.revived = self.0.resumptions().iter().map(|&(entity, next)| (self.handle(entity), next)).collect();
     }
 
-    fn table(self, table: &TableData, out: &mut Rehearsal) -> Result<Option<SavedTable>, Error> {
-        let len = table.entities().len();
-        let mut entities = Vec::with_capacity(len);
+    /// The handles in a table, which mostly lie in the same page of slots as the one before.
+    fn handles(self, table: &TableData) -> Vec<Entity> {
+        let mut handles = Vec::with_capacity(table.entities().len());
+        let (mut first, mut slots) = (0, &[][..]);
         for page in table.entities().pages() {
-            entities.extend(page.iter().map(|&entity| self.handle(entity)));
+            handles.extend(page.iter().map(|&entity| {
+                if entity.index().wrapping_sub(first) >= slots.len() {
+                    first = entity.index() / PAGE * PAGE;
+                    slots = self.0.slots().page(first / PAGE).expect("a slot of this snapshot");
+                }
+                entity.with_generation(slots[entity.index() - first].generation)
+            }));
         }
-        let mut columns = Vec::new();
-        for (info, pages) in table.columns() {
-            let place = |row: usize| format!("{info:?} of entity {}", entities[row]);
-            let values = match pages {
-                Some(pages) => out.encode(info, len, pages.values(), &place)?,
-                None => out.encode(info, len, std::iter::repeat_n(table.tag(info), len), &place)?,
-            };
-            columns.push((info.name.to_owned(), values));
-        }
-        Ok(SavedTable::new(entities, columns)?)
+        handles
     }
 
-    fn relation(self, links: LinksView<'_>, out: &mut Rehearsal) -> Result<Option<SavedRelation>, Error> {
+    fn tables(self, mut tables: Vec<&TableData>, format: Format) -> Result<Vec<SavedTable>, Error> {
+        // The order of a file, in which a type's shape is learnt.
+        let names = |table: &TableData| Vec::from_iter(table.types().iter().map(|info| info.name));
+        tables.sort_by_cached_key(|table| names(table));
+        let entities: Vec<_> = tables.iter().map(|table| self.handles(table)).collect();
+        let mut by_type = BTreeMap::new();
+        for (at, table) in tables.iter().enumerate() {
+            for (info, pages) in table.columns() {
+                let (_, holders, sources) =
+                    by_type.entry(info.name).or_insert((info, Vec::new(), Vec::new()));
+                let tag = || Source::Repeated(table.tag(info), table.entities().len());
+                sources.push(pages.map_or_else(tag, Source::Column));
+                holders.push(at);
+            }
+        }
+        let mut columns = vec![Vec::new(); tables.len()];
+        for (name, (info, holders, sources)) in by_type {
+            let place =
+                |source: usize, row: usize| format!("{name} of entity {}", entities[holders[source]][row]);
+            for (values, &at) in encode(info, &sources, format, &place)?.into_iter().zip(&holders) {
+                columns[at].push((name.to_owned(), values));
+            }
+        }
+        kept(
+            entities
+                .into_iter()
+                .zip(columns)
+                .map(|(entities, columns)| Ok(SavedTable::new(entities, columns)?)),
+        )
+    }
+
+    fn relation(self, links: LinksView<'_>, format: Format) -> Result<Option<SavedRelation>, Error> {
         let outgoing = |source| links.list(source, End::Source).map(move |link| (source, link));
         let outgoing = links.entities().flat_map(outgoing);
         let handles =
@@ -104,8 +146,11 @@ impl FrozenRows<'_> {
         }
         let ranks: Vec<u32> = order.iter().map(|link| rank_of[link.index()]).collect();
         let place = |at: usize| format!("{:?} from {} to {}", links.info, sources[at], targets[at]);
-        let values =
-            out.encode(links.info, order.len(), order.iter().map(|&link| links.value(link)), &place)?;
+        let values = match order.first() {
+            Some(&first) if links.info.is_tag() => Source::Repeated(links.value(first), order.len()),
+            _ => Source::Picked(order.iter().map(|&link| links.value(link)).collect()),
+        };
+        let values = encode_one(links.info, values, format, &place)?;
         Ok(SavedRelation::new(links.info.name.to_owned(), [sources, targets], values, &ranks)?)
     }
 
@@ -127,10 +172,10 @@ impl FrozenRows<'_> {
 
 fn queue(
     QueueData { info, values, cursors, expiring }: &QueueData,
-    out: &mut Rehearsal,
+    format: Format,
 ) -> Result<Option<SavedQueue>, Error> {
     let held = if info.kind == Kind::Event {
-        out.encode(info, values.len(), values.values(), &|at| format!("event {info:?} number {at}"))?
+        encode_one(info, Source::Column(values), format, &|at| format!("event {info:?} number {at}"))?
     } else {
         EncodedValues::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
             out.entity(entity)

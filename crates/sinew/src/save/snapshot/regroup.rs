@@ -17,6 +17,7 @@ pub(super) fn regroup(
     if moving_in.is_empty() && saved.tables.iter().flat_map(SavedTable::components).all(&is_in_tables) {
         return Ok(Cow::Borrowed(&saved.tables));
     }
+    saved.check_packed()?;
     let mut regrouped = TablesBuilder::default();
     let mut held = Vec::new();
     for table in &saved.tables {

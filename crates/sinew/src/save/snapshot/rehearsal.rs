@@ -1,62 +1,48 @@
-//! Encodes columns, and refuses a value that would not load again.
+//! Refuses a value that would not load again.
 //!
 //! A save that cannot be loaded must not replace one that can. So each value that the encoder doubts is
 //! decoded on the spot, as a load would, and thrown away.
 
-use rustc_hash::FxHashMap;
-
-use super::types::check_savable;
-use crate::Error;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{
-    ByteCursor, Decoder, Doubt, EncodedValues, Encoder, FragileParts, SeenNames, ValuesBuilder,
-};
-use crate::raw::{Column, TypeIndex, TypeInfo, ValueRef};
+use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts, SeenNames};
+use crate::raw::{Column, TypeInfo, ValueRef};
 use crate::types::fieldless;
 
-/// How many values tell the size of the rest.
-const SAMPLE: usize = 256;
+const REFUSAL: &str = "it would not load again";
 
-/// The shapes that each type has shown in one save.
-#[derive(Default)]
-pub(super) struct Rehearsal(FxHashMap<TypeIndex, Option<Box<SeenNames>>>);
+/// What one type has shown in one save.
+pub(super) struct Rehearsal {
+    info: &'static TypeInfo,
+    /// Lent to the encoder of each column in turn.
+    seen: Option<Box<SeenNames>>,
+    /// The first value is always in doubt.
+    doubt: Option<Doubt>,
+}
 
 impl Rehearsal {
-    /// Encodes the values of `len` rows. `place` names one that fails.
-    pub fn encode<'a>(
-        &mut self,
-        info: &'static TypeInfo,
-        len: usize,
-        values: impl Iterator<Item = ValueRef<'a>>,
-        place: &dyn Fn(usize) -> String,
-    ) -> Result<EncodedValues, Error> {
-        let mut encoded = ValuesBuilder::new();
-        if len == 0 {
-            return Ok(encoded.finish());
+    /// A struct without fields has only one value, so it is tried here, once and for all.
+    pub fn new(info: &'static TypeInfo) -> Result<Rehearsal> {
+        if info.impls.fieldless {
+            fieldless::push_saved(info, &mut Column::new(info)).at(REFUSAL)?;
         }
-        check_savable(info)?;
-        if info.impls.sealed {
-            let made = fieldless::push_saved(info, &mut Column::new(info));
-            made.at("it would not load again").map_err(|why| why.at(place(0)))?;
-        }
-        let seen = self.0.entry(info.index).or_insert_with(|| {
-            encoded.encoder.doubt = (!info.impls.fieldless).then_some(Doubt::NewShape);
-            Some(Box::default())
-        });
-        encoded.encoder.seen = seen.take();
-        for (row, value) in values.enumerate() {
-            if row == SAMPLE {
-                encoded.reserve_for(len);
-            }
-            let out = encoded.push();
-            let start = out.bytes.len();
-            value.encode(out).map_err(|fault| fault.at(place(row)))?;
-            if out.doubt.is_some() {
-                rehearse(info, out, start).at("it would not load again").map_err(|why| why.at(place(row)))?;
-            }
-        }
-        *seen = encoded.encoder.seen.take();
-        Ok(encoded.finish())
+        let doubt = (!info.impls.fieldless).then_some(Doubt::NewShape);
+        Ok(Rehearsal { info, seen: Some(Box::default()), doubt })
+    }
+
+    pub fn attend(&mut self, out: &mut Encoder) {
+        (out.seen, out.doubt) = (self.seen.take(), self.doubt.take());
+    }
+
+    pub fn leave(&mut self, out: &mut Encoder) {
+        (self.seen, self.doubt) = (out.seen.take(), out.doubt.take());
+    }
+
+    /// Writes a value to the encoder that it attends.
+    #[inline]
+    pub fn write(&self, value: ValueRef<'_>, out: &mut Encoder) -> Result<()> {
+        let start = out.bytes.len();
+        value.encode(out)?;
+        if out.doubt.is_some() { rehearse(self.info, out, start).at(REFUSAL) } else { Ok(()) }
     }
 }
 

@@ -117,10 +117,24 @@ impl KnownType<'_> {
         check_savable(info)?;
         column.reserve(values.len());
         let steps = migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?;
-        let mut stored = Decoder::new(values.cursor());
-        let mut done = 0;
+        let start = column.len();
+        let is_unchanged = steps.is_empty() && !was_tag && !info.impls.fieldless;
+        if let Some(packed) = values.packed() {
+            if is_unchanged && info.functions.unpack(packed, column).is_ok() {
+                return Ok(());
+            }
+            if steps.is_empty() && info.impls.fieldless && !info.impls.sealed && packed.is_all_null() {
+                column.push_fieldless(values.len());
+                return Ok(());
+            }
+            packed.check().at(format_args!("{} {}", info.kind.noun(), info.name))?;
+        }
+        // What has been unpacked so far stands.
+        let mut done = column.len() - start;
+        let Some(next) = values.get(done) else { return Ok(()) };
+        let mut stored = Decoder::new(next.0);
         // Most types have not changed, and this loop spares them the bookkeeping below.
-        if steps.is_empty() && !was_tag && !info.impls.fieldless {
+        if is_unchanged {
             while done < values.len() && info.functions.push_decoded(&mut stored, column).is_ok() {
                 stored.advance()?;
                 done += 1;

@@ -26,28 +26,41 @@ impl SaveFile {
         options: &LoadOptions,
         mut progress: impl FnMut(f32),
     ) -> Result<SaveFile, Error> {
-        let read = File::open(&path).map_err(io_error).and_then(|mut file| {
-            let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
-            SaveFile::read(&mut file, size, options, &mut progress)
-        });
-        read.map_err(|error| in_file(path.as_ref(), error))
+        let file = SaveFile::open_to_load(path.as_ref(), options, &mut |done| progress(0.9 * done))?;
+        file.contents.check_packed().map_err(|fault| in_file(path.as_ref(), fault.into()))?;
+        progress(1.0);
+        Ok(file)
     }
 
-    pub(in crate::save) fn read(
+    /// [`read_to_load`](Self::read_to_load), from a file.
+    pub(in crate::save) fn open_to_load(
+        path: &Path,
+        options: &LoadOptions,
+        progress: OnProgress<'_>,
+    ) -> Result<SaveFile, Error> {
+        let read = File::open(path).map_err(io_error).and_then(|mut file| {
+            let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+            SaveFile::read_to_load(&mut file, size, options, progress)
+        });
+        read.map_err(|error| in_file(path, error))
+    }
+
+    /// Checks all but the packed values in tables. Decoding those checks them, so the result is fit only for a load.
+    pub(in crate::save) fn read_to_load(
         from: &mut dyn Read,
         size: Option<u64>,
         options: &LoadOptions,
         progress: OnProgress<'_>,
     ) -> Result<SaveFile, Error> {
         let bytes = read_all(from, size, options.max_bytes, &mut |done| progress(0.1 * done))?;
-        let file = SaveFile::parse(Cow::Owned(bytes), &mut |done| progress(0.1 + 0.9 * done))?;
-        progress(1.0);
-        Ok(file)
+        SaveFile::parse(Cow::Owned(bytes), &mut |done| progress(0.1 + 0.9 * done))
     }
 
     /// Reads and checks a save, in either form, that is already in memory.
     pub fn from_bytes(bytes: &[u8]) -> Result<SaveFile, Error> {
-        SaveFile::parse(Cow::Borrowed(bytes), &mut |_| {})
+        let file = SaveFile::parse(Cow::Borrowed(bytes), &mut |_| {})?;
+        file.contents.check_packed()?;
+        Ok(file)
     }
 
     fn parse(bytes: Cow<'_, [u8]>, progress: OnProgress<'_>) -> Result<SaveFile, Error> {

@@ -10,6 +10,7 @@ mod compare;
 mod io;
 mod layout;
 mod order;
+mod packing;
 mod relation;
 mod table;
 mod types;

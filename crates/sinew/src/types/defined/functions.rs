@@ -7,7 +7,7 @@ use super::node::Node;
 use super::read::Room;
 use super::write::Serialized;
 use crate::codec::fault::Fault;
-use crate::codec::{Decoder, Digest, Encoder, Tracer, Value};
+use crate::codec::{Attempt, Decoder, Digest, Encoder, PackedValues, Packer, Tracer, Unpacker, Value};
 use crate::raw::{Column, Functions, Part, RecordRef, ValueRef, ValueRun};
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize};
@@ -84,6 +84,19 @@ impl Functions for Defined {
 
     fn hash(&self, values: ValueRun<'_>, to: &mut Digest) -> Result<(), Fault> {
         values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
+    }
+
+    fn pack(&self, values: ValueRun<'_>, to: &mut Packer) -> Attempt {
+        values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
+    }
+
+    fn unpack(&self, values: &PackedValues, column: &mut Column) -> Attempt {
+        let mut from = Unpacker::new(values);
+        for _ in 0..values.len {
+            let len = column.len();
+            from.read(|place| self.push(place, column)).inspect_err(|_| column.truncate(len))?;
+        }
+        from.finish()
     }
 
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault> {

@@ -6,14 +6,14 @@ use sinew::prelude::*;
 use sinew::save::{LoadOptions, SaveFile};
 
 use super::refusal;
-use super::sample::{self, BINARY, JSON, sealed};
+use super::sample::{self, BINARY, BINARY_V2, JSON, sealed, sealed_as};
 use crate::support::assert_mentions;
 
 #[test]
 fn a_file_cut_short_anywhere_is_refused() {
     let mut world = sample::world().unwrap();
     assert_mentions(refusal(&mut world, ""), &["empty"]);
-    for file in [JSON.trim_end().as_bytes(), BINARY] {
+    for file in [JSON.trim_end().as_bytes(), BINARY, BINARY_V2] {
         (1..file.len())
             .for_each(|len| assert_mentions(world.read_from(&file[..len]).unwrap_err(), &["cut short"]));
     }
@@ -22,8 +22,8 @@ fn a_file_cut_short_anywhere_is_refused() {
 
 #[test]
 fn the_binary_form_notices_any_changed_byte() {
-    for at in 0..BINARY.len() {
-        let mut file = BINARY.to_vec();
+    for (whole, at) in [BINARY, BINARY_V2].iter().flat_map(|file| (0..file.len()).map(move |at| (file, at))) {
+        let mut file = whole.to_vec();
         file[at] ^= 1 << (at % 8);
         assert!(SaveFile::from_bytes(&file).is_err(), "byte {at}");
     }
@@ -40,7 +40,9 @@ fn the_binary_form_notices_any_changed_byte() {
 fn an_inconsistent_file_is_refused_with_its_place() {
     let mut world = sample::world().unwrap();
     let cases: &[(&str, &str, &[&str])] = &[
-        (r#""sinew": 1"#, r#""sinew": 2, "novelty": 0"#, &["format version 2", "up to 1"]),
+        (r#""sinew": 1"#, r#""sinew": 3, "novelty": 0"#, &["format version 3", "up to 2"]),
+        (r#""sinew": 1"#, r#""sinew": 1, "shapes": []"#, &["shapes", "needs format version 2"]),
+        (r#""sinew": 1"#, r#""sinew": 2, "shapes": []"#, &["shapes", "only the binary form"]),
         (r#""sinew": 1,"#, "", &["not a Sinew save"]),
         ("\"Health\": 2,\n", "\"Health\": 3,\n", &["component Health", "version 3", "up to 2"]),
         (r#""id": "4v1", "comp"#, r#""id": "2v1", "comp"#, &["entity 2v1", "twice"]),
@@ -150,7 +152,57 @@ fn claims_of_four_billion_cost_nothing() {
     }
     let endless = [&BINARY[..12], &u64::MAX.to_le_bytes()].concat();
     assert_mentions(refusal(&mut world, endless), &["limit of 1073741824 bytes"]);
-    assert_mentions(refusal(&mut world, [&BINARY[..8], &[2], &BINARY[9..]].concat()), &["format version 2"]);
+    assert_mentions(refusal(&mut world, [&BINARY[..8], &[3], &BINARY[9..]].concat()), &["format version 3"]);
+}
+
+/// A load checks packed values as it decodes them, and opening checks them without types. Both must refuse.
+#[test]
+fn packed_values_that_do_not_fit_their_shape_are_refused() {
+    let file = |name: &str, shape: &[u8], column: &[u8]| {
+        let text = |text: &str| [&[0x60 + text.len() as u8], text.as_bytes()].concat();
+        let table = [b"\x81\xa2\x63ids\x41\x00\x6acomponents\xa1", &*text(name), b"\x83", column].concat();
+        let shapes = [&[0x81, 0x40 + shape.len() as u8], shape].concat();
+        sealed_as(2, &[b"\xa3\x65sinew\x02\x66tables", &*table, b"\x66shapes", &shapes].concat())
+    };
+    let mut world = sample::world().unwrap();
+    world.read_from(&file("Health", b"\x03", b"\x01\x00\x41\x46")[..]).unwrap();
+    assert_eq!(world.query::<&sample::Health>().single().unwrap().0, 7);
+
+    let point = b"\x0e\x02\x01x\x06\x01y\x06";
+    let cases: [(&str, &[u8], &[u8], &str); 8] = [
+        ("Position", point, b"\x01\x00\x47\0\0\0\0\0\0\0", "value 0 is cut short"),
+        ("Position", point, b"\x01\x00\x49\0\0\0\0\0\0\0\0\0", "more than the 1 values"),
+        ("Position", point, b"\x1a\xff\xff\xff\xff\x00\x41\0", "4294967295 values are claimed"),
+        ("Position", point, b"\x01\x01\x41\0", "no shape 1"),
+        ("Position", b"\x10", b"\x01\x00\x41\0", "shapes: item 0"),
+        ("Hero", b"\x0f\x01\x01", b"\x01\x00\x41\x01", "Hero: value 0"),
+        ("Health", b"\x0c\x03", b"\x01\x00\x45\xff\xff\xff\xff\x0f", "Health: value 0"),
+        ("Poisoned", b"\x08", b"\x01\x00\x42\x01\xff", "Poisoned: value 0"),
+    ];
+    for (name, shape, column, words) in cases {
+        let file = file(name, shape, column);
+        assert_mentions(refusal(&mut world, &file), &[words]);
+        assert_mentions(SaveFile::from_bytes(&file).unwrap_err(), &[words]);
+    }
+}
+
+/// The hashes are put right after each change, as a stranger could do.
+#[test]
+fn a_changed_byte_under_true_hashes_is_refused_or_loads_as_its_json_does() {
+    let tree = &BINARY_V2[20..BINARY_V2.len() - 8];
+    let mut loaded = 0;
+    for at in 0..tree.len() {
+        let mut tree = tree.to_vec();
+        tree[at] ^= 1 << (at % 3);
+        let file = sealed_as(2, &tree);
+        let [mut direct, mut by_json] = [(); 2].map(|()| sample::blank_world_v2());
+        let opens = SaveFile::from_bytes(&file).is_ok();
+        let loads = opens && by_json.read_from(&super::converted(&file, Format::Json)[..]).is_ok();
+        assert_eq!(direct.read_from(&file[..]).is_ok(), loads, "byte {at}");
+        assert_eq!(direct.checksum().unwrap(), by_json.checksum().unwrap(), "byte {at}");
+        loaded += usize::from(loads);
+    }
+    assert!(loaded > 50, "{loaded}");
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_value_that_cannot_be_written_leaves_the_previous_save() -> Result<(), Error
     world.save(&path)?;
     world.spawn((0..200).fold(Chain(Vec::new()), |chain, _| Chain(vec![chain])));
     assert_mentions(world.save(&path).unwrap_err(), &["Chain of entity 6v2", "128 levels"]);
-    assert_eq!(fs::read(&path).unwrap(), sample::BINARY);
+    assert_eq!(fs::read(&path).unwrap(), super::converted(sample::BINARY, Format::Binary));
     Ok(())
 }
 

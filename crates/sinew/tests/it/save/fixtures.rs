@@ -1,16 +1,19 @@
-//! Files of format version 1 must load for ever.
+//! Files of each format version must load for ever.
 
 use sinew::prelude::*;
 
-use super::sample::{self, BINARY, Health, Hero, JSON, Mind, Oddities, Owes, Poisoned, Position, Shout};
+use super::sample::{
+    self, BINARY, BINARY_V2, Health, Hero, JSON, JSON_V2, Mind, Oddities, Owes, Pack, Poisoned, Position,
+    Shout,
+};
 use super::{converted, json, written};
 
 #[test]
-fn version_1_loads_in_both_forms() -> Result<(), Error> {
+fn each_version_loads_in_both_forms() -> Result<(), Error> {
     let [hero, orc, ghost, wolf, sword] =
         ["1v1", "2v1", "3v1", "4v1", "5v1"].map(|id| id.parse::<Entity>().unwrap());
-    for file in [JSON.as_bytes(), BINARY] {
-        let mut world = sample::blank_world();
+    for file in [JSON.as_bytes(), BINARY, JSON_V2.as_bytes(), BINARY_V2] {
+        let mut world = sample::blank_world_v2();
         world.read_from(file)?;
         assert_eq!(world.entities().collect::<Vec<_>>(), [hero, orc, wolf, sword]);
         assert_eq!(world.get::<Position>(hero), Some(&Position { x: 1.5, y: 0.1 }));
@@ -46,11 +49,38 @@ fn version_1_loads_in_both_forms() -> Result<(), Error> {
 }
 
 #[test]
-fn what_is_written_today_is_version_1() -> Result<(), Error> {
+fn what_version_2_adds_loads_in_both_forms() -> Result<(), Error> {
+    for file in [JSON_V2.as_bytes(), BINARY_V2] {
+        let mut world = sample::blank_world_v2();
+        world.read_from(file)?;
+        let packs = ["1v1", "2v1"].map(|id| world.get::<Pack>(id.parse().unwrap()).cloned());
+        assert_eq!(packs, sample::packs().map(Some));
+        assert_eq!(world.checksum()?, sample::world_v2()?.checksum()?);
+    }
+    Ok(())
+}
+
+#[test]
+fn json_with_nothing_new_is_still_written_as_version_1() -> Result<(), Error> {
     let world = sample::world()?;
     assert_eq!(json(&world), JSON);
-    assert_eq!(written(&world, Format::Binary), BINARY);
-    assert_eq!(converted(JSON.as_bytes(), Format::Binary), BINARY);
     assert_eq!(converted(BINARY, Format::Json), JSON.as_bytes());
+    assert_eq!(converted(BINARY, Format::Binary), written(&world, Format::Binary));
+    Ok(())
+}
+
+/// `SINEW_FIXTURES=overwrite` records new files, which is right only until version 2 is released.
+#[test]
+fn what_is_written_today_is_version_2() -> Result<(), Error> {
+    let world = sample::world_v2()?;
+    if std::env::var("SINEW_FIXTURES").is_ok_and(|order| order == "overwrite") {
+        let path = |name| format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
+        world.save(path("v2.json"))?;
+        world.save(path("v2.sav"))?;
+    }
+    assert_eq!(json(&world), JSON_V2);
+    assert_eq!(written(&world, Format::Binary), BINARY_V2);
+    assert_eq!(converted(JSON_V2.as_bytes(), Format::Binary), BINARY_V2);
+    assert_eq!(converted(BINARY_V2, Format::Json), JSON_V2.as_bytes());
     Ok(())
 }

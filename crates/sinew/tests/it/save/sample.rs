@@ -9,6 +9,8 @@ use sinew::prelude::*;
 
 pub const JSON: &str = include_str!("../../fixtures/v1.json");
 pub const BINARY: &[u8] = include_bytes!("../../fixtures/v1.sav");
+pub const JSON_V2: &str = include_str!("../../fixtures/v2.json");
+pub const BINARY_V2: &[u8] = include_bytes!("../../fixtures/v2.sav");
 
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Position {
@@ -136,9 +138,62 @@ pub fn world() -> Result<World, Error> {
     Ok(world)
 }
 
-/// A binary save around any CBOR, with a true length and hash.
+/// Each form that a shape can have, but for those in the other types.
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pack {
+    pub is_open: bool,
+    pub coins: u64,
+    pub debt: Option<i32>,
+    pub weight: f64,
+    pub label: String,
+    pub seal: std::ffi::CString,
+    pub pockets: Vec<(u8, f32)>,
+    pub secrets: Vec<u8>,
+}
+
+#[derive(Relation, Clone, Debug)]
+#[relation(symmetric)]
+pub struct Allied;
+
+pub fn packs() -> [Pack; 2] {
+    let first = Pack {
+        is_open: true,
+        coins: u64::MAX,
+        debt: Some(-300),
+        weight: 1.0 / 3.0,
+        label: "A label too long to be a word of the shape".to_owned(),
+        seal: c"\xff".into(),
+        pockets: vec![(1, 0.5), (200, -0.0)],
+        secrets: vec![],
+    };
+    [first.clone(), Pack { is_open: false, coins: 3, debt: None, pockets: vec![], ..first }]
+}
+
+pub fn blank_world_v2() -> World {
+    let mut world = blank_world();
+    world.register::<Pack>();
+    world.register_relation::<Allied>();
+    world
+}
+
+/// [`world`], and something in all that version 2 adds.
+pub fn world_v2() -> Result<World, Error> {
+    let mut world = world()?;
+    for (id, pack) in ["1v1", "2v1"].into_iter().zip(packs()) {
+        world.insert(id.parse().unwrap(), pack)?;
+    }
+    world.relate("4v1".parse().unwrap(), Allied, "2v1".parse().unwrap())?;
+    Ok(world)
+}
+
+/// A binary save of version 1 around any CBOR, with a true length and hash.
 pub fn sealed(tree: &[u8]) -> Vec<u8> {
-    let mut file = [&BINARY[..12], &(20 + tree.len() as u64).to_le_bytes(), tree].concat();
+    sealed_as(1, tree)
+}
+
+pub fn sealed_as(version: u32, tree: &[u8]) -> Vec<u8> {
+    let len = 20 + tree.len() as u64;
+    let mut file = [&BINARY[..8], &version.to_le_bytes(), &len.to_le_bytes(), tree].concat();
     let hashes =
         file.chunks(1 << 16).zip(0..).map(|(block, seed)| xxhash_rust::xxh3::xxh3_64_with_seed(block, seed));
     file.extend(hashes.flat_map(u64::to_le_bytes).collect::<Vec<_>>());

@@ -1,34 +1,39 @@
-//! Writes an outline as CBOR, and packs columns of handles.
+//! Writes an outline as CBOR.
 //!
-//! The columns of values are nearly all of a save, and are CBOR already. So only the small tree around them
-//! is encoded, and the file is written from pieces of the two in turn.
+//! The columns are nearly all of a save, and are bytes already. So only the small tree around them is encoded, and
+//! the file is written from pieces of the two in turn.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use super::outline::Outline;
-use crate::Entity;
-use crate::codec::fault::{Result, fault};
-use crate::codec::{ByteCursor, Encoder, Token, entity_from_parts};
+use crate::codec::wire::pack_handles;
+use crate::codec::{ByteCursor, EncodedValues, Encoder};
 use crate::save::bytes;
 
-pub(super) fn write(outline: &Outline<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let mut tree = BinaryTree { small: Encoder::plain(), columns: Vec::new() };
-    tree.add(outline);
+pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io::Result<()> {
+    let mut tree = BinaryTree { small: Encoder::plain(), columns: Vec::new(), shapes: HashMap::new() };
+    tree.small.map_head(sections.len() + 1);
+    tree.add_entries(sections);
+    tree.add_shapes();
     let mut pieces = Vec::new();
     let mut taken = 0;
-    for &(at, column) in &tree.columns {
-        pieces.extend([&tree.small.bytes[taken..at], column]);
-        taken = at;
+    for (at, column) in &tree.columns {
+        pieces.extend([&tree.small.bytes[taken..*at], column]);
+        taken = *at;
     }
     pieces.push(&tree.small.bytes[taken..]);
     bytes::binary::write(&pieces, out)
 }
 
 struct BinaryTree<'a> {
-    /// All but the columns of values.
+    /// All but the columns.
     small: Encoder,
     /// Each with the place in `small` at which it belongs.
-    columns: Vec<(usize, &'a [u8])>,
+    columns: Vec<(usize, Cow<'a, [u8]>)>,
+    /// Numbered in order of first use.
+    shapes: HashMap<&'a [u8], usize>,
 }
 
 impl<'a> BinaryTree<'a> {
@@ -40,67 +45,50 @@ impl<'a> BinaryTree<'a> {
             Outline::Value(value) => out.copy(&mut { value.0 }).expect("the value has been checked"),
             Outline::Map(entries) | Outline::Rows(entries) => {
                 out.map_head(entries.len());
-                for (key, value) in entries {
-                    self.small.text(key);
-                    self.add(value);
-                }
+                self.add_entries(entries);
             }
             Outline::List(items) => {
                 out.list_head(items.len());
                 items.iter().for_each(|item| self.add(item));
             }
-            Outline::Handles(entities) => out.blob(&pack_entities(entities)),
-            Outline::Values(values) => {
-                let ByteCursor { rest: packed, keys } = values.cursor();
-                out.list_head(3);
-                out.unsigned(values.len() as u64);
-                out.list_head(keys.len());
-                keys.iter().for_each(|key| out.text(key));
-                out.blob_head(packed.len());
-                self.columns.push((out.bytes.len(), packed));
-            }
+            Outline::Handles(entities) => self.add_column(pack_handles(entities).into()),
+            Outline::Values(values) => self.add_values(values),
             Outline::Entities(_) => unreachable!("the binary outline has tables instead"),
         }
     }
-}
 
-/// Each handle is its index less the one before, then its generation: usually two bytes.
-fn pack_entities(entities: &[Entity]) -> Vec<u8> {
-    let mut packed = Encoder::plain();
-    let mut previous = 0;
-    for entity in entities {
-        packed.signed(i64::from(entity.index()) - previous);
-        packed.unsigned(entity.generation().into());
-        previous = entity.index().into();
-    }
-    packed.bytes
-}
-
-pub(super) fn unpack_entities(mut packed: &[u8]) -> Result<Vec<Entity>> {
-    let mut entities = Vec::with_capacity(packed.len() / 2);
-    let mut index = 0i64;
-    while !packed.is_empty() {
-        let (step, generation);
-        (step, generation, packed) = match packed {
-            [step @ 0..24, generation @ 0..24, rest @ ..] => (i64::from(*step), u64::from(*generation), rest),
-            _ => {
-                let mut cursor = ByteCursor { rest: packed, keys: &[] };
-                match (cursor.next()?, cursor.next()?) {
-                    (Token::Unsigned(step @ ..0x1_0000_0000), Token::Unsigned(generation)) => {
-                        (step as i64, generation, cursor.rest)
-                    }
-                    (Token::Negative(step), Token::Unsigned(generation)) => (step, generation, cursor.rest),
-                    // No handle has generation 0, so this is refused below.
-                    _ => (0, 0, cursor.rest),
-                }
-            }
-        };
-        index += step;
-        match entity_from_parts(index as u32, generation as u32) {
-            Some(entity) if (index as u64 | generation) >> 32 == 0 => entities.push(entity),
-            _ => return Err(fault!("item {} is not a possible handle", entities.len())),
+    fn add_entries(&mut self, entries: &'a [(&str, Outline<'_>)]) {
+        for (key, value) in entries {
+            self.small.text(key);
+            self.add(value);
         }
     }
-    entities.shrink_to_fit();
-    Ok(entities)
+
+    fn add_values(&mut self, values: &'a EncodedValues) {
+        let out = &mut self.small;
+        out.list_head(3);
+        out.unsigned(values.len() as u64);
+        if let Some(packed) = values.packed() {
+            let next = self.shapes.len();
+            out.unsigned(*self.shapes.entry(packed.shape.bytes()).or_insert(next) as u64);
+            return self.add_column(Cow::Borrowed(&packed.bytes));
+        }
+        let ByteCursor { rest, keys } = values.cursor();
+        out.list_head(keys.len());
+        keys.iter().for_each(|key| out.text(key));
+        self.add_column(rest.into());
+    }
+
+    fn add_column(&mut self, bytes: Cow<'a, [u8]>) {
+        self.small.blob_head(bytes.len());
+        self.columns.push((self.small.bytes.len(), bytes));
+    }
+
+    fn add_shapes(&mut self) {
+        let mut shapes = Vec::from_iter(&self.shapes);
+        shapes.sort_unstable_by_key(|(_, number)| **number);
+        self.small.text("shapes");
+        self.small.list_head(shapes.len());
+        shapes.iter().for_each(|(shape, _)| self.small.blob(shape));
+    }
 }

@@ -9,6 +9,7 @@ mod json;
 mod node;
 mod outline;
 mod read;
+mod version_1;
 
 use std::io::{self, Write};
 
@@ -29,10 +30,9 @@ const KINDS: [(&str, Kind); 4] = [
 const CHANGES: [(&str, Change); 2] = [("added", Change::Added), ("changed", Change::Changed)];
 
 pub(super) fn write(file: &SaveFile, format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let outline = outline::outline(file, format);
     match format {
-        Format::Json => json::write(&outline, out)?,
-        Format::Binary => binary::write(&outline, out)?,
+        Format::Json => json::write(&outline::Outline::Map(outline::sections(file, format)), out)?,
+        Format::Binary => binary::write(&outline::sections(&file.packed(), format), out)?,
     }
     out.flush()
 }

@@ -6,28 +6,37 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::binary::unpack_entities;
+use super::version_1;
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Fault, Result, fault};
-use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Token, ValuesBuilder, ValuesIter};
-use crate::save::bytes::FileTree;
+use crate::codec::wire::unpack_handles;
+use crate::codec::{
+    ByteCursor, EncodedValue, EncodedValues, PackedValues, Shape, SharedBytes, Token, ValuesBuilder,
+    ValuesIter,
+};
+
+/// What the columns of a binary file need in order to be read.
+pub(super) struct BinaryFile {
+    pub tree: SharedBytes,
+    pub version: u32,
+    pub shapes: Vec<Arc<Shape>>,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct TreeNode<'a> {
     pub value: EncodedValue<'a>,
     /// The binary file that it lies in. Without one, its lists are spelled as in JSON.
-    file: Option<&'a Arc<Vec<u8>>>,
+    file: Option<&'a BinaryFile>,
 }
 
 impl<'a> TreeNode<'a> {
-    pub fn root(tree: &'a FileTree) -> TreeNode<'a> {
-        match tree {
-            FileTree::Json(parsed) => TreeNode::plain(EncodedValue(parsed.cursor())),
-            FileTree::Binary { file, place } => TreeNode {
-                value: EncodedValue(ByteCursor { rest: &file[place.clone()], keys: &[] }),
-                file: Some(file),
-            },
-        }
+    pub fn root(file: &'a BinaryFile) -> TreeNode<'a> {
+        TreeNode { value: EncodedValue(ByteCursor { rest: &file.tree, keys: &[] }), file: Some(file) }
+    }
+
+    /// Whether it lies in a binary file of version 2 or later.
+    pub fn has_shapes(self) -> bool {
+        self.file.is_some_and(|file| file.version >= 2)
     }
 
     /// A part that holds no binary columns.
@@ -127,27 +136,38 @@ impl<'a> TreeNode<'a> {
     /// A list of handles.
     pub fn entities(self) -> Result<Vec<Entity>> {
         match self.value.token() {
-            Token::Bytes(packed) if self.is_binary() => unpack_entities(packed),
+            Token::Bytes(packed) if self.has_shapes() => unpack_handles(packed),
+            Token::Bytes(packed) if self.is_binary() => version_1::unpack_handles(packed),
             _ => self.map_items(TreeNode::entity),
         }
     }
 
     /// A list of values.
     pub fn values(self) -> Result<EncodedValues> {
+        let values = self.unchecked_values()?;
+        values.check().map(|()| values)
+    }
+
+    /// [`values`](Self::values), where packed ones are left for the caller to check.
+    pub fn unchecked_values(self) -> Result<EncodedValues> {
         let Some(file) = self.file.filter(|_| !self.is_missing()) else {
             let mut values = ValuesBuilder::new();
             self.map_items(|item| values.copy(item.value))?;
             return Ok(values.finish());
         };
         let mut parts = self.items()?.map(TreeNode::plain);
-        if let (3, Some(len), Some(keys), Some(packed)) =
-            (parts.len(), parts.next(), parts.next(), parts.next())
-            && let Token::Bytes(packed) = packed.value.token()
-        {
-            let keys = keys.map_items(|key| Ok(key.text()?.into()))?;
-            return EncodedValues::from_packed(len.number()?, keys, file, packed);
-        }
-        Err(self.not("a count, keys and packed values"))
+        let (3, Some(len), Some(keys), Some(Token::Bytes(bytes))) =
+            (parts.len(), parts.next(), parts.next(), parts.next().map(|bytes| bytes.value.token()))
+        else {
+            return Err(self.not("a count, keys or a shape, and the bytes of the values"));
+        };
+        let (len, bytes) = (len.number()?, file.tree.part(bytes));
+        let Token::Unsigned(number) = keys.value.token() else {
+            return EncodedValues::from_spelled(len, keys.map_items(|key| Ok(key.text()?.into()))?, bytes);
+        };
+        let shape = usize::try_from(number).ok().and_then(|number| file.shapes.get(number));
+        PackedValues::new(shape.ok_or_else(|| fault!("there is no shape {number}"))?, len, bytes)
+            .map(Into::into)
     }
 
     /// The column for each of `keys`, from rows that have no others.

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::read::first_version_with;
 use super::{CHANGES, KINDS};
 use crate::Entity;
 use crate::codec::{EncodedValue, EncodedValues, Encoder};
@@ -71,7 +72,18 @@ fn pairs<'a, T>(pairs: &[(Entity, T)], key: &'a str, write: impl Fn(&mut Encoder
     Outline::Rows(vec![("id", ids), (key, encoded(pairs, |out, pair| write(out, &pair.1)))])
 }
 
-pub(super) fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
+/// The entries at the top of the tree, but for the shapes, which the binary writer gathers.
+pub(super) fn sections(file: &SaveFile, format: Format) -> Vec<(&str, Outline<'_>)> {
+    let Outline::Map(mut sections) = outline(file, format) else { unreachable!("a record is a map") };
+    if format == Format::Json {
+        // An older program can then read whatever holds nothing new.
+        let oldest = sections.iter().map(|(key, _)| first_version_with(key)).max();
+        sections[0].1 = Outline::Number(oldest.unwrap_or(VERSION).into());
+    }
+    sections
+}
+
+fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
     let contents = &file.contents;
     let types = |kind| file.types().iter().filter(move |saved| saved.kind == kind);
     let versions = |kind| types(kind).map(|saved| (&*saved.name, Outline::Number(saved.version.into())));
@@ -82,10 +94,7 @@ pub(super) fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
         ("sinew", Outline::Number(VERSION.into())),
         ("versions", record(KINDS.map(|(key, kind)| (key, Outline::Map(versions(kind).collect()))))),
         ("tags", record(KINDS.map(|(key, kind)| (key, Outline::List(tags(kind).collect()))))),
-        (
-            "resources",
-            Outline::Map(file.resources().map(|(name, value)| (name, Outline::Value(value))).collect()),
-        ),
+        ("resources", map(&contents.resources, |(name, value)| (name, resource(value, format)))),
     ];
     match format {
         Format::Json => sections.push(("entities", Outline::Entities(file))),
@@ -105,6 +114,13 @@ pub(super) fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
         ("changes", Outline::List(contents.changes.iter().map(changes).collect())),
         ("symmetric", Outline::List(symmetric.collect())),
     ]))
+}
+
+fn resource(value: &EncodedValues, format: Format) -> Outline<'_> {
+    match format {
+        Format::Json => Outline::Value(EncodedValue(value.cursor())),
+        Format::Binary => values(value),
+    }
 }
 
 fn table(table: &SavedTable) -> Outline<'_> {

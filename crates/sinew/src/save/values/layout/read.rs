@@ -3,11 +3,13 @@
 //! Only the shape is checked here: that each part is the list, map or number that belongs there. Whether
 //! the parts agree with each other is for `check`.
 
-use super::node::{TreeNode, map_values};
+use std::sync::Arc;
+
+use super::node::{BinaryFile, TreeNode, map_values};
 use super::{CHANGES, KINDS};
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{EncodedValues, ValuesBuilder};
+use crate::codec::{EncodedValue, EncodedValues, Shape, Token, ValuesBuilder};
 use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
@@ -16,28 +18,62 @@ use crate::save::values::{
 };
 
 #[rustfmt::skip]
-const SECTIONS: [&str; 16] = [
+const SECTIONS: [&str; 17] = [
     "sinew", "versions", "tags", "resources", "entities", "tables", "names", "sparse", "relations", "free",
-    "retired", "revived", "events", "removals", "changes", "symmetric",
+    "retired", "revived", "events", "removals", "changes", "shapes", "symmetric",
 ];
+
+/// The oldest version of the format that has a section. Version 1's end with `changes`.
+pub(super) fn first_version_with(key: &str) -> u32 {
+    if SECTIONS.iter().rev().skip_while(|&&known| known != "changes").any(|&known| known == key) {
+        1
+    } else {
+        2
+    }
+}
 
 /// How often, in entities, progress is reported.
 const PROGRESS_STEP: usize = 8192;
 
 /// Takes the tree, so that it is freed before the contents are checked.
 pub(in crate::save) fn read(tree: FileTree, progress: OnProgress<'_>) -> Result<Contents> {
-    let root = TreeNode::root(&tree);
+    match tree {
+        FileTree::Json(parsed) => sections(TreeNode::plain(EncodedValue(parsed.cursor())), progress),
+        FileTree::Binary { tree, version } => {
+            let mut file = BinaryFile { tree, version, shapes: Vec::new() };
+            if let Some(shapes) = TreeNode::root(&file).value.get("shapes") {
+                file.shapes = TreeNode::plain(shapes).map_items(shape).at("shapes")?;
+            }
+            sections(TreeNode::root(&file), progress)
+        }
+    }
+}
+
+fn shape(node: TreeNode<'_>) -> Result<Arc<Shape>> {
+    let Token::Bytes(bytes) = node.value.token() else { return Err(fault!("expected the bytes of a shape")) };
+    Shape::parse(bytes).map(Arc::new)
+}
+
+fn sections(root: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Contents> {
     // The version comes first, since a newer file may have keys that are unknown here.
     let Some(version) = ["sinew", "Sinew", "SINEW"].iter().find_map(|key| root.value.get(key)) else {
         return Err(fault!(r#"this is not a Sinew save: it has no "sinew" key"#));
     };
-    check_version(TreeNode::plain(version).number().at("sinew")?)?;
+    let version = TreeNode::plain(version).number().at("sinew")?;
+    check_version(version)?;
 
     let mut contents = Contents::default();
     for (key, node) in SECTIONS.into_iter().zip(root.fields(&SECTIONS)?).skip(1) {
-        if !node.is_missing() {
-            section(key, node, &mut contents, progress).at(key)?;
+        if node.is_missing() {
+            continue;
         }
+        let needed = first_version_with(key);
+        if version < needed.into() {
+            return Err(fault!(
+                "the key {key:?} needs format version {needed}, but the save has version {version}"
+            ));
+        }
+        section(key, node, &mut contents, progress).at(key)?;
     }
     Ok(contents)
 }
@@ -50,6 +86,7 @@ fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgres
         "entities" if !node.is_binary() => to.tables = entities(node, &mut to.names, progress)?,
         "tables" if node.is_binary() => to.tables = tables(node, progress)?,
         "names" if node.is_binary() => to.names = pairs(node, "name", |name| name.string())?,
+        "shapes" if node.is_binary() => {}
         "sparse" => to.sparse_sets = kept(node.map_entries(sparse_set)?),
         "relations" => to.relations = kept(node.map_entries(relation)?),
         "free" => to.free = node.entities()?,
@@ -59,7 +96,11 @@ fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgres
         "removals" => to.removals = kept(node.map_entries(queue)?),
         "changes" => to.changes = node.map_items(changes)?,
         "symmetric" => to.declared.extend(node.map_items(symmetric)?),
-        _ => return Err(fault!(r#"JSON has "entities", and only the binary form has "tables" and "names""#)),
+        _ => {
+            return Err(fault!(
+                r#"JSON has "entities", and only the binary form has "tables", "names" and "shapes""#
+            ));
+        }
     }
     Ok(())
 }
@@ -98,6 +139,10 @@ fn symmetric(name: TreeNode<'_>) -> Result<SavedType> {
 }
 
 fn resource(name: String, value: TreeNode<'_>) -> Result<(String, EncodedValues)> {
+    if value.has_shapes() {
+        let values = value.values()?;
+        return if values.len() == 1 { Ok((name, values)) } else { Err(fault!("expected one value")) };
+    }
     let mut values = ValuesBuilder::new();
     values.copy(value.value)?;
     Ok((name, values.finish()))
@@ -140,7 +185,7 @@ fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Vec<SavedTable
         let [ids, components] = table.fields(&["ids", "components"])?;
         let columns = components.map_entries(|name, column| {
             progress(1.0 - bytes_left(column) / bytes_left(node));
-            Ok((name, column.values()?))
+            Ok((name, column.unchecked_values()?))
         })?;
         SavedTable::new(ids.entities().at("ids")?, columns)
     });

@@ -1,0 +1,274 @@
+//! Saving and loading worlds that are not one table of floats.
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Clock;
+use crate::libraries::{Registry, SINEW};
+use crate::scenario::*;
+use crate::workload::Workload as W;
+
+const TABLES: usize = 1024;
+/// A parent and its children.
+const HOUSEHOLD: usize = 10;
+
+#[derive(Clone, Serialize, Deserialize, sinew::Component)]
+struct Label(String);
+
+#[derive(Clone, Serialize, Deserialize, sinew::Component)]
+enum Order {
+    Idle,
+    Guard,
+    Go(Vec3),
+    Mine { vein: u32, turns: u8 },
+}
+
+#[derive(Clone, Serialize, Deserialize, sinew::Component)]
+struct Bag {
+    gold: i32,
+    worn: Option<u16>,
+    items: Vec<Item>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Item {
+    kind: u16,
+    count: u8,
+}
+
+fn mixed(index: usize) -> (Position, Label, Order, Bag) {
+    let dice = mix(1, index as u64) >> 16;
+    let order = match dice % 4 {
+        0 => Order::Idle,
+        1 => Order::Guard,
+        2 => Order::Go(position(index).0),
+        _ => Order::Mine { vein: index as u32, turns: dice as u8 },
+    };
+    let items = (0..(dice >> 8) % 5).map(|at| Item { kind: (dice >> at) as u16 % 500, count: at as u8 });
+    let worn = (dice >> 12 & 1 == 1).then_some(index as u16);
+    let bag = Bag { gold: (dice % 2000) as i32 - 100, worn, items: items.collect() };
+    (position(index), Label(format!("Miner {index}")), order, bag)
+}
+
+fn digest(position: &Position, parts: Option<(&Label, &Order, &Bag)>, relatives: usize) -> u64 {
+    let parts = parts.map_or(String::new(), |parts| serde_json::to_string(&parts).unwrap());
+    parts.bytes().map(u64::from).fold(position.digest(relatives as u64), mix)
+}
+
+trait Saved: Sized {
+    fn mixed() -> Self;
+    fn tables() -> Self;
+    fn links() -> Self;
+    fn save(&self) -> Vec<u8>;
+    fn load(bytes: &[u8]) -> Self;
+    /// The sum of each entity's [`digest`].
+    fn checksum(&self) -> u64;
+}
+
+fn save<S: Saved>(clock: &mut Clock, world: S) -> u64 {
+    let last = clock.frames().map(|_| clock.time(|| world.save())).fold(Vec::new(), |_, bytes| bytes);
+    S::load(&last).checksum()
+}
+
+fn load<S: Saved>(clock: &mut Clock, world: S) -> u64 {
+    let bytes = world.save();
+    clock.frames().map(|_| clock.time(|| S::load(&bytes))).fold(world, |_, loaded| loaded).checksum()
+}
+
+fn add<S: Saved>(registry: &mut Registry, variant: &'static str) {
+    registry.add(W::SaveMixed, variant, |clock| save(clock, S::mixed()));
+    registry.add(W::LoadMixed, variant, |clock| load(clock, S::mixed()));
+    registry.add(W::SaveTables, variant, |clock| save(clock, S::tables()));
+    registry.add(W::LoadTables, variant, |clock| load(clock, S::tables()));
+    registry.add(W::SaveLinks, variant, |clock| save(clock, S::links()));
+    registry.add(W::LoadLinks, variant, |clock| load(clock, S::links()));
+}
+
+pub fn register(registry: &mut Registry) {
+    add::<sinew::World>(registry.library(SINEW), "binary");
+    #[cfg(feature = "hecs")]
+    add::<hecs::World>(registry.library("hecs"), "columns in postcard");
+}
+
+impl Saved for sinew::World {
+    fn mixed() -> Self {
+        let mut world = Self::new();
+        world.spawn_batch((0..LARGE).map(mixed));
+        world
+    }
+
+    fn tables() -> Self {
+        let mut world = Self::new();
+        for (index, id) in world.spawn_batch((0..LARGE).map(mover)).into_iter().enumerate() {
+            for_each_tag!(index % TABLES, Tag => world.insert(id, Tag).unwrap());
+        }
+        world
+    }
+
+    fn links() -> Self {
+        let mut world = Self::new();
+        for family in world.spawn_batch((0..LARGE).map(mover)).chunks(HOUSEHOLD) {
+            family[1..].iter().for_each(|&child| _ = world.relate(child, sinew::ChildOf, family[0]).unwrap());
+        }
+        world
+    }
+
+    fn save(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes, sinew::save::Format::Binary).unwrap();
+        bytes
+    }
+
+    fn load(bytes: &[u8]) -> Self {
+        let mut world = Self::new();
+        world.register::<Position>();
+        world.register::<Velocity>();
+        world.register::<Label>();
+        world.register::<Order>();
+        world.register::<Bag>();
+        for_each_tag!(TABLES - 1, Tag => world.register::<Tag>());
+        world.read_from(bytes).unwrap();
+        world
+    }
+
+    fn checksum(&self) -> u64 {
+        let of = |id| {
+            let parts = || Some((self.get(id)?, self.get(id)?, self.get(id)?));
+            let relatives =
+                self.sources::<sinew::ChildOf>(id).count() + self.targets::<sinew::ChildOf>(id).count();
+            digest(self.get(id).unwrap(), parts(), relatives)
+        };
+        self.entities().map(of).fold(0, u64::wrapping_add)
+    }
+}
+
+#[cfg(feature = "hecs")]
+mod on_hecs {
+    use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
+    use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity, World};
+    use serde::Serializer;
+    use serde::de::SeqAccess;
+    use serde::ser::SerializeTuple;
+
+    use super::*;
+
+    #[derive(Serialize, Deserialize)]
+    struct Parent(Entity);
+
+    #[derive(Serialize, Deserialize)]
+    struct Children(Vec<Entity>);
+
+    /// The columns of the table being read.
+    #[derive(Default)]
+    struct Columns(Vec<Column>);
+
+    macro_rules! columns {
+        ($($type:ident)*) => {
+            #[derive(Serialize, Deserialize)]
+            enum Column {
+                $($type),*
+            }
+
+            impl SerializeContext for Columns {
+                fn component_count(&self, table: &Archetype) -> usize {
+                    table.component_types().len()
+                }
+
+                fn serialize_component_ids<S: SerializeTuple>(
+                    &mut self,
+                    table: &Archetype,
+                    mut out: S,
+                ) -> Result<S::Ok, S::Error> {
+                    $(column::try_serialize_id::<$type, _, _>(table, &Column::$type, &mut out)?;)*
+                    out.end()
+                }
+
+                fn serialize_components<S: SerializeTuple>(
+                    &mut self,
+                    table: &Archetype,
+                    mut out: S,
+                ) -> Result<S::Ok, S::Error> {
+                    $(column::try_serialize::<$type, _>(table, &mut out)?;)*
+                    out.end()
+                }
+            }
+
+            impl DeserializeContext for Columns {
+                fn deserialize_component_ids<'de, A: SeqAccess<'de>>(
+                    &mut self,
+                    mut ids: A,
+                ) -> Result<ColumnBatchType, A::Error> {
+                    self.0 = std::iter::from_fn(|| ids.next_element().transpose()).collect::<Result<_, _>>()?;
+                    let mut layout = ColumnBatchType::new();
+                    for column in &self.0 {
+                        match column {
+                            $(Column::$type => layout.add::<$type>(),)*
+                        };
+                    }
+                    Ok(layout)
+                }
+
+                fn deserialize_components<'de, A: SeqAccess<'de>>(
+                    &mut self,
+                    rows: u32,
+                    mut values: A,
+                    batch: &mut ColumnBatchBuilder,
+                ) -> Result<(), A::Error> {
+                    self.0.iter().try_for_each(|column| match column {
+                        $(Column::$type => column::deserialize_column::<$type, _>(rows, &mut values, batch),)*
+                    })
+                }
+            }
+        };
+    }
+
+    columns!(Position Velocity Label Order Bag Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9);
+
+    impl Saved for World {
+        fn mixed() -> Self {
+            (0..LARGE).map(mixed).collect()
+        }
+
+        fn tables() -> Self {
+            let mut world = World::new();
+            for index in 0..LARGE {
+                let id = world.spawn(mover(index));
+                for_each_tag!(index % TABLES, Tag => world.insert_one(id, Tag).unwrap());
+            }
+            world
+        }
+
+        fn links() -> Self {
+            let mut world = World::new();
+            let ids: Vec<Entity> = world.spawn_batch((0..LARGE).map(mover)).collect();
+            for family in ids.chunks(HOUSEHOLD) {
+                world.insert_one(family[0], Children(family[1..].to_vec())).unwrap();
+                family[1..].iter().for_each(|&child| world.insert_one(child, Parent(family[0])).unwrap());
+            }
+            world
+        }
+
+        fn save(&self) -> Vec<u8> {
+            struct AsColumns<'a>(&'a World);
+            impl Serialize for AsColumns<'_> {
+                fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                    column::serialize(self.0, &mut Columns::default(), serializer)
+                }
+            }
+            postcard::to_stdvec(&AsColumns(self)).unwrap()
+        }
+
+        fn load(bytes: &[u8]) -> Self {
+            column::deserialize(&mut Columns::default(), &mut postcard::Deserializer::from_bytes(bytes))
+                .unwrap()
+        }
+
+        fn checksum(&self) -> u64 {
+            let mut all = self
+                .query::<(&Position, Option<(&Label, &Order, &Bag)>, Option<&Parent>, Option<&Children>)>();
+            let digests = all.iter().map(|(position, parts, parent, children)| {
+                digest(position, parts, usize::from(parent.is_some()) + children.map_or(0, |all| all.0.len()))
+            });
+            digests.fold(0, u64::wrapping_add)
+        }
+    }
+}

@@ -1,0 +1,391 @@
+//! Packs serde types.
+//!
+//! It must give what packing their encoded values would. So it maps serde's shapes as `codec::ser` does, and gives up on
+//! the rarer ones: maps, wide integers, and a `Some` around a null or another `Some`.
+
+use std::sync::Arc;
+
+use serde::ser::{self, Impossible, Serialize};
+
+use super::learn::Output;
+use super::shape::Node;
+use super::{Attempt, PackedValues, Shape, Unsuited};
+use crate::codec::{ENTITY_NAME, SharedBytes};
+use crate::entity::Entity;
+
+/// Stale output is given up when the count of values reaches a power of two, from this one. So all the attempts
+/// together cost about as much as the last, and most of the shape is known after a few values.
+const FIRST_RESTART: usize = 16;
+/// Values that are still changing their shape after so many attempts are not packed.
+const MAX_ATTEMPTS: usize = 40;
+/// How many values tell the size of the rest.
+const SAMPLE: usize = 512;
+
+/// The columns of one type, while they are packed.
+#[derive(Default)]
+pub struct Packer {
+    pub(super) root: Node,
+    pub(super) out: Output,
+    rows: usize,
+    total: usize,
+    /// The count of values and of bytes at the end of each column.
+    ends: Vec<(usize, usize)>,
+    novel_rows: Vec<usize>,
+}
+
+impl Packer {
+    /// Packs the `total` values that `feed` writes, perhaps calling it several times. Gives their columns, and the
+    /// positions of those that were the first with some field or variant. `None` if they cannot be packed this way.
+    pub(crate) fn run(
+        total: usize,
+        feed: &mut dyn FnMut(&mut Packer) -> Attempt,
+    ) -> Option<(Vec<PackedValues>, Vec<usize>)> {
+        let mut packer = Packer { total, ..Packer::default() };
+        for _ in 0..MAX_ATTEMPTS {
+            let fed = feed(&mut packer);
+            match (packer.out.has_failed, packer.out.is_stale, fed) {
+                (false, false, Ok(())) => return packer.finish(),
+                (false, true, _) => {}
+                _ => return None,
+            }
+            (packer.rows, packer.out.is_stale) = (0, false);
+            packer.out.bytes.clear();
+            packer.ends.clear();
+        }
+        None
+    }
+
+    fn finish(mut self) -> Option<(Vec<PackedValues>, Vec<usize>)> {
+        let mut shape = Vec::new();
+        self.root.write(&mut shape);
+        // Whatever the reader would refuse is not packed.
+        let shape = Arc::new(Shape::parse(&shape).ok()?);
+        let all = SharedBytes::new(self.out.bytes);
+        let mut start = (0, 0);
+        let column = |&end: &(usize, usize)| {
+            let start = std::mem::replace(&mut start, end);
+            PackedValues {
+                shape: Arc::clone(&shape),
+                bytes: all.part(&all[start.1..end.1]),
+                len: end.0 - start.0,
+            }
+        };
+        self.novel_rows.sort_unstable();
+        self.novel_rows.dedup();
+        Some((self.ends.iter().map(column).collect(), self.novel_rows))
+    }
+
+    #[inline]
+    pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Attempt {
+        T::pack_all(values, self)
+    }
+
+    /// Writes the values of a type that has only nulls.
+    pub(crate) fn write_nulls(&mut self, count: usize) -> Attempt {
+        if count > 0 {
+            self.root.put_null(&mut self.out)?;
+            self.out.bytes.resize(self.out.bytes.len() + count - 1, 0);
+            self.rows += count;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn end_column(&mut self) {
+        self.ends.push((self.rows, self.out.bytes.len()));
+    }
+
+    #[inline]
+    pub(super) fn end_row(&mut self) -> Attempt {
+        self.rows += 1;
+        if self.out.is_novel | self.out.is_stale | (self.rows == SAMPLE) { self.take_stock() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn take_stock(&mut self) -> Attempt {
+        if std::mem::take(&mut self.out.is_novel) {
+            self.novel_rows.push(self.rows - 1);
+        }
+        if self.out.is_stale && self.rows >= FIRST_RESTART && self.rows.is_power_of_two() {
+            return Err(Unsuited);
+        }
+        if self.rows == SAMPLE {
+            // Large values would mislead.
+            let each = self.out.bytes.len().div_ceil(SAMPLE).min(64);
+            _ = self.out.bytes.try_reserve(self.total.saturating_mul(each));
+        }
+        Ok(())
+    }
+}
+
+/// As a method of the value's type, the loop is compiled in the same unit as its `serialize`, and so can inline that
+/// without link-time optimisation.
+trait PackAll: Sized {
+    fn pack_all(values: &[Self], to: &mut Packer) -> Attempt;
+}
+
+impl<T: Serialize> PackAll for T {
+    #[inline(never)]
+    fn pack_all(values: &[T], to: &mut Packer) -> Attempt {
+        for value in values {
+            if value.serialize(Place::new(&mut to.root, &mut to.out)).is_err() {
+                return to.out.fail();
+            }
+            to.end_row()?;
+        }
+        Ok(())
+    }
+}
+
+/// Where one part of a value goes.
+struct Place<'a> {
+    node: &'a mut Node,
+    out: &'a mut Output,
+    within: Wrapper,
+}
+
+/// What the part is directly inside.
+#[derive(Clone, Copy, PartialEq)]
+enum Wrapper {
+    Nothing,
+    Some,
+    Handle,
+}
+
+impl<'a> Place<'a> {
+    #[inline]
+    fn new(node: &'a mut Node, out: &'a mut Output) -> Self {
+        Place { node, out, within: Wrapper::Nothing }
+    }
+
+    #[inline]
+    fn variant(self, number: u32, name: &'static str) -> Attempt<Self> {
+        Ok(Place::new(self.node.open_variant(name, number as usize, self.out)?, self.out))
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident($type:ty) => $put:ident,)*) => {$(
+        #[inline]
+        fn $method(self, value: $type) -> Attempt {
+            self.node.$put(value.into(), self.out)
+        }
+    )*};
+}
+
+impl<'a> ser::Serializer for Place<'a> {
+    type Ok = ();
+    type Error = Unsuited;
+    type SerializeSeq = Items<'a>;
+    type SerializeTuple = Items<'a>;
+    type SerializeTupleStruct = Items<'a>;
+    type SerializeTupleVariant = Items<'a>;
+    type SerializeMap = Impossible<(), Unsuited>;
+    type SerializeStruct = Fields<'a>;
+    type SerializeStructVariant = Fields<'a>;
+
+    scalars! {
+        serialize_bool(bool) => put_bool,
+        serialize_i8(i8) => put_signed,
+        serialize_i16(i16) => put_signed,
+        serialize_i32(i32) => put_signed,
+        serialize_i64(i64) => put_signed,
+        serialize_u8(u8) => put_unsigned,
+        serialize_u16(u16) => put_unsigned,
+        serialize_u32(u32) => put_unsigned,
+        serialize_f32(f32) => put_f32,
+        serialize_f64(f64) => put_f64,
+        serialize_str(&str) => put_text,
+        serialize_bytes(&[u8]) => put_blob,
+    }
+
+    #[inline]
+    fn serialize_u64(self, value: u64) -> Attempt {
+        match (self.within, Entity::from_bits(value)) {
+            (Wrapper::Handle, Some(entity)) => self.node.put_handle(entity, self.out),
+            (Wrapper::Handle, None) => self.out.fail(),
+            _ => self.node.put_unsigned(value, self.out),
+        }
+    }
+
+    fn serialize_i128(self, _: i128) -> Attempt {
+        self.out.fail()
+    }
+
+    fn serialize_u128(self, _: u128) -> Attempt {
+        self.out.fail()
+    }
+
+    fn serialize_char(self, value: char) -> Attempt {
+        self.serialize_str(value.encode_utf8(&mut [0; 4]))
+    }
+
+    #[inline]
+    fn serialize_none(self) -> Attempt {
+        self.serialize_unit()
+    }
+
+    #[inline]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Attempt {
+        match self.within {
+            Wrapper::Nothing => value.serialize(Place { within: Wrapper::Some, ..self }),
+            _ => self.out.fail(),
+        }
+    }
+
+    #[inline]
+    fn serialize_unit(self) -> Attempt {
+        if self.within == Wrapper::Nothing { self.node.put_null(self.out) } else { self.out.fail() }
+    }
+
+    #[inline]
+    fn serialize_unit_struct(self, _: &'static str) -> Attempt {
+        self.serialize_unit()
+    }
+
+    #[inline]
+    fn serialize_unit_variant(self, _: &'static str, number: u32, name: &'static str) -> Attempt {
+        self.node.put_variant(name, number as usize, self.out)
+    }
+
+    #[inline]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Attempt {
+        value.serialize(if name == ENTITY_NAME { Place { within: Wrapper::Handle, ..self } } else { self })
+    }
+
+    #[inline]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        number: u32,
+        name: &'static str,
+        value: &T,
+    ) -> Attempt {
+        value.serialize(self.variant(number, name)?)
+    }
+
+    #[inline]
+    fn serialize_seq(self, len: Option<usize>) -> Attempt<Items<'a>> {
+        let Some(len) = len else { return self.out.fail() };
+        self.serialize_tuple(len)
+    }
+
+    #[inline]
+    fn serialize_tuple(self, len: usize) -> Attempt<Items<'a>> {
+        let (nodes, step) = self.node.open_list(len, self.out)?;
+        Ok(Items { nodes, out: self.out, at: 0, step, left: len })
+    }
+
+    #[inline]
+    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Attempt<Items<'a>> {
+        self.serialize_tuple(len)
+    }
+
+    #[inline]
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        number: u32,
+        name: &'static str,
+        len: usize,
+    ) -> Attempt<Items<'a>> {
+        self.variant(number, name)?.serialize_tuple(len)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Attempt<Self::SerializeMap> {
+        self.out.fail()
+    }
+
+    #[inline]
+    fn serialize_struct(self, _: &'static str, len: usize) -> Attempt<Fields<'a>> {
+        let nodes = match len {
+            1 => std::slice::from_mut(self.node),
+            _ => self.node.open_record(len, self.out)?,
+        };
+        Ok(Fields { nodes, out: self.out, is_lone: len == 1 })
+    }
+
+    #[inline]
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        number: u32,
+        name: &'static str,
+        len: usize,
+    ) -> Attempt<Fields<'a>> {
+        self.variant(number, name)?.serialize_struct(name, len)
+    }
+}
+
+/// A list that is being written.
+struct Items<'a> {
+    nodes: &'a mut [Node],
+    out: &'a mut Output,
+    at: usize,
+    step: usize,
+    /// How many items are still to come, by the type's own word.
+    left: usize,
+}
+
+/// A struct that is being written.
+struct Fields<'a> {
+    /// Those of the fields that are still to come.
+    nodes: &'a mut [Node],
+    out: &'a mut Output,
+    /// A struct with one field is known by that field's name, so its own node stands in until then.
+    is_lone: bool,
+}
+
+macro_rules! lists {
+    ($($trait:ident::$method:ident,)*) => {$(
+        impl ser::$trait for Items<'_> {
+            type Ok = ();
+            type Error = Unsuited;
+
+            #[inline]
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Attempt {
+                let Some(node) = self.nodes.get_mut(self.at) else { return self.out.fail() };
+                self.at += self.step;
+                self.left = self.left.wrapping_sub(1);
+                value.serialize(Place::new(node, self.out)).or_else(|_| self.out.fail())
+            }
+
+            #[inline]
+            fn end(self) -> Attempt {
+                if self.left == 0 { Ok(()) } else { self.out.fail() }
+            }
+        }
+    )*};
+}
+
+lists! {
+    SerializeSeq::serialize_element,
+    SerializeTuple::serialize_element,
+    SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field,
+}
+
+macro_rules! structs {
+    ($($trait:ident)*) => {$(
+        impl ser::$trait for Fields<'_> {
+            type Ok = ();
+            type Error = Unsuited;
+
+            #[inline(always)] // Or a name is no constant, and `is_lone` is not folded away.
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Attempt {
+                let Some(mut node) = self.nodes.split_off_first_mut() else { return self.out.fail() };
+                match self.is_lone {
+                    true => node = node.open_variant(name, 0, self.out)?,
+                    false => node.expect_field(name, self.out)?,
+                }
+                value.serialize(Place::new(node, self.out)).or_else(|_| self.out.fail())
+            }
+
+            #[inline]
+            fn end(self) -> Attempt {
+                if self.nodes.is_empty() { Ok(()) } else { self.out.fail() }
+            }
+        }
+    )*};
+}
+
+structs!(SerializeStruct SerializeStructVariant);

@@ -1,0 +1,210 @@
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{PackedValues, Packer, Shape, Unpacker, pack_encoded};
+use crate::codec::wire::{Wire, pack_handles, put_number, unpack_handles};
+use crate::codec::{EncodedValues, SharedBytes};
+use crate::entity::Entity;
+
+fn spelled<T: Serialize>(values: &[T]) -> EncodedValues {
+    EncodedValues::encode(values, |out, value| value.serialize(out).unwrap())
+}
+
+fn quickly<T: Serialize>(values: &[T]) -> Option<PackedValues> {
+    let feed = &mut |to: &mut Packer| to.write(values).map(|()| to.end_column());
+    Some(Packer::run(values.len(), feed)?.0.remove(0))
+}
+
+fn unpacked<T: DeserializeOwned>(packed: &PackedValues) -> Option<Vec<T>> {
+    let mut from = Unpacker::new(packed);
+    let values = (0..packed.len).map(|_| from.read(|place| T::deserialize(place)).ok()).collect();
+    from.finish().ok().and(values)
+}
+
+/// Checks that every way in and out agrees, and gives the size of the packed values.
+#[track_caller]
+fn size<T: Serialize + DeserializeOwned + PartialEq + Debug>(values: impl IntoIterator<Item = T>) -> usize {
+    let values = Vec::from_iter(values);
+    let (packed, spelled) = (quickly(&values).expect("it packs"), spelled(&values));
+    let slowly = pack_encoded(&[&spelled]).unwrap().remove(0);
+    assert_eq!((packed.shape.bytes(), &*packed.bytes), (slowly.shape.bytes(), &*slowly.bytes));
+    packed.check().unwrap();
+    assert_eq!(unpacked::<T>(&packed).expect("it unpacks"), values);
+    assert_eq!(packed.spell().finish().cursor().rest, spelled.cursor().rest);
+    packed.bytes.len()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Point {
+    x: f32,
+    y: f32,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Order {
+    Idle,
+    Guard,
+    Go(Point),
+    Chase { prey: Entity },
+    Trade(u8, String),
+    Queue { orders: Vec<Order>, repeats: Option<i16> },
+}
+
+fn order(rng: &mut fastrand::Rng, depth: u8) -> Order {
+    match rng.u8(..5 + depth.min(1)) {
+        0 => Order::Idle,
+        1 => Order::Guard,
+        2 => Order::Go(Point { x: rng.f32(), y: -0.0 }),
+        3 => Order::Chase { prey: Entity::new(rng.u32(..), rng.u32(1..)) },
+        4 => Order::Trade(rng.u8(..), "é".repeat(rng.usize(..18))),
+        _ => Order::Queue {
+            orders: (0..rng.u8(..3)).map(|_| order(rng, depth - 1)).collect(),
+            repeats: rng.bool().then(|| rng.i16(-3..300)),
+        },
+    }
+}
+
+#[test]
+fn what_values_share_takes_no_bytes() {
+    assert_eq!(size(vec![Point { x: 1.0, y: 0.1 }; 100]), 800);
+    assert_eq!(size(vec![[[0.5f32; 4]; 4]; 10]), 640);
+    assert_eq!(size((0..100).map(|at| if at % 3 == 0 { Order::Idle } else { Order::Guard })), 100);
+    assert_eq!(size(vec![Some(7u64); 100]), 100);
+    assert_eq!(size(vec![0.1f64; 100]), 400);
+    assert_eq!(size([vec![200u8; 100]]), 101);
+    assert_eq!(size([(); 3]), 3);
+}
+
+#[test]
+fn a_late_surprise_widens_the_shape() {
+    for usual in [1, 16, 17, 600] {
+        let then = |last: i64| (0..usual).map(|_| 5).chain([last]);
+        assert_eq!(size(then(-1)), usual + 1);
+        assert_eq!(size(then(256)), usual + 2);
+        assert_eq!(size(then(9).map(|number| (number == 5).then_some(true))), 2 * usual + 1);
+        assert_eq!(size(then(3).map(|len| vec![1u8; len as usize])), 6 * usual + 4);
+        assert_eq!(size(then(3).map(|number| 1.0 / number as f64)), 8 * usual + 8);
+        assert_eq!(size(then(40).map(|len| "a".repeat(len as usize))), 6 * usual + 41);
+    }
+}
+
+#[test]
+fn random_values_pack_alike_with_and_without_their_type() {
+    for seed in 0..60 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        size((0..rng.usize(1..200)).map(|_| order(rng, 2)));
+    }
+}
+
+#[test]
+fn values_with_little_in_common_are_not_packed() {
+    let maps = ["a", "b"].map(|key| BTreeMap::from([(key, 1), ("z", 2)]));
+    for values in [
+        spelled(&maps),
+        spelled(&[BTreeMap::from([(1, 1)])]),
+        spelled(&[u128::MAX]),
+        spelled(&[i128::from(u64::MAX), -1]),
+        spelled(&[Some(None::<u8>)]),
+        spelled(&[BTreeMap::from([("long".repeat(30), 1)])]),
+        spelled(&Vec::from_iter((0..300).map(|key| BTreeMap::from([(key.to_string(), 1)])))),
+    ] {
+        assert!(pack_encoded(&[&values]).is_none(), "{:?}", values.get(0));
+    }
+    assert!(quickly(&[Some(())]).is_none() && quickly(&maps).is_none());
+}
+
+#[test]
+fn a_type_that_differs_or_hides_an_error_is_not_unpacked() {
+    #[derive(Deserialize)]
+    #[expect(dead_code)]
+    struct Swapped {
+        y: f32,
+        x: f32,
+    }
+    struct Forgiving;
+    impl<'de> Deserialize<'de> for Forgiving {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            _ = <(u8, bool)>::deserialize(from);
+            Ok(Forgiving)
+        }
+    }
+    struct Blind;
+    impl<'de> Deserialize<'de> for Blind {
+        fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+            Ok(Blind)
+        }
+    }
+    #[derive(Deserialize)]
+    #[expect(dead_code)]
+    struct Endless(Option<Box<Endless>>);
+
+    assert!(unpacked::<Swapped>(&quickly(&[Point { x: 1.0, y: 2.0 }]).unwrap()).is_none());
+    let pairs = quickly(&[(1u8, 2u8), (3, 4)]).unwrap();
+    let fails = [
+        Unpacker::new(&pairs).read(|place| Forgiving::deserialize(place)).is_err(),
+        Unpacker::new(&pairs).read(|place| <(Blind, u8)>::deserialize(place)).is_err(),
+        Unpacker::new(&pairs).read(|place| <(u8,)>::deserialize(place)).is_err(),
+        Unpacker::new(&pairs).read(|place| Endless::deserialize(place)).is_err(),
+    ];
+    assert_eq!(fails, [true; 4]);
+}
+
+#[test]
+fn whatever_passes_the_check_can_be_spelled_and_agrees_with_the_type() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let packed = quickly(&Vec::from_iter((0..12).map(|_| order(rng, 1)))).unwrap();
+    let mut accepted = 0;
+    for _ in 0..3000 {
+        let mut parts = [packed.shape.bytes().to_vec(), packed.bytes.to_vec()];
+        let part = &mut parts[rng.usize(..2)];
+        let at = rng.usize(..part.len());
+        part[at] = if rng.bool() { rng.u8(..16) } else { rng.u8(..) };
+        let [shape, bytes] = parts;
+        let Ok(shape) = Shape::parse(&shape) else { continue };
+        let damaged = PackedValues::new(&Arc::new(shape), 12, SharedBytes::new(bytes)).unwrap();
+        let values = unpacked::<Order>(&damaged);
+        assert!(values.is_none() || damaged.check().is_ok());
+        if damaged.check().is_ok() {
+            let generally = damaged.spell().finish();
+            assert!(values.is_none_or(|values| spelled(&values) == generally));
+            accepted += 1;
+        }
+    }
+    assert!((300..2700).contains(&accepted), "{accepted}");
+}
+
+#[test]
+fn a_shape_cannot_stand_for_much_more_than_its_bytes() {
+    let refusal = |bytes: &[u8]| Shape::parse(bytes).err().expect("it was accepted").to_string();
+    // A list of nulls, an empty tuple, and a choice of choices.
+    for free in [&[12, 1][..], &[12, 13, 0], &[15, 1, 15, 1, 1]] {
+        assert!(refusal(free).contains("well formed"));
+    }
+    assert!(refusal(&[12; 100_000]).contains("too deeply"));
+    assert!(refusal(&[&[14, 1, 95][..], &[b'k'; 95], &[3]].concat()).contains("too long"));
+    assert!(refusal(&[&[13, 0x81, 0x40][..], &[3; 8193]].concat()).contains("8192"));
+}
+
+#[test]
+fn numbers_and_handles_come_back() {
+    for number in (0..64).flat_map(|bit| [(1u64 << bit) - 1, 1 << bit]).chain([u64::MAX]) {
+        let mut bytes = Vec::new();
+        put_number(&mut bytes, number);
+        let mut from = Wire(&bytes);
+        assert_eq!((from.number(), from.0.len()), (Some(number), 0));
+        assert_eq!(Wire(&bytes[..bytes.len() - 1]).number(), None);
+    }
+    assert_eq!(Wire(&[&[0xff; 9][..], &[2]].concat()).number(), None);
+
+    let counting = (0..100).map(|index| Entity::new(index, 1));
+    assert_eq!(pack_handles(&Vec::from_iter(counting.clone())), [0; 100]);
+    let wrapping = (0..40).map(|step| Entity::new((u32::MAX - 19).wrapping_add(step), u32::MAX));
+    let handles =
+        Vec::from_iter(counting.chain(wrapping).chain([Entity::new(1 << 31, 2), Entity::new(0, 2)]));
+    assert_eq!(unpack_handles(&pack_handles(&handles)).unwrap(), handles);
+    assert!(unpack_handles(&[1, 0]).is_err());
+}

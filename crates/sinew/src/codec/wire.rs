@@ -1,0 +1,191 @@
+//! Numbers and handles in few bytes, for data whose layout both sides know.
+//!
+//! A number takes seven bits to a byte, lowest first, so small ones are short. A column of handles mostly counts up
+//! in one generation, so each handle is stored as how it departs from that.
+
+use super::entity_from_parts;
+use super::fault::{Result, fault};
+use crate::entity::Entity;
+
+#[inline]
+pub(crate) fn put_number(out: &mut Vec<u8>, number: u64) {
+    match number {
+        ..0x80 => out.push(number as u8),
+        0x80..0x4000 => out.extend_from_slice(&[number as u8 | 0x80, (number >> 7) as u8]),
+        _ => put_long_number(out, number),
+    }
+}
+
+fn put_long_number(out: &mut Vec<u8>, number: u64) {
+    let len = (70 - number.leading_zeros() as usize) / 7;
+    let mut bytes: [u8; 10] = std::array::from_fn(|at| (number >> (7 * at)) as u8 | 0x80);
+    bytes[len - 1] &= 0x7f;
+    // A copy of a fixed size needs no call.
+    let end = out.len() + len;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// Writes the length first.
+#[inline]
+pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+/// Numbers 0, -1, 1, -2... as 0, 1, 2, 3..., so that small ones of either sign are short.
+#[inline]
+pub(crate) fn fold_sign(number: i64) -> u64 {
+    (number << 1 ^ number >> 63) as u64
+}
+
+#[inline]
+pub(crate) fn unfold_sign(folded: u64) -> i64 {
+    (folded >> 1) as i64 ^ -((folded & 1) as i64)
+}
+
+/// Bytes that are yet to be read, and may be damaged. A method gives `None` if they do not hold what it reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Wire<'a>(pub &'a [u8]);
+
+impl<'a> Wire<'a> {
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (taken, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*taken)
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Option<u8> {
+        self.0.split_off_first().copied()
+    }
+
+    #[inline]
+    pub fn flag(&mut self) -> Option<bool> {
+        self.byte().filter(|&byte| byte <= 1).map(|byte| byte == 1)
+    }
+
+    #[inline]
+    pub fn number(&mut self) -> Option<u64> {
+        let (number, len) = match *self.0 {
+            [only @ ..0x80, ..] => (only.into(), 1),
+            [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
+            _ => long_number(self.0)?,
+        };
+        self.0 = self.0.get(len..)?;
+        Some(number)
+    }
+
+    #[inline]
+    pub fn small_number(&mut self) -> Option<u32> {
+        self.number()?.try_into().ok()
+    }
+
+    /// A number of things that follow, each of at least a byte. So it is safe to allocate for.
+    #[inline]
+    pub fn count(&mut self) -> Option<usize> {
+        self.number().filter(|&count| count <= self.0.len() as u64).map(|count| count as usize)
+    }
+
+    #[inline]
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
+        let len = self.count()?;
+        self.0.split_off(..len)
+    }
+
+    #[inline]
+    pub fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
+
+    /// An index and a generation.
+    #[inline]
+    pub fn handle(&mut self) -> Option<Entity> {
+        entity_from_parts(self.small_number()?, self.small_number()?)
+    }
+}
+
+/// The number at the start of `bytes`, and how many of them it takes.
+fn long_number(bytes: &[u8]) -> Option<(u64, usize)> {
+    let mut number = 0;
+    for (at, &byte) in bytes.iter().take(10).enumerate() {
+        number |= u64::from(byte & 0x7f) << (7 * at);
+        if byte < 0x80 {
+            return (at < 9 || byte <= 1).then_some((number, at + 1));
+        }
+    }
+    None
+}
+
+/// What a column of handles is expected to start with.
+const FIRST_HANDLE: u64 = 1 << 32;
+
+/// How many handles that simply count up are packed or unpacked at once.
+const STRIDE: usize = 16;
+
+/// Each handle is expected to follow the one before, in the same generation. It is stored as its index less the
+/// expected one, with the sign folded, doubled, and plus one if its generation follows.
+pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(handles.len());
+    let mut expected = FIRST_HANDLE;
+    for stride in handles.chunks(STRIDE) {
+        let strays =
+            |all, (handle, step): (&Entity, u64)| all | handle.to_bits() ^ expected.wrapping_add(step);
+        if stride.len() == STRIDE && can_count_on(expected) && stride.iter().zip(0..).fold(0, strays) == 0 {
+            out.extend_from_slice(&[0; STRIDE]);
+            expected += STRIDE as u64;
+            continue;
+        }
+        for &handle in stride {
+            let step = fold_sign(handle.index().wrapping_sub(expected as u32).cast_signed().into());
+            let has_generation = u64::from(handle.generation()) != expected >> 32;
+            put_number(&mut out, step << 1 | u64::from(has_generation));
+            if has_generation {
+                put_number(&mut out, handle.generation().into());
+            }
+            expected = successor(handle);
+        }
+    }
+    out
+}
+
+pub(crate) fn unpack_handles(packed: &[u8]) -> Result<Vec<Entity>> {
+    let mut handles = Vec::with_capacity(packed.len());
+    let mut rest = Wire(packed);
+    let mut expected = FIRST_HANDLE;
+    while !rest.0.is_empty() {
+        if rest.0.starts_with(&[0; STRIDE]) && can_count_on(expected) {
+            let (index, generation) = (expected as u32, (expected >> 32) as u32);
+            handles.extend((0..STRIDE as u32).map(|step| Entity::new(index + step, generation)));
+            rest.0 = &rest.0[STRIDE..];
+            expected += STRIDE as u64;
+            continue;
+        }
+        let handle = unpack_handle(&mut rest, expected);
+        let handle = handle.ok_or_else(|| fault!("item {} is not a possible handle", handles.len()))?;
+        handles.push(handle);
+        expected = successor(handle);
+    }
+    handles.shrink_to_fit();
+    Ok(handles)
+}
+
+#[inline]
+fn unpack_handle(from: &mut Wire<'_>, expected: u64) -> Option<Entity> {
+    let code = from.number()?;
+    let step = i32::try_from(unfold_sign(code >> 1)).ok()?;
+    let generation = if code & 1 == 1 { from.small_number()? } else { (expected >> 32) as u32 };
+    entity_from_parts((expected as u32).wrapping_add_signed(step), generation)
+}
+
+#[inline]
+fn successor(handle: Entity) -> u64 {
+    u64::from(handle.generation()) << 32 | u64::from(handle.index().wrapping_add(1))
+}
+
+/// Whether a stride of indices fits before they wrap.
+#[inline]
+fn can_count_on(expected: u64) -> bool {
+    (expected as u32).checked_add(STRIDE as u32).is_some()
+}
