@@ -140,6 +140,11 @@ workloads! {
     CascadeChurn       "cascade_churn",       "ns/entity", LARGE,                    1,  7, Some(1.0);
 
     // Mixed inserts and observers:
+    InsertMixedHeld    "insert_mixed_held",   "ns/entity", SMALL,                    1,  5, Some(1.5);
+    InsertMixedSparse  "insert_mixed_sparse", "ns/entity", SMALL,                    1,  5, Some(1.5);
+    ObserveAddRemove   "observe_add_remove",  "ns/entity", SMALL,                    1,  5, Some(1.2);
+    ObserveSpawn       "observe_spawn",       "ns/entity", SMALL,                    1,  5, Some(1.2);
+    ObserveTrigger     "observe_trigger",     "ns/event",  SMALL,                    1,  7, Some(1.2);
 
     // Prefab trees and scenes:
 

@@ -3,6 +3,9 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
+mod insert_mixed;
+mod join;
+mod observe;
 mod index;
 mod join;
 mod many_tables;
@@ -21,6 +24,8 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     sparse_join::register,
     many_tables::register,
     trees::register,
+    insert_mixed::register,
+    observe::register,
     join::register,
     saves::register,
 ];

@@ -100,7 +100,7 @@ pub use sinew_derive::{Bundle, Component, Event, QueryData, Relation, Resource, 
 pub use snapshot::{EntitySnapshot, History, HoldsEntities, Snapshot};
 pub use store::{Aspect, Diff, Difference, Edit};
 pub use types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, set_stable_name, stable_name};
-pub use world::World;
+pub use world::{EntityBuilder, World};
 
 /// What most programs need: `use sinew::prelude::*`.
 pub mod prelude {

@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::{StaticFilter, filter_of};
 use crate::raw::{Bundle, Event, Relation, Resource};
-use crate::world::World;
+use crate::world::{EntityBuilder, World};
 
 impl CommandBuffer {
     /// Chains commands onto one entity, as in `commands.entity(orc).insert(Stunned).remove::<Shield>()`.
@@ -22,6 +22,23 @@ impl CommandBuffer {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> EntityCommands<'_> {
         self.make(move |world, _| Ok(world.spawn(bundle)))
+    }
+
+    /// Queues [`World::spawn_built`], and empties the builder.
+    pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> EntityCommands<'_> {
+        let mut builder = std::mem::take(builder);
+        self.make(move |world, _| Ok(world.spawn_built(&mut builder)))
+    }
+
+    /// Queues [`World::edit`], and empties the builder.
+    pub fn edit(&mut self, entity: impl Into<Target>, builder: &mut EntityBuilder) {
+        let (entity, mut builder) = (entity.into(), std::mem::take(builder));
+        self.attempt_unchecked(move |world, flush| {
+            if flush.only_local {
+                super::local::check_local(&builder.types())?;
+            }
+            world.edit(flush.resolve(entity)?, &mut builder)
+        });
     }
 
     /// Queues [`World::spawn_batch`].
@@ -197,6 +214,11 @@ impl CommandBuffer {
     /// Queues [`World::trigger`].
     pub fn trigger<E: Event>(&mut self, entity: impl Into<Target>, event: E) {
         self.with_entity(entity, move |world, entity| world.trigger(entity, event));
+    }
+
+    /// Queues [`World::trigger_up`].
+    pub fn trigger_up<R: Relation>(&mut self, entity: impl Into<Target>, event: impl Event) {
+        self.with_entity(entity, move |world, entity| world.trigger_up::<R>(entity, event));
     }
 
     /// Queues [`World::send`].

@@ -20,7 +20,7 @@ impl Flush {
 }
 
 #[cold]
-fn check_local(types: &[&'static TypeInfo]) -> Result<(), Error> {
+pub(super) fn check_local(types: &[&'static TypeInfo]) -> Result<(), Error> {
     let other = types.iter().find(|info| !info.options.local);
     other.map_or(Ok(()), |info| Err(Error::NotLocal { name: Some(info.name) }))
 }

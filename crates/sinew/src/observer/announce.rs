@@ -3,55 +3,68 @@
 //! An operation knows what it changes, and not who cares. So it announces each step, and every observer's trigger
 //! picks what applies. A filter is entered or left if its answer differs with and without the types that change.
 
+use super::index::Positions;
 use super::registered::{Moment, Notice, Trigger};
+use super::rows;
 use crate::command::Commands;
 use crate::entity::Entity;
 use crate::kind::Kind;
 use crate::query::{Expr, Term, passes};
 use crate::raw::{DynamicBundle, EntityIndex, LinkId, TypeInfo};
-use crate::relation::End;
+use crate::relation::{End, Links};
 use crate::types::Hidden;
 use crate::world::World;
 use std::any::Any;
-use std::mem;
+use std::cell::Cell;
 
 /// Components; or relations of which an entity gains its first link or loses its last.
 type Types<'a> = &'a [&'static TypeInfo];
 
-type Tell<'a> = &'a mut dyn FnMut(Notice<'_>);
+type Tell<'a> = &'a mut dyn FnMut(&Notice<'_>);
 
-fn about(entity: Entity) -> Notice<'static> {
-    Notice { entity, target: None, value: None, old_value: None, event: None }
+#[inline]
+pub(super) fn about(entity: Entity) -> Notice<'static> {
+    Notice { entity, target: None, value: None, old_value: None, event: None, row: &[] }
 }
 
 impl World {
-    /// Offers each observer in turn to `select`, which tells it whatever applies.
-    fn announce(&mut self, entity: Entity, select: &dyn Fn(&World, &Trigger, Tell<'_>)) {
-        if self.observers.is_empty() {
+    /// Offers each of these observers in turn to `select`, which tells it whatever applies.
+    #[inline]
+    pub(super) fn offer(&mut self, positions: &[u32], select: impl Fn(&World, &Trigger, Tell<'_>)) {
+        for &position in positions {
+            let is_local = self.observers.list[position as usize].is_local;
+            let mut queue = self.observers.lend_queue(is_local);
+            let (observer, mut has_run) = (&self.observers.list[position as usize], false);
+            select(self, &observer.trigger, &mut |notice| {
+                has_run = true;
+                (observer.callback)(notice, self, &mut Commands::new(&mut queue));
+            });
+            if has_run && !is_local {
+                self.observers.last_subject = observer.trigger.subject();
+            }
+            self.observers.queues[usize::from(is_local)] = Some(queue);
+        }
+    }
+
+    /// Like `offer`, about one entity. It is a prefab only for the observers that can hear of those.
+    #[inline]
+    fn announce(&mut self, entity: Entity, positions: &[u32], select: impl Fn(&World, &Trigger, Tell<'_>)) {
+        if positions.is_empty() {
             return;
         }
         let is_prefab = Hidden::in_table(self.storage.table_of(entity.slot())).prefab;
-        let mut queued = mem::take(&mut self.observers.queued);
-        let mut queued_locally = None;
-        let mut last_subject = self.observers.last_subject;
-        for observer in &self.observers.list {
-            let trigger = &observer.trigger;
+        self.offer(positions, |world, trigger, tell| {
             if !is_prefab || matches!(trigger, Trigger::Enter(_) | Trigger::Exit(_) | Trigger::Event(_)) {
-                select(self, trigger, &mut |notice| {
-                    let queue = if observer.is_local {
-                        queued_locally.get_or_insert_default()
-                    } else {
-                        last_subject = trigger.subject();
-                        &mut queued
-                    };
-                    (observer.callback)(notice, self, &mut Commands::new(queue));
-                });
+                select(world, trigger, tell);
             }
-        }
-        (self.observers.queued, self.observers.last_subject) = (queued, last_subject);
-        if let Some(mut queue) = queued_locally {
-            self.observers.queued_locally.append(&mut queue);
-        }
+        });
+    }
+
+    /// The observers of a living entity's components and relations, with `others`.
+    fn observers_of(&self, entity: Entity, others: &[u32]) -> Positions {
+        let linked = self.links.iter().filter(|links| links.is_end(entity.slot(), End::Source));
+        let types = self.storage.types_of(entity.slot()).chain(linked.map(Links::info));
+        self.observers.index.of_any(others, types)
     }
 
     /// Whether the entity meets the condition, if it had `with` and lacked `without`.
@@ -73,7 +86,7 @@ impl World {
             let links = self.links.list(info.index, entity.slot(), End::Source);
             links.for_each(|(link, _)| self.tell_link(info, link, tell));
         } else if let value @ Some(_) = self.storage.value(entity.slot(), info) {
-            tell(Notice { value, ..about(entity) });
+            tell(&Notice { value, ..about(entity) });
         }
     }
 
@@ -81,7 +94,7 @@ impl World {
         if let Some(links) = self.links.get(info.index) {
             let [source, target] = links.ends(link).map(|index| self.storage.slots().entity(index));
             let value = Some(links.values.value(link.index()));
-            tell(Notice { target: Some(target), value, ..about(source) });
+            tell(&Notice { target: Some(target), value, ..about(source) });
         }
     }
 
@@ -95,13 +108,14 @@ impl World {
         tell: Tell<'_>,
     ) {
         if self.meets(entity, filter) && !self.would_meet(entity, filter, with, without) {
-            tell(about(entity));
+            tell(&about(entity));
         }
     }
 
     /// Before an entity gains and loses these.
     pub(crate) fn announce_coming(&mut self, entity: Entity, added: Types<'_>, removed: Types<'_>) {
-        self.announce(entity, &|world, trigger, tell| match *trigger {
+        let positions = self.observers.index.of_any(&[], added.iter().chain(removed).copied());
+        self.announce(entity, &positions, |world, trigger, tell| match *trigger {
             Trigger::Value(Moment::Remove, info)
                 if info.kind == Kind::Component && removed.contains(&info) =>
             {
@@ -120,7 +134,10 @@ impl World {
         removed: Types<'_>,
         old: Option<&DynamicBundle>,
     ) {
-        self.announce(entity, &|world, trigger, tell| match *trigger {
+        let overwritten = old.into_iter().flat_map(DynamicBundle::types);
+        let positions = self.observers.index.of_any(&[], added.iter().chain(removed).copied().chain(overwritten));
+        rows::doubt_entity(self, &positions, entity);
+        self.announce(entity, &positions, |world, trigger, tell| match *trigger {
             Trigger::Value(Moment::Add, info) if info.kind == Kind::Component && added.contains(&info) => {
                 world.tell_value(entity, info, tell)
             }
@@ -128,7 +145,7 @@ impl World {
                 let old_value = old.and_then(|old| old.value(info));
                 let value = world.storage.value(entity.slot(), info);
                 if old_value.is_some() && value.is_some() {
-                    tell(Notice { value, old_value, ..about(entity) });
+                    tell(&Notice { value, old_value, ..about(entity) });
                 }
             }
             Trigger::Enter(ref filter) => world.tell_crossing(entity, filter, removed, added, tell),
@@ -146,7 +163,9 @@ impl World {
         only: Types<'_>,
     ) {
         let now = if is_made { Moment::Add } else { Moment::Remove };
-        self.announce(source, &|world, trigger, tell| match trigger {
+        let positions = self.observers.index.of_any(&[], [relation]);
+        rows::doubt_link(self, &positions, relation, link);
+        self.announce(source, &positions, |world, trigger, tell| match trigger {
             Trigger::Value(moment, info) if *moment == now && *info == relation => {
                 world.tell_link(info, link, tell)
             }
@@ -158,17 +177,24 @@ impl World {
 
     /// After an entity is complete with its first components and links.
     pub(crate) fn announce_birth(&mut self, entity: Entity) {
-        self.announce(entity, &|world, trigger, tell| match trigger {
+        if self.observers.is_empty() {
+            return;
+        }
+        let positions = self.observers_of(entity, &self.observers.index.at_any_birth);
+        rows::doubt_newborn(self, &positions, entity);
+        self.announce(entity, &positions, |world, trigger, tell| match trigger {
             Trigger::Value(Moment::Add, info) => world.tell_value(entity, info, tell),
-            Trigger::Enter(filter) if world.meets(entity, filter) => tell(about(entity)),
+            Trigger::Enter(filter) if world.meets(entity, filter) => tell(&about(entity)),
             _ => {}
         });
     }
 
     /// Before an entity is despawned, along with those for whom `is_going` holds.
     pub(crate) fn announce_death(&mut self, entity: Entity, is_going: &dyn Fn(EntityIndex) -> bool) {
-        self.announce(entity, &|world, trigger, tell| match trigger {
-            Trigger::Despawn => tell(about(entity)),
+        let positions = self.observers_of(entity, &self.observers.index.at_any_death);
+        rows::doubt_dying(self, entity);
+        self.announce(entity, &positions, |world, trigger, tell| match trigger {
+            Trigger::Despawn => tell(&about(entity)),
             // Its links with survivors are theirs too, and are told of as they are broken.
             Trigger::Value(Moment::Remove, info) if info.options.symmetric => {
                 let links = world.links.list(info.index, entity.slot(), End::Source);
@@ -177,16 +203,26 @@ impl World {
                     .for_each(|(link, _)| world.tell_link(info, link, tell));
             }
             Trigger::Value(Moment::Remove, info) => world.tell_value(entity, info, tell),
-            Trigger::Exit(filter) if world.meets(entity, filter) => tell(about(entity)),
+            Trigger::Exit(filter) if world.meets(entity, filter) => tell(&about(entity)),
             _ => {}
         });
     }
 
-    pub(super) fn announce_event(&mut self, entity: Entity, kind: &TypeInfo, event: &dyn Any) {
-        self.announce(entity, &|_, trigger, tell| {
-            if matches!(trigger, Trigger::Event(info) if *info == kind) {
-                tell(Notice { event: Some(event), ..about(entity) });
-            }
+    /// Tells of an event that was first aimed at `origin`, and says whether an observer has stopped it.
+    #[inline]
+    pub(super) fn announce_event(&mut self, [entity, origin]: [Entity; 2], kind: &TypeInfo, event: &dyn Any) -> bool {
+        let (positions, is_stopped) = (self.observers.index.of_any(&[], [kind]), Cell::new(false));
+        let notice = Notice { target: Some(origin), event: Some((event, &is_stopped)), ..about(entity) };
+        self.offer(&positions, |_, _, tell| tell(&notice));
+        is_stopped.get()
+    }
+
+    /// Tells one observer of what the entity has now.
+    pub(super) fn announce_existing(&mut self, entity: Entity, position: u32) {
+        self.announce(entity, &[position], |world, trigger, tell| match trigger {
+            Trigger::Value(Moment::Add | Moment::Remove, info) => world.tell_value(entity, info, tell),
+            Trigger::Enter(filter) | Trigger::Exit(filter) if world.meets(entity, filter) => tell(&about(entity)),
+            _ => {}
         });
     }
 }

@@ -4,9 +4,12 @@
 //! slow all changes, so only the types that someone observes leave the plain path.
 
 mod announce;
+mod index;
 mod operation;
 mod registered;
+mod rows;
 pub(crate) mod untyped;
+mod watch;
 
 pub(crate) use operation::keep_error;
 pub(crate) use registered::Observers;
@@ -15,11 +18,14 @@ pub use registered::{Moment, ObserverId};
 use crate::command::Commands;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::query::{StaticFilter, filter_of};
+use crate::query::{Join, StaticFilter, filter_of};
 use crate::raw::{Component, Event, Relation, ValueRef, unique_number};
+use crate::relation::{End, Reach};
 use crate::world::World;
 use registered::{Notice, Observer, Trigger};
 use std::mem;
+use std::ops::ControlFlow;
+use watch::{Watch, Watched};
 
 fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
     value.and_then(ValueRef::downcast).expect("the trigger's value")
@@ -33,8 +39,7 @@ fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
 /// An observer of a `local` component, or of a filter that names one, obeys the rules of a
 /// [local schedule](crate::Schedule::local): any command that could change the game is skipped and reported.
 ///
-/// A change to an observed type takes a slower, untyped path, and a step for each observer in the world.
-/// Other types are not slowed.
+/// A change costs a step for each observer of its types. Other types are not slowed.
 impl World {
     /// Runs after an entity gains the component, also by being spawned or instantiated.
     ///
@@ -127,9 +132,24 @@ impl World {
         &mut self,
         observer: impl Fn(Entity, &E, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
+        self.on_bubble(move |entity, _, event, world, commands| {
+            observer(entity, event, world, commands);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// Like [`on_event`](Self::on_event), with the entity that the event has reached and then the one that it was
+    /// aimed at. After `Break`, the other observers still hear it there, and it goes no further.
+    pub fn on_bubble<E: Event>(
+        &mut self,
+        observer: impl Fn(Entity, Entity, &E, &World, &mut Commands<'_>) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> ObserverId {
         self.observe(Trigger::Event(E::info()), move |seen, world, commands| {
-            let event = seen.event.and_then(|event| event.downcast_ref()).expect("the trigger's event");
-            observer(seen.entity, event, world, commands);
+            let ((event, is_stopped), origin) = seen.event.zip(seen.target).expect("the trigger's event");
+            let event = event.downcast_ref().expect("an event of this type");
+            if observer(seen.entity, origin, event, world, commands).is_break() {
+                is_stopped.set(true);
+            }
         })
     }
 
@@ -137,7 +157,78 @@ impl World {
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result<(), Error> {
         self.living(entity)?;
         self.operation(|world| {
-            world.announce_event(entity, E::info(), &event);
+            world.announce_event([entity; 2], E::info(), &event);
+            Ok(())
+        })
+    }
+
+    /// Like [`trigger`](Self::trigger), and then for the entity's target along `R`, that one's target and so on, until
+    /// an [`on_bubble`](Self::on_bubble) observer stops it. Where links fork or form a cycle, each entity hears it
+    /// once, the nearest first. The observers' commands apply at the end.
+    pub fn trigger_up<R: Relation>(&mut self, entity: Entity, event: impl Event) -> Result<(), Error> {
+        fn kind_of<E: Event>(_: &E) -> &'static crate::raw::TypeInfo {
+            E::info()
+        }
+        let start = self.living(entity)?;
+        let is_chain = R::info().options.exclusive && R::info().options.acyclic;
+        self.operation(|world| {
+            let (mut reach, mut next) = (Reach::default(), Some(start));
+            if !is_chain {
+                reach.start_at(start);
+            }
+            while let Some(reached) = next
+                && !world.announce_event([world.storage.slots().entity(reached), entity], kind_of(&event), &event)
+            {
+                let targets = |source| world.links.around(R::type_index(), source, End::Source).map(|link| link.1);
+                next = match is_chain {
+                    true => targets(reached).next(),
+                    false => std::iter::from_fn(|| reach.next(targets)).find(|&other| other != start),
+                };
+            }
+            Ok(())
+        })
+    }
+
+    /// Runs for each row that the [`Join`] gains, once the operation that made it is complete.
+    ///
+    /// The world keeps the join's rows. A change costs those that it could affect, and the first after a restore or a
+    /// load costs the whole join.
+    pub fn on_match<const N: usize>(
+        &mut self,
+        join: &Join<N>,
+        observer: impl Fn([Entity; N], &World, &mut Commands<'_>) + Send + Sync + 'static,
+    ) -> ObserverId {
+        self.observe_rows(join, true, observer)
+    }
+
+    /// Like [`on_match`](Self::on_match), for each row that it has lost. The row's entities may be dead by then.
+    pub fn on_unmatch<const N: usize>(
+        &mut self,
+        join: &Join<N>,
+        observer: impl Fn([Entity; N], &World, &mut Commands<'_>) + Send + Sync + 'static,
+    ) -> ObserverId {
+        self.observe_rows(join, false, observer)
+    }
+
+    /// Runs an observer once for each component, link, filter's match or join's row that it watches and that is there
+    /// now, in the order of their handles. It costs a pass over the entities.
+    ///
+    /// Nothing is there for an observer of overwrites, despawns or events, or for one that this world does not have.
+    pub fn run_observer(&mut self, id: ObserverId) -> Result<(), Error> {
+        let Some(position) = self.observers.list.iter().position(|observer| observer.id == id) else {
+            return Ok(());
+        };
+        self.operation(|world| {
+            match world.observers.watched.iter().find(|(own, _)| *own as usize == position) {
+                Some((_, watched)) => {
+                    let all: Vec<_> = watched.all().cloned().collect();
+                    rows::tell(world, position as u32, &all);
+                }
+                None => {
+                    let all: Vec<_> = world.entities().collect();
+                    all.into_iter().for_each(|entity| world.announce_existing(entity, position as u32));
+                }
+            }
             Ok(())
         })
     }
@@ -147,9 +238,25 @@ impl World {
         let Some(at) = self.observers.list.iter().position(|observer| observer.id == id) else {
             return false;
         };
-        let _removed = self.observers.list.remove(at);
+        let _removed = self.observers.remove(at);
         self.storage.forget_edges();
         true
+    }
+
+    fn observe_rows<const N: usize>(
+        &mut self,
+        join: &Join<N>,
+        tells_new: bool,
+        observer: impl Fn([Entity; N], &World, &mut Commands<'_>) + Send + Sync + 'static,
+    ) -> ObserverId {
+        const { assert!(N > 0, "a join that is observed needs a variable") };
+        let watch = Watch { question: join.0.clone(), tells_new };
+        let watched = (self.observers.list.len() as u32, Watched::new(&watch, self.directory()));
+        let id = self.observe(Trigger::Rows(watch), move |seen, world, commands| {
+            observer(seen.row.try_into().expect("a row of this join"), world, commands);
+        });
+        self.observers.watched.push(watched);
+        id
     }
 
     fn observe_link<R: Relation>(
@@ -166,16 +273,12 @@ impl World {
     fn observe(
         &mut self,
         trigger: Trigger,
-        callback: impl Fn(Notice<'_>, &World, &mut Commands<'_>) + Send + Sync + 'static,
+        callback: impl Fn(&Notice<'_>, &World, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> ObserverId {
         self.storage.check_copy();
         let id = ObserverId(unique_number());
-        self.observers.list.push(Observer {
-            id,
-            is_local: trigger.is_local(),
-            trigger,
-            callback: Box::new(callback),
-        });
+        let is_local = trigger.types().iter().any(|info| info.options.local);
+        self.observers.add(Observer { id, is_local, trigger, callback: Box::new(callback) });
         self.storage.forget_edges();
         id
     }

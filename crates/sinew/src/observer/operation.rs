@@ -3,11 +3,10 @@
 //! An observer runs in the middle of a change, when the world may only be read. So it queues commands, and those
 //! may set off more observers, round after round, until none is left or the chain looks endless.
 
-use crate::command::CommandBuffer;
+use super::rows;
 use crate::error::Error;
 use crate::relation::Call;
 use crate::world::World;
-use std::mem;
 
 /// A chain is endless once it is this many rounds deep, each applying what the one before queued,
 /// plus one for each entity so that an event can climb any tree...
@@ -25,6 +24,9 @@ pub(super) fn run_and_settle<R>(
     change: impl FnOnce(&mut World) -> R,
 ) -> (R, Result<(), Error>) {
     world.storage.check_copy();
+    if world.observers.are_rows_stale {
+        rows::find_anew(world);
+    }
     if world.observers.is_empty() || world.observers.is_busy() {
         return (change(world), Ok(()));
     }
@@ -40,20 +42,25 @@ pub(super) fn run_and_settle<R>(
 fn end_operation(world: &mut World) {
     world.observers.changing = false;
     if has_queued(world) && !world.observers.is_busy() {
-        world.observers.queued.clear();
-        world.observers.queued_locally.clear();
+        world.observers.queues.iter_mut().flatten().for_each(|queue| queue.clear());
     }
 }
 
 #[inline]
 fn has_queued(world: &World) -> bool {
-    !(world.observers.queued.is_empty() & world.observers.queued_locally.is_empty())
+    world.observers.queued(false) | world.observers.queued(true) != 0
 }
 
+#[inline]
 fn settle(world: &mut World) -> Result<(), Error> {
-    if !has_queued(world) {
-        return Ok(());
+    if world.observers.are_rows_in_doubt {
+        rows::settle(world);
     }
+    if has_queued(world) { apply_queued(world) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn apply_queued(world: &mut World) -> Result<(), Error> {
     let call = Call::default();
     (world.observers.changing, world.observers.settling) = (false, call.caller());
     if world.scopes.parent().is_some() {
@@ -68,18 +75,14 @@ fn settle(world: &mut World) -> Result<(), Error> {
     settled
 }
 
-fn queue_of(world: &mut World, is_local: bool) -> &mut CommandBuffer {
-    if is_local { &mut world.observers.queued_locally } else { &mut world.observers.queued }
-}
-
 #[inline]
 fn apply_rounds(world: &mut World, is_local: bool) -> Result<(), Error> {
-    let mut budget = MAX_COMMANDS.saturating_add(queue_of(world, is_local).len().saturating_mul(FAN_OUT));
+    let mut budget = MAX_COMMANDS.saturating_add(world.observers.queued(is_local).saturating_mul(FAN_OUT));
     budget = budget.saturating_add(world.len().saturating_mul(PER_ENTITY));
     let max_rounds = MAX_ROUNDS.saturating_add(world.len());
     let mut rounds = 0;
-    while !queue_of(world, is_local).is_empty() {
-        let mut round = mem::take(queue_of(world, is_local));
+    while world.observers.queued(is_local) > 0 {
+        let mut round = world.observers.lend_queue(is_local);
         if rounds == max_rounds || round.len() > budget {
             let subject = if is_local { "a local component" } else { world.observers.last_subject };
             return Err(Error::EndlessChain { rounds, subject });
@@ -89,9 +92,12 @@ fn apply_rounds(world: &mut World, is_local: bool) -> Result<(), Error> {
         for error in round.flush_as(world, is_local) {
             keep_error(world, error);
         }
-        if queue_of(world, is_local).is_empty() {
+        if world.observers.are_rows_in_doubt {
+            rows::settle(world);
+        }
+        if world.observers.queued(is_local) == 0 {
             // Keeps the memory for the next operation.
-            *queue_of(world, is_local) = round;
+            world.observers.queues[usize::from(is_local)] = Some(round);
         }
     }
     Ok(())

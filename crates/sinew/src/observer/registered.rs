@@ -3,14 +3,17 @@
 //! Callbacks take values of many types, and must run in one order. So each is kept in one list with its types
 //! erased, beside the [`Trigger`] that says when it runs.
 
+use super::index::Index;
+use super::watch::{Watch, Watched};
 use crate::command::{CommandBuffer, Commands};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::{Expr, Term};
-use crate::raw::{TypeInfo, ValueRef};
+use crate::raw::{EntityIndex, Structure, TypeInfo, ValueRef};
 use crate::relation::Caller;
 use crate::world::World;
 use std::any::Any;
+use std::cell::Cell;
 
 /// Names an observer, for `World::remove_observer`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,19 +37,23 @@ pub(super) enum Trigger {
     Enter(Expr),
     Exit(Expr),
     Event(&'static TypeInfo),
+    Rows(Watch),
 }
 
 /// What happened. Each trigger fills in the fields that its callback takes.
 #[derive(Clone, Copy)]
 pub(super) struct Notice<'a> {
     pub entity: Entity,
+    /// A link's target, or the entity at which an event was first aimed.
     pub target: Option<Entity>,
     pub value: Option<ValueRef<'a>>,
     pub old_value: Option<ValueRef<'a>>,
-    pub event: Option<&'a dyn Any>,
+    /// With the flag that stops it from bubbling further.
+    pub event: Option<(&'a dyn Any, &'a Cell<bool>)>,
+    pub row: &'a [Entity],
 }
 
-pub(super) type Callback = Box<dyn Fn(Notice<'_>, &World, &mut Commands<'_>) + Send + Sync>;
+pub(super) type Callback = Box<dyn Fn(&Notice<'_>, &World, &mut Commands<'_>) + Send + Sync>;
 
 pub(super) struct Observer {
     pub id: ObserverId,
@@ -60,13 +67,19 @@ pub(super) struct Observer {
 pub(crate) struct Observers {
     /// In the order registered.
     pub(super) list: Vec<Observer>,
-    /// Applied when the outermost operation ends.
-    pub(super) queued: CommandBuffer,
-    /// What local observers have queued. It is applied after `queued`, and cannot add to that.
-    pub(super) queued_locally: CommandBuffer,
-    /// Whether an operation that will apply `queued` is making its change.
+    pub(super) index: Index,
+    /// For each observer of a join, its position and its rows.
+    pub(super) watched: Vec<(u32, Watched)>,
+    /// Whether the world has been replaced since those were found.
+    pub(super) are_rows_stale: bool,
+    /// Whether a change may have made some of them wrong.
+    pub(super) are_rows_in_doubt: bool,
+    /// What observers have queued, and what local ones have. They are applied in that order when the outermost
+    /// operation ends. Each is lent to whoever uses it, since that one also has the world.
+    pub(super) queues: [Option<Box<CommandBuffer>>; 2],
+    /// Whether an operation that will apply `queues` is making its change.
     pub(super) changing: bool,
-    /// The operation that is applying `queued`.
+    /// The operation that is applying `queues`.
     pub(super) settling: Caller,
     /// What the latest observer ran for, to name in an error.
     pub(super) last_subject: &'static str,
@@ -80,25 +93,17 @@ impl Trigger {
             Trigger::Value(_, info) | Trigger::Event(info) => info.name,
             Trigger::Despawn => "a despawn",
             Trigger::Enter(_) | Trigger::Exit(_) => "a filter",
+            Trigger::Rows(_) => "a join",
         }
     }
 
-    pub fn is_local(&self) -> bool {
+    /// The types that can set it off, each once.
+    pub fn types(&self) -> Vec<&'static TypeInfo> {
         match self {
-            Trigger::Value(_, info) => info.options.local,
-            Trigger::Enter(filter) | Trigger::Exit(filter) => filter.local_term().is_some(),
-            Trigger::Despawn | Trigger::Event(_) => false,
-        }
-    }
-
-    /// Whether adding, overwriting or removing this component, or linking by this relation, can set it off.
-    pub fn concerns(&self, info: &TypeInfo) -> bool {
-        match self {
-            Trigger::Value(_, own) => *own == info,
-            Trigger::Enter(filter) | Trigger::Exit(filter) => {
-                filter.mentions(|term| matches!(term, Term::Has(own) | Term::Link(own, _) if *own == info))
-            }
-            Trigger::Despawn | Trigger::Event(_) => false,
+            Trigger::Value(_, info) | Trigger::Event(info) => vec![info],
+            Trigger::Enter(filter) | Trigger::Exit(filter) => filter.collect(Term::named_type),
+            Trigger::Rows(watch) => Expr::All(watch.question.types().map(Expr::has).collect()).collect(Term::named_type),
+            Trigger::Despawn => Vec::new(),
         }
     }
 }
@@ -111,19 +116,53 @@ impl Observers {
 
     /// Whether a filter such as `Without<T>` is observed, which entities enter with none of its types.
     pub fn see_any_birth(&self) -> bool {
-        self.list
-            .iter()
-            .any(|observer| matches!(&observer.trigger, Trigger::Enter(filter) if filter.holds(|_| false)))
+        !self.index.at_any_birth.is_empty()
     }
 
-    /// Whether an operation that will apply `queued` is under way.
+    /// Whether despawning an entity that has no links could set one off.
+    #[inline(never)]
+    pub fn see_death_of(&self, structure: &Structure, entity: EntityIndex) -> bool {
+        !self.index.at_any_death.is_empty() || structure.types_of(entity).any(|info| self.concern(info))
+    }
+
+    /// To be called when entities come or go without a word to the observers.
+    pub fn forget_rows(&mut self) {
+        self.are_rows_stale = !self.watched.is_empty();
+    }
+
+    /// Whether an operation that will apply `queues` is under way.
     #[inline]
     pub(super) fn is_busy(&self) -> bool {
         self.changing || self.settling.is_under_way()
     }
 
+    /// Whether adding, overwriting or removing this component, or linking by this relation, can set one off.
     #[inline]
     pub fn concern(&self, info: &TypeInfo) -> bool {
-        self.list.iter().any(|observer| observer.trigger.concerns(info))
+        !self.index.of(info).is_empty()
+    }
+
+    #[inline]
+    pub(super) fn lend_queue(&mut self, is_local: bool) -> Box<CommandBuffer> {
+        self.queues[usize::from(is_local)].take().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn queued(&self, is_local: bool) -> usize {
+        self.queues[usize::from(is_local)].as_ref().map_or(0, |queue| queue.len())
+    }
+
+    pub(super) fn add(&mut self, observer: Observer) {
+        self.index.add(self.list.len(), &observer);
+        self.list.push(observer);
+    }
+
+    pub(super) fn remove(&mut self, position: usize) -> Observer {
+        let removed = self.list.remove(position);
+        self.index = Index::default();
+        self.list.iter().enumerate().for_each(|(position, observer)| self.index.add(position, observer));
+        self.watched.retain(|(own, _)| *own as usize != position);
+        self.watched.iter_mut().for_each(|(own, _)| *own -= u32::from(*own as usize > position));
+        removed
     }
 }

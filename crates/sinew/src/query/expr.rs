@@ -30,6 +30,13 @@ pub enum Term<Type = &'static TypeInfo, Test = Infallible> {
     Value(Test),
 }
 
+impl Term {
+    /// The component or relation that it asks an entity for.
+    pub(crate) fn named_type(&self) -> Option<&'static TypeInfo> {
+        if let Term::Has(info) | Term::Link(info, _) = *self { Some(info) } else { None }
+    }
+}
+
 #[derive(Clone)]
 pub enum Expr<Type = &'static TypeInfo, Test = Infallible> {
     Term(Term<Type, Test>),

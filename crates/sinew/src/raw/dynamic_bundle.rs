@@ -93,6 +93,7 @@ impl DynamicBundle {
         }
     }
 
+    #[inline]
     fn free_block(&mut self) {
         let block = std::mem::replace(&mut self.block, Layout::new::<()>());
         if block.size() > 0 {
@@ -199,20 +200,32 @@ impl Source for DynamicBundle {
     }
 }
 
-impl Drop for DynamicBundle {
-    fn drop(&mut self) {
-        let mut next = 0;
+impl DynamicBundle {
+    /// Drops the values and keeps the memory. It finishes even if a drop panics.
+    #[inline]
+    pub fn clear(&mut self) {
+        if !self.entries.is_empty() {
+            self.drop_values();
+        }
+        self.used = 0;
+    }
+
+    fn drop_values(&mut self) {
+        let mut entries = std::mem::take(&mut self.entries).into_iter();
         finish_despite_panic(|| {
-            let Some(entry) = self.entries.get(next) else {
-                self.free_block();
-                return false;
-            };
-            next += 1;
+            let Some(entry) = entries.next() else { return false };
             if let Some(drop) = entry.info.drop {
-                // SAFETY: the entry is live, and has been stepped past.
+                // SAFETY: the entry is live, and is no longer listed.
                 unsafe { drop(entry.info, self.data.add(entry.offset), 1) };
             }
             true
         });
+    }
+}
+
+impl Drop for DynamicBundle {
+    #[inline]
+    fn drop(&mut self) {
+        scopeguard::guard(self, DynamicBundle::free_block).clear();
     }
 }

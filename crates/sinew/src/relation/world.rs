@@ -35,7 +35,7 @@ impl World {
         // An entity without links of this relation closes no cycle and replaces nothing.
         if self.contains(source)
             && self.contains(target)
-            && self.observers.is_empty()
+            && (self.observers.is_empty() || !self.observers.concern(R::info()))
             && self.names.get(from).is_none()
             && let Some(links) = self.links.get_mut(R::type_index())
             && !links.involves(from)

@@ -65,6 +65,7 @@ impl World {
         // From here until `restore` drops what was displaced, no user code runs.
         restore.pass = Pass::Apply;
         self.observers.stray_errors.clear();
+        self.observers.forget_rows();
         local.iter_mut().for_each(|local| local.before(self));
         data.restore(self, &mut restore);
         local.iter_mut().for_each(|local| local.after(self));

@@ -1,10 +1,11 @@
 //! The slower paths of spawn, insert and remove, which apply `requires` and `one_of` and run observers.
 //!
-//! An operation takes the first of three paths that can do it:
+//! An operation takes the first of four paths that can do it:
 //!
 //! | Path | When | Values go |
 //! |---|---|---|
 //! | plain | no rule or observer concerns the types | straight into their columns |
+//! | announced | only observers do, and all are new or all held | likewise, between the observers |
 //! | planned | the rules follow from the types alone | likewise, by a cached [`InsertPlan`] |
 //! | general | they depend on the entity | through a [`DynamicBundle`] |
 //!
@@ -78,9 +79,15 @@ impl<'w> Rules<'w> {
 
 /// Adds to the bundle what its components require, for a new entity or for a living one.
 pub(crate) fn complete(world: &mut World, bundle: &mut DynamicBundle, entity: Option<EntityIndex>) {
+    complete_beside(world, bundle, entity, &[]);
+}
+
+/// `complete`, for an entity that is about to lose `removed`.
+fn complete_beside(world: &mut World, bundle: &mut DynamicBundle, entity: Option<EntityIndex>, removed: &[&'static TypeInfo]) {
     bundle.types().for_each(|info| world.registry.add(info));
     if bundle.types().any(TypeInfo::has_rules) {
-        let kept: TypeList = entity.into_iter().flat_map(|entity| world.storage.types_of(entity)).collect();
+        let held = entity.into_iter().flat_map(|entity| world.storage.types_of(entity));
+        let kept: TypeList = held.filter(|info| !removed.contains(info)).collect();
         for required in requirements(&mut world.registry, &mut bundle.types().collect(), &kept) {
             (required.add_to)(bundle);
         }
@@ -109,20 +116,29 @@ fn spawn_with(world: &mut World, make: impl FnOnce(&mut Storage) -> EntityIndex)
 pub(super) fn spawn<B: Bundle>(world: &mut World, bundle: B) -> Entity {
     let (storage, mut rules) = Rules::split(world);
     let Some(plan) = storage.insert_plan::<B>(None, |from, types| rules.adding(from, types)) else {
-        return spawn_dynamic(world, DynamicBundle::of(bundle));
+        return spawn_dynamic(world, &mut DynamicBundle::of(bundle));
     };
     let mut required = required_values(&plan);
     spawn_with(world, |storage| storage.spawn_planned(&plan, bundle, &mut required))
 }
 
-fn spawn_dynamic(world: &mut World, mut bundle: DynamicBundle) -> Entity {
-    complete(world, &mut bundle, None);
-    spawn_with(world, |storage| storage.spawn_dynamic(&mut bundle))
+pub(super) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> Entity {
+    complete(world, bundle, None);
+    spawn_with(world, |storage| storage.spawn_dynamic(bundle))
 }
 
 /// The entity is alive.
 #[inline(never)]
 pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) -> Result<(), Error> {
+    let types = types_of(B::visit);
+    if !types.iter().any(|info| info.has_rules()) && !world.storage.holds_of::<B>(entity.slot()).0 {
+        return world.operation(|world| {
+            world.announce_coming(entity, &types, &[]);
+            world.storage.insert_bare(entity.slot(), bundle);
+            world.announce_done(entity, &types, &[], None);
+            Ok(())
+        });
+    }
     let (storage, mut rules) = Rules::split(world);
     let from = storage.slots().location(entity.slot()).table;
     let Some(plan) = storage.insert_plan::<B>(Some(from), |from, types| rules.adding(from, types)) else {
@@ -143,23 +159,42 @@ pub(crate) fn insert_dynamic(
     entity: Entity,
     mut bundle: DynamicBundle,
 ) -> Result<(), Error> {
+    exchange(world, entity, &mut bundle, TypeList::new())
+}
+
+/// Removes some components and inserts others, in one move. The bundle is left with the old values.
+pub(super) fn exchange(
+    world: &mut World,
+    entity: Entity,
+    bundle: &mut DynamicBundle,
+    mut removed: TypeList,
+) -> Result<(), Error> {
     let index = world.living(entity)?;
-    complete(world, &mut bundle, Some(index));
-    let mut rivals = TypeList::new();
+    complete_beside(world, bundle, Some(index), &removed);
+    removed.retain(|info| world.storage.holds(index, info) && !bundle.has(info));
     if bundle.types().any(|info| info.options.one_of.is_some()) {
-        rivals.extend(
-            world.storage.types_of(index).filter(|held| bundle.types().any(|new| new.excludes(held))),
-        );
+        let is_rival = |held: &&TypeInfo| bundle.types().any(|new| new.excludes(held)) && !removed.contains(held);
+        let rivals: TypeList = world.storage.types_of(index).filter(is_rival).collect();
+        removed.extend(rivals);
     }
     world.operation(|world| {
-        between_observers(world, entity, &mut bundle, &rivals);
+        between_observers(world, entity, bundle, &removed);
         Ok(())
     })
 }
 
 #[inline(never)]
 pub(super) fn remove<B: Bundle>(world: &mut World, entity: Entity) -> Option<B> {
-    B::take(&mut remove_dynamic(world, entity, &types_of(B::visit)))
+    let types = types_of(B::visit);
+    match world.storage.holds_of::<B>(entity.slot()) {
+        (true, true) => world.quiet_operation(|world| {
+            world.announce_coming(entity, &[], &types);
+            let taken = world.storage.take_bare(entity.slot(), &mut world.changes);
+            world.announce_done(entity, &[], &types, None);
+            taken
+        }),
+        _ => B::take(&mut remove_dynamic(world, entity, &types)),
+    }
 }
 
 /// Removes those of `types` that a living entity has, and returns their values.

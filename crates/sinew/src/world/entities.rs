@@ -1,7 +1,7 @@
 //! The world's calls for entities and their components.
 
 use super::edit::{self, Rules};
-use super::{World, despawn};
+use super::{EntityBuilder, World, despawn};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
@@ -89,6 +89,17 @@ impl World {
         inserted.or_else(|bundle| edit::insert(self, entity, bundle))
     }
 
+    /// Like [`spawn`](Self::spawn), with components that were chosen at run time. It costs a hash of their types.
+    pub fn spawn_built(&mut self, builder: &mut EntityBuilder) -> Entity {
+        builder.spawn(self)
+    }
+
+    /// Removes some of an entity's components and inserts others, as one change: its row moves once, and observers
+    /// see no state in between. It costs a hash of the entity's types. If the entity is dead, the builder stays full.
+    pub fn edit(&mut self, entity: Entity, builder: &mut EntityBuilder) -> Result<(), Error> {
+        builder.apply(self, entity)
+    }
+
     /// Takes components off an entity. Of a bundle, it removes whichever the entity has, and returns
     /// them only if it had them all. `None` also for a dead entity. For all or nothing, use [`take`](Self::take).
     ///
@@ -159,7 +170,7 @@ impl World {
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
         self.storage.check_copy();
         let index = self.living(entity)?;
-        if self.observers.is_empty()
+        if (self.observers.is_empty() || !self.observers.see_death_of(&self.storage, index))
             && (self.links.is_empty() & self.names.is_empty() || despawn::is_loose(self, index))
         {
             self.storage.despawn(index, &mut self.changes);
@@ -182,6 +193,7 @@ impl World {
     pub fn clear(&mut self) {
         self.storage.check_copy();
         let everyone: Vec<_> = self.entities().map(Entity::slot).collect();
+        self.observers.forget_rows();
         despawn::erase(self, &everyone);
     }
 

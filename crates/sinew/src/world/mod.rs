@@ -3,6 +3,7 @@
 //! Each concept keeps its data and its calls in a folder of its own, and adds those calls to [`World`] there. So
 //! this is the one folder that all the others may import, and through which they reach each other.
 
+mod builder;
 pub(crate) mod despawn;
 pub(crate) mod edit;
 mod entities;
@@ -11,6 +12,8 @@ mod resources;
 
 pub(crate) use requirements::local_requirements;
 pub(crate) use resources::{Resources, ResourcesData};
+
+pub use builder::EntityBuilder;
 
 use crate::change::Changes;
 use crate::entity::Entity;

@@ -49,3 +49,5 @@ mod tour;
 mod undo;
 mod unwinding;
 mod world;
+mod bubbling;
+mod builders;

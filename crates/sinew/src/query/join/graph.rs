@@ -24,6 +24,25 @@ pub(crate) enum Test<R> {
     Same,
 }
 
+impl<R> Constraint<R> {
+    pub fn relation(&self) -> Option<&R> {
+        match &self.test {
+            Test::Link(relation) | Test::Reach(relation) => Some(relation),
+            Test::Same => None,
+        }
+    }
+
+    /// The same constraint, with its relation looked up.
+    pub fn map<S>(self, look_up: impl FnOnce(R) -> S) -> Constraint<S> {
+        let test = match self.test {
+            Test::Link(relation) => Test::Link(look_up(relation)),
+            Test::Reach(relation) => Test::Reach(look_up(relation)),
+            Test::Same => Test::Same,
+        };
+        Constraint { ends: self.ends, test, wanted: self.wanted }
+    }
+}
+
 /// One relation's links.
 pub(crate) trait Adjacency: Clone {
     /// A symmetric link counts from both ends.

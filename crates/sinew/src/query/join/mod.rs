@@ -7,24 +7,23 @@
 mod graph;
 mod live;
 mod plan;
+mod question;
 mod run;
 mod terms;
 
 pub(crate) use graph::{Adjacency, Candidate, Constraint, Graph, Test, keep_if};
 pub(crate) use plan::Spelling;
+pub(crate) use question::{Pin, Question};
 pub(crate) use run::Run;
 pub use terms::{JoinTerm, Variable};
 
-use super::plan::Terms;
-use super::{Expr, passes};
 use crate::entity::Entity;
-use crate::raw::EntityIndex;
-use crate::relation::{Entities, Links};
+use crate::relation::Entities;
 #[cfg(doc)]
 use crate::{Query, World};
-use live::{Domain, Filter, LiveGraph};
+use question::LiveRun;
 use std::fmt;
-use terms::{Operand, Question};
+use terms::Operand;
 
 /// A question about `N` entities at once. Run it with [`World::join`], or in a system with [`Entities::join`], and
 /// fetch components with [`Query::get`].
@@ -44,15 +43,8 @@ use terms::{Operand, Question};
 /// assert!(world.join(&unrequited).eq([[fly, bee]]));
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone)]
-pub struct Join<const N: usize> {
-    /// The `N` variables, and then each entity that is given.
-    variables: Vec<Variable>,
-    /// For each of those, all that is asked of it alone, and how many of its parts the terms gave. The rest hide.
-    filters: Vec<(Expr, usize)>,
-    /// Each with its variables' positions.
-    pairs: Vec<([usize; 2], JoinTerm)>,
-}
+#[derive(Clone, Debug)]
+pub struct Join<const N: usize>(pub(crate) Question);
 
 impl<const N: usize> Join<N> {
     /// `terms` gets the variables, and returns the terms that must all hold.
@@ -60,57 +52,8 @@ impl<const N: usize> Join<N> {
     /// # Panics
     /// If a term has a variable of a larger join.
     pub fn new<T: IntoIterator<Item = JoinTerm>>(terms: impl FnOnce([Variable; N]) -> T) -> Join<N> {
-        let own = std::array::from_fn(|at| Variable(Operand::Position(at)));
-        let mut variables = own.to_vec();
-        let mut position = |variable: Variable| {
-            variables.iter().position(|&known| known == variable).unwrap_or_else(|| {
-                assert!(
-                    matches!(variable.0, Operand::Given(_)),
-                    "the variable {variable} is of another join"
-                );
-                variables.push(variable);
-                variables.len() - 1
-            })
-        };
-        let (mut single, mut pairs) = (Vec::new(), Vec::new());
-        for term in terms(own) {
-            match term.question {
-                Question::Filter(variable, filter) => single.push((position(variable), filter, term.wanted)),
-                Question::Pair(ends, _) => pairs.push((ends.map(&mut position), term)),
-            }
-        }
-        let filter_of = |variable| {
-            let mut named = Terms::default();
-            let own = single.iter().filter(|term| term.0 == variable).map(|&(_, filter, wanted)| {
-                let expr = filter.describe(&mut named);
-                if wanted { expr } else { expr.negated() }
-            });
-            let asked = Expr::all(own);
-            let count = asked.conjuncts().len();
-            (Expr::all([asked].into_iter().chain(named.hiding().filter(|_| variable < N))), count)
-        };
-        Join { filters: (0..variables.len()).map(filter_of).collect(), variables, pairs }
-    }
-
-    /// The entity that a variable is, if it is given or a term says which.
-    fn given(&self, variable: usize) -> Option<Entity> {
-        let equal = self.pairs.iter().filter_map(|&(ends, term)| match term.question {
-            Question::Pair(_, Test::Same) if term.wanted && ends.contains(&variable) => Some(ends),
-            _ => None,
-        });
-        [variable].into_iter().chain(equal.flatten()).find_map(|at| match self.variables[at].0 {
-            Operand::Given(entity) => Some(entity),
-            Operand::Position(_) => None,
-        })
-    }
-}
-
-impl<const N: usize> fmt::Debug for Join<N> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let filters =
-            self.variables.iter().zip(&self.filters).map(|(name, (filter, _))| format!("{name}: {filter}"));
-        let pairs = self.pairs.iter().map(|(_, term)| format!("{term:?}"));
-        write!(f, "Join({})", filters.chain(pairs).collect::<Vec<_>>().join(", "))
+        let variables = std::array::from_fn(|at| Variable(Operand::Position(at)));
+        Join(Question::new(N, &mut terms(variables).into_iter()))
     }
 }
 
@@ -121,50 +64,22 @@ impl<const N: usize> fmt::Debug for Join<N> {
 pub struct JoinRows<'w, const N: usize> {
     join: &'w Join<N>,
     world: Entities<'w>,
-    run: Run<LiveGraph<'w>, Option<&'w Links>>,
-    /// Whether a given entity fails what is asked of it alone.
-    is_ruled_out: bool,
+    run: LiveRun<'w>,
+    may_have_rows: bool,
 }
 
 impl<'w> Entities<'w> {
     /// As [`World::join`].
     pub fn join<const N: usize>(self, join: &'w Join<N>) -> JoinRows<'w, N> {
-        let mut is_ruled_out = false;
-        let domain = |(variable, (filter, _)): (usize, &'w (Expr, usize))| {
-            let Some(given) = join.given(variable) else { return Domain::Filter(Filter::new(self, filter)) };
-            let index = self.structure.slots().index_of(given);
-            let answer =
-                |term: &_| index.is_some_and(|index| passes(self.structure, self.links, index, term));
-            is_ruled_out |= !filter.holds(answer) || (variable < N && index.is_none());
-            // Past the end of every array, so it has no links, and yet unlike any other.
-            Domain::Fixed(index.unwrap_or(EntityIndex::new(EntityIndex::NONE.index() - variable)))
-        };
-        let graph = LiveGraph { world: self, domains: join.filters.iter().enumerate().map(domain).collect() };
-        let constraint = |&(ends, term): &([usize; 2], JoinTerm)| {
-            let test = match term.question {
-                Question::Pair(_, Test::Link(info)) => Test::Link(self.links.get(info.index)),
-                Question::Pair(_, Test::Reach(info)) => Test::Reach(self.links.get(info.index)),
-                _ => Test::Same,
-            };
-            Constraint { ends, test, wanted: term.wanted }
-        };
-        let run = Run::new(graph, join.variables.len(), join.pairs.iter().map(constraint).collect());
-        JoinRows { join, world: self, run, is_ruled_out }
+        let (run, may_have_rows) = join.0.start(self, &[]);
+        JoinRows { join, world: self, run, may_have_rows }
     }
 }
 
 impl<const N: usize> JoinRows<'_, N> {
     /// The steps that find the rows, one to a line, for a person to read. `?0` is the first variable.
     pub fn plan(&self) -> String {
-        let variable = |(name, (filter, asked)): (&Variable, &(Expr, usize))| {
-            let text =
-                filter.conjuncts()[..*asked].iter().map(Expr::to_string).collect::<Vec<_>>().join(", ");
-            (name.to_string(), (!text.is_empty()).then_some(text))
-        };
-        self.run.print(&Spelling {
-            variables: self.join.variables.iter().zip(&self.join.filters).map(variable).collect(),
-            constraints: self.join.pairs.iter().map(|(_, term)| format!("{term:?}")).collect(),
-        })
+        self.run.print(&self.join.0.spelling())
     }
 }
 
@@ -173,7 +88,7 @@ impl<const N: usize> Iterator for JoinRows<'_, N> {
 
     #[inline]
     fn next(&mut self) -> Option<[Entity; N]> {
-        if self.is_ruled_out {
+        if !self.may_have_rows {
             return None;
         }
         let (value, slots) = (self.run.next_row()?, self.world.structure.slots());

@@ -48,10 +48,7 @@ struct Planner<'a, G, R> {
 
 /// The relation that a constraint can be followed along.
 fn path<R>(constraint: &Constraint<R>) -> Option<&R> {
-    match &constraint.test {
-        Test::Link(links) | Test::Reach(links) if constraint.wanted => Some(links),
-        _ => None,
-    }
+    constraint.relation().filter(|_| constraint.wanted)
 }
 
 pub(super) fn plan<R: Adjacency>(

@@ -42,12 +42,12 @@ impl fmt::Display for Variable {
 #[derive(Clone, Copy)]
 #[must_use = "a term does nothing until it is returned to `Join::new`"]
 pub struct JoinTerm {
-    pub(super) question: Question,
+    pub(super) asked: Asked,
     pub(super) wanted: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Question {
+pub(super) enum Asked {
     Filter(Variable, Describer),
     Pair([Variable; 2], Test<&'static TypeInfo>),
 }
@@ -81,7 +81,7 @@ impl Variable {
     /// It passes the filter. As in a query, a variable sees prefabs or disabled entities only if one of its terms
     /// names their tag, which [`Allow`] does.
     pub fn matches<F: StaticFilter>(self) -> JoinTerm {
-        JoinTerm { question: Question::Filter(self, Describer::Typed(F::describe)), wanted: true }
+        JoinTerm { asked: Asked::Filter(self, Describer::Typed(F::describe)), wanted: true }
     }
 
     /// It links to `target`.
@@ -115,7 +115,7 @@ impl Variable {
     /// If it is no component.
     pub fn has_type(self, component: StoredType) -> JoinTerm {
         JoinTerm {
-            question: Question::Filter(self, Describer::Has(info_of(component, Kind::Component))),
+            asked: Asked::Filter(self, Describer::Has(info_of(component, Kind::Component))),
             wanted: true,
         }
     }
@@ -136,8 +136,12 @@ impl Variable {
         self.pair(Test::Reach(info_of(relation, Kind::Relation)), target.into())
     }
 
+    pub(super) fn given(self) -> Option<Entity> {
+        if let Operand::Given(entity) = self.0 { Some(entity) } else { None }
+    }
+
     fn pair(self, test: Test<&'static TypeInfo>, other: Variable) -> JoinTerm {
-        JoinTerm { question: Question::Pair([self, other], test), wanted: true }
+        JoinTerm { asked: Asked::Pair([self, other], test), wanted: true }
     }
 }
 
@@ -158,13 +162,13 @@ impl std::ops::Not for JoinTerm {
 impl fmt::Debug for JoinTerm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let not = if self.wanted { "" } else { "!" };
-        match self.question {
-            Question::Filter(of, filter) => {
+        match self.asked {
+            Asked::Filter(of, filter) => {
                 write!(f, "{not}{}({of})", filter.describe(&mut Terms::default()))
             }
-            Question::Pair([a, b], Test::Link(info)) => write!(f, "{not}{}({a}, {b})", info.name),
-            Question::Pair([a, b], Test::Reach(info)) => write!(f, "{not}{}+({a}, {b})", info.name),
-            Question::Pair([a, b], Test::Same) => {
+            Asked::Pair([a, b], Test::Link(info)) => write!(f, "{not}{}({a}, {b})", info.name),
+            Asked::Pair([a, b], Test::Reach(info)) => write!(f, "{not}{}+({a}, {b})", info.name),
+            Asked::Pair([a, b], Test::Same) => {
                 write!(f, "{a} {} {b}", if self.wanted { "==" } else { "!=" })
             }
         }

@@ -34,7 +34,9 @@ pub(super) enum Edge {
     Move(TableId),
     /// No table component is added or removed.
     Stay,
-    /// It is not plain, or is a mix of the above.
+    /// To this table, with some of the bundle new to it, and the rest held or sparse.
+    Mixed(TableId),
+    /// It is not plain, or removes a mix of the above.
     Slow,
 }
 
@@ -74,6 +76,8 @@ type Key = (TypeId, u64);
 
 struct Removing<B>(B);
 struct Inheriting;
+/// An operation that asks no rules.
+struct Bare<Operation>(Operation);
 
 #[inline]
 fn key<Operation: 'static>(from: TableId) -> Key {
@@ -137,6 +141,30 @@ impl Structure {
         })
     }
 
+    /// The table with the bundle's table components too, which may be `from`. The bundle's sparse sets then exist.
+    #[inline]
+    pub(super) fn table_with<B: Bundle>(&mut self, from: TableId) -> TableId {
+        self.bare_edge(key::<Bare<B>>(from), move |this| {
+            let types = types_of(B::visit);
+            types.iter().filter(|info| info.options.sparse).for_each(|info| _ = this.make_sparse_set(info));
+            this.table_after(from, &types, &[])
+        })
+    }
+
+    /// The table without them, which may be `from`.
+    #[inline]
+    pub(super) fn table_without<B: Bundle>(&mut self, from: TableId) -> TableId {
+        self.bare_edge(key::<Bare<Removing<B>>>(from), move |this| this.table_after(from, &[], &types_of(B::visit)))
+    }
+
+    #[inline]
+    fn bare_edge(&mut self, key: Key, mut work_out: impl FnMut(&mut Structure) -> TableId) -> TableId {
+        let Edge::Mixed(to) = self.edge(key, move |this| Edge::Mixed(work_out(this))) else {
+            unreachable!("such a key has no other edge");
+        };
+        to
+    }
+
     /// The table with the components of `so_far` (or none), and those that are inherited from a prefab in
     /// `source`, all of which are `Clone`.
     #[inline]
@@ -179,6 +207,8 @@ impl Structure {
             let held = added.iter().filter(|info| info.options.sparse || table.has(info.index)).count();
             if is_plain && held == added.len() {
                 return Edge::Stay;
+            } else if is_plain && held > 0 {
+                return Edge::Mixed(self.table_after(from, &added, &[]));
             } else if held > 0 || added.is_empty() {
                 return Edge::Slow;
             }

@@ -20,6 +20,7 @@ mod change_bits;
 mod data;
 mod edges;
 mod local;
+mod mixed;
 mod moves;
 mod pending;
 mod recording;

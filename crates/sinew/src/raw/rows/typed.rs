@@ -214,6 +214,8 @@ impl Storage {
                     this.move_row(entity, from, to);
                 }
             }
+            // SAFETY: the edge leads to the table with the bundle's components, and made its sets.
+            Edge::Mixed(to) if B::lone_sparse().is_none() => unsafe { this.insert_mixed(entity, to, bundle) },
             _ => return Err(bundle),
         }
         Ok(())

@@ -6,7 +6,7 @@
 use super::{Parsed, Subject};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::query::join::{Adjacency, Candidate, Constraint, Graph, Run, Spelling, Test, keep_if};
+use crate::query::join::{Adjacency, Candidate, Graph, Run, Spelling, keep_if};
 use crate::raw::EntityIndex;
 use crate::reflect::entity_set::EntitySet;
 use crate::reflect::{Mismatch, View, printable};
@@ -135,15 +135,8 @@ impl<'a> TextRows<'a> {
         let mut relations = FxHashMap::default();
         let mut links =
             |name| Rc::clone(relations.entry(name).or_insert_with(|| Rc::new(SortedLinks::of(view, name))));
-        let resolve = |&(Constraint { ends, test, wanted }, _): &(Constraint<&'a str>, String)| {
-            let test = match test {
-                Test::Link(name) => Test::Link(links(name)),
-                Test::Reach(name) => Test::Reach(links(name)),
-                Test::Same => Test::Same,
-            };
-            Constraint { ends, test, wanted }
-        };
-        let run = Run::new(sets, query.subjects.len(), query.constraints.iter().map(resolve).collect());
+        let constraints = query.constraints.iter().map(|(constraint, _)| constraint.map(&mut links)).collect();
+        let run = Run::new(sets, query.subjects.len(), constraints);
         let spell = |Subject { name, texts, .. }| {
             (
                 printable(&name).into_owned(),

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "serde")]
 mod brute_force;
+mod observed;
 mod text;
 
 use crate::support::*;
@@ -157,4 +158,21 @@ fn a_query_has_a_row_for_each_link_and_a_group_for_each_target() {
         groups.push((creditor, debtors.iter().map(|gold| gold.0).collect::<Vec<_>>()));
     });
     assert_eq!(groups, [(bank, vec![7, 27]), (inn, vec![27])]);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn types_that_are_defined_at_run_time_join_like_any_other() {
+    use sinew::reflect::{Fields, View};
+
+    let (mut world, [ship, pirate, port, ..]) = harbour();
+    let nothing = Fields::parse("{}").unwrap();
+    let (cursed, hunts) = (world.define_component("Cursed", &nothing), world.define_relation("Hunts", &nothing));
+    let (cursed, hunts) = (cursed.unwrap(), hunts.unwrap());
+    world.insert_json(port, "Cursed", "null").unwrap();
+    world.relate_json(pirate, "Hunts", "null", ship).unwrap();
+    world.relate_json(ship, "Hunts", "null", port).unwrap();
+    let join = Join::new(|[a, b, c]| [a.link_by(hunts, b), a.reaches_by(hunts, c), c.has_type(cursed), b.differs(c)]);
+    assert!(world.join(&join).eq([[pirate, ship, port]]));
+    assert_eq!(View::from(&world).query("(Hunts, ?b), (Hunts+, ?c), Cursed(?c), ?b != ?c").unwrap().entities, [pirate]);
 }
