@@ -4,41 +4,79 @@
 //! up when it is next asked.
 
 use super::Changes;
-use super::keys::{Holders, Keys, ValueIndex};
+use super::holders::Holders;
+use super::keys::{Keys, ValueIndex};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Component, EntityIndex, Mutable, ReaderId, Values, ValuesMut};
+use crate::raw::{Component, EntityIndex, Mutable, ReaderId, TableId, Values, ValuesMut};
 use crate::types::Hidden;
 #[cfg(doc)]
 use crate::world::World;
-use smallvec::SmallVec;
 use std::fmt;
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// The entities that hold a value, in entity order. It is a copy, so the world can change meanwhile.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use = "a look-up changes nothing"]
-pub struct Found(smallvec::IntoIter<[Entity; 4]>);
+pub struct Found {
+    few: [Entity; FEW],
+    /// Used instead, unless it is empty.
+    many: Vec<Entity>,
+    left: Range<usize>,
+}
+
+/// An answer of up to this many needs no allocation.
+const FEW: usize = 4;
+
+impl Found {
+    #[inline]
+    fn with_room(room: usize) -> Found {
+        let blank = Entity::PLACEHOLDER;
+        Found { few: [blank; FEW], many: if room > FEW { vec![blank; room] } else { Vec::new() }, left: 0..0 }
+    }
+
+    #[inline]
+    fn room(&mut self) -> &mut [Entity] {
+        if self.many.is_empty() { &mut self.few } else { &mut self.many }
+    }
+
+    #[inline]
+    fn entities(&self) -> &[Entity] {
+        if self.many.is_empty() { &self.few } else { &self.many }
+    }
+}
+
+impl fmt::Debug for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Found").field(&&self.entities()[self.left.clone()]).finish()
+    }
+}
 
 impl Iterator for Found {
     type Item = Entity;
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        self.0.next()
+        self.left.next().map(|at| self.entities()[at])
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
+        self.left.size_hint()
+    }
+
+    #[inline]
+    fn fold<A, S: FnMut(A, Entity) -> A>(self, state: A, step: S) -> A {
+        self.entities()[self.left.clone()].iter().copied().fold(state, step)
     }
 }
 
 impl DoubleEndedIterator for Found {
     #[inline]
     fn next_back(&mut self) -> Option<Entity> {
-        self.0.next_back()
+        self.left.next_back().map(|at| self.entities()[at])
     }
 }
 
@@ -90,18 +128,22 @@ impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
             drop(index);
             index = self.catch_up();
         }
-        let mut found = SmallVec::new();
-        let mut add = |&holder: &EntityIndex| {
-            if !Hidden::in_table(structure.table_of(holder)).any() {
-                found.push(structure.slots().entity(holder));
+        let keys = index.keys.downcast_ref::<Keys<T>>().expect("an index of this type");
+        let holders = keys.holders(value).unwrap_or(&Holders::EMPTY);
+        let mut found = Found::with_room(holders.room());
+        let room = found.room();
+        let mut count = 0;
+        let mut visible_table = TableId::NONE;
+        holders.for_each(|holder| {
+            let table = structure.slots().location(holder).table;
+            if table == visible_table || !Hidden::in_table(structure.table(table)).any() {
+                visible_table = table;
+                room[count] = structure.slots().entity(holder);
+                count += 1;
             }
-        };
-        match index.keys.downcast_ref::<Keys<T>>().expect("an index of this type").holders(value) {
-            None => {}
-            Some(Holders::Few(list)) => list.iter().for_each(&mut add),
-            Some(Holders::Many(tree)) => tree.iter().for_each(&mut add),
-        }
-        Found(found.into_iter())
+        });
+        found.left = 0..count;
+        found
     }
 
     #[inline(never)]
@@ -117,15 +159,14 @@ impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
             keys.unfile(gone);
         }
         let mut file = |holder: EntityIndex, value: &T| {
-            keys.file(holder, value);
-            filed.grow_and_insert(holder.index());
+            if keys.file(holder, value) {
+                filed.grow_and_insert(holder.index());
+            }
         };
-        if was_intact {
-            self.values.drain_changes(ReaderId::INDEX, &mut file);
-        } else {
-            self.values.drain_changes(ReaderId::INDEX, |_, _| {});
+        if !was_intact {
             self.values.for_each(&mut file);
         }
+        self.values.drain_changes(ReaderId::INDEX, file);
         index.intact = true;
         RwLockWriteGuard::downgrade(index)
     }

@@ -3,12 +3,11 @@
 //! When a component is overwritten, its old value is gone before the index hears of it. So the index also keeps
 //! each entity's filed value, by which it finds the entry to take out.
 
+use super::holders::Holders;
 use crate::raw::EntityIndex;
 use fixedbitset::FixedBitSet;
-use smallvec::SmallVec;
 use std::any::Any;
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::hash::Hash;
 
 /// Brought up to date when it is next asked, so that writes stay plain writes.
@@ -25,7 +24,7 @@ pub(crate) struct ValueIndex {
 
 impl ValueIndex {
     pub fn new<T: Send + Sync + 'static>() -> ValueIndex {
-        let keys = Box::new(Keys::<T> { by_entity: Vec::new(), holders: HashMap::default() });
+        let keys = Box::new(Keys::<T> { by_entity: Vec::new(), holders: HashMap::default(), unheld: 0 });
         ValueIndex { filed: FixedBitSet::new(), gone: Vec::new(), intact: false, keys }
     }
 
@@ -38,70 +37,12 @@ impl ValueIndex {
     }
 }
 
-/// A sorted list is quickest until shifting it costs more than a tree.
-const LONGEST_LIST: usize = 1024;
-
-/// Those that hold one value, in order of index.
-pub(super) enum Holders {
-    Few(SmallVec<[EntityIndex; 4]>),
-    #[allow(clippy::box_collection, reason = "it keeps each entry of the map small")]
-    Many(Box<BTreeSet<EntityIndex>>),
-}
-
-impl Holders {
-    #[inline]
-    fn insert(&mut self, entity: EntityIndex) {
-        match self {
-            Holders::Few(list) if list.len() < LONGEST_LIST => {
-                // Most lists are too short to repay a search and a call to shift them.
-                list.push(entity);
-                let list = &mut list[..];
-                let mut at = list.len() - 1;
-                while at > 0 && list[at - 1] > entity {
-                    list[at] = list[at - 1];
-                    at -= 1;
-                }
-                list[at] = entity;
-            }
-            _ => self.insert_among_many(entity),
-        }
-    }
-
-    #[inline(never)]
-    fn insert_among_many(&mut self, entity: EntityIndex) {
-        match self {
-            Holders::Few(list) => {
-                *self = Holders::Many(Box::new(list.iter().copied().chain([entity]).collect()))
-            }
-            Holders::Many(tree) => _ = tree.insert(entity),
-        }
-    }
-
-    /// Says whether none is left.
-    #[inline]
-    fn remove(&mut self, entity: EntityIndex) -> bool {
-        match self {
-            Holders::Few(list) => {
-                let all = &mut list[..];
-                for at in 1..all.len() {
-                    // Without a branch on where it is.
-                    all[at - 1] = if all[at - 1] < entity { all[at - 1] } else { all[at] };
-                }
-                list.pop();
-                list.is_empty()
-            }
-            Holders::Many(tree) => {
-                tree.remove(&entity);
-                tree.is_empty()
-            }
-        }
-    }
-}
-
 pub(super) struct Keys<T> {
     by_entity: Vec<Option<T>>,
     /// Values may come from a stranger's file, so the hash is seeded. No answer depends on the map's order.
     holders: HashMap<T, Holders, foldhash::fast::RandomState>,
+    /// How many values nobody holds. They stay for a while, as a cell that was left is often entered again.
+    unheld: usize,
 }
 
 impl<T: Hash + Eq + Clone> Keys<T> {
@@ -110,27 +51,53 @@ impl<T: Hash + Eq + Clone> Keys<T> {
         self.holders.get(value)
     }
 
+    /// Says whether the entity had no value filed.
     #[inline]
-    pub fn file(&mut self, entity: EntityIndex, value: &T) {
+    pub fn file(&mut self, entity: EntityIndex, value: &T) -> bool {
         let at = entity.index();
         if self.by_entity.len() <= at {
             self.by_entity.resize_with(at + 1, || None);
         }
         if self.by_entity[at].as_ref() == Some(value) {
-            return;
+            return false;
         }
-        self.unfile(entity);
-        self.by_entity[at] = Some(value.clone());
-        self.holders.entry(value.clone()).or_insert_with(|| Holders::Few(SmallVec::new())).insert(entity);
+        let old = self.by_entity[at].replace(value.clone());
+        if let Some(old) = &old {
+            self.leave(entity, old);
+        }
+        match self.holders.get_mut(value) {
+            Some(holders) => {
+                self.unheld -= usize::from(holders.is_empty());
+                holders.insert(entity);
+            }
+            None => self.add_value(entity, value),
+        }
+        old.is_none()
+    }
+
+    #[inline(never)]
+    fn add_value(&mut self, entity: EntityIndex, value: &T) {
+        // Sweeping only in place of growing keeps the map within a few times the most values that were ever held.
+        if self.holders.len() == self.holders.capacity() && self.unheld > self.holders.len() / 2 {
+            self.holders.retain(|_, holders| !holders.is_empty());
+            self.unheld = 0;
+        }
+        let mut holders = Holders::EMPTY;
+        holders.insert(entity);
+        self.holders.insert(value.clone(), holders);
     }
 
     #[inline]
+    fn leave(&mut self, entity: EntityIndex, value: &T) {
+        if let Some(holders) = self.holders.get_mut(value) {
+            holders.remove(entity);
+            self.unheld += usize::from(holders.is_empty());
+        }
+    }
+
     pub fn unfile(&mut self, entity: EntityIndex) {
-        if let Some(value) = self.by_entity.get_mut(entity.index()).and_then(Option::take)
-            && let Entry::Occupied(mut held) = self.holders.entry(value)
-            && held.get_mut().remove(entity)
-        {
-            held.remove();
+        if let Some(value) = self.by_entity.get_mut(entity.index()).and_then(Option::take) {
+            self.leave(entity, &value);
         }
     }
 }

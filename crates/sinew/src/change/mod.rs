@@ -6,6 +6,7 @@
 
 mod claims;
 mod events;
+mod holders;
 mod index;
 mod keys;
 mod local_log;

@@ -52,7 +52,7 @@ impl World {
     }
 
     /// Lets [`find`](Self::find) look entities up by the value of this component. The index outlives
-    /// `restore`, `load` and `clear`. It keeps two clones of each value.
+    /// `restore`, `load` and `clear`. It keeps a clone of each entity's value, and one for each distinct value.
     pub fn add_index<T: Component + Hash + Eq + Clone>(&mut self) {
         self.registry.add(T::info());
         self.storage.add_interest(Interest {

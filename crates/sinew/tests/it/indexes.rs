@@ -51,6 +51,37 @@ fn it_answers_in_entity_order_without_the_hidden() -> Result<(), Error> {
 }
 
 #[test]
+fn a_value_gains_and_loses_any_number_of_holders_in_any_order() {
+    let mut world = World::new();
+    world.add_index::<A>();
+    let mut entities = world.spawn_batch([A(0); 1100]);
+    let mut random = fastrand::Rng::with_seed(3);
+    for (from, to) in [(0, 1), (1, 2)] {
+        random.shuffle(&mut entities);
+        for (moved, &entity) in (1..).zip(&entities) {
+            world.insert(entity, A(to)).unwrap();
+            if !(10..1090).contains(&moved) || moved % 205 == 0 {
+                assert_eq!(holders(&world, to), sorted(entities[..moved].to_vec()));
+                assert_eq!(holders(&world, from), sorted(entities[moved..].to_vec()));
+            }
+        }
+    }
+}
+
+#[test]
+fn values_that_nobody_holds_any_more_do_not_pile_up() {
+    let mut world = World::new();
+    world.add_index::<A>();
+    let wanderer = world.spawn(A(0));
+    let before = crate::heap::held_bytes();
+    for cell in 0..5000 {
+        world.insert(wanderer, A(cell)).unwrap();
+        assert_eq!((holders(&world, cell - 1), holders(&world, cell)), (vec![], vec![wanderer]));
+    }
+    assert!(crate::heap::held_bytes() - before < 4000);
+}
+
+#[test]
 fn a_look_up_costs_the_writes_before_it_and_not_the_world() {
     static TOUCHES: AtomicUsize = AtomicUsize::new(0);
     #[derive(Component, Clone, Eq)]

@@ -3,7 +3,7 @@
 use super::Invariant;
 use crate::entity::Entity;
 use crate::raw::{
-    Change, Component, EntityIndex, Interest, Mutable, ReaderId, Storage, Structure, Table, Unique,
+    Change, Component, EntityIndex, Interest, Mutable, ReaderId, Storage, Structure, Table, Unique, ones,
 };
 use std::marker::PhantomData;
 
@@ -66,10 +66,11 @@ impl<'w, T: Component> Values<'w, T> {
         let interest = Interest { info: T::info(), reader, change: Change::Changed };
         self.structure.drain_pending(interest, |table, written| {
             let (entities, values) = (table.entities(), self.column(table));
-            written
-                .rows()
-                .filter(|&row| row < values.len())
-                .for_each(|row| visit(entities[row], &values[row]));
+            for (word, rows) in written.words() {
+                for row in ones(rows).map(|bit| word * 64 + bit).take_while(|&row| row < values.len()) {
+                    visit(entities[row], &values[row]);
+                }
+            }
         });
     }
 }
