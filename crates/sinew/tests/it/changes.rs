@@ -14,7 +14,7 @@ macro_rules! for_both_storages {
         mod $module {
             use super::*;
 
-            fn watched_world(count: i32) -> (World, Vec<Entity>) {
+            fn tracked_world(count: i32) -> (World, Vec<Entity>) {
                 let mut world = World::new();
                 let entities = world.spawn_batch((0..count).map($T));
                 assert_eq!(seen::<Added<$T>>(&mut world), entities);
@@ -31,7 +31,7 @@ macro_rules! for_both_storages {
 
             #[test]
             fn an_optional_group_marks_only_the_rows_that_it_hands_out() {
-                let (mut world, entities) = watched_world(3);
+                let (mut world, entities) = tracked_world(3);
                 world.insert(entities[1], C(0)).unwrap();
                 world.query_mut::<Option<(&mut $T, &C)>>().for_each(|_| {});
                 assert_eq!(seen::<Changed<$T>>(&mut world), [entities[1]]);
@@ -41,7 +41,7 @@ macro_rules! for_both_storages {
 
             #[test]
             fn each_operation_counts_as_what_it_is() {
-                let (mut world, entities) = watched_world(3);
+                let (mut world, entities) = tracked_world(3);
                 let (one, none) = (vec![entities[1]], Vec::new);
                 let [added, changed, removed] =
                     [[one.clone(), one.clone(), none()], [none(), one.clone(), none()], [none(), none(), one]];
@@ -78,7 +78,7 @@ macro_rules! for_both_storages {
             #[test]
             fn a_changed_row_that_a_neighbours_despawn_moves_is_reported_and_no_other() {
                 for (written, despawned) in [(199, 3), (3, 199), (199, 198), (64, 63)] {
-                    let (mut world, entities) = watched_world(200);
+                    let (mut world, entities) = tracked_world(200);
                     world.get_mut::<$T>(entities[written]).unwrap();
                     world.get_mut::<$T>(entities[despawned]).unwrap();
                     world.despawn(entities[despawned]).unwrap();
@@ -88,7 +88,7 @@ macro_rules! for_both_storages {
 
             #[test]
             fn every_loop_marks_the_rows_that_it_hands_out_and_no_others() {
-                let (mut world, entities) = watched_world(300);
+                let (mut world, entities) = tracked_world(300);
                 let chosen: Vec<Entity> = entities.iter().copied().filter(|e| e.index() % 70 == 5).collect();
                 chosen.iter().for_each(|&entity| world.insert(entity, SparseTag).unwrap());
                 let loops: [fn(Query<&mut $T, ((), With<SparseTag>)>); 9] = [
@@ -113,7 +113,7 @@ macro_rules! for_both_storages {
 
             #[test]
             fn mut_marks_only_real_writes_also_on_threads() {
-                let (mut world, entities) = watched_world(5000);
+                let (mut world, entities) = tracked_world(5000);
                 on_threads(4, || {
                     world.query_mut::<Mut<$T>>().par_for_each(|mut value| match value.0 % 100 {
                         1 => value.0 += 0,
@@ -128,7 +128,7 @@ macro_rules! for_both_storages {
 
             #[test]
             fn changes_combine_with_other_filters() {
-                let (mut world, entities) = watched_world(3);
+                let (mut world, entities) = tracked_world(3);
                 let (other, entity) = (world.spawn(B(0)), entities[1]);
                 world.get_mut::<$T>(entity).unwrap();
                 assert_eq!(seen::<Or<(Changed<$T>, Added<B>)>>(&mut world), [entity, other]);

@@ -47,6 +47,7 @@ mod systems;
 mod time;
 mod tour;
 mod undo;
+mod tracking;
 mod unwinding;
 mod world;
 mod bubbling;

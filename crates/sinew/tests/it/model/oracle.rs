@@ -113,8 +113,8 @@ impl Model {
 
     pub fn set(&mut self, entity: Entity, kind: Kind, number: i32) {
         let old = self.things.get_mut(&entity).unwrap().values[kind as usize].replace(kind.stored(number));
-        for (&(_, watched, sight), unseen) in &mut self.unseen {
-            if watched == kind && (sight == Sight::Changed || old.is_none()) {
+        for (&(_, tracked, sight), unseen) in &mut self.unseen {
+            if tracked == kind && (sight == Sight::Changed || old.is_none()) {
                 unseen.insert(entity);
             }
         }
