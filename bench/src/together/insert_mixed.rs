@@ -15,12 +15,15 @@ pub fn register(registry: &mut Registry) {
     #[cfg(feature = "hecs")]
     {
         registry.library("hecs").add(InsertMixedHeld, "insert", |clock| on_hecs(clock, held));
-        registry.add(InsertMixedSparse, "tables", |clock| on_hecs(clock, |index| (charge(index), Burning(1.0))));
+        registry
+            .add(InsertMixedSparse, "tables", |clock| on_hecs(clock, |index| (charge(index), Burning(1.0))));
     }
     #[cfg(feature = "bevy_ecs")]
     {
         registry.library("bevy_ecs").add(InsertMixedHeld, "insert", |clock| bevy::insert(clock, held));
-        registry.add(InsertMixedSparse, "insert", |clock| bevy::insert(clock, |index| (charge(index), bevy::Burning(1.0))));
+        registry.add(InsertMixedSparse, "insert", |clock| {
+            bevy::insert(clock, |index| (charge(index), bevy::Burning(1.0)))
+        });
     }
 }
 
@@ -63,7 +66,9 @@ mod bevy {
     pub fn insert<B: Bundle>(clock: &mut Clock, bundle: impl Fn(usize) -> B) -> u64 {
         let mut world = World::new();
         let ids: Vec<_> = world.spawn_batch((0..SMALL).map(body)).collect();
-        clock.time(|| ids.iter().enumerate().for_each(|(index, &id)| _ = world.entity_mut(id).insert(bundle(index))));
+        clock.time(|| {
+            ids.iter().enumerate().for_each(|(index, &id)| _ = world.entity_mut(id).insert(bundle(index)))
+        });
         let burning = world.query::<&Burning>().iter(&world).map(|burning| burning.0 as u64).sum();
         mix(checksum(world.query::<(&Position, &Charge)>().iter(&world)), burning)
     }

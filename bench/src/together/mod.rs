@@ -3,13 +3,13 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
+mod index;
 mod insert_mixed;
 mod join;
-mod observe;
-mod index;
 mod join;
 mod many_tables;
 mod saves;
+mod observe;
 mod sparse_join;
 mod tracked;
 mod trees;

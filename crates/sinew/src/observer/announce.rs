@@ -135,7 +135,8 @@ impl World {
         old: Option<&DynamicBundle>,
     ) {
         let overwritten = old.into_iter().flat_map(DynamicBundle::types);
-        let positions = self.observers.index.of_any(&[], added.iter().chain(removed).copied().chain(overwritten));
+        let positions =
+            self.observers.index.of_any(&[], added.iter().chain(removed).copied().chain(overwritten));
         rows::doubt_entity(self, &positions, entity);
         self.announce(entity, &positions, |world, trigger, tell| match *trigger {
             Trigger::Value(Moment::Add, info) if info.kind == Kind::Component && added.contains(&info) => {
@@ -210,7 +211,12 @@ impl World {
 
     /// Tells of an event that was first aimed at `origin`, and says whether an observer has stopped it.
     #[inline]
-    pub(super) fn announce_event(&mut self, [entity, origin]: [Entity; 2], kind: &TypeInfo, event: &dyn Any) -> bool {
+    pub(super) fn announce_event(
+        &mut self,
+        [entity, origin]: [Entity; 2],
+        kind: &TypeInfo,
+        event: &dyn Any,
+    ) -> bool {
         let (positions, is_stopped) = (self.observers.index.of_any(&[], [kind]), Cell::new(false));
         let notice = Notice { target: Some(origin), event: Some((event, &is_stopped)), ..about(entity) };
         self.offer(&positions, |_, _, tell| tell(&notice));
@@ -221,7 +227,9 @@ impl World {
     pub(super) fn announce_existing(&mut self, entity: Entity, position: u32) {
         self.announce(entity, &[position], |world, trigger, tell| match trigger {
             Trigger::Value(Moment::Add | Moment::Remove, info) => world.tell_value(entity, info, tell),
-            Trigger::Enter(filter) | Trigger::Exit(filter) if world.meets(entity, filter) => tell(&about(entity)),
+            Trigger::Enter(filter) | Trigger::Exit(filter) if world.meets(entity, filter) => {
+                tell(&about(entity))
+            }
             _ => {}
         });
     }

@@ -142,7 +142,10 @@ impl World {
     /// aimed at. After `Break`, the other observers still hear it there, and it goes no further.
     pub fn on_bubble<E: Event>(
         &mut self,
-        observer: impl Fn(Entity, Entity, &E, &World, &mut Commands<'_>) -> ControlFlow<()> + Send + Sync + 'static,
+        observer: impl Fn(Entity, Entity, &E, &World, &mut Commands<'_>) -> ControlFlow<()>
+        + Send
+        + Sync
+        + 'static,
     ) -> ObserverId {
         self.observe(Trigger::Event(E::info()), move |seen, world, commands| {
             let ((event, is_stopped), origin) = seen.event.zip(seen.target).expect("the trigger's event");
@@ -177,9 +180,14 @@ impl World {
                 reach.start_at(start);
             }
             while let Some(reached) = next
-                && !world.announce_event([world.storage.slots().entity(reached), entity], kind_of(&event), &event)
+                && !world.announce_event(
+                    [world.storage.slots().entity(reached), entity],
+                    kind_of(&event),
+                    &event,
+                )
             {
-                let targets = |source| world.links.around(R::type_index(), source, End::Source).map(|link| link.1);
+                let targets =
+                    |source| world.links.around(R::type_index(), source, End::Source).map(|link| link.1);
                 next = match is_chain {
                     true => targets(reached).next(),
                     false => std::iter::from_fn(|| reach.next(targets)).find(|&other| other != start),

@@ -102,7 +102,9 @@ impl Trigger {
         match self {
             Trigger::Value(_, info) | Trigger::Event(info) => vec![info],
             Trigger::Enter(filter) | Trigger::Exit(filter) => filter.collect(Term::named_type),
-            Trigger::Rows(watch) => Expr::All(watch.question.types().map(Expr::has).collect()).collect(Term::named_type),
+            Trigger::Rows(watch) => {
+                Expr::All(watch.question.types().map(Expr::has).collect()).collect(Term::named_type)
+            }
             Trigger::Despawn => Vec::new(),
         }
     }

@@ -10,7 +10,11 @@ use crate::world::World;
 
 /// Visits the watches among these observers, or with `None` all of them.
 #[inline(never)]
-fn each(world: &mut World, positions: Option<&[u32]>, mut visit: impl FnMut(&mut Watched, &Watch, Entities<'_>)) {
+fn each(
+    world: &mut World,
+    positions: Option<&[u32]>,
+    mut visit: impl FnMut(&mut Watched, &Watch, Entities<'_>),
+) {
     let entities = Entities::new(&world.storage, &world.links, &world.names);
     let Observers { list, watched, are_rows_in_doubt, .. } = &mut world.observers;
     for (position, watched) in watched {

@@ -60,7 +60,13 @@ impl Watched {
     }
 
     /// A link has been made, or is about to be broken.
-    pub fn doubt_link(&mut self, watch: &Watch, world: Entities<'_>, relation: &TypeInfo, ends: [EntityIndex; 2]) {
+    pub fn doubt_link(
+        &mut self,
+        watch: &Watch,
+        world: Entities<'_>,
+        relation: &TypeInfo,
+        ends: [EntityIndex; 2],
+    ) {
         watch.question.pins_of_link(world, relation, ends, &mut self.doubts);
     }
 
@@ -78,7 +84,10 @@ impl Watched {
                     // One of the two may be in very many rows, so they are walked in step to find the rarer.
                     let shorter = self.with(first).zip(self.with(second)).count();
                     let rarer = if self.with(first).nth(shorter).is_none() { first } else { second };
-                    self.with(rarer).filter(|row| pins.iter().all(|&(at, entity)| row[at] == entity)).cloned().collect()
+                    self.with(rarer)
+                        .filter(|row| pins.iter().all(|&(at, entity)| row[at] == entity))
+                        .cloned()
+                        .collect()
                 }
             };
             let mut new = Vec::new();

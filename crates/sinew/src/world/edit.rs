@@ -83,7 +83,12 @@ pub(crate) fn complete(world: &mut World, bundle: &mut DynamicBundle, entity: Op
 }
 
 /// `complete`, for an entity that is about to lose `removed`.
-fn complete_beside(world: &mut World, bundle: &mut DynamicBundle, entity: Option<EntityIndex>, removed: &[&'static TypeInfo]) {
+fn complete_beside(
+    world: &mut World,
+    bundle: &mut DynamicBundle,
+    entity: Option<EntityIndex>,
+    removed: &[&'static TypeInfo],
+) {
     bundle.types().for_each(|info| world.registry.add(info));
     if bundle.types().any(TypeInfo::has_rules) {
         let held = entity.into_iter().flat_map(|entity| world.storage.types_of(entity));
@@ -173,7 +178,8 @@ pub(super) fn exchange(
     complete_beside(world, bundle, Some(index), &removed);
     removed.retain(|info| world.storage.holds(index, info) && !bundle.has(info));
     if bundle.types().any(|info| info.options.one_of.is_some()) {
-        let is_rival = |held: &&TypeInfo| bundle.types().any(|new| new.excludes(held)) && !removed.contains(held);
+        let is_rival =
+            |held: &&TypeInfo| bundle.types().any(|new| new.excludes(held)) && !removed.contains(held);
         let rivals: TypeList = world.storage.types_of(index).filter(is_rival).collect();
         removed.extend(rivals);
     }

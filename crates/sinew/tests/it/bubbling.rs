@@ -11,7 +11,9 @@ struct ReportsTo;
 #[test]
 fn an_event_passes_up_until_an_observer_stops_it() {
     let (mut world, [hand, arm, body, horse]) = world_of();
-    [[hand, arm], [arm, body], [body, horse]].into_iter().for_each(|[a, b]| world.relate(a, ChildOf, b).unwrap());
+    [[hand, arm], [arm, body], [body, horse]]
+        .into_iter()
+        .for_each(|[a, b]| world.relate(a, ChildOf, b).unwrap());
     world.insert(body, Tag).unwrap();
     world.on_bubble(move |entity, origin, _: &Ping, world, commands| {
         assert_eq!(origin, hand);

@@ -1,5 +1,7 @@
 //! The library through its public API.
 
+mod bubbling;
+mod builders;
 mod changes;
 mod commands;
 mod conditions;
@@ -46,9 +48,7 @@ mod symmetric;
 mod systems;
 mod time;
 mod tour;
-mod undo;
 mod tracking;
+mod undo;
 mod unwinding;
 mod world;
-mod bubbling;
-mod builders;

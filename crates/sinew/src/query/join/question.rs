@@ -51,7 +51,9 @@ impl Question {
         for term @ JoinTerm { asked, wanted } in terms {
             match asked {
                 Asked::Filter(name, filter) => single.push((position(name), filter, wanted)),
-                Asked::Pair(ends, test) => pairs.push((Constraint { ends: ends.map(&mut position), test, wanted }, term)),
+                Asked::Pair(ends, test) => {
+                    pairs.push((Constraint { ends: ends.map(&mut position), test, wanted }, term))
+                }
             }
         }
         let subject = |(at, &name): (usize, &Variable)| {
@@ -60,7 +62,8 @@ impl Question {
                 let expr = filter.describe(&mut named);
                 if wanted { expr } else { expr.negated() }
             }));
-            let equalities = pairs.iter().map(|pair| pair.0).filter(|pair| pair.wanted && matches!(pair.test, Test::Same));
+            let equalities =
+                pairs.iter().map(|pair| pair.0).filter(|pair| pair.wanted && matches!(pair.test, Test::Same));
             let mut equals = equalities.filter(|pair| pair.ends.contains(&at)).flat_map(|pair| pair.ends);
             Subject {
                 name,
@@ -110,7 +113,8 @@ impl Question {
 
     pub(super) fn spelling(&self) -> Spelling {
         let variable = |subject: &Subject| {
-            let parts: Vec<_> = subject.filter.conjuncts()[..subject.asked].iter().map(Expr::to_string).collect();
+            let parts: Vec<_> =
+                subject.filter.conjuncts()[..subject.asked].iter().map(Expr::to_string).collect();
             (subject.name.to_string(), (!parts.is_empty()).then(|| parts.join(", ")))
         };
         Spelling {
@@ -130,7 +134,11 @@ impl Question {
 
     /// Whether an entity with no component and no link can be in a row.
     pub fn takes_bare_entities(&self) -> bool {
-        let is_linked = |at| self.pairs.iter().any(|(pair, _)| pair.wanted && pair.relation().is_some() && pair.ends.contains(&at));
+        let is_linked = |at| {
+            self.pairs
+                .iter()
+                .any(|(pair, _)| pair.wanted && pair.relation().is_some() && pair.ends.contains(&at))
+        };
         (0..self.width).any(|at| self.subjects[at].filter.holds(|_| false) && !is_linked(at))
     }
 

@@ -154,7 +154,9 @@ impl Structure {
     /// The table without them, which may be `from`.
     #[inline]
     pub(super) fn table_without<B: Bundle>(&mut self, from: TableId) -> TableId {
-        self.bare_edge(key::<Bare<Removing<B>>>(from), move |this| this.table_after(from, &[], &types_of(B::visit)))
+        self.bare_edge(key::<Bare<Removing<B>>>(from), move |this| {
+            this.table_after(from, &[], &types_of(B::visit))
+        })
     }
 
     #[inline]

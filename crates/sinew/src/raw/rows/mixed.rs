@@ -74,7 +74,9 @@ impl Structure {
             fn visit<T: Component>(&mut self) {
                 let Ask(structure, entity, (any, all)) = self;
                 let has = match T::SPARSE {
-                    true => structure.sparse.get(T::type_index()).is_some_and(|set| set.row(*entity).is_some()),
+                    true => {
+                        structure.sparse.get(T::type_index()).is_some_and(|set| set.row(*entity).is_some())
+                    }
                     false => structure.table_of(*entity).has(T::type_index()),
                 };
                 (*any, *all) = (*any | has, *all & has);
@@ -115,7 +117,11 @@ impl Storage {
 
     /// Takes a bundle from a living entity if it has all of it, and asks no rules.
     #[inline]
-    pub fn take_bare<B: Bundle>(&mut self, entity: EntityIndex, departures: &mut dyn Departures) -> Option<B> {
+    pub fn take_bare<B: Bundle>(
+        &mut self,
+        entity: EntityIndex,
+        departures: &mut dyn Departures,
+    ) -> Option<B> {
         let this = &mut self.0;
         let (from, table) = (this.slots.location(entity), this.table_of(entity).id());
         let (_, true) = this.holds_of::<B>(entity) else { return None };

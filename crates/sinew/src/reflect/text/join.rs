@@ -135,7 +135,8 @@ impl<'a> TextRows<'a> {
         let mut relations = FxHashMap::default();
         let mut links =
             |name| Rc::clone(relations.entry(name).or_insert_with(|| Rc::new(SortedLinks::of(view, name))));
-        let constraints = query.constraints.iter().map(|(constraint, _)| constraint.map(&mut links)).collect();
+        let constraints =
+            query.constraints.iter().map(|(constraint, _)| constraint.map(&mut links)).collect();
         let run = Run::new(sets, query.subjects.len(), constraints);
         let spell = |Subject { name, texts, .. }| {
             (

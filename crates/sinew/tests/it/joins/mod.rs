@@ -167,12 +167,18 @@ fn types_that_are_defined_at_run_time_join_like_any_other() {
 
     let (mut world, [ship, pirate, port, ..]) = harbour();
     let nothing = Fields::parse("{}").unwrap();
-    let (cursed, hunts) = (world.define_component("Cursed", &nothing), world.define_relation("Hunts", &nothing));
+    let (cursed, hunts) =
+        (world.define_component("Cursed", &nothing), world.define_relation("Hunts", &nothing));
     let (cursed, hunts) = (cursed.unwrap(), hunts.unwrap());
     world.insert_json(port, "Cursed", "null").unwrap();
     world.relate_json(pirate, "Hunts", "null", ship).unwrap();
     world.relate_json(ship, "Hunts", "null", port).unwrap();
-    let join = Join::new(|[a, b, c]| [a.link_by(hunts, b), a.reaches_by(hunts, c), c.has_type(cursed), b.differs(c)]);
+    let join = Join::new(|[a, b, c]| {
+        [a.link_by(hunts, b), a.reaches_by(hunts, c), c.has_type(cursed), b.differs(c)]
+    });
     assert!(world.join(&join).eq([[pirate, ship, port]]));
-    assert_eq!(View::from(&world).query("(Hunts, ?b), (Hunts+, ?c), Cursed(?c), ?b != ?c").unwrap().entities, [pirate]);
+    assert_eq!(
+        View::from(&world).query("(Hunts, ?b), (Hunts+, ?c), Cursed(?c), ?b != ?c").unwrap().entities,
+        [pirate]
+    );
 }

@@ -12,7 +12,9 @@ fn joins(given: Entity) -> Vec<Join<2>> {
         Join::new(|[a, b]| [a.reaches::<Allied>(b), !a.reaches::<Docked>(b), a.differs(b)]),
         Join::new(|[a, b]| [a.matches::<Not<Related<Allied>>>(), b.matches::<Related<Serves>>()]),
         Join::new(|[a, b]| [a.link::<ChildOf>(b), a.no_link::<Serves>(given)]),
-        Join::new(|[a, b]| [Variable::from(given).reaches::<Serves>(a), b.is(given), a.matches::<Allow<Disabled>>()]),
+        Join::new(|[a, b]| {
+            [Variable::from(given).reaches::<Serves>(a), b.is(given), a.matches::<Allow<Disabled>>()]
+        }),
         Join::new(|[a, b]| [a.has::<Ship>(), b.link::<Serves>(b), Variable::from(given).lacks::<Marked>()]),
     ]
 }

@@ -5,6 +5,7 @@
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
+use sinew::reflect::View;
 
 use super::json;
 use crate::property::{check, sequence};
@@ -118,9 +119,16 @@ impl Scene {
         self.extras = extras;
     }
 
-    fn traces(&self) -> (String, [bool; 3]) {
-        let is_known = ["Aardvark", "Zebra", "(Follows, *)"];
-        (json(&self.world), is_known.map(|name| sinew::reflect::View::from(&self.world).query(name).is_ok()))
+    fn traces(&self) -> (String, String, [bool; 3]) {
+        let view = View::from(&self.world);
+        let mut report = view.report();
+        // A restore keeps registrations, so the types that an undone step brought stay known, and take up ids.
+        let held = std::mem::take(&mut report.components).into_iter().filter(|each| each.holders > 0);
+        let held: Vec<_> = held.map(|each| (each.name, each.holders)).collect();
+        // And spare room.
+        report.tables.iter_mut().for_each(|table| table.bytes = 0);
+        let is_known = ["Aardvark", "Zebra", "(Follows, *)"].map(|name| view.query(name).is_ok());
+        (json(&self.world), format!("{held:?} {report:?}"), is_known)
     }
 }
 

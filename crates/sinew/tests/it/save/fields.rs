@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
+use proptest::prelude::any;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sinew::Format;
 use sinew::prelude::*;
 
 use super::{FORMATS, written};
+use crate::property::{check, sequence};
 use crate::support::assert_mentions;
 
 /// A type that is `It` as a component, a relation, a resource and an event.
@@ -143,8 +146,106 @@ fn a_stored_struct_of_any_shape_gains_and_loses_fields() {
     }
 }
 
+/// One release's definition of `It`, with the type erased so that a property can choose among them.
+struct Release {
+    /// Positions or names.
+    fields: &'static [&'static str],
+    /// Opens the last release's save, if there is one, and then writes these numbers to the fields that it says.
+    /// Returns the fields as they were loaded in each place, and a new save.
+    play: fn(Option<&[u8]>, &[Option<u8>], Format) -> Played,
+}
+
+type Played = (Vec<Vec<u64>>, Vec<u8>);
+
+macro_rules! release {
+    ($type:ident { $($field:tt),* }) => {
+        Release {
+            fields: &[$(stringify!($field)),*],
+            play: |file, edits, format| {
+                let read = |_it: &$type| vec![$(u64::from(_it.$field)),*];
+                let edit = |_it: &mut $type| {
+                    let mut _edits = edits.iter();
+                    $(_it.$field = _edits.next().unwrap().map_or(_it.$field, From::from);)*
+                };
+                play($type { $($field: five()),* }, file, read, edit, format)
+            },
+        }
+    };
+}
+
+fn play<It: Stored>(
+    fresh: It,
+    file: Option<&[u8]>,
+    read: impl Fn(&It) -> Vec<u64>,
+    edit: impl Fn(&mut It),
+    format: Format,
+) -> Played {
+    let store = |it: It| {
+        let mut world = World::new();
+        let holder = world.spawn(it.clone());
+        world.relate(holder, it.clone(), holder).unwrap();
+        world.insert_resource(it.clone());
+        world.send(it);
+        (world, holder)
+    };
+    let (mut world, holder) = store(fresh);
+    file.into_iter().for_each(|file| _ = world.read_from(file).unwrap());
+    let mut it = world.get::<It>(holder).unwrap().clone();
+    let mut loaded =
+        vec![read(&it), read(world.relation(holder, holder).unwrap()), read(world.resource().unwrap())];
+    loaded.extend(world.reader("late").events::<It>().map(&read));
+    edit(&mut it);
+    (loaded, written(&store(it).0, format))
+}
+
 #[test]
-fn so_does_a_struct_inside_another() {
+fn a_field_keeps_its_value_through_any_run_of_releases_that_have_it() {
+    with_serde! {
+        struct B { #[serde(default = "five")] b: u16 }
+        struct Cba {
+            #[serde(default = "five")] c: u8,
+            #[serde(default = "five")] b: u8,
+            #[serde(default = "five")] a: u32,
+        }
+    }
+    let releases = [
+        release!(BareUnit {}),
+        release!(Unit {}),
+        release!(Braces {}),
+        release!(Parens {}),
+        release!(One { 0 }),
+        release!(Two { 0, 1 }),
+        release!(Three { 0, 1, 2 }),
+        release!(A { a }),
+        release!(B { b }),
+        release!(Cba { c, b, a }),
+    ];
+    let turn = (0..releases.len(), any::<[Option<u8>; 3]>(), 0..FORMATS.len());
+    check(40, sequence(turn, 12), |turns| {
+        let (mut file, mut saved) = (None::<Vec<u8>>, BTreeMap::<&str, u64>::new());
+        for (release, edits, format) in turns {
+            let Release { fields, play } = releases[release];
+            // Between positions and names, the manual asks for a migration.
+            let is_tuple = |field: &&str| field.parse::<u8>().is_ok();
+            if fields
+                .first()
+                .zip(saved.keys().next())
+                .is_some_and(|(new, old)| is_tuple(new) != is_tuple(old))
+            {
+                continue;
+            }
+            let expected: Vec<u64> =
+                fields.iter().map(|field| saved.get(field).copied().unwrap_or(5)).collect();
+            let (loaded, next) = play(file.as_deref(), &edits, FORMATS[format]);
+            assert_eq!(loaded, vec![expected.clone(); 4]);
+            let edited = expected.into_iter().zip(edits).map(|(old, edit)| edit.map_or(old, u64::from));
+            (file, saved) = (Some(next), fields.iter().copied().zip(edited).collect());
+        }
+    });
+}
+
+#[test]
+fn a_struct_inside_another_gains_and_loses_fields() {
     every_change!(carried_inside);
 }
 
