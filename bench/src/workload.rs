@@ -88,6 +88,11 @@ workloads! {
     Load               "load",                "ns/entity", HUGE,                     1,  1, Some(1.0);
 
     // The features together. Rollback frames and checksums:
+    RollbackFrame1k    "rollback_frame_1k",   "ns/entity", SMALL / 10,               90, 9, Some(1.0);
+    RollbackFrame      "rollback_frame",      "ns/entity", SMALL,                    18, 9, Some(1.2);
+    RollbackFrame100k  "rollback_frame_100k", "ns/entity", LARGE,                    3,  9, Some(1.2);
+    Resimulate         "resimulate",          "ns/entity", SMALL,                    3,  9, Some(1.2);
+    ChecksumQuiet      "checksum_quiet",      "ns/entity", LARGE,                    1, 31, Some(20.0);
 
     // Tracked writes and indexes:
     MutAll              "mut_all",                "ns/entity", LARGE, 1, 7, Some(1.0);

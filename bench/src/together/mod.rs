@@ -14,6 +14,8 @@ mod sparse_join;
 mod tracked;
 mod trees;
 
+mod rollback;
+
 use crate::libraries::Registry;
 
 /// One for each family.
@@ -21,6 +23,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     // Families in the order of the report.
     tracked::register,
     index::register,
+    rollback::register,
     sparse_join::register,
     many_tables::register,
     trees::register,

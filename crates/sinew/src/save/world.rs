@@ -178,7 +178,7 @@ impl World {
     /// A 64-bit hash of the entities, the free list, every order, names, relations, and the values of
     /// components and resources. Equal worlds agree in every process and on every machine that runs the
     /// same version of Sinew. It costs the pages written since the last snapshot or restore, and every value that is
-    /// not `Copy`, which may have changed through `&T`. A [`Snapshot`]'s checksum costs only its new pages.
+    /// not `Copy`, which may have changed through `&T`. A snapshot's checksum costs only its new pages.
     ///
     /// Values are hashed through serde, fields by position, maps in any order and NaNs alike. A `HashSet` is a list
     /// to serde and has no fixed order, so use a `BTreeSet`. Events, what readers have seen, and transient
