@@ -178,8 +178,8 @@ pub(super) fn event_queue<'w>(world: &'w mut World, info: &'static TypeInfo) -> 
 
 /// The queue of this type's removals, which are recorded from now on while it has a reader.
 pub(super) fn removal_queue<'w>(world: &'w mut World, info: &'static TypeInfo) -> &'w mut Queue {
+    world.registry.add(info);
     world.changes.removals.get_or_insert(info, || {
-        world.registry.add(info);
         world.storage.follow_departures(info);
         Queue::new(Departed::info())
     })

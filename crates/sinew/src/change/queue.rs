@@ -30,6 +30,7 @@ pub(crate) struct QueueData {
 
 /// The value of a queue of removals: who lost the component.
 #[derive(sinew_derive::Event, Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[event(name = "sinew.Departed")]
 pub(crate) struct Departed(pub crate::entity::Entity);
 

@@ -19,7 +19,7 @@
 //! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it, or the records of a type defined at run time |
 //! | [`unique`] | a type's index means nothing to another copy of the library, such as a dynamic library's |
 //! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
-//! | [`pages`], [`shared`], [`paged_vec`] | a frozen page never changes |
+//! | [`pages`], [`shared`], [`paged_vec`], [`by_entity`] | a frozen page never changes |
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
 //! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
 //! | [`access`], [`cell`] | systems that run together never alias |
@@ -27,6 +27,7 @@
 
 mod access;
 mod bits;
+mod by_entity;
 mod by_type;
 mod cell;
 mod closures;
@@ -49,6 +50,7 @@ pub(crate) use access::{
     Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
 };
 pub(crate) use bits::{Bits, low_bits, ones};
+pub(crate) use by_entity::{Blank, ByEntity, Places, PlacesMut};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
 pub(crate) use closures::ClosureQueue;

@@ -1,6 +1,7 @@
 //! A `Vec` of the library's own data that snapshots at the cost of what changed.
 
 use super::pages::{DirtyPages, Marks, Pages, Sequence, page_rows};
+use super::shared::Shared;
 use super::{Pass, grown, unique_number};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -85,7 +86,7 @@ impl<T: Copy> Edit<'_, T> {
     }
 }
 
-impl<T: Clone> PagedVec<T> {
+impl<T: Copy> PagedVec<T> {
     #[inline]
     pub fn edit(&mut self) -> Edit<'_, T> {
         self.edited();
@@ -98,40 +99,17 @@ impl<T: Clone> PagedVec<T> {
         &mut self.edited()[at]
     }
 
-    /// The item at `at`, growing with `fill` to reach it.
-    #[inline]
-    pub fn reach(&mut self, at: usize, fill: T) -> &mut T {
-        self.cover(at, fill);
-        self.at_mut(at)
-    }
-
-    /// Grows with `fill` until there is an item at `at`, and a few more, as the next is likely to follow.
-    #[inline]
-    pub fn cover(&mut self, at: usize, fill: T) {
-        if at >= self.items.len() {
-            self.grow_to((at + 1).next_multiple_of(64), fill);
-        }
-    }
-
-    #[cold]
-    fn grow_to(&mut self, len: usize, fill: T) {
-        if len > self.items.capacity() {
-            self.grow(len);
-        }
-        self.items.resize(len, fill);
-    }
-
     #[inline]
     pub fn push(&mut self, item: T) {
         if self.items.len() == self.items.capacity() {
-            self.grow(0);
+            self.grow();
         }
         self.items.push(item);
     }
 
     #[cold]
-    fn grow(&mut self, at_least: usize) {
-        self.reserve_total(at_least.max(grown(self.items.capacity(), self.bytes())));
+    fn grow(&mut self) {
+        self.reserve_total(grown(self.items.capacity(), self.bytes()));
     }
 
     #[inline]
@@ -166,11 +144,9 @@ impl<T: Clone> PagedVec<T> {
         self.edited().remove(at);
     }
 
-    /// Drops trailing items that say nothing, spare room, and the hold on the last snapshot.
-    pub fn shrink(&mut self, is_blank: impl Fn(&T) -> bool) {
+    /// Drops spare room, and the hold on the last snapshot.
+    pub fn shrink(&mut self) {
         self.dirty = DirtyPages::default();
-        self.edited();
-        self.items.truncate(self.items.iter().rposition(|item| !is_blank(item)).map_or(0, |last| last + 1));
         self.items.shrink_to_fit();
     }
 
@@ -183,7 +159,7 @@ impl<T: Clone> PagedVec<T> {
     }
 
     pub fn capture(&self) -> Pages<[T]> {
-        self.dirty.capture(self.items.len(), &mut |rows| self.items[rows].into())
+        self.dirty.capture(self.items.len(), &mut |rows| Shared::copy_of(&self.items[rows]))
     }
 
     /// Freezes the items and makes that the base, so that capturing them next copies nothing.
@@ -206,16 +182,12 @@ impl<T: Clone> PagedVec<T> {
                 let Some(saved) = target.page(page) else { break };
                 let present = page_rows(page, self.items.len());
                 let (overwritten, appended) = saved.split_at(present.len());
-                self.items[present].clone_from_slice(overwritten);
+                self.items[present].copy_from_slice(overwritten);
                 self.items.extend_from_slice(appended);
             }
         }
         if pass != Pass::Stage {
             self.dirty.rebase(target);
         }
-    }
-
-    pub(super) fn replace(&mut self, items: Vec<T>) {
-        *self = PagedVec { items, ..PagedVec::default() };
     }
 }

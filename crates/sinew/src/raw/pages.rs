@@ -38,6 +38,7 @@ impl<P: ?Sized> Default for Pages<P> {
 }
 
 impl<P: ?Sized> Clone for Pages<P> {
+    #[inline]
     fn clone(&self) -> Self {
         let root = match &self.root {
             Root::Empty => Root::Empty,
@@ -58,6 +59,19 @@ impl<P: ?Sized> Pages<P> {
     /// Builds `len` rows, asking `make` for each page in turn.
     pub(super) fn build(len: usize, make: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Self {
         DirtyPages::default().capture(len, make)
+    }
+
+    /// A sequence of `len` that shares these pages, but for the `changed` ones and any whose length differs.
+    pub(super) fn revised(
+        &self,
+        len: usize,
+        changed: impl Iterator<Item = usize>,
+        make: &mut dyn FnMut(Range<usize>) -> Shared<P>,
+    ) -> Self {
+        let mut marks = DirtyPages::default();
+        marks.rebase(self);
+        changed.for_each(|page| marks.mark_mut(page * PAGE));
+        marks.capture(len, make)
     }
 
     pub fn len(&self) -> usize {
@@ -296,6 +310,7 @@ impl<P: ?Sized> DirtyPages<P> {
     }
 
     /// The pages of one group in which live data of `len` rows may differ from the base.
+    #[inline]
     pub fn stale(&self, group: usize, len: usize) -> u64 {
         if self.is_all_dirty() {
             return !0;
@@ -314,11 +329,19 @@ impl<P: ?Sized> DirtyPages<P> {
     }
 
     /// Freezes `len` live rows, calling `copy` only for pages that differ from the base.
+    #[inline]
     pub fn capture(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
-        if self.is_clean(len) {
-            return self.base.clone();
-        }
         let pages = len.div_ceil(PAGE);
+        if pages == 1 {
+            let kept = self.base.shared(0).filter(|_| self.stale(0, len) & 1 == 0);
+            return Pages { len, root: Root::Page(kept.cloned().unwrap_or_else(|| copy(0..len))) };
+        }
+        if self.is_clean(len) { self.base.clone() } else { self.capture_groups(len, copy) }
+    }
+
+    fn capture_groups(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
+        let pages = len.div_ceil(PAGE);
+        let mut blank: Option<Group<P>> = None;
         let mut group = |group: usize| {
             let stale = self.stale(group, len);
             if let Some(base) = self.base.groups().get(group).filter(|_| stale == 0) {
@@ -333,15 +356,16 @@ impl<P: ?Sized> DirtyPages<P> {
                     _ => copy(page_rows(group * GROUP + at, len)),
                 });
             }
-            Shared::of(members.drain(..))
+            // Groups that hold nothing but one blank page are shared too.
+            let is_blank = members.len() == GROUP && members.iter().all(|page| page.is(&members[0]));
+            if !is_blank {
+                return Shared::of(members.drain(..));
+            }
+            blank.get_or_insert_with(|| Shared::of(members.drain(..))).clone()
         };
         let root = match pages {
             0 => Root::Empty,
-            1 => Root::Page(match self.base.shared(0) {
-                Some(page) if self.stale(0, len) & 1 == 0 => page.clone(),
-                _ => copy(0..len),
-            }),
-            2..=GROUP => Root::Group(group(0)),
+            1..=GROUP => Root::Group(group(0)),
             _ => Root::Groups(Shared::of(
                 (0..pages.div_ceil(GROUP)).map(group).collect::<Vec<_>>().into_iter(),
             )),
@@ -355,6 +379,7 @@ impl<P: ?Sized> DirtyPages<P> {
     }
 
     /// Records that the live data now equals `pages`. Returns the previous base, if that was another.
+    #[inline]
     pub fn rebase(&mut self, pages: &Pages<P>) -> Pages<P> {
         let groups = pages.len.div_ceil(PAGE * GROUP);
         if self.dirty.len() == groups {

@@ -10,7 +10,7 @@ use triomphe::{Arc, HeaderSlice};
 /// Stands for a hash that is not known yet. A real one with this value is only worked out again.
 const UNKNOWN: u64 = u64::MAX;
 
-pub(super) struct Shared<P: ?Sized>(Arc<HeaderSlice<AtomicU64, P>>);
+pub(crate) struct Shared<P: ?Sized>(Arc<HeaderSlice<AtomicU64, P>>);
 
 impl<P: ?Sized> Clone for Shared<P> {
     #[inline]
@@ -29,6 +29,7 @@ impl<P: ?Sized> Deref for Shared<P> {
 }
 
 impl<P> Shared<P> {
+    #[inline]
     pub fn new(page: P) -> Self {
         Shared(Arc::new(HeaderSlice { header: AtomicU64::new(UNKNOWN), slice: page }))
     }
@@ -38,6 +39,12 @@ impl<T> Shared<[T]> {
     /// If `items` panics, those before are leaked, so it should run none of the user's code.
     pub fn of(items: impl ExactSizeIterator<Item = T>) -> Self {
         Shared(Arc::from_header_and_iter(AtomicU64::new(UNKNOWN), items))
+    }
+}
+
+impl<T: Copy> Shared<[T]> {
+    pub fn copy_of(items: &[T]) -> Self {
+        Shared(Arc::from_header_and_slice(AtomicU64::new(UNKNOWN), items))
     }
 }
 

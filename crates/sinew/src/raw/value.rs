@@ -77,7 +77,11 @@ impl<'a> ValueRef<'a> {
             if self.info.impls.copy {
                 move_value(self.ptr, out, self.info.layout.size());
             } else {
-                self.info.clone.as_ref().expect("the type was checked to be Clone").clone_to(self.ptr, out);
+                self.info
+                    .clone
+                    .as_ref()
+                    .expect("the type was checked to be Clone")
+                    .clone_to(self.ptr, out, 1);
             }
         }
     }

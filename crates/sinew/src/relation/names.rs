@@ -5,7 +5,7 @@
 
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Capture, EntityIndex, PagedVec, Pages, Pass, Restore, TypeInfo, page_rows};
+use crate::raw::{ByEntity, Capture, EntityIndex, Pages, Pass, Restore, TypeInfo, page_rows};
 #[cfg(feature = "serde")]
 use crate::store::Hasher;
 use crate::store::{Aspect, Comparison, Store};
@@ -54,7 +54,7 @@ pub(crate) struct Name {
 
 #[derive(Default)]
 pub(crate) struct Names {
-    by_entity: PagedVec<Option<Name>>,
+    by_entity: ByEntity<Option<Name>>,
     /// By parent, then by name. Names may come from a file, so they get the keyed hasher.
     holders: FxHashMap<Option<EntityIndex>, HashMap<Arc<str>, EntityIndex>>,
 }
@@ -77,7 +77,7 @@ impl Names {
     /// The caller has checked that no sibling has the name.
     pub(super) fn set(&mut self, entity: EntityIndex, name: Name) {
         self.unfile(entity);
-        *self.by_entity.reach(entity.index(), None) = Some(name);
+        *self.by_entity.reach(entity.index()) = Some(name);
         self.file(entity);
     }
 
@@ -92,7 +92,7 @@ impl Names {
     pub fn remove(&mut self, entity: EntityIndex) {
         if self.get(entity).is_some() {
             self.unfile(entity);
-            *self.by_entity.at_mut(entity.index()) = None;
+            *self.by_entity.reach(entity.index()) = None;
         }
     }
 
@@ -151,7 +151,7 @@ impl Store for Names {
     }
 
     fn shrink(world: &mut World) {
-        world.names.by_entity.shrink(Option::is_none);
+        world.names.by_entity.shrink();
         world.names.holders.shrink_to_fit();
     }
 

@@ -43,7 +43,7 @@ impl World {
     /// entities that stay alive; to a [local schedule](crate::Schedule::local), it is a change like any other.
     ///
     /// Fails, and changes nothing, if one of the snapshot's types shares its stable name with another in
-    /// this world. If a `Clone` panics, the state stays as it was, with the snapshot's types registered.
+    /// this world. If a `Clone` panics, the world stays as it was.
     ///
     /// ```
     /// # use sinew::prelude::*;
@@ -58,10 +58,12 @@ impl World {
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         self.storage.check_copy();
         let data = &*snapshot.0;
-        self.registry.try_add_all(data.types())?;
-        let mut local = CatchUp::plan(self, data);
+        let new_types = self.registry.try_add_unknown(data.types())?;
+        let mut staging = scopeguard::guard(&mut *self, |world| world.registry.withdraw(&new_types));
+        let mut local = CatchUp::plan(&mut staging, data);
         let mut restore = Restore::new(Pass::Stage);
-        data.restore(self, &mut restore);
+        data.restore(&mut staging, &mut restore);
+        scopeguard::ScopeGuard::into_inner(staging);
         // From here until `restore` drops what was displaced, no user code runs.
         restore.pass = Pass::Apply;
         self.observers.stray_errors.clear();

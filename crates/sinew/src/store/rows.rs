@@ -73,9 +73,9 @@ fn hash_entities(entities: &Pages<[EntityIndex]>, hasher: &mut Hasher) -> Result
 #[cfg(feature = "serde")]
 fn hash_table(table: &TableData, hasher: &mut Hasher) -> Result<(), Error> {
     hash_entities(table.entities(), hasher)?;
-    hasher.count(table.types().len());
+    hasher.word(table.key());
     for (info, pages) in table.columns() {
-        hasher.start_type(info)?;
+        super::hasher::check_hashable(info)?;
         match pages {
             _ if info.impls.fieldless => {}
             Some(pages) => hasher.column(pages)?,

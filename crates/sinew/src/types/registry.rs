@@ -55,6 +55,14 @@ impl Registry {
 
     /// Adds all or none of some types that have no clash among themselves, such as a snapshot's.
     pub fn try_add_all(&mut self, types: impl Iterator<Item = &'static TypeInfo>) -> Result<(), Error> {
+        self.try_add_unknown(types).map(drop)
+    }
+
+    /// Like [`try_add_all`](Self::try_add_all), and gives those that were new.
+    pub fn try_add_unknown(
+        &mut self,
+        types: impl Iterator<Item = &'static TypeInfo>,
+    ) -> Result<Vec<&'static TypeInfo>, Error> {
         let mut new = Vec::new();
         for info in types {
             if !self.knows(info) && !new.contains(&info) {
@@ -62,7 +70,14 @@ impl Registry {
                 new.push(info);
             }
         }
-        new.into_iter().try_for_each(|info| self.add_new(info))
+        new.iter().try_for_each(|info| self.add_new(info))?;
+        Ok(new)
+    }
+
+    /// Takes back types that have just been added, of which the world holds no value yet.
+    pub fn withdraw(&mut self, types: &[&'static TypeInfo]) {
+        types.iter().for_each(|info| self.known.remove(self.numbering.place(info.index)));
+        self.sorted.retain(|info| self.known.contains(self.numbering.place(info.index)));
     }
 
     #[inline]

@@ -38,6 +38,7 @@ mod rules;
 #[cfg(feature = "serde")]
 mod save;
 mod schedule;
+mod snapshot_costs;
 mod snapshots;
 mod soundness;
 mod stable_names;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 #[allow(dead_code, reason = "it is held only to keep the memory")]
 enum Owner {
-    Bytes(Arc<[MaybeUninit<u8>]>),
+    Bytes(triomphe::Arc<[MaybeUninit<u8>]>),
     Column(Arc<Column>),
     /// The values are a live column's, and this counts towards the guard of its borrow.
     Window(Arc<()>),
@@ -29,6 +29,21 @@ pub(super) struct Block {
 unsafe impl Send for Block {}
 // SAFETY: `&Block` gives only shared references to its values.
 unsafe impl Sync for Block {}
+
+/// Panics if the type is not `Clone`.
+///
+/// # Safety
+/// `values` has `count` live values of the type.
+unsafe fn clones(info: &'static TypeInfo, values: *const u8, count: usize) -> Column {
+    let mut clones = Column::aligned(info, 1);
+    clones.set_capacity(count);
+    // SAFETY: there is room for the clones, which count as live only once they are all made.
+    unsafe {
+        info.clone.as_ref().expect("the type was checked to be Clone").clone_to(values, clones.data, count)
+    };
+    clones.len = count;
+    clones
+}
 
 impl Block {
     pub fn of(column: Column) -> Block {
@@ -50,25 +65,31 @@ impl Block {
     pub fn cloned(column: &Column, rows: Range<usize>) -> Block {
         assert!(rows.start <= rows.end && rows.end <= column.len);
         if !column.info.impls.copy {
-            let mut clones = Column::aligned(column.info, 1);
-            clones.set_capacity(rows.len());
-            rows.for_each(|row| clones.push_clone(column.value(row)));
-            return Block::of(clones);
+            // SAFETY: the rows are live, and borrowed through the column.
+            return Block::of(unsafe { clones(column.info, column.row_ptr(rows.start), rows.len()) });
         }
         // A copy is a fifth faster between addresses that are aligned alike. The allocator is not asked for
         // that, since it would not reuse the memory of the last snapshot, which is still in the cache.
         let size = rows.len() * column.size;
         let align = column.info.layout.align().max(if size > 1024 { ALIGN } else { 1 });
-        let mut bytes = Arc::<[u8]>::new_uninit_slice(size + align - 1);
-        let room = Arc::get_mut(&mut bytes).expect("a new allocation").as_mut_ptr();
+        let mut bytes = triomphe::UniqueArc::<[MaybeUninit<u8>]>::new_uninit_slice(size + align - 1);
+        let room = bytes.as_mut_ptr();
         let offset = room.addr().wrapping_neg() % align;
         // SAFETY: the rows are live and `Copy`, and there is room for them from any offset under `align`.
         unsafe { ptr::copy_nonoverlapping(column.row_ptr(rows.start), room.add(offset).cast(), size) };
-        let data = Arc::as_ptr(&bytes).cast::<u8>().wrapping_add(offset);
+        let bytes = bytes.shareable();
+        let data = triomphe::Arc::as_ptr(&bytes).cast::<u8>().wrapping_add(offset);
         Block { info: column.info, data, len: rows.len(), owner: Owner::Bytes(bytes) }
     }
 
+    /// Panics if the type is not `Clone`.
+    pub fn to_column(&self) -> Column {
+        // SAFETY: the block holds its values.
+        unsafe { clones(self.info, self.data, self.len) }
+    }
+
     /// Some of its rows, which keep all of them alive.
+    #[inline]
     pub fn part(&self, rows: Range<usize>) -> Block {
         assert!(rows.start <= rows.end && rows.end <= self.len);
         let data = self.data.wrapping_add(rows.start * self.info.layout.size());

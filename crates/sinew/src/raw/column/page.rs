@@ -57,6 +57,7 @@ impl Page {
         info.impls.copy && info.layout.size() > 0 && info.layout.align() <= align_of::<Cell>()
     }
 
+    #[inline]
     pub(super) fn of(ground: Block) -> Page {
         assert!(ground.len() <= PAGE);
         Page { ground, patched: RowSet::default(), patch: Box::default() }
@@ -85,6 +86,11 @@ impl Page {
 
     pub(super) fn info(&self) -> &'static TypeInfo {
         self.ground.info()
+    }
+
+    /// Clones of the values of a type that is not `Copy`, and so has no patch.
+    pub(super) fn cloned_values(&self) -> Column {
+        self.ground.to_column()
     }
 
     pub(super) fn patched(&self) -> RowSet {

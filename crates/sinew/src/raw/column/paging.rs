@@ -124,12 +124,14 @@ impl Column {
 
     /// One copy of a group of pages, if none of them can be shared or patched.
     ///
-    /// Any one page keeps that block alive, but a snapshot holds at most one for each group.
+    /// Any one page keeps that block alive, but a snapshot holds at most one for each group. So its
+    /// values may be dropped late, and it is only for those that nobody can see dropped.
     fn clone_group(&self, group: usize) -> Option<Block> {
         let rows = group * GROUP * PAGE..((group + 1) * GROUP * PAGE).min(self.len);
         let (stale, pages) = (self.dirty.pages.stale(group, self.len), rows.len().div_ceil(PAGE));
         let is_rewritten = |at| stale >> at & 1 != 0 && self.patch_for(group * GROUP + at).is_none();
-        (self.info.impls.copy && (0..pages).all(is_rewritten)).then(|| Block::cloned(self, rows))
+        (pages > 1 && self.info.drop.is_none() && (0..pages).all(is_rewritten))
+            .then(|| Block::cloned(self, rows))
     }
 
     pub(crate) fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<Pages<Page>, Error> {
@@ -152,13 +154,13 @@ impl Column {
             if whole_group.0 != group {
                 whole_group = (group, self.clone_group(group));
             }
-            Shared::new(if let Some(block) = &whole_group.1 {
-                Page::of(block.part(offset..offset + rows.len()))
+            if let Some(block) = &whole_group.1 {
+                Shared::new(Page::of(block.part(offset..offset + rows.len())))
             } else if let Some((base, patched)) = self.patch_for(rows.start / PAGE) {
-                base.repatched(patched, self, rows.start)
+                Shared::new(base.repatched(patched, self, rows.start))
             } else {
-                Page::of(Block::cloned(self, rows))
-            })
+                Shared::new(Page::of(Block::cloned(self, rows)))
+            }
         }))
     }
 
@@ -203,10 +205,7 @@ impl Column {
     fn stage(&self, target: &Pages<Page>, restore: &mut Restore) {
         for page in self.differing(target) {
             let Some(saved) = target.page(page) else { break };
-            let mut clones = Column::aligned(self.info, 1);
-            clones.set_capacity(saved.len());
-            (0..saved.len()).for_each(|row| clones.push_clone(saved.value(row)));
-            restore.staged.push_back(clones);
+            restore.staged.push_back(saved.cloned_values());
         }
     }
 

@@ -11,7 +11,7 @@ use crate::entity::Entity;
 
 use crate::raw::pages::PAGE;
 use crate::raw::shared::Shared;
-use crate::raw::{Column, EntityIndex, Pages, Row, TableId, page_rows};
+use crate::raw::{ByEntity, Column, EntityIndex, Pages, Row, TableId, page_rows};
 use std::sync::Arc;
 
 /// Each method takes the builder, so that a panic leaves none that is half changed.
@@ -95,13 +95,13 @@ impl StorageBuilder {
     pub fn sparse_set(mut self, entities: &[Entity], column: Column) -> Self {
         assert!(column.info().options.sparse && self.sparse.iter().all(|set| set.info() != column.info()));
         let entities = slots_of(entities);
-        let mut rows = vec![Row::NONE; entities.iter().max().map_or(0, |last| last.index() + 1)];
+        let mut rows = ByEntity::default();
         for (row, entity) in entities.iter().map(|entity| entity.index()).enumerate() {
-            assert!(self.slots[entity / PAGE][entity % PAGE].is_alive() && rows[entity] == Row::NONE);
-            rows[entity] = Row::new(row);
+            assert!(self.slots[entity / PAGE][entity % PAGE].is_alive());
+            assert!(std::mem::replace(rows.reach(entity), Row::new(row)) == Row::NONE);
         }
         let table = table_data(TableId::NONE, entities, vec![column]);
-        self.sparse.push(SparseData { rows: Pages::from_slice(&rows), table });
+        self.sparse.push(SparseData { rows: rows.capture(), table });
         self
     }
 

@@ -43,6 +43,12 @@ impl TableData {
         &self.archetype.types
     }
 
+    /// A hash of the types' stable names.
+    #[cfg(feature = "serde")]
+    pub fn key(&self) -> u64 {
+        self.archetype.key
+    }
+
     pub fn entities(&self) -> &Pages<[EntityIndex]> {
         &self.entities
     }
@@ -75,7 +81,7 @@ impl SparseData {
 
 impl StorageData {
     pub(super) fn new(slots: SlotsData, mut tables: Vec<TableData>, sparse: Vec<SparseData>) -> StorageData {
-        tables.sort_by(|left, right| left.archetype.order(&right.archetype));
+        tables.sort_unstable_by(|left, right| left.archetype.order(&right.archetype));
         let mut positions: Vec<_> = tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
         positions.sort_unstable();
         StorageData { slots, tables, positions, sparse }
@@ -103,9 +109,14 @@ impl StorageData {
         &self.tables
     }
 
-    pub fn table(&self, id: TableId) -> Option<&TableData> {
+    /// Where a table is in [`tables`](Self::tables), which is the same in every process.
+    pub fn position(&self, id: TableId) -> Option<usize> {
         let at = self.positions.binary_search_by_key(&id, |entry| entry.0).ok()?;
-        Some(&self.tables[self.positions[at].1])
+        Some(self.positions[at].1)
+    }
+
+    pub fn table(&self, id: TableId) -> Option<&TableData> {
+        Some(&self.tables[self.position(id)?])
     }
 
     /// The table with the same archetype as one of another snapshot.
@@ -126,11 +137,15 @@ impl StorageData {
 impl Table {
     fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<TableData, Error> {
         self.types().iter().try_for_each(|info| how.check(info))?;
+        let mut columns = Vec::with_capacity(self.columns.len());
+        for column in &self.columns {
+            columns.push(column.capture(how)?);
+        }
         Ok(TableData {
             id: self.id,
             archetype: self.archetype.clone(),
             entities: self.entities.capture(),
-            columns: self.columns.iter().map(|column| column.capture(how)).collect::<Result<_, _>>()?,
+            columns: columns.into(),
         })
     }
 
@@ -203,7 +218,14 @@ impl Storage {
 
     pub fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<StorageData, Error> {
         self.collect_writes();
-        let tables = self.occupied_tables().map(|table| table.capture(how)).collect::<Result<_, _>>()?;
+        // Sorted while they are small.
+        let mut occupied = Vec::with_capacity(self.tables.occupied().len());
+        occupied.extend(self.occupied_tables());
+        occupied.sort_unstable_by(|left, right| left.order(right));
+        let mut tables = Vec::with_capacity(occupied.len());
+        for table in occupied {
+            tables.push(table.capture(how)?);
+        }
         let sets = self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient);
         let sparse =
             sets.map(|set| Ok(SparseData { rows: set.rows.capture(), table: set.table.capture(how)? }));
@@ -214,6 +236,9 @@ impl Storage {
     /// may be wrong, or the process may abort.
     pub fn restore(&mut self, data: &StorageData, restore: &mut Restore) {
         self.collect_writes();
+        if restore.pass == Pass::Adopt {
+            return self.adopt(data, restore);
+        }
         let tables = self.pair_tables(data, restore);
         let this = &mut self.0;
         this.has_snapshot |= restore.pass != Pass::Stage;
@@ -231,15 +256,32 @@ impl Storage {
                 this.tables.update_occupancy(id);
             }
             if applies {
-                let is_renumbered = restore.table_ids.iter().any(|(saved, own)| saved != own);
-                this.slots.restore(&data.slots, is_renumbered.then_some(|id| restore.own_id(id)));
+                this.slots.restore(&data.slots, &restore.table_ids);
             }
             this.sparse.for_each_mut(|info, set| match data.sparse_set(info) {
-                None if restore.pass == Pass::Adopt || set.table.is_empty() || info.options.local => {}
+                None if set.table.is_empty() || info.options.local => {}
                 saved => set.restore(saved, restore),
             });
         };
         if restore.pass == Pass::Apply { without_unwinding(|| walk(restore)) } else { walk(restore) }
+    }
+
+    /// Makes pages that were just captured the columns' base.
+    fn adopt(&mut self, data: &StorageData, restore: &mut Restore) {
+        let this = &mut self.0;
+        this.has_snapshot = true;
+        let mut adopt = |table: &mut Table, saved: &TableData| {
+            assert!(Arc::ptr_eq(&table.archetype.types, &saved.archetype.types));
+            table
+                .columns
+                .iter_mut()
+                .zip(&saved.columns)
+                .for_each(|(column, pages)| column.restore(pages, restore));
+        };
+        data.tables.iter().for_each(|saved| adopt(&mut this.tables[saved.id], saved));
+        data.sparse
+            .iter()
+            .for_each(|saved| adopt(&mut this.make_sparse_set(saved.info()).table, &saved.table));
     }
 
     /// Makes the tables and sets that the snapshot needs. Gives each table that is occupied there or here, with

@@ -32,7 +32,7 @@ impl Structure {
     pub(crate) fn turnover(&self, data: &StorageData) -> Vec<EntityIndex> {
         let (live, saved) = (&self.slots.slots, data.slots());
         let occupant = |slot: Option<&Slot>| slot.filter(|slot| slot.is_alive()).map(|slot| slot.generation);
-        let slots = live.differing(saved).flat_map(|page| page_rows(page, live.len().max(saved.len())));
+        let slots = self.slots.differing(saved).flat_map(|page| page_rows(page, live.len().max(saved.len())));
         slots.filter(|&at| occupant(live.get(at)) != occupant(saved.get(at))).map(EntityIndex::new).collect()
     }
 

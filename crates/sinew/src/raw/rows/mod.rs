@@ -24,6 +24,7 @@ mod mixed;
 mod moves;
 mod pending;
 mod recording;
+mod renumber;
 mod slots;
 mod sparse;
 mod table;

@@ -5,6 +5,7 @@
 
 use super::change_bits::{ChangeBits, ChangeReader, Interest};
 use super::{Storage, Structure, Table};
+use crate::raw::shared::Shared;
 use crate::raw::{Bits, EntityIndex, Row, TableId, lock};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,11 +27,11 @@ impl PendingWord {
 
 /// The words of a record that have bits set. Those of one table are together, and the tables in no fixed order.
 #[derive(Clone, Default)]
-pub(crate) struct Pending(Arc<[Arc<[PendingWord]>]>);
+pub(crate) struct Pending(Arc<[Shared<[PendingWord]>]>);
 
 impl Pending {
     /// One for each 4,096 rows of a table that have something pending. Equal pointers mean equal words.
-    pub fn blocks(&self) -> &[Arc<[PendingWord]>] {
+    pub fn blocks(&self) -> &[Shared<[PendingWord]>] {
         &self.0
     }
 
@@ -41,6 +42,15 @@ impl Pending {
     /// Whether the two are shared, and so equal.
     pub fn is_same(&self, other: &Pending) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Each block's table and hash. A block keeps its hash, which `work` gives and which must leave the table out.
+    #[cfg(feature = "serde")]
+    pub fn hashes(&self, work: impl Fn(&[PendingWord]) -> u64) -> impl Iterator<Item = (TableId, u64)> {
+        self.0.iter().map(move |block| {
+            let Ok(hash) = block.hash(|words| Ok::<_, std::convert::Infallible>(work(words)));
+            (block[0].table, hash)
+        })
     }
 
     /// The bits of these tables, which ascend, sharing with `self` each block that is as it was.
@@ -56,10 +66,11 @@ impl Pending {
                 let Some(first) = words.first() else { continue };
                 while earlier.next_if(|old| old[0].block() < first.block()).is_some() {}
                 let same = earlier.next_if(|old| old[..] == words[..]);
-                blocks.push(same.map_or_else(|| words[..].into(), Arc::clone));
+                blocks.push(same.map_or_else(|| Shared::copy_of(&words), Shared::clone));
             }
         }
-        let is_unchanged = blocks.iter().map(Arc::as_ptr).eq(self.0.iter().map(Arc::as_ptr));
+        let is_unchanged =
+            blocks.iter().map(|block| block.as_ptr()).eq(self.0.iter().map(|block| block.as_ptr()));
         if is_unchanged { self.clone() } else { Pending(blocks.into()) }
     }
 }
@@ -67,20 +78,20 @@ impl Pending {
 impl<'a> IntoIterator for &'a Pending {
     type Item = &'a PendingWord;
     type IntoIter = std::iter::FlatMap<
-        std::slice::Iter<'a, Arc<[PendingWord]>>,
+        std::slice::Iter<'a, Shared<[PendingWord]>>,
         &'a [PendingWord],
-        fn(&Arc<[PendingWord]>) -> &[PendingWord],
+        fn(&Shared<[PendingWord]>) -> &[PendingWord],
     >;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.iter().flat_map(|block| block)
+        self.0.iter().flat_map(|block| &block[..])
     }
 }
 
 impl FromIterator<PendingWord> for Pending {
     fn from_iter<I: IntoIterator<Item = PendingWord>>(words: I) -> Pending {
         let words: Vec<_> = words.into_iter().collect();
-        Pending(words.chunk_by(|left, right| left.block() == right.block()).map(Arc::from).collect())
+        Pending(words.chunk_by(|left, right| left.block() == right.block()).map(Shared::copy_of).collect())
     }
 }
 

@@ -3,6 +3,7 @@
 //! A handle must go stale when its entity dies, though the slot is used again. So each slot counts its occupants,
 //! and a handle names a slot and one *generation*. A slot that runs out of generations is retired.
 
+use super::renumber::Renumbered;
 use crate::entity::Entity;
 use crate::raw::{EntityIndex, PagedVec, Pages, Pass, Row, TableId};
 use std::sync::Arc;
@@ -43,6 +44,7 @@ pub(crate) struct Slots {
     pub(super) free: PagedVec<EntityIndex>,
     retired: usize,
     resume_at: Resumptions,
+    renumbered: Renumbered,
 }
 
 #[derive(Default)]
@@ -215,8 +217,9 @@ impl Slots {
     }
 
     pub(super) fn shrink(&mut self) {
-        self.slots.shrink(|_| false);
-        self.free.shrink(|_| false);
+        self.slots.shrink();
+        self.free.shrink();
+        self.renumbered = Renumbered::default();
     }
 
     pub(super) fn capture(&self) -> SlotsData {
@@ -228,17 +231,19 @@ impl Slots {
         }
     }
 
-    /// `renumber` turns the snapshot's table ids into this world's, where they differ.
-    pub(super) fn restore(&mut self, data: &SlotsData, renumber: Option<impl Fn(TableId) -> TableId>) {
-        match renumber {
-            None => self.slots.restore(&data.slots, Pass::Apply),
-            Some(renumber) => {
-                let mut slots = Vec::with_capacity(data.slots.len());
-                data.slots.pages().for_each(|page| slots.extend_from_slice(page));
-                slots.iter_mut().for_each(|slot| slot.at.table = renumber(slot.at.table));
-                self.slots.replace(slots);
-            }
-        }
+    /// The pages in which the occupants may differ from a snapshot's, however that numbers its tables.
+    pub(super) fn differing<'a>(&'a self, saved: &'a Pages<[Slot]>) -> impl Iterator<Item = usize> {
+        let detour = self.renumbered.differing(&self.slots, saved);
+        let is_suspect =
+            move |page: &usize| detour.as_ref().is_none_or(|pages| pages.binary_search(page).is_ok());
+        self.slots.differing(saved).filter(is_suspect)
+    }
+
+    /// `ids` has each table's id in the snapshot and in this world, sorted.
+    pub(super) fn restore(&mut self, data: &SlotsData, ids: &[(TableId, TableId)]) {
+        let is_renumbered = ids.iter().any(|(saved, own)| saved != own);
+        let slots = if is_renumbered { self.renumbered.translate(&data.slots, ids) } else { &data.slots };
+        self.slots.restore(slots, Pass::Apply);
         self.free.restore(&data.free, Pass::Apply);
         self.retired = data.retired;
         self.resume_at = Arc::clone(&data.resume_at);

@@ -5,11 +5,15 @@
 
 use super::Table;
 use super::table::Archetype;
-use crate::raw::{DynamicBundle, EntityIndex, PagedVec, Row, TypeInfo};
+use crate::raw::{Blank, ByEntity, DynamicBundle, EntityIndex, Row, TypeInfo};
+
+impl Blank for Row {
+    const BLANK: &Row = &Row::NONE;
+}
 
 pub(crate) struct SparseSet {
     /// By entity: a row of `table`, or `NONE`.
-    pub(super) rows: PagedVec<Row>,
+    pub(super) rows: ByEntity<Row>,
     pub(super) table: Table,
     /// Whether the rules have said that adding a value is nothing more than that.
     pub(super) adds_plainly: bool,
@@ -19,7 +23,7 @@ pub(crate) struct SparseSet {
 impl SparseSet {
     pub(super) fn new(info: &'static TypeInfo) -> Self {
         SparseSet {
-            rows: PagedVec::default(),
+            rows: ByEntity::default(),
             table: Table::new(Archetype::new(&[info])),
             adds_plainly: false,
             removes_plainly: false,
@@ -53,7 +57,7 @@ impl SparseSet {
             std::hint::cold_path();
             self.table.reserve(1);
         }
-        self.rows.cover(entity.index(), Row::NONE);
+        self.rows.cover(entity.index());
     }
 
     /// Adds a row to all but the column, once there is room.
@@ -122,7 +126,7 @@ impl SparseSet {
     pub(super) unsafe fn add_unrecorded<T>(&mut self, entity: EntityIndex, value: T) -> Result<(), T> {
         let (row, capacity) = (self.table.len(), self.table.capacity());
         let Some(place @ &mut Row::NONE) =
-            self.rows.unmarked().get_mut(entity.index()).filter(|_| row < capacity)
+            self.rows.near_unmarked().get_mut(entity.index()).filter(|_| row < capacity)
         else {
             return Err(value);
         };
@@ -147,9 +151,9 @@ impl SparseSet {
     #[inline]
     pub(super) unsafe fn take_unrecorded<T>(&mut self, entity: EntityIndex) -> Option<T> {
         let row = self.row(entity)?.index();
-        let (index, rows) = (self.rows.unmarked().as_mut_ptr(), self.table.entities.unmarked());
+        let (index, rows) = (&mut self.rows, self.table.entities.unmarked());
         let (entities, last) = (rows.as_mut_ptr(), rows.len() - 1);
-        // SAFETY: the index names live rows, each row names an entry of the index, and the column holds `T`.
+        // SAFETY: the index names live rows, and the column holds `T`.
         unsafe {
             let moved = entities.add(last).read();
             let value = match self.table.columns.first_mut() {
@@ -157,8 +161,8 @@ impl SparseSet {
                 None => std::ptr::dangling::<T>().read(),
             };
             entities.add(row).write(moved);
-            index.add(moved.index()).write(Row::new(row));
-            index.add(entity.index()).write(Row::NONE);
+            *index.at_unmarked(moved.index()) = Row::new(row);
+            *index.at_unmarked(entity.index()) = Row::NONE;
             rows.set_len(last);
             Some(value)
         }
@@ -199,7 +203,7 @@ impl SparseSet {
     }
 
     pub(super) fn shrink(&mut self) {
-        self.rows.shrink(|&row| row == Row::NONE);
+        self.rows.shrink();
         self.table.shrink();
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub(super) struct Archetype {
     /// A hash of the names.
-    key: u64,
+    pub key: u64,
     pub types: Arc<[&'static TypeInfo]>,
 }
 
@@ -192,7 +192,7 @@ impl Table {
 
     pub(super) fn shrink(&mut self) {
         self.capacity = self.len();
-        self.entities.shrink(|_| false);
+        self.entities.shrink();
         self.resize_tracks(self.capacity);
         self.columns.iter_mut().for_each(Column::shrink);
     }

@@ -163,8 +163,12 @@ impl<'a> StorageView<'a> {
 
     /// The components of whoever lives in a slot: those in its table, then the sparse ones, each by name.
     pub fn values(self, entity: EntityIndex) -> impl Iterator<Item = ValueRef<'a>> {
-        let table = self.location(entity).and_then(|at| self.table(at.table));
-        let types = table.into_iter().chain(self.sparse_sets()).flat_map(TableView::types);
+        let (live, frozen) = match self {
+            StorageView::Live(storage) => (storage.sparse.types(), &[][..]),
+            StorageView::Frozen(data) => (&[][..], &data.sparse[..]),
+        };
+        let sparse = live.iter().copied().chain(frozen.iter().map(|set| set.info()));
+        let types = self.types_in_table(entity).unwrap_or_default().iter().copied().chain(sparse);
         types.filter_map(move |info| self.value(entity, info))
     }
 }

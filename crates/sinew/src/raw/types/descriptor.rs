@@ -4,7 +4,7 @@ use super::Component;
 use super::bundle::Sink;
 use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo};
 use super::naming::settle_names;
-use super::probe::{DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn, TraceFn, UnpackFn};
+use super::probe::{CloneFn, DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn, TraceFn, UnpackFn};
 #[cfg(feature = "serde")]
 use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
 use crate::kind::Kind;
@@ -30,7 +30,7 @@ pub struct Descriptor<T> {
 
 struct Typed<T> {
     same: fn(&T, &T, bool) -> Option<bool>,
-    clone: Option<fn(&T) -> T>,
+    clone: Option<CloneFn<T>>,
     debug: Option<DebugFn<T>>,
     fieldless: Option<fn() -> T>,
     hash: Option<HashFn<T>>,
@@ -80,7 +80,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
     pub fn abilities(
         self,
         is_copy: bool,
-        clone: Option<fn(&T) -> T>,
+        clone: Option<CloneFn<T>>,
         debug: Option<DebugFn<T>>,
         serialize: Option<SerializeFn<T>>,
         deserialize: Option<DeserializeFn<T>>,

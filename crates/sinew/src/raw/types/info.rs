@@ -96,15 +96,18 @@ pub(crate) trait Functions: Send + Sync {
 }
 
 pub(in crate::raw) trait CloneValue: Send + Sync {
+    /// If a clone panics, those before it are dropped.
+    ///
     /// # Safety
-    /// `value` is a live value of the type, and `out` is aligned room for one.
-    unsafe fn clone_to(&self, value: *const u8, out: *mut u8);
+    /// `values` has `count` live values of the type, and `out` is aligned room for as many.
+    unsafe fn clone_to(&self, values: *const u8, out: *mut u8, count: usize);
 }
 
-impl<T> CloneValue for fn(&T) -> T {
-    unsafe fn clone_to(&self, value: *const u8, out: *mut u8) {
-        // SAFETY: the caller passes a live `T` and room for one.
-        unsafe { out.cast::<T>().write(self(&*value.cast())) }
+impl<T> CloneValue for super::probe::CloneFn<T> {
+    unsafe fn clone_to(&self, values: *const u8, out: *mut u8, count: usize) {
+        use std::slice::{from_raw_parts, from_raw_parts_mut};
+        // SAFETY: the caller passes `count` live `T`s and room for as many.
+        unsafe { self(from_raw_parts(values.cast(), count), from_raw_parts_mut(out.cast(), count)) }
     }
 }
 

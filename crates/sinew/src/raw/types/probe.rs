@@ -11,11 +11,13 @@ use std::marker::PhantomData;
 
 pub struct Probe<T: ?Sized>(PhantomData<T>);
 
+/// It takes many values, so that a snapshot clones a page in one tight loop.
+pub type CloneFn<T> = fn(&[T], &mut [std::mem::MaybeUninit<T>]);
 pub type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
 
 pub trait Lacks<T> {
     const IS_COPY: bool = false;
-    fn clone_fn() -> Option<fn(&T) -> T> {
+    fn clone_fn() -> Option<CloneFn<T>> {
         None
     }
     fn hash_fn() -> Option<HashFn<T>> {
@@ -48,8 +50,8 @@ impl<T: Copy> Probe<T> {
 }
 
 impl<T: Clone> Probe<T> {
-    pub fn clone_fn() -> Option<fn(&T) -> T> {
-        Some(T::clone)
+    pub fn clone_fn() -> Option<CloneFn<T>> {
+        Some(|values, out| _ = out.write_clone_of_slice(values))
     }
 }
 

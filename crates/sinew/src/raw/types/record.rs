@@ -93,12 +93,14 @@ struct CloneRecord {
 }
 
 impl CloneValue for CloneRecord {
-    unsafe fn clone_to(&self, value: *const u8, out: *mut u8) {
-        // SAFETY: the caller passes a live record and room for one. The copy of its pointer is replaced by a clone.
+    unsafe fn clone_to(&self, values: *const u8, out: *mut u8, count: usize) {
+        // SAFETY: the caller passes live records and room for them. The copy of each pointer is replaced by a clone.
         unsafe {
-            ptr::copy_nonoverlapping(value, out, self.size);
+            ptr::copy_nonoverlapping(values, out, count * self.size);
             if self.has_parts {
-                out.cast::<Parts>().write(Arc::clone(&*value.cast::<Parts>()));
+                for at in (0..count).map(|record| record * self.size) {
+                    out.add(at).cast::<Parts>().write(Arc::clone(&*values.add(at).cast::<Parts>()));
+                }
             }
         }
     }

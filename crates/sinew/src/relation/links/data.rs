@@ -73,7 +73,7 @@ impl LinksData {
     ) -> LinksData {
         let mut links = Links::new(values.info());
         for ends in ends {
-            links.heads.cover(ends[0].max(ends[1]).index(), super::NO_LINKS);
+            ends.iter().for_each(|entity| links.heads.cover(entity.index()));
             links.pool.push(Link {
                 ends: super::ByEnd(ends),
                 next: super::NO_LINKS,
@@ -94,6 +94,16 @@ impl LinksData {
             pool: links.pool.capture(),
             values: values.into_pages(),
         }
+    }
+
+    /// The entities whose list at this end may not be as it is in `other`, in order.
+    pub fn ends_apart_from(&self, other: &LinksData, end: End) -> Vec<EntityIndex> {
+        let positions = self.pool.differing_rows(&other.pool).chain(self.values.unshared_rows(&other.values));
+        let links = positions.flat_map(|at| [other.pool.get(at), self.pool.get(at)]).flatten();
+        let mut entities: Vec<_> = links.map(|link| link.ends[end]).collect();
+        entities.sort_unstable();
+        entities.dedup();
+        entities
     }
 
     pub fn view(&self) -> LinksView<'_> {
@@ -127,8 +137,8 @@ impl Links {
     }
 
     pub(super) fn shrink(&mut self) {
-        self.heads.shrink(|heads| *heads == super::NO_LINKS);
-        self.pool.shrink(|_| false);
+        self.heads.shrink();
+        self.pool.shrink();
         self.by_ends.shrink_to_fit();
         self.values.shrink();
     }

@@ -16,7 +16,7 @@ pub(crate) use store::LinkStore;
 pub(crate) use symmetric::Around;
 pub(crate) use walk::List;
 
-use crate::raw::{Column, EntityIndex, LinkId, PagedVec, TypeInfo};
+use crate::raw::{Blank, ByEntity, Column, EntityIndex, LinkId, PagedVec, TypeInfo};
 use rustc_hash::FxHashMap;
 use splice::Lists;
 use std::ops::{Index, IndexMut};
@@ -67,9 +67,12 @@ type Heads = ByEnd<LinkId>;
 
 const NO_LINKS: Heads = ByEnd([LinkId::NONE; 2]);
 
+impl Blank for Heads {
+    const BLANK: &Heads = &NO_LINKS;
+}
+
 pub(crate) struct Links {
-    /// By entity.
-    heads: PagedVec<Heads>,
+    heads: ByEntity<Heads>,
     pool: PagedVec<Link>,
     /// Each link's value, at its position in the pool.
     pub values: Column,
@@ -82,7 +85,7 @@ pub(crate) struct Links {
 impl Links {
     fn new(info: &'static TypeInfo) -> Links {
         Links {
-            heads: PagedVec::default(),
+            heads: ByEntity::default(),
             pool: PagedVec::default(),
             values: Column::new(info),
             by_ends: FxHashMap::default(),
@@ -149,7 +152,8 @@ impl Links {
         let link = LinkId::new(self.pool.len());
         let ends = ByEnd([source, target]);
         assert!(link != LinkId::NONE && self.values.len() == self.pool.len() + 1);
-        self.heads.cover(source.max(target).index(), NO_LINKS);
+        self.heads.cover(source.index());
+        self.heads.cover(target.index());
         let mut lists = self.lists();
         let (first_source, last_source) = lists.append(link, source, End::Source);
         let (first_target, last_target) = lists.append(link, target, End::Target);
@@ -169,10 +173,12 @@ impl Links {
         sources: impl ExactSizeIterator<Item = EntityIndex> + Clone,
         target: EntityIndex,
     ) {
-        let Some(highest) = sources.clone().max() else { return };
+        if sources.len() == 0 {
+            return;
+        }
         let new = self.pool.len()..self.values.len();
         assert!(self.is_exclusive && new.len() == sources.len() && new.end < LinkId::NONE.index());
-        self.heads.cover(highest.max(target).index(), NO_LINKS);
+        sources.clone().chain([target]).for_each(|entity| self.heads.cover(entity.index()));
         self.pool.extend(sources.clone().zip(new.clone()).map(|(source, link)| Link {
             ends: ByEnd([source, target]),
             next: ByEnd([link, link + 1].map(LinkId::new)),

@@ -1,11 +1,11 @@
 //! Joining and cutting the circular lists of links.
 
 use super::{ByEnd, End, Heads, Link};
-use crate::raw::{Edit, EntityIndex, LinkId};
+use crate::raw::{Edit, EntityIndex, LinkId, PlacesMut};
 
 /// The heads and the pool, borrowed for a few splices.
 pub(super) struct Lists<'a> {
-    pub heads: Edit<'a, Heads>,
+    pub heads: PlacesMut<'a, Heads>,
     pub pool: Edit<'a, Link>,
 }
 

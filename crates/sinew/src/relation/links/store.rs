@@ -134,12 +134,7 @@ impl Store for LinkStore {
             let none = LinksData::empty(info);
             let [old, new] =
                 [before, after].map(|data| info.find_in(data, |links| links.info).unwrap_or(&none));
-            let positions = new.pool.differing_rows(&old.pool).chain(new.values.unshared_rows(&old.values));
-            let links = positions.flat_map(|at| [old.pool.get(at), new.pool.get(at)]).flatten();
-            let mut sources: Vec<_> = links.map(|link| link.ends[End::Source]).collect();
-            sources.sort_unstable();
-            sources.dedup();
-            for source in sources {
+            for source in new.ends_apart_from(old, End::Source) {
                 let lists = [old, new].map(|links| {
                     let mut list = links.view().values(source, End::Source).peekable();
                     list.peek().is_some().then_some(list)

@@ -1,7 +1,7 @@
 //! Following links: along one list, up to a root, or down a tree.
 
 use super::{End, Heads, Link, Links};
-use crate::raw::{EntityIndex, LinkId, Sequence};
+use crate::raw::{EntityIndex, LinkId, Places, Sequence};
 
 /// Walks one list in a live or frozen pool, giving each link and the entity at its other end.
 pub(crate) struct List<'a, Pool: ?Sized = [Link]> {
@@ -62,7 +62,7 @@ impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for List<'_, Pool> {
 /// The heads and the pool, for a loop that must not load their addresses anew at each step.
 #[derive(Clone, Copy)]
 pub(crate) struct Forest<'a> {
-    heads: &'a [Heads],
+    heads: Places<'a, Heads>,
     pool: &'a [Link],
 }
 
@@ -91,7 +91,7 @@ impl Forest<'_> {
 impl Links {
     #[inline]
     pub fn forest(&self) -> Forest<'_> {
-        Forest { heads: &self.heads, pool: &self.pool }
+        Forest { heads: self.heads.places(), pool: &self.pool }
     }
 
     /// The first target, which in an exclusive relation is the only one.

@@ -1,0 +1,147 @@
+//! Snapshots and restores cost the work, and not the world.
+
+use crate::heap::{allocated_bytes, held_bytes};
+use crate::support::*;
+use sinew::prelude::*;
+use sinew::reflect::View;
+
+fn allocated(work: impl FnOnce()) -> usize {
+    let before = allocated_bytes();
+    work();
+    allocated_bytes() - before
+}
+
+/// A world whose first table is empty, so that no other world numbers its tables alike.
+fn crowd() -> (World, Vec<Entity>) {
+    let mut world = World::new();
+    let passing = world.spawn(Tag);
+    world.despawn(passing).unwrap();
+    let entities = world.spawn_batch((0..100_000).map(A));
+    (world, entities)
+}
+
+/// Rolls back to the snapshot again and again, with frames and other snapshots in between.
+fn assert_only_the_first_restore_copies(world: &mut World, snapshot: &Snapshot, entities: &[Entity]) {
+    assert!(allocated(|| world.restore(snapshot).unwrap()) > 1_000_000);
+    for &entity in &entities[..3] {
+        let bytes = allocated(|| {
+            world.insert(entity, B(1)).unwrap();
+            let later = world.snapshot().unwrap();
+            for frame in [snapshot, &later, snapshot] {
+                world.restore(frame).unwrap();
+                assert_eq!(world.get::<B>(entity), frame.get(entity));
+            }
+        });
+        assert!(bytes < 100_000, "{bytes}");
+    }
+    assert!(entities.iter().all(|&entity| world.get::<A>(entity) == snapshot.get(entity)));
+}
+
+#[test]
+fn only_the_first_restore_after_shrinking_copies_the_world() {
+    let (mut world, entities) = crowd();
+    let snapshot = world.snapshot().unwrap();
+    world.shrink_to_fit();
+    assert_only_the_first_restore_copies(&mut world, &snapshot, &entities);
+}
+
+#[test]
+fn only_the_first_restore_of_another_worlds_snapshots_copies_the_world() {
+    let (mut leader, entities) = crowd();
+    let mut follower = World::from_iter([B(0)]);
+    follower.spawn(C(0));
+    assert_only_the_first_restore_copies(&mut follower, &leader.snapshot().unwrap(), &entities);
+    for &entity in &entities[..3] {
+        leader.insert(entity, C(1)).unwrap();
+        let next = leader.snapshot().unwrap();
+        let bytes = allocated(|| follower.restore(&next).unwrap());
+        assert!(bytes < 100_000, "{bytes}");
+        assert_eq!(follower.get(entity), Some(&C(1)));
+    }
+}
+
+#[test]
+fn snapshots_that_give_one_number_to_different_tables_are_restored_in_turn() {
+    let mut origin = World::new();
+    let entities = origin.spawn_batch((0..1500).map(A));
+    let common = origin.snapshot().unwrap();
+    let fork = |edit: fn(&mut World, Entity)| {
+        let mut world = World::new();
+        world.restore(&common).unwrap();
+        edit(&mut world, entities[1499]);
+        world.snapshot().unwrap()
+    };
+    let forks =
+        [fork(|world, last| _ = world.insert(last, B(1))), fork(|world, last| _ = world.insert(last, C(2)))];
+    let mut world = World::from_iter([Tag]);
+    for snapshot in [&forks[0], &forks[1], &common, &forks[0]] {
+        world.restore(snapshot).unwrap();
+        for &entity in &entities {
+            assert_eq!(
+                (world.get::<A>(entity), world.get::<B>(entity), world.get::<C>(entity)),
+                (snapshot.get(entity), snapshot.get(entity), snapshot.get(entity))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_sparse_value_a_link_and_a_name_on_the_millionth_entity_cost_a_page_each() -> Result<(), Error> {
+    let mut world = World::new();
+    let entities = world.spawn_batch(std::iter::repeat_n((), 1_000_000));
+    let (first, last) = (entities[0], entities[999_999]);
+    let bare = world.snapshot()?;
+    let before = held_bytes();
+    world.insert(last, Sparse(1))?;
+    world.relate(last, ChildOf, first)?;
+    world.set_name(last, "last")?;
+    let full = world.snapshot()?;
+    for snapshot in [&bare, &full] {
+        world.restore(snapshot)?;
+        let held = held_bytes() - before;
+        assert!(held < 150_000, "{held}");
+        assert_eq!(world.get::<Sparse>(last), snapshot.get(last));
+        assert_eq!(world.target::<ChildOf>(last), snapshot.target::<ChildOf>(last));
+    }
+    assert_eq!((world.remove(last), world.name(last)), (Some(Sparse(1)), Some("last")));
+    Ok(())
+}
+
+#[test]
+fn listing_an_entitys_components_allocates_only_the_list() {
+    let mut world = World::new();
+    let entity = world.spawn((A(1), B(2), Sparse(3), SparseTag));
+    let snapshot = world.snapshot().unwrap();
+    let mut names = Vec::new();
+    let bytes = allocated(|| names = snapshot.components(entity));
+    assert_eq!(
+        (bytes, &names[..]),
+        (names.capacity() * size_of::<&str>(), &["A", "B", "Sparse", "SparseTag"][..])
+    );
+}
+
+#[test]
+fn a_restore_whose_clone_panics_registers_nothing() {
+    mod theirs {
+        #[derive(sinew::Component)]
+        pub struct Fragile(pub u8);
+        impl Clone for Fragile {
+            fn clone(&self) -> Fragile {
+                Fragile(self.0.checked_sub(1).expect("no clones are left"))
+            }
+        }
+    }
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Fragile(u8);
+
+    let mut other = World::from_iter([(theirs::Fragile(1), A(1), Sparse(2))]);
+    other.send(Ping(1));
+    let snapshot = other.snapshot().unwrap();
+    let mut world = World::from_iter([B(1)]);
+    let report = View::from(&world).report().to_string();
+    assert_mentions(panic_message(|| world.restore(&snapshot)), &["no clones are left"]);
+    assert_eq!(View::from(&world).report().to_string(), report);
+    // The name is still free.
+    let entity = world.spawn((Fragile(5), A(1), Sparse(2)));
+    assert_eq!(world.snapshot().unwrap().get(entity), Some(&Fragile(5)));
+}
