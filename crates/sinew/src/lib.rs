@@ -98,6 +98,8 @@ pub use schedule::{
 pub use schedule::{entered, every_runs, every_seconds, exited, in_state, resource_changed};
 pub use sinew_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam};
 pub use snapshot::{EntitySnapshot, History, HoldsEntities, Snapshot};
+#[cfg(feature = "serde")]
+pub use store::Divergence;
 pub use store::{Aspect, Diff, Difference, Edit};
 pub use types::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab, set_stable_name, stable_name};
 pub use world::{EntityBuilder, World};

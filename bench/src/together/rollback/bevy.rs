@@ -117,6 +117,8 @@ impl Game for Match {
 
     fn outcome(&mut self) -> u64 {
         let mut all = self.world.query::<(&Place, Option<&Health>, Option<&Fuse>)>();
-        all.iter(&self.world).map(|(place, health, fuse)| score(place, health, fuse)).fold(0, u64::wrapping_add)
+        all.iter(&self.world)
+            .map(|(place, health, fuse)| score(place, health, fuse))
+            .fold(0, u64::wrapping_add)
     }
 }

@@ -83,7 +83,9 @@ impl Game for Match {
     }
 
     fn shove(&mut self, units: Range<usize>) {
-        self.units[units].iter().for_each(|&unit| shove(self.world.query_one_mut::<&mut Place>(unit).unwrap()));
+        self.units[units]
+            .iter()
+            .for_each(|&unit| shove(self.world.query_one_mut::<&mut Place>(unit).unwrap()));
     }
 
     fn checksum(&mut self) -> u64 {

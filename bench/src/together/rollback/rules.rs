@@ -40,7 +40,8 @@ fn speed(number: usize) -> Speed {
 
 pub fn units(entities: usize) -> impl ExactSizeIterator<Item = Unit> {
     let health = |number| Health { now: (number % 100) as i32, most: 1000 };
-    (0..entities / 10 * 7).map(move |number| (place(number), speed(number), health(number), Team(number as u32 % 4)))
+    (0..entities / 10 * 7)
+        .map(move |number| (place(number), speed(number), health(number), Team(number as u32 % 4)))
 }
 
 pub fn scenery(entities: usize) -> impl ExactSizeIterator<Item = Scenery> {

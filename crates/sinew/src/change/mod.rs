@@ -6,6 +6,8 @@
 
 mod claims;
 mod events;
+#[cfg(feature = "serde")]
+mod hash;
 mod holders;
 mod index;
 mod keys;

@@ -18,6 +18,7 @@
 //! a tree. Each stored type is compiled against the one [`Encoder`] and the one [`Decoder`], so that its
 //! fields need no dynamic dispatch. Nothing here knows of worlds or files.
 
+mod apart;
 mod cursor;
 mod de;
 mod decoder;
@@ -41,6 +42,7 @@ mod value_serde;
 mod values;
 pub(crate) mod wire;
 
+pub(crate) use apart::{decoded, tell_apart};
 pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
 pub use digest::Digest;

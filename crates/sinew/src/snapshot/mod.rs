@@ -9,9 +9,13 @@
 mod entity;
 mod history;
 mod local;
+#[cfg(feature = "serde")]
+mod state_hash;
 mod stores;
 mod tree;
 mod view;
+#[cfg(feature = "serde")]
+mod why_different;
 mod world;
 
 pub use entity::{EntitySnapshot, HoldsEntities};

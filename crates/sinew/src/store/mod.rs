@@ -6,6 +6,8 @@
 //! stores once, in a way that stops compiling when `World` gains a field.
 
 mod diff;
+#[cfg(feature = "serde")]
+mod divergence;
 mod equality;
 #[cfg(feature = "serde")]
 mod hasher;
@@ -13,6 +15,10 @@ mod rows;
 
 pub use diff::{Aspect, Diff, Difference, Edit};
 pub(crate) use diff::{Comparison, either};
+#[cfg(feature = "serde")]
+pub use divergence::Divergence;
+#[cfg(feature = "serde")]
+pub(crate) use divergence::{Causes, Holder, paired};
 pub(crate) use equality::Equality;
 #[cfg(feature = "serde")]
 pub(crate) use hasher::{Hasher, hash_values};

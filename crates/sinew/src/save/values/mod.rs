@@ -14,6 +14,7 @@ mod packing;
 mod relation;
 mod table;
 mod types;
+mod why_different;
 
 use std::fmt;
 use std::sync::OnceLock;

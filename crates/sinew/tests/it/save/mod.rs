@@ -11,6 +11,7 @@ mod fields;
 mod files;
 mod fixtures;
 mod names;
+mod page_hashes;
 mod replay;
 mod rewind;
 mod sample;
