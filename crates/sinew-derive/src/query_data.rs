@@ -164,6 +164,7 @@ fn query_data(group: &Group<'_>, terms: &[Type]) -> TokenStream {
                 <#mode as #sinew::__derive::Mode>::Pick<#read_item, #shared<'__w, '__q, #arguments>>;
             type Fetch<'__a> = #fetch<'__a, #arguments>;
             const COLUMNS: ::core::primitive::usize = #all::COLUMNS;
+            const LOOKUPS: ::core::primitive::usize = #all::LOOKUPS;
 
             fn describe<__Listener: #sinew::__derive::Describe>(__terms: &mut __Listener) -> __Listener::Expr {
                 // `shared` relies on this, and a spelling proves nothing.
@@ -173,6 +174,13 @@ fn query_data(group: &Group<'_>, terms: &[Type]) -> TokenStream {
             #[inline]
             unsafe fn open(__at: #sinew::__derive::At<'_>) -> Self::Fetch<'_> {
                 #fetch(unsafe { #all::open(__at) })
+            }
+            #[inline]
+            unsafe fn with_found<'__a>(
+                __fetch: Self::Fetch<'__a>,
+                __found: *const #sinew::__derive::Found,
+            ) -> Self::Fetch<'__a> {
+                #fetch(unsafe { #all::with_found(__fetch.0, __found) })
             }
             #[inline]
             unsafe fn matches(__fetch: Self::Fetch<'_>, __row: ::core::primitive::usize) -> ::core::primitive::bool {

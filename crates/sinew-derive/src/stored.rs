@@ -69,10 +69,12 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
         (cell, identity)
     } else {
         let identity = quote! {
+            #[inline]
             fn info() -> &'static #sinew::__derive::TypeInfo {
                 let __describe: fn() -> #sinew::__derive::Descriptor<Self> = #describe;
                 unsafe { #sinew::__derive::generic_info(#sinew::__derive::Kind::#trait_name, __describe) }
             }
+            #[inline]
             fn type_index() -> #sinew::__derive::TypeIndex {
                 <Self as #sinew::#trait_name>::info().type_index()
             }

@@ -84,8 +84,8 @@ pub use query::{
 };
 pub use query::{Join, JoinRows, JoinTerm, Variable};
 pub use raw::{
-    Bundle, ChunkData, Component, EntityChunk, Event, Has, Hierarchy, InstructionSet, Mut, Mutable, Or,
-    QueryData, ReadOnly, Relation, Resource, Up,
+    Bundle, ChunkData, Component, EntityChunk, Event, Has, Hierarchy, InstructionSet, Mut, Mutable, Nearest,
+    Or, QueryData, ReadOnly, Relation, Resource, Up,
 };
 pub use relation::{Entities, Relations};
 pub use report::{Failure, Report, Warning};
@@ -125,7 +125,8 @@ pub mod __derive {
     pub use crate::raw::derived::*;
     pub use crate::raw::types::LocalComponent;
     pub use crate::raw::types::bundle::{Sink, Source, Visitor};
-    pub use crate::raw::types::descriptor::{Descriptor, TypeCell, generic_info};
+    pub use crate::raw::types::descriptor::{Descriptor, TypeCell};
+    pub use crate::raw::types::generic::generic_info;
     pub use crate::raw::types::info::TypeInfo;
     pub use crate::raw::types::probe::{Lacks, LacksEq, LacksRole, Probe, Serde, all_same, same};
     pub use crate::schedule::derived::*;

@@ -13,11 +13,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         commands: &mut CommandBuffer,
         visit: impl Fn(D::Item<'q>, &mut Commands<'_>) + Sync,
     ) {
-        let tasks = self.tasks();
-        let queues = map_tasks(tasks.len(), &|at| {
+        let parts = self.parts();
+        let queues = map_tasks(parts.len(), &|at| {
             let mut queue = CommandBuffer::new();
             let mut commands = Commands::new(&mut queue);
-            tasks.take(at).for_each(|item| visit(item, &mut commands));
+            parts.for_each(at, |item| visit(item, &mut commands));
             queue
         });
         queues.for_each(|mut queue| commands.append(&mut queue));

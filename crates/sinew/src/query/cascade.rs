@@ -1,54 +1,129 @@
 //! Visiting a query's entities with parents before their children.
 //!
 //! Sorting by depth would cost more than most loops. So the rows are walked in their own order, and an entity whose
-//! ancestors have yet to have their turn first gives it to them.
+//! ancestors have yet to have their turn first gives it to them. That order is kept until rows or links change.
 
 use super::select::Selector;
 use super::{Query, QueryFilter};
-use crate::raw::{EntityIndex, Hierarchy, QueryData, RowFilter};
-use crate::relation::Links;
+use crate::raw::{
+    Descent, EntityIndex, Hierarchy, Member, Members, QueryData, Recorder, Sieve, Stamps, TypeIndex,
+};
+use crate::relation::{Forest, Links};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
+/// An entity that matches.
+type Node<'id> = (EntityIndex, Member<'id>);
+
 /// Finds each entity's nearest matching ancestor, and remembers which ancestors have had their turn.
-struct Tree<'a> {
+struct Tree<'id, 'a> {
     selector: &'a Selector<'a>,
+    members: Members<'id, 'a>,
     links: &'a Links,
     /// Kept only for those with children.
     visited: FixedBitSet,
     /// For entities that do not match, so that a long chain of them is climbed once.
-    nearest_above: FxHashMap<EntityIndex, Option<EntityIndex>>,
+    nearest_above: FxHashMap<EntityIndex, Option<Node<'id>>>,
+    chain: Vec<(Member<'id>, Option<Member<'id>>)>,
 }
 
-impl Tree<'_> {
+/// How many of the first entities are children of `parent` with none of their own.
+#[inline]
+fn count_leaves(forest: Forest<'_>, entities: &[EntityIndex], parent: Option<EntityIndex>) -> usize {
+    entities.iter().take_while(|&&entity| forest.family(entity) == (parent, false)).count()
+}
+
+impl<'id> Tree<'id, '_> {
+    #[inline]
+    fn node(&self, entity: EntityIndex) -> Option<Node<'id>> {
+        let member = self.members.get(entity, |at| self.selector.matcher.admits(entity, at))?;
+        let narrowing = self.selector.narrowing.as_ref();
+        narrowing
+            .is_none_or(|narrowing| narrowing.admits(self.selector.matcher, entity))
+            .then_some((entity, member))
+    }
+
     /// The entity itself if it matches, or else its nearest ancestor that does.
+    #[inline]
+    fn nearest(&mut self, entity: EntityIndex) -> Option<Node<'id>> {
+        self.node(entity).or_else(|| self.nearest_above(entity))
+    }
+
     #[inline(never)]
-    fn nearest(&mut self, from: EntityIndex) -> Option<EntityIndex> {
+    fn nearest_above(&mut self, from: EntityIndex) -> Option<Node<'id>> {
         let mut passed = Vec::new();
         let mut found = None;
-        for entity in std::iter::once(from).chain(self.links.ancestors(from)) {
-            let matches =
-                self.selector.admits(entity, self.selector.matcher.structure.slots().location(entity));
+        for entity in self.links.ancestors(from) {
             if let Some(known) =
-                matches.then_some(Some(entity)).or_else(|| self.nearest_above.get(&entity).copied())
+                self.node(entity).map(Some).or_else(|| self.nearest_above.get(&entity).copied())
             {
                 found = known;
                 break;
             }
-            passed.extend((entity != from).then_some(entity));
+            passed.push(entity);
         }
         self.nearest_above.extend(passed.into_iter().map(|entity| (entity, found)));
         found
     }
 
-    /// `from` and its matching ancestors that have yet to have their turn, each with its own nearest, lowest first.
+    /// Records `from` and its matching ancestors that have yet to have their turn, highest first.
     #[inline(never)]
-    fn overdue(&mut self, from: EntityIndex, chain: &mut Vec<(EntityIndex, Option<EntityIndex>)>) {
+    fn record_overdue(&mut self, from: Node<'id>, steps: &mut Recorder<'id>) {
         let mut next = Some(from);
-        while let Some(entity) = next.filter(|entity| !self.visited.put(entity.index())) {
+        while let Some((entity, member)) = next.filter(|node| !self.visited.put(node.0.index())) {
             next = self.links.target(entity).and_then(|parent| self.nearest(parent));
-            chain.push((entity, next));
+            self.chain.push((member, next.map(|node| node.1)));
         }
+        self.chain.drain(..).rev().for_each(|(member, above)| steps.push(member, above));
+    }
+
+    fn record(&mut self, mut steps: Recorder<'id>) -> Recorder<'id> {
+        let forest = self.links.forest();
+        // Siblings tend to be neighbours, so the last parent is kept, with its nearest match.
+        let (mut last_parent, mut above) = (None, None);
+        for mut neighbours in self.members.of_spans(&self.selector.spans()) {
+            while let Some((entity, member)) = neighbours.next() {
+                let (parent, has_children) = forest.family(entity);
+                if has_children && self.visited.put(entity.index()) {
+                    continue;
+                }
+                if parent != last_parent {
+                    let node = parent.and_then(|parent| self.nearest(parent));
+                    if let Some(early) = node.filter(|node| !self.visited.contains(node.0.index())) {
+                        self.record_overdue(early, &mut steps);
+                    }
+                    (last_parent, above) = (parent, node.map(|node| node.1));
+                }
+                steps.push(member, above);
+                if let Some(above) = above.filter(|_| !has_children) {
+                    let siblings = count_leaves(forest, neighbours.entities(), parent);
+                    steps.push_siblings(&mut neighbours, siblings, above);
+                }
+            }
+        }
+        steps
+    }
+}
+
+impl<'w> Selector<'w> {
+    /// The matching rows with parents first, recorded as written. `None` if the relation has never had a link.
+    #[inline(never)]
+    fn marked_descent(&self, relation: TypeIndex) -> Option<Descent<'w>> {
+        let matcher = self.matcher;
+        let links = matcher.links.get(relation)?;
+        if matcher.marks {
+            self.marked_spans();
+        }
+        let stamps = self.is_kept().then(|| {
+            let mut stamps = Stamps::from_elem(links.stamp(), 1);
+            matcher.stamps(&mut stamps);
+            stamps
+        });
+        Some(matcher.state.descent(matcher.structure, stamps, |members, steps| {
+            let visited = FixedBitSet::with_capacity(matcher.structure.slots().all().len());
+            let (nearest_above, chain) = Default::default();
+            Tree { selector: self, members, links, visited, nearest_above, chain }.record(steps)
+        }))
     }
 }
 
@@ -56,61 +131,15 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Visits each matching entity once, after all its ancestors along `R`, and reads the nearest
     /// ancestor that matches while the entity is written. Siblings come in the query's own order.
     ///
-    /// It takes time linear in the entities, at any depth.
+    /// It takes time linear in the entities, at any depth. The order is worked out again only after the query's
+    /// entities or the links have changed.
     pub fn cascade<R: Hierarchy>(
         &mut self,
         mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
     ) {
-        let selector = &self.selector;
-        let Some(links) = selector.matcher.links.get(R::type_index()) else {
-            return self.for_each(|item| visit(item, None));
-        };
-        let spans = selector.marked_spans();
-        let visited = FixedBitSet::with_capacity(selector.matcher.structure.slots().all().len());
-        let mut tree = Tree { selector, links, visited, nearest_above: FxHashMap::default() };
-        let mut chain = Vec::new();
-        let forest = links.forest();
-        self.lease.reborrow().with_members(|mut members| {
-            // Siblings tend to be neighbours, so the last parent is kept, with its nearest match.
-            let (mut parent, mut above) = (EntityIndex::NONE, None);
-            for mut run in members.runs(&spans) {
-                while let Some(member) = run.next() {
-                    let (own_parent, has_children) = forest.family(member.entity());
-                    if has_children && tree.visited.put(member.entity().index()) {
-                        continue;
-                    }
-                    let Some(own_parent) = own_parent else {
-                        members.visit(member, None, &mut visit);
-                        continue;
-                    };
-                    if own_parent != parent {
-                        parent = own_parent;
-                        above = members
-                            .get(parent, selector)
-                            .or_else(|| members.get(tree.nearest(parent)?, selector));
-                        if let Some(early) =
-                            above.filter(|above| !tree.visited.contains(above.entity().index()))
-                        {
-                            tree.overdue(early.entity(), &mut chain);
-                            while let Some((entity, its_above)) = chain.pop() {
-                                let open = |entity| members.get(entity, selector).expect("it matches");
-                                members.visit(open(entity), its_above.map(open), &mut visit);
-                            }
-                        }
-                    }
-                    let Some(above) = above else {
-                        members.visit(member, None, &mut visit);
-                        continue;
-                    };
-                    members.visit(member, Some(above), &mut visit);
-                    members.visit_while(
-                        &mut run,
-                        move |next| forest.is_leaf_of(next, own_parent),
-                        above,
-                        &mut visit,
-                    );
-                }
-            }
-        });
+        match self.selector.marked_descent(R::type_index()) {
+            Some(descent) => self.lease.descend(&descent, visit),
+            None => self.for_each(|item| visit(item, None)),
+        }
     }
 }

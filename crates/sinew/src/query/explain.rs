@@ -125,10 +125,13 @@ impl<Type: Copy, Test> Expr<Type, Test> {
                     format!("it has {} {} link{to}", if holds { "a" } else { "no" }, name(relation)),
                 )
             }
-            Term::Above { relation, component } => Verdict::having(
-                holds,
-                format_args!("{} on an ancestor along {}", name(component), name(relation)),
-            ),
+            Term::Above { relation, component, with_self } => {
+                let own = if with_self { "of its own or " } else { "" };
+                Verdict::having(
+                    holds,
+                    format_args!("{} {own}on an ancestor along {}", name(component), name(relation)),
+                )
+            }
             Term::Family { base, .. } => {
                 Verdict::new(holds, format!("it is {not}in the family of {}", words.entity_name(base)))
             }

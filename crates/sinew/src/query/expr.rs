@@ -17,10 +17,11 @@ pub enum Term<Type = &'static TypeInfo, Test = Infallible> {
     Saw(Type, Change),
     /// Is the source of a link of this relation: to this target, or to any.
     Link(Type, Option<Entity>),
-    /// Has an ancestor along `relation` with the component.
+    /// Has an ancestor along `relation` with the component, or `with_self` has it itself.
     Above {
         relation: Type,
         component: Type,
+        with_self: bool,
     },
     /// Reaches `base` along `IsA`, or with `with_base` is it.
     Family {
@@ -182,8 +183,9 @@ impl fmt::Display for Expr {
                     Term::Saw(info, change) => write!(f, "{change:?}<{}>", info.name),
                     Term::Link(info, None) => write!(f, "({}, *)", info.name),
                     Term::Link(info, Some(target)) => write!(f, "({}, #{target})", info.name),
-                    Term::Above { relation, component } => {
-                        write!(f, "Up<{}, {}>", component.name, relation.name)
+                    Term::Above { relation, component, with_self } => {
+                        let term = if with_self { "Nearest" } else { "Up" };
+                        write!(f, "{term}<{}, {}>", component.name, relation.name)
                     }
                     Term::Family { base, .. } => write!(f, "(IsA, #{base})"),
                     Term::Value(never) => match never {},

@@ -18,6 +18,9 @@ pub trait QueryFilter: 'static {
     /// Whether it demands `Added` or `Changed`, so that loops are worth compiling for scattered rows.
     #[doc(hidden)]
     const NEEDS_CHANGE: bool = false;
+    /// Whether it asks about a sparse component or a link.
+    #[doc(hidden)]
+    const GOES_BY_ENTITY: bool = false;
     #[doc(hidden)]
     fn describe(terms: &mut Terms) -> Expr;
 }
@@ -57,12 +60,16 @@ filter_types! {
 }
 
 impl<T: Component> QueryFilter for With<T> {
+    const GOES_BY_ENTITY: bool = T::SPARSE;
+
     fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info())
     }
 }
 
 impl<T: Component> QueryFilter for Without<T> {
+    const GOES_BY_ENTITY: bool = T::SPARSE;
+
     fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info()).negated()
     }
@@ -94,12 +101,16 @@ impl<T: Component> QueryFilter for Changed<T> {
 }
 
 impl<R: Relation> QueryFilter for Related<R> {
+    const GOES_BY_ENTITY: bool = true;
+
     fn describe(_: &mut Terms) -> Expr {
         Expr::Term(Term::Link(R::info(), None))
     }
 }
 
 impl<F: QueryFilter> QueryFilter for Not<F> {
+    const GOES_BY_ENTITY: bool = F::GOES_BY_ENTITY;
+
     fn describe(terms: &mut Terms) -> Expr {
         F::describe(terms).negated()
     }
@@ -116,6 +127,7 @@ macro_rules! tuple_filter {
         #[allow(unused_variables)]
         impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
             const NEEDS_CHANGE: bool = false $(|| $ty::NEEDS_CHANGE)*;
+            const GOES_BY_ENTITY: bool = false $(|| $ty::GOES_BY_ENTITY)*;
 
             fn describe(terms: &mut Terms) -> Expr {
                 Expr::all([$($ty::describe(terms)),*])
@@ -124,6 +136,8 @@ macro_rules! tuple_filter {
 
         #[allow(unused_variables)]
         impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
+            const GOES_BY_ENTITY: bool = false $(|| $ty::GOES_BY_ENTITY)*;
+
             fn describe(terms: &mut Terms) -> Expr {
                 Expr::Any(vec![$($ty::describe(terms)),*])
             }

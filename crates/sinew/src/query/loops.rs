@@ -2,7 +2,41 @@
 
 use super::{Query, QueryFilter};
 use crate::pool::{map_tasks, run_tasks};
-use crate::raw::{ChunkData, QueryData, Tasks};
+use crate::raw::{ChunkData, ListedTasks, QueryData, Tasks};
+use std::marker::PhantomData;
+
+/// A query's rows, cut into parts that threads can take. Only the field that its types call for is filled.
+pub(crate) struct Parts<'q, D, F> {
+    of_spans: Option<Tasks<'q, D>>,
+    listed: Option<ListedTasks<'q, D>>,
+    filter: PhantomData<fn() -> F>,
+}
+
+impl<'q, D: QueryData, F: QueryFilter> Parts<'q, D, F> {
+    pub fn len(&self) -> usize {
+        self.of_spans.as_ref().map_or(0, Tasks::len) + self.listed.as_ref().map_or(0, ListedTasks::len)
+    }
+
+    /// Panics if the part has been taken before.
+    #[inline]
+    fn fold<A>(&self, part: usize, state: A, step: impl FnMut(A, D::Item<'q>) -> A) -> A {
+        if Query::<D, F>::IS_LISTED {
+            self.listed.as_ref().expect("a selection").take(part).fold(state, step)
+        } else {
+            self.of_spans.as_ref().expect("spans").take(part).fold(state, step)
+        }
+    }
+
+    #[inline]
+    pub fn for_each(&self, part: usize, mut visit: impl FnMut(D::Item<'q>)) {
+        self.fold(
+            part,
+            (),
+            #[inline(always)]
+            move |(), item| visit(item),
+        );
+    }
+}
 
 /// These loops run with the widest vector instructions that the CPU has, with the closure inlined.
 ///
@@ -11,7 +45,14 @@ use crate::raw::{ChunkData, QueryData, Tasks};
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Visits each matching entity.
     #[inline(always)]
-    pub fn for_each<'q>(&'q mut self, visit: impl FnMut(D::Item<'q>)) {
+    pub fn for_each<'q>(&'q mut self, mut visit: impl FnMut(D::Item<'q>)) {
+        if Self::IS_LISTED {
+            return self.lease.listed_part(&self.selector.marked_selection()).fold(
+                (),
+                #[inline(always)]
+                move |(), item| visit(item),
+            );
+        }
         let matcher = self.selector.matcher;
         // Scattered changes are visited as they are decoded, which saves making a span of each.
         if F::NEEDS_CHANGE
@@ -30,6 +71,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D: ChunkData,
     {
+        if const { Self::IS_LISTED && !D::CONTIGUOUS } {
+            return self.lease.listed_part(&self.selector.marked_selection()).for_each_chunk(visit);
+        }
         self.lease.part(&self.selector.marked_spans()).for_each_chunk(visit);
     }
 
@@ -37,10 +81,18 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         self.lease.tasks(&self.selector.marked_spans())
     }
 
+    pub(crate) fn parts(&mut self) -> Parts<'_, D, F> {
+        let (of_spans, listed) = match Self::IS_LISTED {
+            true => (None, Some(self.lease.listed_tasks(self.selector.marked_selection()))),
+            false => (Some(self.tasks()), None),
+        };
+        Parts { of_spans, listed, filter: PhantomData }
+    }
+
     /// [`for_each`](Self::for_each) on several threads.
     pub fn par_for_each<'q>(&'q mut self, visit: impl Fn(D::Item<'q>) + Sync) {
-        let tasks = self.tasks();
-        run_tasks(tasks.len(), &|at| tasks.take(at).for_each(&visit));
+        let parts = self.parts();
+        run_tasks(parts.len(), &|at| parts.for_each(at, &visit));
     }
 
     /// [`for_each_chunk`](Self::for_each_chunk) on several threads, with large tables cut up.
@@ -61,8 +113,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         fold: impl Fn(A, D::Item<'q>) -> A + Sync,
         combine: impl FnMut(A, A) -> A,
     ) -> A {
-        let tasks = self.tasks();
-        let parts = map_tasks(tasks.len(), &|at| tasks.take(at).fold(identity(), &fold));
-        parts.reduce(combine).unwrap_or_else(identity)
+        let parts = self.parts();
+        let folded = map_tasks(parts.len(), &|at| parts.fold(at, identity(), &fold));
+        folded.reduce(combine).unwrap_or_else(identity)
     }
 }

@@ -41,7 +41,6 @@ impl<'w> Matcher<'w> {
 
     /// The same for scattered rows of one table.
     #[inline]
-    #[allow(dead_code, reason = "for loops over lists of rows")]
     pub fn mark_rows(self, table: &Table, rows: &[Row]) {
         if self.marks {
             Matcher { ..self }.mark_scattered(table, rows);

@@ -1,7 +1,7 @@
 //! Answering a query's terms for one entity.
 
 use super::marks::writes_tracked;
-use super::{Plan, Term};
+use super::{Expr, Plan, Term};
 use crate::raw::{
     Ancestry, Bits, Change, EntityIndex, Interest, Location, QueryState, ReaderId, Structure, Table,
     TableMatch, TypeInfo,
@@ -18,8 +18,9 @@ pub(crate) fn passes(structure: &Structure, links: &LinkStore, entity: EntityInd
             let link = links.get(relation.index).zip(structure.slots().index_of(target));
             link.is_some_and(|(links, target)| links.find(entity, target).is_some())
         }
-        Term::Above { relation, component } => {
-            links.holder_above(structure, entity, relation.index, component).is_some()
+        Term::Above { relation, component, with_self } => {
+            with_self && structure.holds(entity, component)
+                || links.holder_above(structure, entity, relation.index, component).is_some()
         }
         Term::Family { base, with_base } => {
             let mut bases = links.lineage(entity).skip(usize::from(!with_base));
@@ -83,7 +84,20 @@ impl<'w> Matcher<'w> {
         match self.state.table_match(at.table) {
             TableMatch::Nothing => false,
             TableMatch::AllRows => true,
-            TableMatch::SomeRows => self.plan().expr.holds(|term| self.passes(entity, term)),
+            TableMatch::SomeRows => self.passes_by_row(entity),
         }
+    }
+
+    /// The rest of the terms are settled by the entity's table.
+    fn passes_by_row(self, entity: EntityIndex) -> bool {
+        let passes = |term: &Term| match *term {
+            Term::Has(info) => self.structure.holds(entity, info),
+            _ => self.passes(entity, term),
+        };
+        self.plan().by_row.iter().all(|part| match part {
+            Expr::Term(term) => passes(term),
+            Expr::Not(inner) if let Expr::Term(term) = &**inner => !passes(term),
+            _ => part.holds(passes),
+        })
     }
 }

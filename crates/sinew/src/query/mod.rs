@@ -2,13 +2,13 @@
 //!
 //! A query should cost no more than a loop over slices, and still be able to ask about changes, links and sparse
 //! components. So the work is in two halves. Untyped code, compiled once, decides *which rows* match and lists
-//! them as spans. Then a typed loop in `raw` walks those spans and asks nothing.
+//! them. Then a typed loop in `raw` walks that list and asks nothing.
 //!
 //! | File | Job |
 //! |---|---|
 //! | `expr` | the one expression behind typed filters, text queries and observers |
 //! | `filters`, `plan` | from a query's types to its expression |
-//! | `matcher`, `select`, `narrow` | which rows match |
+//! | `matcher`, `select`, `sieve`, `narrow` | which rows match |
 //! | `iter`, `loops`, `cascade`, `links` | the ways to visit them |
 //! | `dynamic` | a query that is built at run time |
 //! | `explain` | why one does not match |
@@ -29,6 +29,7 @@ mod matcher;
 mod narrow;
 mod plan;
 mod select;
+mod sieve;
 mod world;
 
 #[cfg(feature = "serde")]
@@ -87,6 +88,9 @@ pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    /// Whether its loops go over a selection. Each query is compiled only for that or only for spans.
+    const IS_LISTED: bool = (D::LOOKUPS > 0 || F::GOES_BY_ENTITY) && !F::NEEDS_CHANGE;
+
     /// `state` was planned for `D` and `F`.
     #[inline]
     pub(crate) fn new(
@@ -109,6 +113,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Adds a filter. On a system's query or a sorted one, it never brings in hidden entities.
+    #[inline]
     pub fn filter<G: StaticFilter>(self) -> Query<'w, D, (F, G)> {
         let Query { lease, selector: Selector { matcher, narrowing }, queries, is_confined, .. } = self;
         let state =
@@ -134,7 +139,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// How many entities match. It costs the tables, or for a filter that goes by row, a scan.
     pub fn len(&self) -> usize {
-        self.selector.count(&self.selector.spans())
+        self.selector.len()
     }
 
     /// Whether no entity matches.
@@ -167,6 +172,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.lease.get_mut(entity, &self.selector)
     }
 
+    #[inline]
     fn into_one(self, entity: Entity) -> Option<D::Item<'w>> {
         self.lease.into_item(entity, &self.selector)
     }
@@ -194,7 +200,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Reads the one entity that matches, or gives an error if there are none or several.
     pub fn single(&self) -> Result<D::Shared<'w, '_>, Error> {
-        Ok(self.lease.cursor(self.only_row()?).next().expect("one row"))
+        Ok(self.lease.cursor(self.only_row()?).next(self.selector.matcher).expect("one row"))
     }
 
     /// Like [`single`](Self::single), with the right to write.
@@ -206,7 +212,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// `let health = world.query_mut::<&mut Health>().into_single()?`.
     pub fn into_single(self) -> Result<D::Item<'w>, Error> {
         let row = self.only_row()?;
-        Ok(self.lease.into_cursor(row).next(|row| self.selector.matcher.mark(row)).expect("one row"))
+        Ok(self.lease.into_cursor(row).next(self.selector.matcher).expect("one row"))
     }
 
     /// Reads each unordered pair of matching entities once.

@@ -78,7 +78,7 @@ impl Narrowing {
         {
             state.select_entities(structure, members.into_iter(), keep(Some(part)))
         } else {
-            let spans = matcher.select();
+            let spans = matcher.spans();
             let entities = spans.iter().flat_map(|span| span.entities(structure));
             state.select_entities(structure, entities.copied(), keep(None))
         }

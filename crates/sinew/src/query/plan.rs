@@ -5,7 +5,7 @@
 
 use super::{Expr, QueryFilter, Term};
 use crate::raw::{
-    Bounds, Change, Component, Describe, QueryData, QueryState, Table, TableFilter, TypeInfo, Use,
+    Bounds, Change, Climb, Component, Describe, QueryData, QueryState, Table, TableFilter, TypeInfo, Use,
     without_paths,
 };
 use crate::types::{Disabled, Hidden, Prefab};
@@ -16,6 +16,12 @@ pub struct Plan {
     /// The query as it was typed.
     pub(crate) text: String,
     pub(super) expr: Expr,
+    /// The parts of it whose answers can differ between the rows of a table.
+    pub(super) by_row: Vec<Expr>,
+    /// Those of them that a selection does not settle by its own bounds and look-ups.
+    pub(super) sifted: Vec<Expr>,
+    /// The terms in them that go by row.
+    pub(super) row_terms: Vec<Term>,
     /// Terms, by position, that are handed out only for the matching entities that also meet an expression.
     pub(super) guards: Vec<(usize, Expr)>,
     /// The hidden entities that it sees.
@@ -75,8 +81,9 @@ impl Describe for Terms {
         expr
     }
 
-    fn above(relation: &'static TypeInfo, component: &'static TypeInfo) -> Expr {
-        Expr::Term(Term::Above { relation, component })
+    fn fetch_above(&mut self, component: &'static TypeInfo, Climb { relation, with_self }: Climb) -> Expr {
+        self.fetch(component, Use::ReadAnywhere);
+        Expr::Term(Term::Above { relation, component, with_self })
     }
 
     fn all(parts: Vec<Expr>) -> Expr {
@@ -125,6 +132,14 @@ fn goes_by_row(term: &Term) -> bool {
     !matches!(term, Term::Has(info) if !info.options.sparse)
 }
 
+/// Whether a part that goes by row is a sparse bound or a look-up that must succeed.
+fn is_settled_by_selection(part: &Expr) -> bool {
+    match part {
+        Expr::Not(inner) => matches!(**inner, Expr::Term(Term::Has(_))),
+        _ => matches!(part, Expr::Term(Term::Has(_) | Term::Above { .. })),
+    }
+}
+
 impl Plan {
     fn new(
         parts: [&dyn Fn(&mut Terms) -> Expr; 2],
@@ -139,9 +154,16 @@ impl Plan {
             Hidden { disabled: named.disabled && limit.disabled, prefab: named.prefab && limit.prefab };
         let expr = Expr::all(parts.into_iter().chain(hiding(allowed)));
 
-        let by_row: Vec<_> = expr.conjuncts().iter().filter(|part| part.mentions(goes_by_row)).collect();
+        let by_row: Vec<_> =
+            expr.conjuncts().iter().filter(|part| part.mentions(goes_by_row)).cloned().collect();
+        let sifted = by_row.iter().filter(|part| !is_settled_by_selection(part)).cloned().collect();
+        let mut row_terms = Vec::new();
+        expr.mentions(|term| {
+            row_terms.extend(Some(*term).filter(goes_by_row));
+            false
+        });
         let only_change = match by_row[..] {
-            [&Expr::Term(Term::Saw(info, change))] if !info.options.sparse => Some((info, change)),
+            [Expr::Term(Term::Saw(info, change))] if !info.options.sparse => Some((info, change)),
             _ => None,
         };
         let text = if filter == "()" { format!("<{data}>") } else { format!("<{data}, {filter}>") };
@@ -152,6 +174,9 @@ impl Plan {
         Plan {
             text: without_paths(&text),
             expr,
+            by_row,
+            sifted,
+            row_terms,
             guards: terms.guards,
             allowed,
             tracked,
@@ -185,6 +210,7 @@ impl Expr {
         self.decide(&|term| match term {
             Term::Has(info) if !info.options.sparse => Some(table.has(info.index)),
             Term::Saw(info, _) if !info.options.sparse && !table.has(info.index) => Some(false),
+            Term::Above { component, with_self: true, .. } if table.has(component.index) => Some(true),
             _ => None,
         })
     }

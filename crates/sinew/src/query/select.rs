@@ -1,12 +1,16 @@
 //! Lists the rows that a query matches, where whole tables will not do.
 //!
-//! It starts from whichever is smallest: the changes to a sparse component, the holders of one, or the rows of the
+//! Most such queries have a selection, which `sieve` guides. One about changes differs at each run, so its rows are
+//! listed here. It starts from whichever is smallest: the changes to a sparse component, the holders of one, or the rows of the
 //! matching tables, which it tests 64 at a time.
 
 use super::matcher::Matcher;
 use super::narrow::Narrowing;
 use super::{Expr, Term};
-use crate::raw::{EntityIndex, Location, RowFilter, RowSink, Span, Spans, SparseSet, Table, low_bits, ones};
+use crate::raw::{
+    EntityIndex, Location, RowFilter, RowSink, Selection, Sieve, Span, Spans, SparseSet, Table, low_bits,
+    ones,
+};
 
 /// A query's own terms, with whatever has narrowed or sorted it since.
 #[derive(Clone)]
@@ -16,9 +20,19 @@ pub(super) struct Selector<'w> {
 }
 
 impl RowFilter for Selector<'_> {
+    #[inline]
     fn admits(&self, entity: EntityIndex, at: Location) -> bool {
-        self.matcher.admits(entity, at)
-            && self.narrowing.as_ref().is_none_or(|narrowing| narrowing.admits(self.matcher, entity))
+        #[inline(never)]
+        fn admits(
+            matcher: Matcher<'_>,
+            narrowing: Option<&Narrowing>,
+            entity: EntityIndex,
+            at: Location,
+        ) -> bool {
+            matcher.admits(entity, at) && narrowing.is_none_or(|narrowing| narrowing.admits(matcher, entity))
+        }
+        // It gets a copy, so that the query itself need not lie in memory.
+        admits(Matcher { ..self.matcher }, self.narrowing.as_deref(), entity, at)
     }
 }
 
@@ -27,7 +41,7 @@ impl<'w> Selector<'w> {
     #[inline]
     pub fn spans(&self) -> Spans<'w> {
         match self.matcher.state.whole_tables() {
-            Some(tables) if self.narrowing.is_none() => tables,
+            Some(tables) if self.narrowing.is_none() && !self.matcher.state.has_lookups() => tables,
             _ => select(self.matcher, self.narrowing.as_deref()),
         }
     }
@@ -44,27 +58,77 @@ impl<'w> Selector<'w> {
         spans.iter().map(|span| span.rows(self.matcher.structure).len()).sum()
     }
 
+    /// Whether its rows depend on nothing but its tables, sparse sets and links, so that a list of them can be kept.
+    #[inline]
+    pub fn is_kept(&self) -> bool {
+        self.narrowing.is_none() && self.matcher.plan().tracked.is_empty()
+    }
+
+    /// The matching rows, unless the query's own selection has them.
+    #[inline]
+    pub fn unkept_selection(&self) -> Option<Selection<'w>> {
+        let matcher = self.matcher;
+        (!self.is_kept()).then(|| matcher.state.selection_of(matcher.structure, &self.spans(), &matcher))
+    }
+
+    /// The matching rows, recorded as written.
+    #[inline(never)]
+    pub fn marked_selection(&self) -> Selection<'w> {
+        let matcher @ Matcher { structure, state, .. } = self.matcher;
+        let selection = self.unkept_selection().unwrap_or_else(|| state.selection(structure, &matcher));
+        if matcher.marks {
+            match self.whole_tables() {
+                Some(tables) => matcher.mark(&tables),
+                None => selection.groups().for_each(|group| matcher.enter_group(group)),
+            }
+        }
+        selection
+    }
+
+    /// The matching rows if they are whole tables, though perhaps not in the query's order.
+    #[inline]
+    fn whole_tables(&self) -> Option<Spans<'w>> {
+        self.matcher.state.whole_tables().filter(|_| self.narrowing.is_none())
+    }
+
+    pub fn len(&self) -> usize {
+        match self.whole_tables() {
+            Some(tables) => self.count(&tables),
+            None if self.is_kept() => {
+                self.matcher.state.selection(self.matcher.structure, &self.matcher).len()
+            }
+            None => self.count(&self.spans()),
+        }
+    }
+
     /// Stops at the first match.
     pub fn is_empty(&self) -> bool {
-        let matcher @ Matcher { structure, state, .. } = self.matcher;
-        if self.narrowing.is_some() || !state.plan().tracked.is_empty() || state.whole_tables().is_some() {
-            return self.spans().is_empty();
-        }
-        let admits = |&entity: &EntityIndex| matcher.admits(entity, structure.slots().location(entity));
-        match matcher.smallest_set() {
-            Some(set) => !set.is_some_and(|set| set.table().entities().iter().any(admits)),
-            None => !state.tables().iter().flat_map(|span| span.entities(structure)).any(admits),
+        match self.whole_tables() {
+            Some(tables) => tables.is_empty(),
+            None if self.is_kept() => {
+                self.matcher.state.selects_nothing(self.matcher.structure, &self.matcher)
+            }
+            None => self.spans().is_empty(),
         }
     }
 }
 
 #[inline(never)]
 fn select<'w>(matcher: Matcher<'w>, narrowing: Option<&Narrowing>) -> Spans<'w> {
-    narrowing.map_or_else(|| matcher.select(), |narrowing| narrowing.select(matcher))
+    narrowing.map_or_else(|| matcher.spans(), |narrowing| narrowing.select(matcher))
 }
 
 impl<'w> Matcher<'w> {
-    pub fn select(self) -> Spans<'w> {
+    /// The rows that meet the query's own terms, in its own order.
+    pub fn spans(self) -> Spans<'w> {
+        match self.state.whole_tables() {
+            Some(tables) if !self.state.has_lookups() => tables,
+            _ if self.plan().tracked.is_empty() => self.state.selection(self.structure, &self).spans(),
+            _ => self.select(),
+        }
+    }
+
+    fn select(self) -> Spans<'w> {
         let Matcher { structure, state, .. } = self;
         let admits = |entity, at| self.admits(entity, at);
         let sparse_changes = self.required_terms().find_map(|term| {

@@ -18,15 +18,17 @@ use std::any::TypeId;
 pub(crate) struct Queries(QueryCache<(TypeId, Option<Hidden>), Plan>);
 
 impl Queries {
+    #[inline]
     pub(super) fn state<'w, D: QueryData, F: QueryFilter>(
         &'w self,
         structure: &'w Structure,
         at_most: Option<Hidden>,
     ) -> &'w QueryState<Plan> {
         // Lifetimes are left out: in a system's `Query<&T>`, the borrow is not `'static`.
-        self.0.get((typeid::of::<(D, F)>(), at_most), &|| state_of::<D, F>(at_most), structure)
+        self.0.get((typeid::of::<(D, F)>(), at_most), |(_, at_most)| state_of::<D, F>(at_most), structure)
     }
 
+    #[inline]
     fn open<'w, D: QueryData, F: QueryFilter>(
         &'w self,
         rights: Rights<'w, D>,
@@ -46,7 +48,7 @@ impl Queries {
 }
 
 impl World {
-    /// A query that reads. It is cached, so asking again costs a lock and a hash look-up.
+    /// A query that reads. It is cached, so asking again costs a few loads.
     ///
     /// ```
     /// # use sinew::prelude::*;
@@ -56,6 +58,7 @@ impl World {
     /// let world = World::from_iter([Gold(2), Gold(3)]);
     /// assert_eq!(world.query::<&Gold>().iter().map(|gold| gold.0).sum::<u32>(), 5);
     /// ```
+    #[inline]
     pub fn query<D: ReadOnly>(&self) -> Query<'_, D> {
         self.queries.open(Rights::reading(&self.storage), &self.links, ReaderId::NOBODY)
     }
@@ -75,12 +78,14 @@ impl World {
     ///
     /// # Panics
     /// If `D` borrows a component mutably and a second time.
+    #[inline]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
         self.queries.open(Rights::writing(&mut self.storage), &self.links, ReaderId::NOBODY)
     }
 
     /// Reads several components of one entity, or gives `None` if a query of `D` would not match it.
     /// For many entities, make one query and use [`Query::get`].
+    #[inline]
     pub fn query_one<D: ReadOnly>(&self, entity: Entity) -> Option<D::Item<'_>> {
         self.query::<D>().into_one(entity)
     }
@@ -90,6 +95,7 @@ impl World {
     ///
     /// # Panics
     /// If `D` borrows a component mutably and a second time.
+    #[inline]
     pub fn query_one_mut<D: QueryData>(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         self.query_mut::<D>().into_one(entity)
     }

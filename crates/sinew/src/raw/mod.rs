@@ -61,10 +61,11 @@ pub use cpu::InstructionSet;
 pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
-    Ancestry, Bounds, Cursor, CursorMut, Describe, Lease, QueryCache, QueryState, Rights, RowFilter, RowSink,
-    Span, Spans, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
+    Ancestry, Bounds, Climb, Climber, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks,
+    Member, Members, QueryCache, QueryState, Recorder, Rights, RowFilter, RowSink, Selection, Sieve, Source,
+    Span, Spans, Stamps, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
 };
-pub use fetch::{ChunkData, EntityChunk, Has, Mut, Or, QueryData, ReadOnly, Up};
+pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]
 pub use fetch::{Field, FieldMut, FieldSet, Plain, Strided, StridedMut};
 #[cfg(feature = "serde")]
@@ -72,7 +73,7 @@ pub(crate) use fetch::{Run, Untyped, UntypedPart};
 #[cfg(feature = "parallel")]
 pub(crate) use gate::Gate;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};
-pub(crate) use paged_vec::{Edit, PagedVec};
+pub(crate) use paged_vec::{Edit, PagedVec, Stamp};
 #[cfg(feature = "serde")]
 pub(crate) use pages::PAGE;
 pub(crate) use pages::{Pages, Sequence, page_rows};

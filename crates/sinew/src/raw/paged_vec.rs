@@ -23,7 +23,6 @@ pub(crate) struct Stamp {
 
 impl<T> PagedVec<T> {
     #[inline]
-    #[allow(dead_code)]
     pub fn stamp(&self) -> Stamp {
         if self.edition.load(Relaxed) == 0 {
             // If another thread has just numbered it, that number stays.

@@ -44,7 +44,7 @@ fn imports() -> BTreeMap<String, BTreeSet<String>> {
             let group = path.strip_prefix('{').map(|group| group.split('}').next().unwrap());
             let names = words(group.unwrap_or(path)).take(if group.is_some() { usize::MAX } else { 1 });
             // `Up<T, R = ChildOf>` only names its default.
-            let names = names.filter(|&name| (file.as_str(), name) != ("raw/fetch/terms.rs", "ChildOf"));
+            let names = names.filter(|&name| (file.as_str(), name) != ("raw/fetch/above.rs", "ChildOf"));
             let used =
                 names.map(|name| homes.get(name).unwrap_or(&name).to_string()).filter(|used| used != own);
             imports.entry(own.to_owned()).or_default().extend(used);

@@ -39,6 +39,7 @@ mod rules;
 mod save;
 mod schedule;
 mod snapshot_costs;
+mod selections;
 mod snapshots;
 mod soundness;
 mod stable_names;

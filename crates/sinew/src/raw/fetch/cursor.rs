@@ -3,20 +3,49 @@
 use super::Invariant;
 use super::data::QueryData;
 use super::lease::{Lease, Scope};
+use super::selection::{ListedRows, Selection, Sieve, Walk};
 use super::spans::{Span, Spans};
 use std::borrow::Cow;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 
-/// Gives each row of some checked spans once.
+/// What a cursor owns.
+enum Backing {
+    Spans(#[expect(dead_code, reason = "it is read through the cursor's slice")] Vec<Span>),
+    Walk(Walk),
+}
+
+/// All that a cursor has to drop. Dropping it is so short that it is inlined even where a panic unwinds. Otherwise
+/// the cursor's address would be passed on, and each turn of a loop would go through memory.
+struct Owned(Option<ManuallyDrop<Box<Backing>>>);
+
+impl Drop for Owned {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release(backing: Box<Backing>) {
+            drop(backing);
+        }
+        if let Some(backing) = self.0.take() {
+            release(ManuallyDrop::into_inner(backing));
+        }
+    }
+}
+
+/// Gives each row of some checked spans once, or else each of a selection.
 struct Rows<'w, D: QueryData> {
     scope: Scope<'w>,
-    spans: Cow<'w, [Span]>,
+    /// The query's types decide this, so wherever the loop is inlined, the code for the other kind goes away.
+    is_listed: bool,
+    owned: Owned,
+    /// Borrowed from the query's state, or from `owned`.
+    spans: *const [Span],
     next_span: usize,
     /// Initialised whenever `rows` is not empty.
     fetch: MaybeUninit<D::Fetch<'w>>,
     rows: Range<usize>,
+    listed: ListedRows<'w, D>,
     data: Invariant<D>,
 }
 
@@ -26,115 +55,186 @@ unsafe impl<D: QueryData> Send for Rows<'_, D> {}
 unsafe impl<D: QueryData> Sync for Rows<'_, D> {}
 
 impl<'w, D: QueryData> Rows<'w, D> {
-    #[inline]
-    fn new(lease: &Lease<'w, D>, spans: Spans<'w>) -> Self {
-        lease.check(&spans);
+    #[inline(always)]
+    fn of(scope: Scope<'w>, is_listed: bool, backing: Option<Box<Backing>>, spans: *const [Span]) -> Self {
         Rows {
-            scope: lease.scope,
-            spans: spans.list,
+            scope,
+            is_listed,
+            owned: Owned(backing.map(ManuallyDrop::new)),
+            spans,
             next_span: 0,
             fetch: MaybeUninit::uninit(),
             rows: 0..0,
+            listed: ListedRows::new(),
             data: PhantomData,
         }
     }
 
+    #[inline(always)]
+    fn new(lease: &Lease<'w, D>, spans: Spans<'w>) -> Self {
+        lease.check(&spans);
+        let slice: *const [Span] = &*spans.list;
+        let backing = match spans.list {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(list) => Some(Box::new(Backing::Spans(list))),
+        };
+        Rows::of(lease.scope, false, backing, slice)
+    }
+
+    #[inline(always)]
+    fn listed(lease: &Lease<'w, D>, given: Option<Selection<'w>>, sieve: impl Sieve) -> Self {
+        let walk = Walk::new(&{ lease.scope }, D::LOOKUPS, given, &sieve);
+        Rows::of(lease.scope, true, Some(Box::new(Backing::Walk(walk))), &[])
+    }
+
+    /// The spans that it has yet to enter.
     #[inline]
-    fn next(&mut self, mut enter: impl FnMut(&[Span])) -> Option<(D::Fetch<'w>, usize)> {
+    fn rest(&self) -> &[Span] {
+        // SAFETY: they are the state's, which is borrowed for `'w`, or in a list that `owned` keeps and never touches.
+        unsafe { (&*self.spans).get_unchecked(self.next_span..) }
+    }
+
+    #[inline(always)]
+    fn next_listed(&mut self, sieve: impl Sieve, marks: bool) -> Option<(D::Fetch<'w>, usize)> {
+        if self.listed.is_empty() {
+            std::hint::cold_path();
+            let Backing::Walk(walk) = &mut ***self.owned.0.as_mut()? else { return None };
+            // SAFETY: the walk was made for this scope, which is that of a lease of `D`.
+            unsafe { self.listed.enter_next(walk, self.scope, sieve, marks)? };
+        }
+        // SAFETY: a group is never empty, and the walk has not been touched since it was entered.
+        Some(unsafe { self.listed.next() })
+    }
+
+    #[inline(always)]
+    fn next(&mut self, sieve: impl Sieve + Copy, marks: bool) -> Option<(D::Fetch<'w>, usize)> {
+        if self.is_listed {
+            return self.next_listed(sieve, marks);
+        }
         loop {
             if let Some(row) = self.rows.next() {
                 // SAFETY: `rows` was not empty.
                 return Some((unsafe { self.fetch.assume_init() }, row));
             }
-            let span = *self.spans.get(self.next_span)?;
+            let span = *self.rest().first()?;
             self.next_span += 1;
-            enter(&[span]);
+            if marks {
+                sieve.enter_spans(&[span]);
+            }
             // SAFETY: the span was checked for a lease of `D` with this scope.
             self.fetch.write(unsafe { self.scope.open::<D>(&self.scope.matched.records, span.table) });
             self.rows = span.rows(self.scope.structure);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fold<A>(
-        self,
+        mut self,
         mut state: A,
-        enter: impl FnOnce(&[Span]),
+        sieve: impl Sieve + Copy,
+        marks: bool,
         mut step: impl FnMut(A, D::Fetch<'w>, usize) -> A,
     ) -> A {
+        if self.is_listed {
+            while let Some((fetch, row)) = self.next_listed(sieve, marks) {
+                state = step(state, fetch, row);
+            }
+            return state;
+        }
         let mut body =
             |state, fetch, rows: Range<usize>| rows.fold(state, |state, row| step(state, fetch, row));
         if !self.rows.is_empty() {
             // SAFETY: `rows` is not empty.
-            state = body(state, unsafe { self.fetch.assume_init() }, self.rows);
+            state = body(state, unsafe { self.fetch.assume_init() }, self.rows.clone());
         }
-        let rest = &self.spans[self.next_span..];
-        enter(rest);
+        if marks {
+            sieve.enter_spans(self.rest());
+        }
         // SAFETY: the spans were checked for a lease of `D` with this scope.
-        unsafe { self.scope.fold_spans::<D, A>(rest, state, body) }
+        unsafe { self.scope.fold_spans::<D, A>(self.rest(), state, body) }
     }
 
-    fn len(&self) -> usize {
-        let rest = self.spans[self.next_span..].iter().map(|span| span.rows(self.scope.structure).len());
-        self.rows.len() + rest.sum::<usize>()
+    #[inline(always)]
+    fn len(&self, sieve: impl Sieve) -> usize {
+        if let Some(Backing::Walk(walk)) = self.owned.0.as_ref().map(|backing| &***backing) {
+            return self.listed.len() + walk.len(&{ self.scope }, &sieve);
+        }
+        let structure = self.scope.structure;
+        self.rows.len() + self.rest().iter().map(|span| span.rows(structure).len()).sum::<usize>()
     }
 }
 
 /// Reads rows, while the lease is borrowed for `'q`.
 pub(crate) struct Cursor<'w, 'q, D: QueryData>(Rows<'w, D>, PhantomData<&'q ()>);
 
-/// Gives rows with the right to write. Its methods tell `enter` of each span before any of its rows.
+/// Gives rows with the right to write. Its methods tell the sieve of each span or group before any of its rows.
 pub(crate) struct CursorMut<'w, D: QueryData>(Rows<'w, D>);
 
 impl<'w, D: QueryData> Lease<'w, D> {
-    #[inline]
+    #[inline(always)]
     pub fn cursor<'q>(&'q self, spans: Spans<'w>) -> Cursor<'w, 'q, D> {
         Cursor(Rows::new(self, spans), PhantomData)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_cursor(self, spans: Spans<'w>) -> CursorMut<'w, D> {
         CursorMut(Rows::new(&self, spans))
+    }
+
+    /// Over the given selection, or else over the query's own, which is made only as far as it is needed.
+    #[inline(always)]
+    pub fn listed_cursor<'q>(&'q self, given: Option<Selection<'w>>, sieve: impl Sieve) -> Cursor<'w, 'q, D> {
+        Cursor(Rows::listed(self, given, sieve), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn into_listed_cursor(self, given: Option<Selection<'w>>, sieve: impl Sieve) -> CursorMut<'w, D> {
+        CursorMut(Rows::listed(&self, given, sieve))
     }
 }
 
 impl<'w, 'q, D: QueryData> Cursor<'w, 'q, D> {
-    #[inline]
-    pub fn next(&mut self) -> Option<D::Shared<'w, 'q>> {
+    #[inline(always)]
+    pub fn next(&mut self, sieve: impl Sieve + Copy) -> Option<D::Shared<'w, 'q>> {
+        let (fetch, row) = self.0.next(sieve, false)?;
         // SAFETY: the lease has the right to the row, and is borrowed for `'q`.
-        self.0.next(|_| {}).map(|(fetch, row)| unsafe { D::shared(fetch, row) })
+        Some(unsafe { D::shared(fetch, row) })
+    }
+
+    #[inline(always)]
+    pub fn fold<A>(
+        self,
+        state: A,
+        sieve: impl Sieve + Copy,
+        mut step: impl FnMut(A, D::Shared<'w, 'q>) -> A,
+    ) -> A {
+        // SAFETY: the lease has the right to the rows, and is borrowed for `'q`.
+        self.0
+            .fold(state, sieve, false, move |state, fetch, row| step(state, unsafe { D::shared(fetch, row) }))
     }
 
     #[inline]
-    pub fn fold<A>(self, state: A, mut step: impl FnMut(A, D::Shared<'w, 'q>) -> A) -> A {
-        // SAFETY: the lease has the right to the rows, and is borrowed for `'q`.
-        self.0.fold(state, |_| {}, move |state, fetch, row| step(state, unsafe { D::shared(fetch, row) }))
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
+    pub fn len(&self, sieve: impl Sieve) -> usize {
+        self.0.len(sieve)
     }
 }
 
 impl<'w, D: QueryData> CursorMut<'w, D> {
-    #[inline]
-    pub fn next(&mut self, enter: impl FnMut(&[Span])) -> Option<D::Item<'w>> {
+    #[inline(always)]
+    pub fn next(&mut self, sieve: impl Sieve + Copy) -> Option<D::Item<'w>> {
+        let (fetch, row) = self.0.next(sieve, true)?;
         // SAFETY: the lease was used up for this cursor, and each row comes once.
-        self.0.next(enter).map(|(fetch, row)| unsafe { D::item(fetch, row) })
+        Some(unsafe { D::item(fetch, row) })
+    }
+
+    #[inline(always)]
+    pub fn fold<A>(self, state: A, sieve: impl Sieve + Copy, mut step: impl FnMut(A, D::Item<'w>) -> A) -> A {
+        // SAFETY: the lease was used up for this cursor, and each row comes once.
+        self.0.fold(state, sieve, true, move |state, fetch, row| step(state, unsafe { D::item(fetch, row) }))
     }
 
     #[inline]
-    pub fn fold<A>(
-        self,
-        state: A,
-        enter: impl FnOnce(&[Span]),
-        mut step: impl FnMut(A, D::Item<'w>) -> A,
-    ) -> A {
-        // SAFETY: the lease was used up for this cursor, and each row comes once.
-        self.0.fold(state, enter, move |state, fetch, row| step(state, unsafe { D::item(fetch, row) }))
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
+    pub fn len(&self, sieve: impl Sieve) -> usize {
+        self.0.len(sieve)
     }
 }

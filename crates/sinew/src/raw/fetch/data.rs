@@ -1,5 +1,6 @@
 //! What a query hands out for each entity, and how each kind of term finds it.
 
+use super::selection::{Climb, Found};
 use super::state::Record;
 use crate::entity::Entity;
 use crate::raw::rows::{Flags, Slot};
@@ -37,8 +38,8 @@ pub trait Describe: Sized {
     fn fetch(&mut self, info: &'static TypeInfo, how: Use) -> Self::Expr;
     /// Describes a part that matching entities may lack. Its terms are handed out only where all of it matches.
     fn optional(&mut self, describe: fn(&mut Self) -> Self::Expr) -> Self::Expr;
-    /// "Has an ancestor along the relation with the component."
-    fn above(relation: &'static TypeInfo, component: &'static TypeInfo) -> Self::Expr;
+    /// Like `fetch`, for a term that reads an ancestor's component. Gives "has such an ancestor".
+    fn fetch_above(&mut self, component: &'static TypeInfo, climb: Climb) -> Self::Expr;
     fn all(parts: Vec<Self::Expr>) -> Self::Expr;
     fn any(parts: Vec<Self::Expr>) -> Self::Expr;
 }
@@ -67,6 +68,7 @@ pub trait Ancestry: Sync {
 /// | [`Has<T>`](crate::Has) | a `bool` | any entity |
 /// | [`Or<(Q, R)>`](crate::Or) | `(Option<Q>, Option<R>)` | those that match at least one |
 /// | [`Up<T, R>`](crate::Up) | `&T` of the nearest ancestor that has it | those with such an ancestor |
+/// | [`Nearest<T, R>`](crate::Nearest) | its own `&T`, or else as `Up` | those with either |
 ///
 /// To name the terms, derive it for a struct, which may be generic and hold other such structs. It compiles to the same
 /// loops as its tuple. Each field has the type that its term gives, and where the term is another type, names it with
@@ -116,11 +118,17 @@ pub unsafe trait QueryData {
     /// How many entries `describe` adds to the terms.
     #[doc(hidden)]
     const COLUMNS: usize;
+    /// How many of those are sparse or on an ancestor.
+    #[doc(hidden)]
+    const LOOKUPS: usize;
     #[doc(hidden)]
     fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr;
     /// `at` is a table whose record is current, with `columns` at this term's first entry.
     #[doc(hidden)]
     unsafe fn open(at: At<'_>) -> Self::Fetch<'_>;
+    /// `found` is at this term's answers for a row of a selection, and the result is used for that row alone.
+    #[doc(hidden)]
+    unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a>;
     /// For this and the next two, `row` is in the table.
     #[doc(hidden)]
     unsafe fn matches(fetch: Self::Fetch<'_>, row: usize) -> bool;
@@ -179,6 +187,8 @@ pub struct Cells<'a, T> {
     pub(super) data: *mut T,
     /// For a sparse component: its set, and the entity of each row.
     set: Option<(&'a SparseSet, &'a [EntityIndex])>,
+    /// The set's answer for the one row that this is used for, if a selection has it.
+    found: Option<Found>,
 }
 
 impl<T> Clone for Cells<'_, T> {
@@ -197,15 +207,26 @@ impl<'a, T: Component> Cells<'a, T> {
         if T::SPARSE {
             let set = at.structure.sparse_set(T::type_index());
             let data = set.map_or(std::ptr::null_mut(), SparseSet::data);
-            return Cells { data, set: set.map(|set| (set, at.table().entities())) };
+            return Cells { data, set: set.map(|set| (set, at.table().entities())), found: None };
         }
         // SAFETY: the caller points at an entry of a record.
-        Cells { data: unsafe { at.columns.read().0.cast() }, set: None }
+        Cells { data: unsafe { at.columns.read().0.cast() }, set: None, found: None }
+    }
+
+    /// # Safety
+    /// As for [`QueryData::with_found`].
+    #[inline]
+    pub(super) unsafe fn with_found(self, found: *const Found) -> Self {
+        // SAFETY: a sparse component has an answer.
+        if T::SPARSE { Cells { found: Some(unsafe { found.read() }), ..self } } else { self }
     }
 
     #[inline]
-    fn sparse_row(self, row: usize) -> Option<Row> {
-        self.set.and_then(|(set, entities)| set.row(entities[row]))
+    fn sparse_row(self, row: usize) -> Option<usize> {
+        match self.found {
+            Some(found) => found.position(),
+            None => self.set.and_then(|(set, entities)| set.row(entities[row])).map(Row::index),
+        }
     }
 
     #[inline]
@@ -213,19 +234,24 @@ impl<'a, T: Component> Cells<'a, T> {
         if T::SPARSE { self.sparse_row(row).is_some() } else { !self.data.is_null() }
     }
 
-    /// The position in `data` of a row that has the component. Nothing in `raw` has checked a row for a sparse
+    /// The position in `data` of a row that has the component. Nothing in `raw` has checked a span for a sparse
     /// component before this does, so the panic is what makes fetching one sound.
     #[inline]
     pub(super) fn position(self, row: usize) -> usize {
-        if T::SPARSE { self.sparse_row(row).expect("a matching row").index() } else { row }
+        if T::SPARSE { self.sparse_row(row).expect("a matching row") } else { row }
     }
 
     /// # Safety
     /// The row is in the table, which has the component unless that is sparse.
     #[inline]
     pub(super) unsafe fn at(self, row: usize) -> *mut T {
-        // SAFETY: the position is that of a row of the table, or of the sparse set.
-        unsafe { self.data.add(self.position(row)) }
+        let position = self.position(row);
+        // SAFETY: the position is that of a row of the table, or of the sparse set, so there is a column. Saying so
+        // spares each `Option` of a reference a test.
+        unsafe {
+            std::hint::assert_unchecked(!self.data.is_null());
+            self.data.add(position)
+        }
     }
 
     /// Where to record writes by position, if anyone needs that.
@@ -245,6 +271,7 @@ macro_rules! reference_term {
             type Shared<$w, $q> = &$shared T;
             type Fetch<'a> = Cells<'a, T>;
             const COLUMNS: usize = 1;
+            const LOOKUPS: usize = T::SPARSE as usize;
 
             fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
                 terms.fetch(T::info(), Use::$use)
@@ -254,6 +281,12 @@ macro_rules! reference_term {
             unsafe fn open(at: At<'_>) -> Cells<'_, T> {
                 // SAFETY: `at` is at this term's entries of a current record.
                 unsafe { Cells::open(at) }
+            }
+
+            #[inline]
+            unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+                // SAFETY: `found` is at this term's answers.
+                unsafe { cells.with_found(found) }
             }
 
             #[inline]
@@ -321,6 +354,7 @@ unsafe impl QueryData for Entity {
     type Shared<'w, 'q> = Entity;
     type Fetch<'a> = Handles<'a>;
     const COLUMNS: usize = 0;
+    const LOOKUPS: usize = 0;
 
     fn describe<Listener: Describe>(_: &mut Listener) -> Listener::Expr {
         Listener::all(Vec::new())
@@ -329,6 +363,11 @@ unsafe impl QueryData for Entity {
     #[inline]
     unsafe fn open(at: At<'_>) -> Handles<'_> {
         Handles { rows: at.table().entities(), slots: at.structure.slots().all() }
+    }
+
+    #[inline]
+    unsafe fn with_found<'a>(handles: Self::Fetch<'a>, _: *const Found) -> Self::Fetch<'a> {
+        handles
     }
 
     #[inline]
@@ -361,6 +400,7 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     type Shared<'w, 'q> = Option<Q::Shared<'w, 'q>>;
     type Fetch<'a> = Q::Fetch<'a>;
     const COLUMNS: usize = Q::COLUMNS;
+    const LOOKUPS: usize = Q::LOOKUPS;
 
     fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
         terms.optional(Q::describe);
@@ -371,6 +411,12 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
         // SAFETY: `at` is at this term's entries of a current record.
         unsafe { Q::open(at) }
+    }
+
+    #[inline]
+    unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+        // SAFETY: `found` is at this term's answers.
+        unsafe { Q::with_found(fetch, found) }
     }
 
     #[inline]
@@ -413,6 +459,7 @@ macro_rules! tuple_data {
             type Shared<'w, 'q> = ($($ty::Shared<'w, 'q>,)*);
             type Fetch<'a> = ($($ty::Fetch<'a>,)*);
             const COLUMNS: usize = 0 $(+ $ty::COLUMNS)*;
+            const LOOKUPS: usize = 0 $(+ $ty::LOOKUPS)*;
 
             fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
                 Listener::all(vec![$($ty::describe(terms)),*])
@@ -422,6 +469,16 @@ macro_rules! tuple_data {
             unsafe fn open(mut at: At<'_>) -> Self::Fetch<'_> {
                 // SAFETY: each element gets its own columns.
                 unsafe { ($($ty::open(at.advance($ty::COLUMNS)),)*) }
+            }
+
+            #[inline]
+            unsafe fn with_found<'a>(($($var,)*): Self::Fetch<'a>, mut found: *const Found) -> Self::Fetch<'a> {
+                let mut advance = |count: usize| {
+                    let next = found.wrapping_add(count);
+                    std::mem::replace(&mut found, next)
+                };
+                // SAFETY: each element gets its own answers.
+                unsafe { ($($ty::with_found($var, advance($ty::LOOKUPS)),)*) }
             }
 
             #[inline]

@@ -131,9 +131,9 @@ unsafe fn drive_avx2<'q, D: QueryData, A>(
 
 /// A parallel loop is cut into about this many tasks, whatever the number of threads, so that folds
 /// and commands come out the same on any machine.
-const TASKS: usize = 256;
+pub(super) const TASKS: usize = 256;
 /// Tasks start on multiples of this row, which keeps vectors aligned and change bits apart.
-const ROW_STEP: usize = 64;
+pub(super) const ROW_STEP: usize = 64;
 
 /// A lease's rows, cut into parts that threads can take.
 pub(crate) struct Tasks<'q, D> {

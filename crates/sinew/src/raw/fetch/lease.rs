@@ -80,7 +80,7 @@ impl<'w, D: QueryData> Rights<'w, D> {
             records: &matched.records,
             sole_table: matched.sole_table,
             sole_columns: matched.sole_columns,
-            is_narrowed: false,
+            whole_mark: TableMatch::AllRows as usize,
             is_bounded: self.within.is_some(),
             checks_rows: self.checks_rows,
             _data: Unique::new(),
@@ -122,12 +122,12 @@ impl<'w> Scope<'w> {
 pub(crate) struct Lease<'w, D> {
     pub(super) scope: Scope<'w>,
     /// These four are copies, so that a loop of look-ups keeps them in registers.
-    pub(super) slots: &'w [Slot],
+    slots: &'w [Slot],
     pub(super) records: &'w [Record],
     sole_table: TableId,
     sole_columns: [Record; SOLE_COLUMNS],
-    /// Whether the filter is asked even where a table matches whole.
-    is_narrowed: bool,
+    /// What the record of a table starts with if the filter need not be asked. Once narrowed, none does.
+    whole_mark: usize,
     /// Whether the rights end at the query's bounds, since other systems may have the rest.
     is_bounded: bool,
     /// As in the rights.
@@ -161,14 +161,14 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
     /// From now on, the filter is asked about every entity.
     pub fn narrow(&mut self) {
-        self.is_narrowed = true;
+        self.whole_mark = usize::MAX;
         self.sole_table = NO_SOLE_TABLE;
     }
 
     /// A matching table is within the bounds that are about tables, so only sparse ones are left to check.
     #[inline]
     pub(super) fn checks_rows(&self) -> bool {
-        self.checks_rows && self.scope.matched.has_sparse_bounds
+        self.checks_rows && !self.scope.matched.sparse_bounds.is_empty()
     }
 
     /// Panics unless the lease has the right to every row of the spans.
@@ -182,31 +182,20 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
     /// The columns of a table in which the lease has the right to this living entity, or dead slot's, row.
     #[inline]
-    pub(super) fn open(
-        &self,
-        entity: EntityIndex,
-        at: Location,
-        filter: &impl RowFilter,
-    ) -> Option<D::Fetch<'w>> {
+    fn open(&self, entity: EntityIndex, at: Location, filter: &impl RowFilter) -> Option<D::Fetch<'w>> {
         // A dead slot's table is `NONE`, which with 32-bit pointers wraps, to a place that is still out of range.
         let record = self.records.get(at.table.index().wrapping_mul(D::COLUMNS + 1));
-        let is_whole =
-            record.is_some_and(|first| first.0.addr() == TableMatch::AllRows as usize) && !self.is_narrowed;
-        let is_admitted = is_whole || {
+        let is_whole = record.is_some_and(|first| first.0.addr() == self.whole_mark);
+        if !is_whole {
             std::hint::cold_path();
-            self.admits_by_row(entity, filter)
-        };
+            // Neither call gets the lease's address, which would keep it in memory throughout a loop of look-ups.
+            let Scope { structure, matched, .. } = self.scope;
+            if !is_within_rights(structure, matched, self.checks_rows, entity) || !filter.admits(entity, at) {
+                return None;
+            }
+        }
         // SAFETY: either way the table matches.
-        is_admitted.then(|| unsafe { self.scope.open::<D>(self.records, at.table) })
-    }
-
-    #[inline(never)]
-    fn admits_by_row(&self, entity: EntityIndex, filter: &impl RowFilter) -> bool {
-        let Scope { structure, matched, .. } = self.scope;
-        let at = self.slots[entity.index()].at;
-        matched.table_match(at.table) != TableMatch::Nothing
-            && filter.admits(entity, at)
-            && (!self.checks_rows() || matched.bounds().admit_entity(structure, entity))
+        Some(unsafe { self.scope.open::<D>(self.records, at.table) })
     }
 
     /// A matching entity's place, and its table's columns.
@@ -282,6 +271,19 @@ impl<'w, D: QueryData> Lease<'w, D> {
         // SAFETY: the lease has the right to each row, they all differ, and it is used up.
         Ok(places.map(|at| unsafe { self.hand_out(self.scope.open::<D>(self.records, at.table), at) }))
     }
+}
+
+/// Whether the slot's table matches, and its entity is within the sparse bounds if those matter.
+#[cold]
+#[inline(never)]
+fn is_within_rights(
+    structure: &Structure,
+    matched: &MatchedTables,
+    checks_rows: bool,
+    entity: EntityIndex,
+) -> bool {
+    matched.table_match(structure.slots().location(entity).table) != TableMatch::Nothing
+        && (!checks_rows || matched.bounds().admit_entity(structure, entity))
 }
 
 #[inline(never)]

@@ -8,18 +8,23 @@
 //! |---|---|
 //! | what to fetch | [`QueryData`] |
 //! | which tables, and where their columns are | [`QueryState`] |
-//! | which rows | [`Spans`] |
+//! | which rows | [`Spans`], or where terms go by entity, a [`Selection`] |
 //! | the right to them | [`Rights`], [`Lease`] |
-//! | handing them out | [`Cursor`], [`Part`](drive::Part), [`Tasks`], [`Members`](pairs::Members) |
+//! | handing them out | [`Cursor`], [`Part`](drive::Part), [`Tasks`], [`Descent`] |
 
+mod above;
+mod cache;
 mod chunk;
 mod cursor;
 mod data;
+mod descent;
 mod drive;
+mod kept;
 mod lease;
 mod mode;
 mod on_demand;
 mod pairs;
+mod selection;
 mod spans;
 mod state;
 mod terms;
@@ -31,18 +36,24 @@ mod values;
 pub(crate) mod derived {
     pub use super::data::{At, Describe};
     pub use super::mode::{HasMode, Mode, Writes, only_reads};
+    pub use super::selection::Found;
 }
 
+pub use above::{Nearest, Up};
+pub(crate) use cache::QueryCache;
 pub use chunk::{ChunkData, EntityChunk};
 pub(crate) use cursor::{Cursor, CursorMut};
 pub(crate) use data::{Ancestry, Describe, Use};
 pub use data::{QueryData, ReadOnly};
+pub(crate) use descent::{Descent, Member, Members, Recorder};
 pub(crate) use drive::Tasks;
+pub(crate) use kept::Stamps;
 pub(crate) use lease::{Lease, Rights, RowFilter};
 pub use on_demand::Mut;
+pub(crate) use selection::{Climb, Climber, GroupRows, ListedTasks, Selection, Sieve, Source};
 pub(crate) use spans::{RowSink, Span, Spans};
-pub(crate) use state::{Bounds, QueryCache, QueryState, TableFilter, TableMatch};
-pub use terms::{Has, Or, Up};
+pub(crate) use state::{Bounds, QueryState, TableFilter, TableMatch};
+pub use terms::{Has, Or};
 #[cfg(feature = "serde")]
 pub(crate) use untyped::UntypedPart;
 #[cfg(feature = "serde")]

@@ -4,7 +4,7 @@
 //! be, since it holds a `&mut`, so a struct of shared references stands in. A derive cannot see into a nested struct,
 //! so it leaves the choice between the two types to the compiler.
 
-use super::{Has, Mut, Or, ReadOnly, Up};
+use super::{Has, Mut, Nearest, Or, ReadOnly, Up};
 use crate::entity::Entity;
 
 /// [`Reads`] or [`Writes`].
@@ -71,6 +71,7 @@ modes! {
     [T] &T => Reads;
     [T] Has<T> => Reads;
     [T, R] Up<T, R> => Reads;
+    [T, R] Nearest<T, R> => Reads;
     [T] &mut T => Writes;
     [T] Mut<'_, T> => Writes;
     [D: HasMode] Option<D> => D::Mode;

@@ -5,6 +5,7 @@
 //! starts, a look-up announces its one, and the row of a sparse component is announced as it is handed out.
 
 use super::data::{At, Cells, Describe, QueryData, Use};
+use super::selection::Found;
 use crate::raw::Mutable;
 use crate::raw::rows::{Flag, Flags};
 use std::fmt;
@@ -73,6 +74,7 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
     type Shared<'w, 'q> = &'q T;
     type Fetch<'a> = (Cells<'a, T>, Option<Flags<'a>>);
     const COLUMNS: usize = 1;
+    const LOOKUPS: usize = T::SPARSE as usize;
 
     fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
         terms.fetch(T::info(), Use::WriteOnDemand)
@@ -83,6 +85,12 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
         // SAFETY: `at` is at this term's entries of a current record.
         let cells = unsafe { Cells::open(at) };
         (cells, Cells::<T>::flags(at))
+    }
+
+    #[inline]
+    unsafe fn with_found<'a>((cells, flags): Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+        // SAFETY: `found` is at this term's answers.
+        (unsafe { cells.with_found(found) }, flags)
     }
 
     #[inline]

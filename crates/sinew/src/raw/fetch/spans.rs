@@ -1,7 +1,7 @@
 //! The rows that a loop is to visit.
 //!
-//! The typed loops only ever walk a list of spans. So whatever goes by row (sparse terms, changes, relations,
-//! sorting) costs them nothing, and is worked out by code that is compiled once. That code is safe, so a list
+//! The typed loops only ever walk a list, of spans or else a [`Selection`](super::Selection). So whatever goes by
+//! row, such as changes and sorting, costs them nothing, and is worked out by code that is compiled once. That code is safe, so a list
 //! is checked as it is made: each row is in a table that the query matches, and none that it writes comes twice.
 
 use super::state::{MatchedTables, QueryState, TableMatch};
@@ -66,7 +66,7 @@ impl Deref for Spans<'_> {
 }
 
 #[inline]
-fn push(list: &mut Vec<Span>, span: Span) {
+pub(super) fn push(list: &mut Vec<Span>, span: Span) {
     match list.last_mut() {
         Some(last) if last.end == span.start && last.table == span.table => last.end = span.end,
         _ => list.push(span),

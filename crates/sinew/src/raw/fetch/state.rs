@@ -4,14 +4,14 @@
 //! addresses, and replays the tables' log when that has moved on. Empty tables cost it nothing.
 
 use super::data::{Describe, QueryData, Use};
+use super::descent::Step;
+use super::kept::Kept;
+use super::selection::{Climb, List, Lookup};
 use super::spans::Span;
 use crate::raw::rows::Tables;
-use crate::raw::{EntityIndex, Structure, Table, TableId, TypeInfo, Version, lock};
-use rustc_hash::FxHashMap;
+use crate::raw::{EntityIndex, Structure, Table, TableId, TypeInfo, Version};
 use std::any::TypeId;
-use std::hash::Hash;
-use std::ptr::{self, NonNull};
-use std::sync::Mutex;
+use std::ptr;
 
 /// Limits that a query is held to, whatever else decides which entities match it.
 #[derive(Clone, Default)]
@@ -79,23 +79,35 @@ unsafe impl Send for Record {}
 // SAFETY: the pointer is only followed under a lease, which holds the right to that data.
 unsafe impl Sync for Record {}
 
-/// Collects what query data fetches. Its answer for each part is the components that the part cannot do without.
-pub(super) struct Fetched(Vec<(&'static TypeInfo, Use)>);
+/// Collects what query data fetches. Its answer for each part is the terms that the part cannot do without.
+#[derive(Default)]
+pub(super) struct Fetched {
+    terms: Vec<(&'static TypeInfo, Use)>,
+    /// For each term, the way to its ancestor if it has one.
+    climbs: Vec<Option<Climb>>,
+}
+
+impl Fetched {
+    fn add(&mut self, info: &'static TypeInfo, how: Use, climb: Option<Climb>) -> Vec<usize> {
+        self.terms.push((info, how));
+        self.climbs.push(climb);
+        vec![self.terms.len() - 1]
+    }
+}
 
 impl Describe for Fetched {
-    type Expr = Vec<&'static TypeInfo>;
+    type Expr = Vec<usize>;
 
     fn fetch(&mut self, info: &'static TypeInfo, how: Use) -> Self::Expr {
-        self.0.push((info, how));
-        vec![info]
+        self.add(info, how, None)
     }
 
     fn optional(&mut self, describe: fn(&mut Self) -> Self::Expr) -> Self::Expr {
         describe(self)
     }
 
-    fn above(_: &'static TypeInfo, _: &'static TypeInfo) -> Self::Expr {
-        Vec::new()
+    fn fetch_above(&mut self, component: &'static TypeInfo, climb: Climb) -> Self::Expr {
+        self.add(component, Use::ReadAnywhere, Some(climb))
     }
 
     fn all(parts: Vec<Self::Expr>) -> Self::Expr {
@@ -122,7 +134,12 @@ pub(in crate::raw) struct MatchedTables {
     pub(super) records: Vec<Record>,
     terms: Vec<(&'static TypeInfo, Use)>,
     bounds: Bounds,
-    pub(super) has_sparse_bounds: bool,
+    /// Each sparse component of the bounds, and whether it must be there.
+    pub(super) sparse_bounds: Vec<(&'static TypeInfo, bool)>,
+    /// The terms that are sparse or on an ancestor, in order.
+    pub(super) lookups: Vec<Lookup>,
+    pub(super) selection: Kept<List>,
+    pub(super) descent: Kept<Vec<Step>>,
     data: TypeId,
 }
 
@@ -172,7 +189,7 @@ impl<P: TableFilter> QueryState<P> {
         data: TypeId,
         bounds: Bounds,
         plan: P,
-        describe: &dyn Fn(&mut Fetched) -> Vec<&'static TypeInfo>,
+        describe: &dyn Fn(&mut Fetched) -> Vec<usize>,
     ) -> Result<Self, &'static TypeInfo> {
         let tables = MatchedTables::new(data, describe, bounds, plan.goes_by_row())?;
         Ok(QueryState { tables, plan })
@@ -189,34 +206,44 @@ impl<P: TableFilter> QueryState<P> {
 impl MatchedTables {
     fn new(
         data: TypeId,
-        describe: &dyn Fn(&mut Fetched) -> Vec<&'static TypeInfo>,
+        describe: &dyn Fn(&mut Fetched) -> Vec<usize>,
         mut bounds: Bounds,
         goes_by_row: bool,
     ) -> Result<MatchedTables, &'static TypeInfo> {
-        let mut fetched = Fetched(Vec::new());
+        let mut fetched = Fetched::default();
         let required = describe(&mut fetched);
-        bounds
-            .with
-            .extend(required.into_iter().filter(|info| !bounds.with.contains(info)).collect::<Vec<_>>());
-        let terms = fetched.0;
+        let Fetched { terms, climbs } = fetched;
+        let mut lookups = Vec::new();
+        for (at, (&(component, _), climb)) in terms.iter().zip(climbs).enumerate() {
+            let is_required = required.contains(&at);
+            if is_required && climb.is_none() && !bounds.with.contains(&component) {
+                bounds.with.push(component);
+            }
+            if component.options.sparse || climb.is_some() {
+                lookups.push(Lookup { component, climb, is_required });
+            }
+        }
         let borrowed: Vec<_> = terms.iter().filter(|term| term.1 != Use::Presence).collect();
         for (at, (info, how)) in borrowed.iter().enumerate() {
             if borrowed[..at].iter().any(|other| other.0 == *info && (how.writes() || other.1.writes())) {
                 return Err(info);
             }
         }
-        let has_sparse_bounds = bounds.limits().any(|(info, _)| info.options.sparse);
+        let sparse_bounds: Vec<_> = bounds.limits().filter(|(info, _)| info.options.sparse).collect();
         Ok(MatchedTables {
             seen: Version::default(),
             spans: Vec::new(),
-            goes_by_row: goes_by_row || has_sparse_bounds,
+            goes_by_row: goes_by_row || !sparse_bounds.is_empty(),
             writes: terms.iter().any(|term| term.1.writes()),
             sole_table: NO_SOLE_TABLE,
             sole_columns: [BLANK; _],
             records: Vec::new(),
             terms,
             bounds,
-            has_sparse_bounds,
+            sparse_bounds,
+            lookups,
+            selection: Kept::default(),
+            descent: Kept::default(),
             data,
         })
     }
@@ -323,7 +350,7 @@ impl MatchedTables {
                 self.records.get_mut(first).into_iter().for_each(|record| *record = BLANK);
                 return false;
             }
-            Some(true) if !self.has_sparse_bounds => TableMatch::AllRows,
+            Some(true) if self.sparse_bounds.is_empty() => TableMatch::AllRows,
             _ => TableMatch::SomeRows,
         };
         self.records.resize(self.records.len().max(first + self.stride()), BLANK);
@@ -336,60 +363,5 @@ impl MatchedTables {
             };
         }
         true
-    }
-}
-
-/// The states of the queries that are made straight on a world, which needs only a shared borrow of it.
-pub(crate) struct QueryCache<K, P>(Mutex<Cached<K, P>>);
-
-struct Cached<K, P> {
-    /// That of the one structure that it serves, from its first use.
-    lineage: Option<u64>,
-    states: FxHashMap<K, NonNull<QueryState<P>>>,
-}
-
-// SAFETY: it owns the boxes that it points to. Their plans are shared with other threads too, hence `Sync`.
-unsafe impl<K: Send, P: Send + Sync> Send for Cached<K, P> {}
-
-impl<K, P> Default for QueryCache<K, P> {
-    fn default() -> Self {
-        QueryCache(Mutex::new(Cached { lineage: None, states: FxHashMap::default() }))
-    }
-}
-
-impl<K: Hash + Eq, P: TableFilter> QueryCache<K, P> {
-    /// The current state under this key. Panics on a structure of another lineage than the first.
-    pub fn get<'w>(
-        &'w self,
-        key: K,
-        make: &dyn Fn() -> QueryState<P>,
-        structure: &'w Structure,
-    ) -> &'w QueryState<P> {
-        structure.check_copy();
-        let mut cached = lock(&self.0);
-        let lineage = structure.version().lineage;
-        assert!(*cached.lineage.get_or_insert(lineage) == lineage);
-        let state = *cached.states.entry(key).or_insert_with(|| Box::leak(Box::new(make())).into());
-        // SAFETY: only `&mut` to that one structure makes a state stale, and it ended every earlier borrow of the
-        // state. So a stale state has no readers, and a current one is not written.
-        unsafe {
-            if !state.as_ref().tables.is_current(structure) {
-                (*state.as_ptr()).refresh(structure);
-            }
-            state.as_ref()
-        }
-    }
-
-    /// Something of each plan, in no fixed order.
-    pub fn map_plans<T>(&self, read: impl Fn(&P) -> T) -> Vec<T> {
-        // SAFETY: states are written only under the lock, which is held.
-        lock(&self.0).states.values().map(|state| read(unsafe { &state.as_ref().plan })).collect()
-    }
-}
-
-impl<K, P> Drop for Cached<K, P> {
-    fn drop(&mut self) {
-        // SAFETY: each pointer came from a box, and no borrow outlives the cache.
-        self.states.drain().for_each(|(_, state)| drop(unsafe { Box::from_raw(state.as_ptr()) }));
     }
 }

@@ -1,10 +1,8 @@
-//! The data terms that are types of the library's own: `Has`, `Up` and `Or`.
+//! The data terms that ask which components an entity has: `Has` and `Or`.
 
-use super::data::{Ancestry, At, Cells, Describe, QueryData, ReadOnly, Use};
-use super::values::Values;
-use crate::ChildOf;
-use crate::entity::Entity;
-use crate::raw::{Component, EntityIndex, Hierarchy, for_tuples};
+use super::data::{At, Cells, Describe, QueryData, ReadOnly, Use};
+use super::selection::Found;
+use crate::raw::{Component, for_tuples};
 use std::marker::PhantomData;
 
 /// A query term that gives whether the entity has the component, without borrowing it.
@@ -17,6 +15,7 @@ unsafe impl<T: Component> QueryData for Has<T> {
     type Shared<'w, 'q> = bool;
     type Fetch<'a> = Cells<'a, T>;
     const COLUMNS: usize = 1;
+    const LOOKUPS: usize = T::SPARSE as usize;
 
     fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
         terms.fetch(T::info(), Use::Presence);
@@ -27,6 +26,12 @@ unsafe impl<T: Component> QueryData for Has<T> {
     unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
         // SAFETY: `at` is at this term's entries of a current record.
         unsafe { Cells::open(at) }
+    }
+
+    #[inline]
+    unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+        // SAFETY: `found` is at this term's answers.
+        unsafe { cells.with_found(found) }
     }
 
     #[inline]
@@ -51,76 +56,6 @@ unsafe impl<T: Component> QueryData for Has<T> {
 // SAFETY: it writes nothing.
 unsafe impl<T: Component> ReadOnly for Has<T> {}
 
-/// A query term that gives `&T` from the nearest ancestor that has it, never from the entity itself.
-///
-/// Each entity costs a walk up to that ancestor. The same system cannot also write `T`: for values that
-/// flow down a tree, use [`Query::cascade`](crate::Query::cascade).
-#[derive(Debug)]
-pub struct Up<T, R = ChildOf>(PhantomData<fn() -> (T, R)>);
-
-/// The components above the rows of one table.
-pub struct Above<'a, T> {
-    values: Values<'a, T>,
-    ancestry: &'a dyn Ancestry,
-    entities: &'a [EntityIndex],
-}
-
-impl<T> Clone for Above<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Above<'_, T> {}
-
-impl<T: Component> Above<'_, T> {
-    fn holder<R: Hierarchy>(self, row: usize) -> Option<Entity> {
-        self.ancestry.holder_above(self.values.structure(), self.entities[row], R::type_index(), T::info())
-    }
-}
-
-// SAFETY: it declares that it reads `T` on any entity, and touches only that.
-unsafe impl<T: Component, R: Hierarchy> QueryData for Up<T, R> {
-    type Item<'a> = &'a T;
-    type Shared<'w, 'q> = &'w T;
-    type Fetch<'a> = Above<'a, T>;
-    const COLUMNS: usize = 1;
-
-    fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
-        terms.fetch(T::info(), Use::ReadAnywhere);
-        Listener::above(R::info(), T::info())
-    }
-
-    #[inline]
-    unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
-        // SAFETY: a query with this term has the right to read `T` anywhere.
-        let values = unsafe { Values::new(at.structure) };
-        Above { values, ancestry: at.ancestry, entities: at.table().entities() }
-    }
-
-    #[inline]
-    unsafe fn matches(above: Self::Fetch<'_>, row: usize) -> bool {
-        above.holder::<R>(row).is_some()
-    }
-
-    #[inline]
-    unsafe fn item<'a>(above: Self::Fetch<'a>, row: usize) -> Self::Item<'a> {
-        above.holder::<R>(row).and_then(|holder| above.values.get(holder)).expect("a matching row")
-    }
-
-    #[inline]
-    unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q> {
-        // SAFETY: it only reads.
-        unsafe { Self::item(fetch, row) }
-    }
-
-    #[inline]
-    unsafe fn mark(_: Self::Fetch<'_>, _: At<'_>, _: usize) {}
-}
-
-// SAFETY: it only reads.
-unsafe impl<T: Component, R: Hierarchy> ReadOnly for Up<T, R> {}
-
 /// Entities that match at least one of a tuple of filters, or of up to 8 data terms.
 #[derive(Debug)]
 pub struct Or<T>(PhantomData<fn() -> T>);
@@ -134,6 +69,7 @@ macro_rules! or_data {
             type Shared<'w, 'q> = ($(Option<$ty::Shared<'w, 'q>>,)+);
             type Fetch<'a> = ($($ty::Fetch<'a>,)+);
             const COLUMNS: usize = 0 $(+ $ty::COLUMNS)+;
+            const LOOKUPS: usize = 0 $(+ $ty::LOOKUPS)+;
 
             fn describe<Listener: Describe>(terms: &mut Listener) -> Listener::Expr {
                 Listener::any(vec![$(terms.optional($ty::describe)),+])
@@ -143,6 +79,12 @@ macro_rules! or_data {
             unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
                 // SAFETY: `at` is at this term's entries of a current record.
                 unsafe { <($($ty,)+)>::open(at) }
+            }
+
+            #[inline]
+            unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+                // SAFETY: `found` is at this term's answers.
+                unsafe { <($($ty,)+)>::with_found(fetch, found) }
             }
 
             #[inline]

@@ -5,7 +5,7 @@
 
 use super::renumber::Renumbered;
 use crate::entity::Entity;
-use crate::raw::{EntityIndex, PagedVec, Pages, Pass, Row, TableId};
+use crate::raw::{EntityIndex, PagedVec, Pages, Pass, Row, Stamp, TableId};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +59,11 @@ impl Slots {
     #[inline]
     pub fn all(&self) -> &[Slot] {
         &self.slots
+    }
+
+    /// Stands for who is alive, and where.
+    pub fn stamp(&self) -> Stamp {
+        self.slots.stamp()
     }
 
     pub fn living(&self) -> usize {

@@ -2,7 +2,8 @@
 
 use super::track::Track;
 use crate::raw::{
-    Column, Component, EntityIndex, Numbering, PagedVec, Row, TableId, TypeIndex, TypeInfo, ValueRef, grown,
+    Column, Component, EntityIndex, Numbering, PagedVec, Row, Stamp, TableId, TypeIndex, TypeInfo, ValueRef,
+    grown,
 };
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -114,6 +115,12 @@ impl Table {
     #[inline]
     pub fn entities(&self) -> &[EntityIndex] {
         &self.entities
+    }
+
+    /// Stands for which entity is in which row.
+    #[inline]
+    pub fn stamp(&self) -> Stamp {
+        self.entities.stamp()
     }
 
     /// Sorted by stable name.

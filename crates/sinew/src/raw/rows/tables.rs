@@ -19,7 +19,8 @@ const LOG_LIMIT: usize = 1024;
 pub(crate) struct Version {
     /// Unique in the process, and new whenever tables are renumbered.
     pub lineage: u64,
-    edits: u64,
+    /// It only ever grows within a lineage.
+    pub(in crate::raw) edits: u64,
 }
 
 pub(in crate::raw) struct Tables {

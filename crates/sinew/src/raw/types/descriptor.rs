@@ -9,11 +9,10 @@ use super::probe::{CloneFn, DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn,
 use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::alloc::Layout;
 use std::any::{TypeId, type_name};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{OnceLock, PoisonError, RwLock};
 use std::{fmt, mem, ptr};
 
 /// A type's description while a derive builds it. The methods mirror the attribute's options.
@@ -155,7 +154,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         self
     }
 
-    fn erase(self) -> TypeInfo {
+    pub(super) fn erase(self) -> TypeInfo {
         unsafe fn drop_values<T>(_: &TypeInfo, first: *mut u8, count: usize) {
             // SAFETY: the caller owns `count` live values of `T` at `first`.
             unsafe { ptr::slice_from_raw_parts_mut(first.cast::<T>(), count).drop_in_place() }
@@ -266,26 +265,4 @@ impl TypeCell {
             info
         })
     }
-}
-
-/// The description of one instance of a generic type, which cannot have a static of its own.
-///
-/// # Safety
-/// `describe` is the derive's own for `T` and `kind`: the first description given is trusted ever after.
-pub unsafe fn generic_info<T: Send + Sync + 'static>(
-    kind: Kind,
-    describe: fn() -> Descriptor<T>,
-) -> &'static TypeInfo {
-    static KNOWN: RwLock<FxHashMap<(TypeId, u8), &'static TypeInfo>> =
-        RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
-    let key = (TypeId::of::<T>(), kind as u8);
-    if let Some(info) = KNOWN.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
-        return info;
-    }
-    let info = describe().erase();
-    KNOWN
-        .write()
-        .unwrap_or_else(PoisonError::into_inner)
-        .entry(key)
-        .or_insert_with(|| Box::leak(Box::new(info)))
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod bundle;
 pub(crate) mod descriptor;
+pub(crate) mod generic;
 pub(crate) mod info;
 pub(crate) mod naming;
 pub(crate) mod probe;

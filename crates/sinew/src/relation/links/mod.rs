@@ -14,7 +14,7 @@ mod walk;
 pub(crate) use data::{LinksData, LinksView};
 pub(crate) use store::LinkStore;
 pub(crate) use symmetric::Around;
-pub(crate) use walk::List;
+pub(crate) use walk::{Forest, List};
 
 use crate::raw::{Blank, ByEntity, Column, EntityIndex, LinkId, PagedVec, TypeInfo};
 use rustc_hash::FxHashMap;

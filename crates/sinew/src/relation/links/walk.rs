@@ -1,7 +1,7 @@
 //! Following links: along one list, up to a root, or down a tree.
 
 use super::{End, Heads, Link, Links};
-use crate::raw::{EntityIndex, LinkId, Places, Sequence};
+use crate::raw::{EntityIndex, LinkId, Places, Sequence, Stamp};
 
 /// Walks one list in a live or frozen pool, giving each link and the entity at its other end.
 pub(crate) struct List<'a, Pool: ?Sized = [Link]> {
@@ -74,24 +74,28 @@ impl Forest<'_> {
         let target = self.pool.get(heads[End::Source].index()).map(|link| link.ends[End::Target]);
         (target, heads[End::Target] != LinkId::NONE)
     }
-
-    /// Whether the entity is a child of `parent`, with none of its own.
-    #[inline]
-    pub fn is_leaf_of(self, entity: EntityIndex, parent: EntityIndex) -> bool {
-        self.heads.get(entity.index()).is_some_and(|heads| {
-            heads[End::Target] == LinkId::NONE
-                && self
-                    .pool
-                    .get(heads[End::Source].index())
-                    .is_some_and(|link| link.ends[End::Target] == parent)
-        })
-    }
 }
 
 impl Links {
     #[inline]
     pub fn forest(&self) -> Forest<'_> {
         Forest { heads: self.heads.places(), pool: &self.pool }
+    }
+
+    /// Stands for who links to whom.
+    pub fn stamp(&self) -> Stamp {
+        self.pool.stamp()
+    }
+
+    /// Each entity that is a source, in ascending order. It costs the links.
+    pub fn sources(&self) -> Vec<EntityIndex> {
+        let mut sources: Vec<_> = self.pool.iter().map(|link| link.ends[End::Source]).collect();
+        if self.is_symmetric {
+            sources.extend(self.pool.iter().map(|link| link.ends[End::Target]));
+        }
+        sources.sort_unstable();
+        sources.dedup();
+        sources
     }
 
     /// The first target, which in an exclusive relation is the only one.

@@ -14,6 +14,7 @@ use super::chunk::ChunkData;
 use super::data::{At, Describe, QueryData, Use};
 use super::drive::Part;
 use super::lease::{Lease, Scope};
+use super::selection::Found;
 use super::spans::Spans;
 use super::state::{Bounds, MatchedTables, QueryState, TableFilter};
 use crate::entity::Entity;
@@ -30,6 +31,7 @@ unsafe impl QueryData for Untyped {
     type Shared<'w, 'q> = ();
     type Fetch<'a> = TableId;
     const COLUMNS: usize = 0;
+    const LOOKUPS: usize = 0;
 
     fn describe<Listener: Describe>(_: &mut Listener) -> Listener::Expr {
         Listener::all(Vec::new())
@@ -38,6 +40,10 @@ unsafe impl QueryData for Untyped {
     #[inline]
     unsafe fn open(at: At<'_>) -> TableId {
         at.table
+    }
+
+    unsafe fn with_found<'a>(table: Self::Fetch<'a>, _: *const Found) -> Self::Fetch<'a> {
+        table
     }
 
     unsafe fn matches(_: TableId, _: usize) -> bool {
