@@ -60,7 +60,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             && self.selector.narrowing.is_none()
             && let Some((info, change)) = matcher.plan().only_change
         {
-            return self.lease.for_each_set(move |table| matcher.shown(table, info, change), visit);
+            let shown = move |table| matcher.shown(table, info, change);
+            return self.lease.for_each_set(&matcher.tables_with_changes(&[]), shown, visit);
         }
         self.lease.part(&self.selector.marked_spans()).for_each(visit);
     }

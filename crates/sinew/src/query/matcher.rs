@@ -66,6 +66,8 @@ impl<'w> Matcher<'w> {
     /// The changes that this reader is shown in a table.
     #[inline]
     pub fn shown(self, table: &'w Table, info: &'static TypeInfo, change: Change) -> Option<&'w Bits> {
+        #[cfg(test)]
+        super::changes::tests::LOOKS.with(|looks| looks.set(looks.get() + 1));
         table.change_bits(Interest { info, reader: self.reader, change }).map(|bits| &bits.shown)
     }
 

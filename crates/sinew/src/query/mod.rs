@@ -8,13 +8,14 @@
 //! |---|---|
 //! | `expr` | the one expression behind typed filters, text queries and observers |
 //! | `filters`, `plan` | from a query's types to its expression |
-//! | `matcher`, `select`, `sieve`, `narrow` | which rows match |
+//! | `matcher`, `select`, `sieve`, `changes`, `narrow` | which rows match |
 //! | `iter`, `loops`, `cascade`, `links` | the ways to visit them |
 //! | `dynamic` | a query that is built at run time |
 //! | `explain` | why one does not match |
 //! | `join` | several entities at once |
 
 mod cascade;
+mod changes;
 #[cfg(feature = "serde")]
 mod dynamic;
 mod explain;

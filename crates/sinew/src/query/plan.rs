@@ -28,6 +28,8 @@ pub struct Plan {
     pub(super) allowed: Hidden,
     /// The changes that it asks about, each once.
     pub(crate) tracked: Vec<(&'static TypeInfo, Change)>,
+    /// Some of them, of which every match has at least one. Empty if an entity can match with no change.
+    pub(super) needed_changes: Vec<(&'static TypeInfo, Change)>,
     /// A local component that it names.
     pub(crate) local_term: Option<&'static TypeInfo>,
     /// The one term that depends on the row, if every match must pass it and it is about a change in a table.
@@ -173,6 +175,7 @@ impl Plan {
         });
         Plan {
             text: without_paths(&text),
+            needed_changes: expr.needed_changes().unwrap_or_default(),
             expr,
             by_row,
             sifted,
@@ -205,6 +208,18 @@ impl Plan {
 }
 
 impl Expr {
+    /// Changes of which every match has at least one, if there are such.
+    fn needed_changes(&self) -> Option<Vec<(&'static TypeInfo, Change)>> {
+        match self {
+            Expr::Term(Term::Saw(info, change)) => Some(vec![(*info, *change)]),
+            Expr::All(parts) => parts.iter().filter_map(Expr::needed_changes).min_by_key(Vec::len),
+            Expr::Any(parts) => {
+                Some(parts.iter().map(Expr::needed_changes).collect::<Option<Vec<_>>>()?.concat())
+            }
+            Expr::Term(_) | Expr::Not(_) => None,
+        }
+    }
+
     /// The answer for every row of the table, or `None` if it differs by row.
     pub(super) fn on_table(&self, table: &Table) -> Option<bool> {
         self.decide(&|term| match term {

@@ -1,16 +1,11 @@
 //! Lists the rows that a query matches, where whole tables will not do.
 //!
-//! Most such queries have a selection, which `sieve` guides. One about changes differs at each run, so its rows are
-//! listed here. It starts from whichever is smallest: the changes to a sparse component, the holders of one, or the rows of the
-//! matching tables, which it tests 64 at a time.
+//! Most such queries have a selection, which `sieve` guides. One about changes differs at each run, and `changes` lists
+//! its rows. `narrow` has the last word on either.
 
 use super::matcher::Matcher;
 use super::narrow::Narrowing;
-use super::{Expr, Term};
-use crate::raw::{
-    EntityIndex, Location, RowFilter, RowSink, Selection, Sieve, Span, Spans, SparseSet, Table, low_bits,
-    ones,
-};
+use crate::raw::{EntityIndex, Location, RowFilter, Selection, Sieve, Span, Spans};
 
 /// A query's own terms, with whatever has narrowed or sorted it since.
 #[derive(Clone)]
@@ -124,96 +119,7 @@ impl<'w> Matcher<'w> {
         match self.state.whole_tables() {
             Some(tables) if !self.state.has_lookups() => tables,
             _ if self.plan().tracked.is_empty() => self.state.selection(self.structure, &self).spans(),
-            _ => self.select(),
-        }
-    }
-
-    fn select(self) -> Spans<'w> {
-        let Matcher { structure, state, .. } = self;
-        let admits = |entity, at| self.admits(entity, at);
-        let sparse_changes = self.required_terms().find_map(|term| {
-            let Term::Saw(info, change) = *term else { return None };
-            let set = structure.sparse_set(info.index)?;
-            Some((set, self.shown(set.table(), info, change)?))
-        });
-        if let Some((set, changed)) = sparse_changes {
-            return state.select_holders(structure, set, Some(changed), admits);
-        }
-        match self.smallest_set() {
-            Some(Some(set)) => state.select_holders(structure, set, None, admits),
-            Some(None) => state.select_entities(structure, std::iter::empty(), admits),
-            None => state.select_by_table(structure, |table, rows| self.scan(table, rows)),
-        }
-    }
-
-    fn required_terms(self) -> impl Iterator<Item = &'w Term> {
-        self.plan()
-            .expr
-            .conjuncts()
-            .iter()
-            .filter_map(|part| if let Expr::Term(term) = part { Some(term) } else { None })
-    }
-
-    /// The rarest sparse component that every match must have, if its holders are far fewer than the rows of the
-    /// matching tables. Within that, `None` if nobody has ever held it.
-    fn smallest_set(self) -> Option<Option<&'w SparseSet>> {
-        let sets = self.required_terms().filter_map(|term| match term {
-            Term::Has(info) | Term::Saw(info, _) if info.options.sparse => {
-                Some(self.structure.sparse_set(info.index))
-            }
-            _ => None,
-        });
-        let holders = |set: &Option<&SparseSet>| set.map_or(0, |set| set.table().len());
-        let smallest = sets.min_by_key(holders)?;
-        let rows: usize = self.state.tables().iter().map(|span| span.rows(self.structure).len()).sum();
-        (holders(&smallest) * 4 <= rows).then_some(smallest)
-    }
-
-    fn scan(self, table: &'w Table, mut rows: RowSink<'_>) {
-        let plan = self.plan();
-        if let Some(changed) = plan.only_change.and_then(|(info, change)| self.shown(table, info, change)) {
-            return rows.push_set(changed);
-        }
-        let words = table.len().div_ceil(64);
-        for block in 0..words.div_ceil(64) {
-            let possible = self.possible_words(&plan.expr, table, block) & low_bits(words - block * 64);
-            for word in ones(possible).map(|bit| block * 64 + bit) {
-                let all = low_bits(table.len() - word * 64);
-                rows.push_word(word, plan.expr.select(all, &|term, open| self.keep(term, table, word, open)));
-            }
-        }
-    }
-
-    /// The words of a block of 64 that the change records do not rule out.
-    fn possible_words(self, expr: &Expr, table: &'w Table, block: usize) -> u64 {
-        let of = |part| self.possible_words(part, table, block);
-        match *expr {
-            Expr::Term(Term::Saw(info, change)) if !info.options.sparse => {
-                self.shown(table, info, change).map_or(0, |changed| changed.summary(block))
-            }
-            Expr::All(ref parts) => parts.iter().fold(!0, |words, part| words & of(part)),
-            Expr::Any(ref parts) => parts.iter().fold(0, |words, part| words | of(part)),
-            _ if expr.on_table(table) == Some(false) => 0,
-            _ => !0,
-        }
-    }
-
-    /// Those of `rows`, a mask within one word, that pass the term.
-    fn keep(self, term: &Term, table: &'w Table, word: usize, rows: u64) -> u64 {
-        fn those(entities: &[EntityIndex], rows: u64, passes: impl Fn(EntityIndex) -> bool) -> u64 {
-            ones(rows).fold(0, |kept, bit| kept | u64::from(passes(entities[bit])) << bit)
-        }
-        let entities = &table.entities()[word * 64..];
-        match *term {
-            Term::Has(info) => match self.structure.sparse_set(info.index) {
-                Some(set) => those(entities, rows, |entity| set.row(entity).is_some()),
-                None if table.has(info.index) => rows,
-                None => 0,
-            },
-            Term::Saw(info, change) if !info.options.sparse => {
-                rows & self.shown(table, info, change).map_or(0, |changed| changed.word(word))
-            }
-            _ => those(entities, rows, |entity| self.passes(entity, term)),
+            _ => self.select_changes(),
         }
     }
 }

@@ -12,14 +12,14 @@ use crate::types::IsA;
 /// What a candidate costs, in rows of a table that is scanned. Those from links must be sorted, since the order of
 /// links is an accident of history.
 const ROWS_PER_LINK: usize = 16;
-const ROWS_PER_HOLDER: usize = 4;
+pub(super) const ROWS_PER_HOLDER: usize = 4;
 /// Past this many rows, the holders are used as long as they are no more than the rows. A scan would be as fast,
 /// but might be long in finding its first match.
 const SHORT_SCAN: usize = 256;
 
 impl Matcher<'_> {
     /// Whether the matching tables have this many rows. It counts no further.
-    fn has_rows(self, wanted: usize) -> bool {
+    pub fn has_rows(self, wanted: usize) -> bool {
         let mut rows = 0;
         let mut tables = self.state.tables().iter();
         while rows < wanted {

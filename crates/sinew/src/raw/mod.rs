@@ -63,7 +63,7 @@ pub(crate) use fetch::derived;
 pub(crate) use fetch::{
     Ancestry, Bounds, Climb, Climber, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks,
     Member, Members, QueryCache, QueryState, Recorder, Rights, RowFilter, RowSink, Selection, Sieve, Source,
-    Span, Spans, Stamps, TableFilter, TableMatch, Tasks, Use, Values, ValuesMut,
+    Span, Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]

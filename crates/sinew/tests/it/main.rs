@@ -38,8 +38,8 @@ mod rules;
 #[cfg(feature = "serde")]
 mod save;
 mod schedule;
-mod snapshot_costs;
 mod selections;
+mod snapshot_costs;
 mod snapshots;
 mod soundness;
 mod stable_names;

@@ -269,7 +269,7 @@ fn instances_read_their_prefabs_value_unless_they_have_one() -> Result<(), Error
 
     assert_eq!(
         world.query::<Nearest<Model, IsA>>().why_not(stranger)[0].to_string(),
-        "Nearest<Model, IsA>: it has no Model of its own or on an ancestor along IsA"
+        "Nearest<Model, sinew.IsA>: it has no Model of its own or on an ancestor along sinew.IsA"
     );
     assert_mentions(
         panic_message(|| world.query_mut::<(&mut Model, Nearest<Model, IsA>)>().len()),

@@ -6,7 +6,7 @@
 use super::chunk::ChunkData;
 use super::data::QueryData;
 use super::lease::{Lease, Scope};
-use super::spans::{SetRows, Span, Spans, next_set_rows, push_runs};
+use super::spans::{SetRows, Span, Spans, TableList, next_set_rows, push_runs};
 use crate::raw::bits::{BLOCK, Bits};
 use crate::raw::{Table, Unique};
 
@@ -194,20 +194,21 @@ impl<'w, D: QueryData> Lease<'w, D> {
         Tasks { scope: self.scope, spans, tasks, _data: Unique::new() }
     }
 
-    /// Visits the rows that are set in each matching table, without making a list of spans first.
+    /// Visits the rows that are set in each of the tables, without making a list of spans first.
     /// Panics if the lease must check each row.
     #[inline(never)]
     pub fn for_each_set<'q>(
         &'q mut self,
+        tables: &TableList<'_>,
         set_in: impl Fn(&'w Table) -> Option<&'w Bits>,
         mut visit: impl FnMut(D::Item<'q>),
     ) {
-        assert!(!self.checks_rows());
+        assert!(!self.checks_rows() && std::ptr::eq(tables.of, self.scope.matched));
         let structure = self.scope.structure;
         let scope: Scope<'q> = self.scope;
         let mut buffer = [0; _];
         let mut runs = Vec::new();
-        for table in scope.matched.spans.iter().map(|span| structure.table(span.table)) {
+        for table in tables.list.iter().map(|span| structure.table(span.table)) {
             let Some(set) = set_in(table) else { continue };
             // SAFETY: the table matches.
             let fetch = unsafe { scope.open::<D>(&scope.matched.records, table.id()) };

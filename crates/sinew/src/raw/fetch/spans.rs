@@ -65,6 +65,18 @@ impl Deref for Spans<'_> {
     }
 }
 
+/// Some of the tables that a query matches, in its order and each once.
+pub(crate) struct TableList<'w> {
+    pub(super) list: Cow<'w, [Span]>,
+    pub(super) of: &'w MatchedTables,
+}
+
+impl TableList<'_> {
+    pub fn ids(&self) -> impl Iterator<Item = TableId> {
+        self.list.iter().map(|span| span.table)
+    }
+}
+
 #[inline]
 pub(super) fn push(list: &mut Vec<Span>, span: Span) {
     match list.last_mut() {
@@ -185,15 +197,31 @@ impl<P> QueryState<P> {
             .then(|| Spans { list: Cow::Borrowed(&self.tables.spans), of: &self.tables })
     }
 
-    /// The tables that match whole, and what `scan` finds in each of the others.
+    #[inline]
+    pub fn all_tables(&self) -> TableList<'_> {
+        TableList { list: Cow::Borrowed(&self.tables.spans), of: &self.tables }
+    }
+
+    /// Those of these tables that it matches.
+    pub fn tables_among<'w>(&'w self, structure: &'w Structure, mut ids: Vec<TableId>) -> TableList<'w> {
+        assert!(self.tables.is_current(structure));
+        ids.retain(|&id| self.table_match(id) != TableMatch::Nothing);
+        ids.sort_unstable();
+        ids.dedup();
+        ids.sort_by(|&left, &right| structure.table(left).order(structure.table(right)));
+        TableList { list: ids.into_iter().map(Span::whole).collect(), of: &self.tables }
+    }
+
+    /// Those of the tables that match whole, and what `scan` finds in each of the others.
     pub fn select_by_table<'w>(
         &'w self,
         structure: &'w Structure,
+        tables: &TableList<'_>,
         mut scan: impl FnMut(&'w Table, RowSink<'_>),
     ) -> Spans<'w> {
-        assert!(self.tables.is_current(structure));
+        assert!(self.tables.is_current(structure) && std::ptr::eq(tables.of, &self.tables));
         let mut list = Vec::new();
-        for &span in &self.tables.spans {
+        for &span in tables.list.iter() {
             let table = structure.table(span.table);
             match self.table_match(span.table) {
                 TableMatch::SomeRows => {

@@ -116,6 +116,18 @@ impl Structure {
         reader.has_pending.store(false, Relaxed);
     }
 
+    /// Adds the tables in which the reader may be shown changes, in no fixed order, unless that makes more than `limit`.
+    pub(crate) fn list_shown(
+        &self,
+        interest: Interest,
+        tables: &mut Vec<TableId>,
+        limit: usize,
+    ) -> Option<()> {
+        let Some(reader) = self.change_reader(interest) else { return Some(()) };
+        let shown_in = lock(&reader.shown_in);
+        (tables.len() + shown_in.len() <= limit).then(|| tables.extend_from_slice(&shown_in))
+    }
+
     /// Makes what the reader was last shown pending again. There has been no structural change since.
     pub(crate) fn unshow_changes(&self, interest: Interest) {
         let Some(reader) = self.change_reader(interest) else { return };
