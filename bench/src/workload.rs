@@ -167,4 +167,8 @@ workloads! {
     Join               "join",                "ns/ship",   SMALL,                    5,  7, Some(1.0);
 
     // Run-time types:
+    Dynamic           "dynamic",            "ns/entity", LARGE,                    8,  9, Some(0.5);
+    DynamicSmall      "dynamic_small",      "ns/entity", SMALL,                   64,  9, Some(0.5);
+    DynamicFields     "dynamic_fields",     "ns/entity", SMALL,                   64,  9, Some(0.5);
+    DynamicFragmented "dynamic_fragmented", "ns/entity", FRAGMENTS * PER_FRAGMENT, 32,  9, Some(0.5);
 }

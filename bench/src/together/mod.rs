@@ -7,6 +7,7 @@ mod index;
 mod insert_mixed;
 mod join;
 mod join;
+mod dynamic;
 mod many_tables;
 mod observe;
 mod saves;
@@ -31,6 +32,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     observe::register,
     join::register,
     saves::register,
+    dynamic::register,
 ];
 
 pub fn register(registry: &mut Registry) {

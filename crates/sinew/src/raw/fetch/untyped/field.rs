@@ -4,9 +4,9 @@
 //! checked against the Rust type that it is to be seen as. What is left is an offset.
 
 use super::strided::{Cells, Strided, StridedMut};
-use super::{MatchedTables, Run, check_term};
 use crate::entity::Entity;
-use crate::raw::fetch::Invariant;
+use crate::raw::fetch::state::MatchedTables;
+use crate::raw::fetch::{Invariant, Use};
 use crate::raw::{Component, Mutable, Scalar, TypeInfo, for_tuples};
 use std::fmt;
 use std::marker::PhantomData;
@@ -50,6 +50,8 @@ pub struct Place {
     term: usize,
     offset: usize,
     len: usize,
+    /// The size of the component.
+    stride: usize,
 }
 
 impl Place {
@@ -60,7 +62,7 @@ impl Place {
         // Neighbours of one kind have no padding between them.
         let offset = scalars.first()?.1;
         let fits = scalars.len() == count && scalars.iter().all(|scalar| scalar.0 == wanted);
-        fits.then_some(Place { info, term, offset, len: size_of::<T>() })
+        fits.then_some(Place { info, term, offset, len: size_of::<T>(), stride: info.layout.size() })
     }
 
     #[inline]
@@ -86,12 +88,10 @@ pub unsafe trait FieldSet: Copy + Send + Sync {
     /// Shows each place that the other items touch, and whether they write it.
     #[doc(hidden)]
     fn visit(self, visit: &mut impl FnMut(Place, bool));
-    /// Whether each field is the whole of its component.
+    /// `first` gives the address of a term's component in row 0, from the term and the component's size.
     #[doc(hidden)]
-    fn is_packed(self) -> bool;
-    #[doc(hidden)]
-    fn open(self, run: &Run<'_>) -> Self::Cells;
-    /// The fields were checked for the run, whose row is handed out only once for `'a`. `PACKED` only if `is_packed`.
+    fn open<const PACKED: bool>(self, first: &impl Fn(usize, usize) -> *mut u8) -> Self::Cells;
+    /// The fields were checked for the run, whose row is handed out only once for `'a`. `PACKED` only if they are.
     #[doc(hidden)]
     unsafe fn item<'a, const PACKED: bool>(cells: Self::Cells, row: usize) -> Self::Item<'a>;
     /// As `item`, for all `len` rows of the run.
@@ -103,15 +103,41 @@ pub unsafe trait FieldSet: Copy + Send + Sync {
 #[inline]
 pub(super) fn check(matched: &MatchedTables, fields: impl FieldSet) {
     fields.visit(&mut |place, writes| {
-        check_term(matched, place.term, place.info, writes);
+        let term = matched.terms().get(place.term);
+        if !term.is_some_and(|&(own, how)| std::ptr::eq(own, place.info) && (how == Use::Write || !writes)) {
+            refuse(place.info, "is another query's");
+        }
         let mut borrowers = 0;
         fields.visit(&mut |other, _| borrowers += usize::from(place.overlaps(other)));
-        assert!(
-            !writes || borrowers <= 1,
-            "a field of {} is borrowed mutably and a second time",
-            place.info.name
-        );
+        if writes && borrowers > 1 {
+            refuse(place.info, "is borrowed mutably and a second time");
+        }
     });
+}
+
+#[cold]
+fn refuse(info: &TypeInfo, reason: &str) -> ! {
+    panic!("a field of {} {reason}", info.name)
+}
+
+/// How the values of some fields lie, from row to row.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Spacing {
+    /// Each field is the whole of its component.
+    Packed,
+    Strided,
+    /// Some component is sparse.
+    Sparse,
+}
+
+#[inline]
+pub(super) fn spacing(fields: impl FieldSet) -> Spacing {
+    let mut worst = Spacing::Packed;
+    fields.visit(&mut |place, _| {
+        let dense = if place.len == place.stride { Spacing::Packed } else { Spacing::Strided };
+        worst = worst.max(if place.info.options.sparse { Spacing::Sparse } else { dense });
+    });
+    worst
 }
 
 macro_rules! field {
@@ -132,7 +158,7 @@ macro_rules! field {
             where
                 T: $bound,
             {
-                $name(Place { info: T::info(), term, offset: 0, len: size_of::<T>() }, PhantomData)
+                $name(Place { info: T::info(), term, offset: 0, len: size_of::<T>(), stride: size_of::<T>() }, PhantomData)
             }
         }
 
@@ -162,14 +188,9 @@ macro_rules! field {
             }
 
             #[inline]
-            fn is_packed(self) -> bool {
-                self.0.info.layout.size() == size_of::<T>()
-            }
-
-            #[inline]
-            fn open(self, run: &Run<'_>) -> Cells<T> {
-                let Place { info, term, offset, .. } = self.0;
-                Cells { first: run.first(term, info).wrapping_add(offset).cast(), stride: info.layout.size() }
+            fn open<const PACKED: bool>(self, first: &impl Fn(usize, usize) -> *mut u8) -> Cells<T> {
+                let Place { term, offset, stride, .. } = self.0;
+                Cells { first: first(term, stride).wrapping_add(if PACKED { 0 } else { offset }).cast(), stride }
             }
 
             #[inline]
@@ -212,15 +233,9 @@ macro_rules! tuple_fields {
             }
 
             #[inline]
-            fn is_packed(self) -> bool {
+            fn open<const PACKED: bool>(self, first: &impl Fn(usize, usize) -> *mut u8) -> Self::Cells {
                 let ($($var,)+) = self;
-                $($var.is_packed())&&+
-            }
-
-            #[inline]
-            fn open(self, run: &Run<'_>) -> Self::Cells {
-                let ($($var,)+) = self;
-                ($($var.open(run),)+)
+                ($($var.open::<PACKED>(first),)+)
             }
 
             #[inline]

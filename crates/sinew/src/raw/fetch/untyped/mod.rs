@@ -16,9 +16,10 @@ use super::drive::Part;
 use super::lease::{Lease, Scope};
 use super::selection::Found;
 use super::spans::Spans;
-use super::state::{Bounds, MatchedTables, QueryState, TableFilter};
+use super::state::{Bounds, QueryState, TableFilter};
 use crate::entity::Entity;
 use crate::raw::{Column, Storage, TableId, TypeInfo, ValueRef};
+use field::Spacing;
 use std::ops::Range;
 use std::ptr;
 
@@ -92,21 +93,10 @@ impl<P: TableFilter> QueryState<P> {
 /// The sole right, for `'q`, to what a query's terms name in some neighbouring rows of one table.
 ///
 /// The table matches, and if a term is sparse there is one row.
-pub struct Run<'q> {
+pub(crate) struct Run<'q> {
     scope: Scope<'q>,
     table: TableId,
     rows: Range<usize>,
-}
-
-/// The position of a component among a query's terms. Panics unless it is there, and may be written if `writes`.
-#[inline]
-fn check_term(matched: &MatchedTables, term: usize, info: &'static TypeInfo, writes: bool) {
-    let is_granted = |&(own, how): &(&TypeInfo, Use)| ptr::eq(own, info) && (how == Use::Write || !writes);
-    assert!(
-        matched.terms().get(term).is_some_and(is_granted),
-        "this field of {} is another query's",
-        info.name
-    );
 }
 
 impl<'q> Run<'q> {
@@ -121,15 +111,17 @@ impl<'q> Run<'q> {
         rows.iter().map(|&index| structure.slots().entity(index))
     }
 
-    /// The address of a term's value in the first row.
+    /// The address of a term's value in the first row. `stride` is the size of its component.
     #[inline]
-    fn first(&self, term: usize, info: &'static TypeInfo) -> *mut u8 {
-        if info.options.sparse {
-            return self.sparse_value(info);
-        }
+    fn first(&self, term: usize, stride: usize) -> *mut u8 {
         let matched = self.scope.matched;
-        let column = matched.records[self.table.index() * (matched.terms().len() + 1) + 1 + term];
-        column.0.wrapping_add(self.rows.start * info.layout.size())
+        match matched.terms()[term].0 {
+            info if info.options.sparse => self.sparse_value(info),
+            _ => {
+                let column = matched.records[self.table.index() * (matched.terms().len() + 1) + 1 + term];
+                column.0.wrapping_add(self.rows.start * stride)
+            }
+        }
     }
 
     /// Nothing in `raw` has checked the row for a sparse component, so the panic is what makes fetching one sound.
@@ -149,7 +141,7 @@ impl<'q> Run<'q> {
             panic!("the query does not {} {}", if writes { "write" } else { "read" }, info.name);
         };
         assert!(row < self.len(), "row {row} is not in a chunk of {}", self.len());
-        self.first(term, info).wrapping_add(row * info.layout.size())
+        self.first(term, info.layout.size()).wrapping_add(row * info.layout.size())
     }
 
     pub(crate) fn value(&self, info: &'static TypeInfo, row: usize) -> ValueRef<'_> {
@@ -170,7 +162,7 @@ impl<'q> Run<'q> {
     pub(crate) fn slices<F: FieldSet>(&mut self, fields: F) -> F::Slices<'_> {
         field::check(self.scope.matched, fields);
         // SAFETY: the fields were checked, and the run is borrowed mutably.
-        unsafe { F::slices(fields.open(self), self.len()) }
+        unsafe { F::slices(fields.open::<false>(&|term, stride| self.first(term, stride)), self.len()) }
     }
 }
 
@@ -206,21 +198,33 @@ impl<'q> UntypedPart<'q, '_> {
     #[inline(always)]
     pub fn for_each<F: FieldSet>(self, fields: F, mut visit: impl FnMut(F::Item<'q>)) {
         field::check(self.0.scope.matched, fields);
-        // The loop is compiled twice, since it is vectorised only where the compiler knows the strides.
-        let is_packed = fields.is_packed();
-        self.for_each_run(
-            // SAFETY: the fields were checked, each row comes once, and packed fields are as far apart as they are long.
+        // SAFETY: the fields were checked, and lie as each arm needs. Each row of a run comes once.
+        unsafe {
+            match field::spacing(fields) {
+                // It is compiled apart, since a loop is vectorised only where the compiler knows the strides.
+                Spacing::Packed => self.for_each_in_tables::<F, true>(fields, visit),
+                Spacing::Strided => self.for_each_in_tables::<F, false>(fields, visit),
+                Spacing::Sparse => self.for_each_run(|run| {
+                    visit(F::item::<false>(fields.open::<false>(&|term, stride| run.first(term, stride)), 0));
+                }),
+            }
+        }
+    }
+
+    /// # Safety
+    /// The fields were checked and none is sparse. `PACKED` only if they are.
+    #[inline(always)]
+    unsafe fn for_each_in_tables<F: FieldSet, const PACKED: bool>(self, fields: F, mut visit: impl FnMut(F::Item<'q>)) {
+        let matched = self.0.scope.matched;
+        let (records, width) = (&matched.records[..], matched.terms().len() + 1);
+        self.0.for_each_chunk(
+            // SAFETY: a matching table's record has a column for each term, and the part hands out each row once.
             #[inline(always)]
-            move |run| unsafe {
-                let cells = fields.open(&run);
-                if is_packed {
-                    for row in 0..run.len() {
-                        visit(F::item::<true>(cells, row));
-                    }
-                } else {
-                    for row in 0..run.len() {
-                        visit(F::item::<false>(cells, row));
-                    }
+            move |(table, rows)| unsafe {
+                let columns = records.as_ptr().add(table.index() * width + 1);
+                let cells = fields.open::<PACKED>(&|term, _| columns.add(term).read().0);
+                for row in rows {
+                    visit(F::item::<PACKED>(cells, row));
                 }
             },
         );
