@@ -4,10 +4,13 @@ use super::Reading;
 use super::events::{event_queue, removal_queue};
 use super::queue::{Departed, Queue};
 use crate::entity::Entity;
+use crate::error::Error;
+use crate::kind::Kind;
 #[cfg(feature = "serde")]
 use crate::query::{DynamicQuery, DynamicRows};
 use crate::query::{Query, QueryFilter};
-use crate::raw::{Component, Event, QueryData, ReaderId};
+use crate::raw::{Component, Event, QueryData, ReaderId, TypeInfo};
+use crate::types::StoredType;
 use crate::world::World;
 
 /// A named place in a world's history, made by [`World::reader`].
@@ -53,7 +56,7 @@ impl<'w> Reader<'w> {
 
     /// [`query`](Self::query), for one that was built at run time. It fails as [`DynamicQuery::on`] does.
     #[cfg(feature = "serde")]
-    pub fn dynamic(self, query: &'w mut DynamicQuery) -> Result<DynamicRows<'w>, crate::Error> {
+    pub fn dynamic(self, query: &'w mut DynamicQuery) -> Result<DynamicRows<'w>, Error> {
         query.on_as(self.world, self.id)
     }
 
@@ -65,7 +68,18 @@ impl<'w> Reader<'w> {
 
     /// The entities that have lost the component, oldest first. The first call only starts the record.
     pub fn removed<T: Component>(self) -> impl ExactSizeIterator<Item = Entity> + use<'w, T> {
-        self.world.enrol(self.id, Reading::Removals(T::info()));
-        unread::<Departed>(removal_queue(self.world, T::info()), self.id).iter().map(|departed| departed.0)
+        self.departures(T::info())
+    }
+
+    /// [`removed`](Self::removed), for a component that is known only at run time. Fails if it is no component, or if
+    /// the world has another of that name.
+    pub fn removed_of(self, component: StoredType) -> Result<impl ExactSizeIterator<Item = Entity>, Error> {
+        self.world.registry.try_add_all(std::iter::once(component.of_kind(Kind::Component)?))?;
+        Ok(self.departures(component.0))
+    }
+
+    fn departures(self, info: &'static TypeInfo) -> impl ExactSizeIterator<Item = Entity> + use<'w> {
+        self.world.enrol(self.id, Reading::Removals(info));
+        unread::<Departed>(removal_queue(self.world, info), self.id).iter().map(|departed| departed.0)
     }
 }

@@ -171,13 +171,6 @@ impl World {
         Ok(())
     }
 
-    /// [`remove`](Self::remove) for the component with this stable name. Says whether the entity had it.
-    pub fn remove_by_name(&mut self, entity: Entity, component: &str) -> Result<bool, Error> {
-        let info = self.type_named(Kind::Component, component)?;
-        self.living(entity)?;
-        Ok(edit::remove_dynamic(self, entity, &[info]).has(info))
-    }
-
     /// [`relate`](Self::relate) by the relation with this stable name, with a value as for
     /// [`insert_value`](Self::insert_value).
     pub fn relate_value(
@@ -204,7 +197,7 @@ impl World {
     }
 
     /// [`unrelate`](Self::unrelate) by the relation with this stable name. Says whether there was such a link.
-    pub fn unrelate_by_name(
+    pub fn unrelate_by_stable_name(
         &mut self,
         source: Entity,
         relation: &str,

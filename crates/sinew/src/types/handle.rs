@@ -3,6 +3,7 @@
 //! Rust code names a component by its type. A script or a tool has only names, and a type that is defined at run time
 //! has nothing else. So calls that take either kind take a [`StoredType`].
 
+use crate::error::Error;
 use crate::kind::Kind;
 use crate::raw::{Component, Event, Relation, Resource, TypeInfo};
 use std::fmt;
@@ -46,6 +47,15 @@ impl StoredType {
         self.0.kind
     }
 
+    /// Its description, if it is stored in this role.
+    pub(crate) fn of_kind(self, kind: Kind) -> Result<&'static TypeInfo, Error> {
+        if self.kind() == kind {
+            return Ok(self.0);
+        }
+        let reason = format!("its role is {}, and not {}", self.kind().noun(), kind.noun());
+        Err(Error::BadTerm { name: self.name(), reason })
+    }
+
     /// The JSON Schema (draft 2020-12) of its values, as a JSON save spells them. It needs no value: it follows the
     /// type's `Deserialize`, and fails if there is none. Nested structs and enums are under `$defs`.
     ///
@@ -66,12 +76,12 @@ impl StoredType {
     /// # Ok::<(), Error>(())
     /// ```
     #[cfg(feature = "serde")]
-    pub fn json_schema(self) -> Result<String, crate::error::Error> {
+    pub fn json_schema(self) -> Result<String, Error> {
         let TypeInfo { name, impls, functions, .. } = self.0;
         match (impls.fieldless, impls.deserialize) {
             (true, _) => Ok(crate::codec::json_schema(name, None)),
             (_, true) => Ok(crate::codec::json_schema(name, Some(&|tracer| functions.trace(tracer)))),
-            _ => Err(crate::error::Error::NotSerde(name)),
+            _ => Err(Error::NotSerde(name)),
         }
     }
 

@@ -65,16 +65,6 @@ fn refusal(info: &TypeInfo, reason: impl fmt::Display) -> Error {
     Error::BadTerm { name: info.name, reason: reason.to_string() }
 }
 
-fn of_kind(stored: StoredType, kind: Kind) -> Result<&'static TypeInfo, Error> {
-    match stored.kind() {
-        own if own == kind => Ok(stored.0),
-        own => Err(refusal(
-            stored.0,
-            format_args!("it is stored as a {}, and not as a {}", own.noun(), kind.noun()),
-        )),
-    }
-}
-
 impl DynamicQuery {
     /// A query that matches every entity but the hidden ones, and fetches nothing.
     pub fn new() -> DynamicQuery {
@@ -220,7 +210,7 @@ impl DynamicQuery {
     }
 
     fn fetchable(component: StoredType, writes: bool) -> Result<&'static TypeInfo, Error> {
-        match of_kind(component, Kind::Component)? {
+        match component.of_kind(Kind::Component)? {
             info if writes && info.options.immutable => {
                 Err(refusal(info, "it is immutable, so replace it by an insert"))
             }
@@ -269,7 +259,7 @@ impl DynamicQuery {
     }
 
     fn filter(&mut self, stored: StoredType, kind: Kind, filter: Filter) -> Result<&mut Self, Error> {
-        self.filters.push((of_kind(stored, kind)?, filter));
+        self.filters.push((stored.of_kind(kind)?, filter));
         self.state = None;
         Ok(self)
     }

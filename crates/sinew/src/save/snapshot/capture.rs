@@ -15,7 +15,7 @@ use crate::raw::{EntityIndex, PAGE, StorageData, TableData, TableId, TypeInfo, V
 use crate::relation::{End, LinksView};
 use crate::save::Format;
 use crate::save::values::{
-    Contents, SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable, SavedType,
+    Contents, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable, SavedType,
 };
 use crate::snapshot::SnapshotData;
 use crate::{Entity, Error};
@@ -37,6 +37,7 @@ pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<Sa
             ..plain
         });
     }
+    to.definitions = SavedDefinition::of_types(data.types())?;
     from.slots(&mut to);
     to.tables = from.tables(storage.tables().iter().collect(), format)?;
     to.sparse_sets = from.tables(storage.sparse_sets().iter().map(|set| set.table()).collect(), format)?;

@@ -14,7 +14,7 @@ use crate::kind::Kind;
 use crate::raw::{Column, TypeInfo};
 use crate::save::values::SaveFile;
 use crate::save::{LoadOptions, LoadReport};
-use crate::types::{Registry, fieldless};
+use crate::types::{Registry, defined, fieldless};
 
 /// Whether values of the type can be both saved and loaded.
 pub(super) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
@@ -59,6 +59,12 @@ impl<'a> MatchedTypes<'a> {
             let info = match current.or_else(|| migrations.formerly(kind, name)) {
                 None => registry.formerly(kind, name)?.or(present),
                 found => found,
+            };
+            let info = match file.definition(kind, name) {
+                Some(definition) if info.is_none() && options.accept_definitions => {
+                    Some(defined::from_file(definition)?)
+                }
+                _ => info,
             };
             known.push(info.map(|info| KnownType {
                 info,

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use fixedbitset::FixedBitSet;
 
 use super::order::{sort_finding_repeat, sort_unique};
+use super::types::position;
 use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedTable};
 use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
@@ -39,6 +40,8 @@ impl Contents {
         sort_queues(&mut self.removals, "removals")?;
         self.sort_changes().at("changes")?;
         let types = self.types();
+        // Which types a world has merely met depends on its past, and must not show in a save.
+        self.definitions.retain(|saved| position(&types, saved.key().0, saved.key().1).is_some());
         let slot_count = self.slot_count();
         Ok(SaveFile { contents: self, types, slot_count, places: OnceLock::new(), format: None })
     }

@@ -33,6 +33,7 @@ impl SaveFile {
         let (a, b) = (&self.contents, &other.contents);
         let wholes = [
             ("type versions", shares_versions(self, other) && shares_versions(other, self)),
+            ("definitions", a.definitions == b.definitions),
             ("entities", a.tables == b.tables && a.sparse_sets == b.sparse_sets),
             ("names", a.names == b.names),
             ("free slots", a.free == b.free && a.retired == b.retired && a.revived == b.revived),

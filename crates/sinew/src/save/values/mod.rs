@@ -7,6 +7,7 @@
 
 mod check;
 mod compare;
+mod definitions;
 mod io;
 mod layout;
 mod order;
@@ -19,6 +20,7 @@ mod why_different;
 use std::fmt;
 use std::sync::OnceLock;
 
+pub(crate) use definitions::SavedDefinition;
 pub use relation::SavedRelation;
 pub(crate) use table::{SavedTable, TablesBuilder};
 pub use types::SavedType;
@@ -61,6 +63,8 @@ pub struct SaveFile {
 pub(crate) struct Contents {
     /// Versions and tags, with repeats. A type that is not listed has version 1 and is no tag.
     pub declared: Vec<SavedType>,
+    /// By role and then by name.
+    pub definitions: Vec<SavedDefinition>,
     pub tables: Vec<SavedTable>,
     pub sparse_sets: Vec<SavedTable>,
     pub names: Vec<(Entity, String)>,

@@ -39,7 +39,7 @@ impl SavedType {
     }
 }
 
-fn position(types: &[SavedType], kind: Kind, name: &str) -> Option<usize> {
+pub(super) fn position(types: &[SavedType], kind: Kind, name: &str) -> Option<usize> {
     types.binary_search_by_key(&(name, kind), |saved| (&saved.name, saved.kind)).ok()
 }
 

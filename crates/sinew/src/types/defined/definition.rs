@@ -76,6 +76,16 @@ impl Definition {
         self
     }
 
+    /// The role of the type.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Its stable name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Its fields.
     pub fn fields(&self) -> &Fields {
         &self.fields
@@ -86,7 +96,7 @@ impl Definition {
         self.options.iter().map(String::as_str)
     }
 
-    /// Reads what [`text`](Self::text) wrote.
+    /// Reads what [`text`](Self::text) wrote, and checks it.
     pub(crate) fn from_text(kind: Kind, name: &str, text: &str) -> Result<Definition, Error> {
         let mut definition = Definition::new(kind, name, &Fields::default());
         let mut read = || {
@@ -99,7 +109,7 @@ impl Definition {
             }
         };
         match read() {
-            Ok(()) => Ok(definition),
+            Ok(()) => definition.check().map(|()| definition),
             Err(reason) => Err(definition.refusal(reason)),
         }
     }

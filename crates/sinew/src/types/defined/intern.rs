@@ -69,11 +69,10 @@ pub(crate) fn from_program(
     }
 }
 
-/// The description for a definition that a file holds, as [`TypeInfo::definition`] spells it. It touches no world.
-pub(crate) fn from_file(kind: Kind, name: &str, text: &str) -> Result<&'static TypeInfo, Error> {
-    let definition = Definition::from_text(kind, name, text)?;
+/// The description for a definition that a file holds. It touches no world.
+pub(crate) fn from_file(definition: &Definition) -> Result<&'static TypeInfo, Error> {
     definition.check()?;
-    lock(&INTERNED).intern(&definition, definition.text(), Author::File)
+    lock(&INTERNED).intern(definition, definition.text(), Author::File)
 }
 
 impl Interned {

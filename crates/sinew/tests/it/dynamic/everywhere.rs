@@ -21,8 +21,7 @@ fn text_queries_prefabs_and_clones_see_them() {
     }
     let [rich, plain] = [(); 2].map(|()| world.instantiate(chest).unwrap());
     world.patch_json(rich, "Loot", "/gold", "50").unwrap();
-    assert_eq!(world.remove_by_name(plain, "Cursed"), Ok(true));
-    assert_eq!(world.remove_by_name(plain, "Cursed"), Ok(false));
+    assert!(world.remove_by_stable_name(plain, "Cursed"));
     let copy = world.clone_entity(rich).unwrap();
 
     let found = |query| View::from(&world).query(query).unwrap().entities;
@@ -49,8 +48,8 @@ fn a_relation_keeps_its_values_and_its_options() {
     assert_eq!(links(&world, purse), [r#"2v1 {"why": "dice"}"#]);
     world.restore(&before).unwrap();
     assert_eq!(links(&world, purse), [r#"2v1 {"why": "rent"}"#]);
-    assert_eq!(world.unrelate_by_name(purse, "Owes", chest), Ok(true));
-    assert_eq!(world.unrelate_by_name(purse, "Owes", chest), Ok(false));
+    assert_eq!(world.unrelate_by_stable_name(purse, "Owes", chest), Ok(true));
+    assert_eq!(world.unrelate_by_stable_name(purse, "Owes", chest), Ok(false));
 
     world.relate_json(coin, "In", "null", chest).unwrap();
     world.relate_json(coin, "In", "null", purse).unwrap();
@@ -127,6 +126,41 @@ fn observers_hear_of_components_and_links() {
     );
 }
 
+#[test]
+fn a_reader_hears_of_removals() {
+    let mut world = World::new();
+    let wet = component(&mut world, "Wet", "{}");
+    let towel = spawn(&mut world, &[("Wet", "null")]);
+    assert_eq!(world.reader("hud").removed_of(wet).unwrap().len(), 0);
+    world.remove_by_stable_name(towel, "Wet");
+    assert!(world.reader("hud").removed_of(wet).unwrap().eq([towel]));
+    assert!(world.reader("hud").removed_of(StoredType::relation::<IsA>()).is_err());
+}
+
+#[test]
+fn joins_follow_their_links() {
+    let mut world = World::new();
+    let armed = component(&mut world, "Armed", "{}");
+    let allied = define(&mut world, Kind::Relation, "Allied", "{}", &["symmetric"]);
+    let [north, south] = [spawn(&mut world, &[("Armed", "null")]), world.spawn(())];
+    world.relate_json(north, "Allied", "null", south).unwrap();
+    let guarded = sinew::Join::new(|[weak, strong]| [weak.link_by(allied, strong), strong.has_type(armed)]);
+    assert!(world.join(&guarded).eq([[south, north]]));
+    assert_eq!(View::from(&world).query("(Allied, ?ally), Armed(?ally)").unwrap().entities, [south]);
+}
+
+#[test]
+fn a_local_one_stays_out_of_the_game() {
+    let mut world = World::new();
+    define(&mut world, Kind::Component, "Glow", r#"{"level": "u8"}"#, &["local"]);
+    let lamp = world.spawn(());
+    let (before, checksum) = (world.snapshot().unwrap(), world.checksum());
+    world.insert_json(lamp, "Glow", r#"{"level": 3}"#).unwrap();
+    assert_eq!(world.checksum(), checksum);
+    world.restore(&before).unwrap();
+    assert_eq!(shown(&world, lamp, "Glow"), r#"{"level": 3}"#);
+}
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Flat {
     n: u8,
@@ -179,7 +213,7 @@ fn a_world_of_defined_types_runs_as_one_of_rust_types() {
                     0 => world.spawn(()) != sample,
                     1 | 2 => world.insert_json(entity, NAMES[name], &json).is_ok(),
                     3 => world.patch_json(entity, NAMES[name], "/n", &n.to_string()).is_ok(),
-                    4 => world.remove_by_name(entity, NAMES[name]) == Ok(true),
+                    4 => world.remove_by_stable_name(entity, NAMES[name]),
                     5 => world.clone_entity(entity).is_ok(),
                     6 => n % 2 == 0 && world.despawn(entity).is_ok(),
                     7 => !std::mem::replace(&mut kept, world.snapshot().unwrap()).diff(&kept).is_empty(),

@@ -4,6 +4,7 @@ mod definitions;
 mod everywhere;
 mod patching;
 mod queries;
+mod saves;
 mod schemas;
 
 use sinew::prelude::*;

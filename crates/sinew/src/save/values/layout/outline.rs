@@ -90,9 +90,14 @@ fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
     let tags = |kind| types(kind).filter(|saved| saved.is_tag).map(|saved| Outline::Text(&saved.name));
     let symmetric =
         file.types().iter().filter(|saved| saved.is_symmetric).map(|saved| Outline::Text(&saved.name));
+    let definitions = |kind| {
+        let saved = contents.definitions.iter().filter(|saved| saved.key().0 == kind);
+        Outline::Map(saved.map(|saved| (saved.key().1, Outline::Value(saved.value()))).collect())
+    };
     let mut sections = vec![
         ("sinew", Outline::Number(VERSION.into())),
         ("versions", record(KINDS.map(|(key, kind)| (key, Outline::Map(versions(kind).collect()))))),
+        ("definitions", record(KINDS.map(|(key, kind)| (key, definitions(kind))))),
         ("tags", record(KINDS.map(|(key, kind)| (key, Outline::List(tags(kind).collect()))))),
         ("resources", map(&contents.resources, |(name, value)| (name, resource(value, format)))),
     ];

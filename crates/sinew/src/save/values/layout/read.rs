@@ -14,13 +14,13 @@ use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
 use crate::save::values::{
-    Contents, SavedChanges, SavedQueue, SavedRelation, SavedTable, SavedType, TablesBuilder,
+    Contents, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable, SavedType, TablesBuilder,
 };
 
 #[rustfmt::skip]
-const SECTIONS: [&str; 17] = [
+const SECTIONS: [&str; 18] = [
     "sinew", "versions", "tags", "resources", "entities", "tables", "names", "sparse", "relations", "free",
-    "retired", "revived", "events", "removals", "changes", "shapes", "symmetric",
+    "retired", "revived", "events", "removals", "changes", "shapes", "symmetric", "definitions",
 ];
 
 /// The oldest version of the format that has a section. Version 1's end with `changes`.
@@ -82,6 +82,7 @@ fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgres
     match key {
         "versions" => to.declared.extend(by_kind(node, versions)?),
         "tags" => to.declared.extend(by_kind(node, tags)?),
+        "definitions" => to.definitions = definitions(node)?,
         "resources" => to.resources = node.map_entries(resource)?,
         "entities" if !node.is_binary() => to.tables = entities(node, &mut to.names, progress)?,
         "tables" if node.is_binary() => to.tables = tables(node, progress)?,
@@ -119,6 +120,16 @@ fn by_kind(
         let mut types = read(kind, node).at(key)?;
         sort_unique(&mut types, |saved| &saved.name)?;
         all.extend(types);
+    }
+    Ok(all)
+}
+
+fn definitions(node: TreeNode<'_>) -> Result<Vec<SavedDefinition>> {
+    let mut all = Vec::new();
+    for ((key, kind), node) in KINDS.into_iter().zip(node.fields(&KINDS.map(|(key, _)| key))?) {
+        let mut saved = node.map_entries(|name, node| SavedDefinition::read(kind, &name, node.value)).at(key)?;
+        sort_unique(&mut saved, |saved| saved.key().1)?;
+        all.extend(saved);
     }
     Ok(all)
 }
