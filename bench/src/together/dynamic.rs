@@ -78,8 +78,9 @@ fn whole(clock: &mut Clock, count: usize, tables: usize) -> u64 {
 fn by_field(clock: &mut Clock, count: usize, tables: usize) -> u64 {
     let (mut world, position, velocity) = defined_movers(count, tables);
     let mut query = DynamicQuery::new();
-    let [x, y, z] = ["/x", "/y", "/z"]
-        .map(|axis| (query.write::<f32>(position, axis).unwrap(), query.read::<f32>(velocity, axis).unwrap()));
+    let [x, y, z] = ["/x", "/y", "/z"].map(|axis| {
+        (query.write::<f32>(position, axis).unwrap(), query.read::<f32>(velocity, axis).unwrap())
+    });
     clock.repeat(|| {
         query.on(&mut world).unwrap().for_each((x, y, z), |(x, y, z)| {
             *x.0 += x.1;
@@ -93,12 +94,16 @@ fn by_field(clock: &mut Clock, count: usize, tables: usize) -> u64 {
 fn slices(clock: &mut Clock, count: usize, tables: usize) -> u64 {
     let (mut world, position, velocity) = defined_movers(count, tables);
     let mut query = DynamicQuery::new();
-    let fields = (query.write::<[f32; 3]>(position, "").unwrap(), query.read::<[f32; 3]>(velocity, "").unwrap());
+    let fields =
+        (query.write::<[f32; 3]>(position, "").unwrap(), query.read::<[f32; 3]>(velocity, "").unwrap());
     clock.repeat(|| {
         query.on(&mut world).unwrap().for_each_chunk(|mut chunk| {
             let (mut positions, velocities) = chunk.slices(fields);
             let positions = positions.as_mut_slice().unwrap().as_flattened_mut();
-            positions.iter_mut().zip(velocities.as_slice().unwrap().as_flattened()).for_each(|(p, v)| *p += v);
+            positions
+                .iter_mut()
+                .zip(velocities.as_slice().unwrap().as_flattened())
+                .for_each(|(p, v)| *p += v);
         });
     });
     defined_checksum(&mut world, position, "")
@@ -127,7 +132,11 @@ fn ship(index: usize) -> Ship {
 
 fn defined_ships(clock: &mut Clock) -> u64 {
     let mut world = World::new();
-    let ships = define(&mut world, "Ship", &format!(r#"{{"name": "string", "position": {VEC3}, "velocity": {VEC3}}}"#));
+    let ships = define(
+        &mut world,
+        "Ship",
+        &format!(r#"{{"name": "string", "position": {VEC3}, "velocity": {VEC3}}}"#),
+    );
     for (index, entity) in spread(&mut world, SMALL, 1).into_iter().enumerate() {
         world.insert_value(entity, "Ship", &Value::of(&ship(index)).unwrap()).unwrap();
     }
@@ -139,6 +148,8 @@ fn defined_ships(clock: &mut Clock) -> u64 {
 
 fn typed_ships(clock: &mut Clock) -> u64 {
     let mut world = World::from_iter((0..SMALL).map(ship));
-    clock.repeat(|| world.query_mut::<&mut Ship>().for_each(|ship| advance(&mut ship.position, &ship.velocity)));
+    clock.repeat(|| {
+        world.query_mut::<&mut Ship>().for_each(|ship| advance(&mut ship.position, &ship.velocity))
+    });
     checksum(world.query::<&Ship>().iter().map(|ship| ship.position.0))
 }

@@ -3,11 +3,11 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
+mod dynamic;
 mod index;
 mod insert_mixed;
 mod join;
 mod join;
-mod dynamic;
 mod many_tables;
 mod observe;
 mod saves;

@@ -79,7 +79,11 @@ fn demonstrate(source: &str, frames: u32) -> Result<Vec<String>> {
     for stored in unmodded.stored_types() {
         let Some(definition) = stored.definition() else { continue };
         let holders = View::from(&unmodded).query(stored.name())?.entities.len();
-        lines.push(format!("without the script, the save has {holders} of {} {}", stored.name(), definition.fields()));
+        lines.push(format!(
+            "without the script, the save has {holders} of {} {}",
+            stored.name(),
+            definition.fields()
+        ));
     }
     Ok(lines)
 }

@@ -48,9 +48,10 @@ impl Sandbox {
             let cause = error.unwrap_inner();
             let position = if cause.position().is_none() { error.position() } else { cause.position() };
             match cause {
-                EvalAltResult::ErrorTerminated(..) => {
-                    at(position, format!("stopped after {MAX_OPERATIONS} operations; is this an endless loop?"))
-                }
+                EvalAltResult::ErrorTerminated(..) => at(
+                    position,
+                    format!("stopped after {MAX_OPERATIONS} operations; is this an endless loop?"),
+                ),
                 _ => at(position, cause.to_string().trim_end_matches(&format!(" ({position})"))),
             }
         })

@@ -33,7 +33,8 @@ pub fn load(source: &str, world: &mut World, schedule: &mut Schedule) -> Result<
     for (function, is_system) in [("component", false), ("system", true)] {
         let declared = Arc::clone(&declared);
         sandbox.engine.register_fn(function, move |call: NativeCallContext, name: &str, details: Map| {
-            let declaration = Declaration { is_system, name: name.into(), details, position: call.call_position() };
+            let declaration =
+                Declaration { is_system, name: name.into(), details, position: call.call_position() };
             let added = declared.lock().unwrap().as_mut().map(|list| list.push(declaration));
             added.ok_or_else(|| Box::<rhai::EvalAltResult>::from("a system cannot declare anything"))
         });
@@ -81,7 +82,8 @@ struct System {
 impl System {
     fn new(declared: &Declaration, script: &Arc<Script>, world: &World) -> Result<System> {
         let Declaration { name, position, .. } = declared;
-        let has_function = script.code.iter_functions().any(|each| each.name == name && each.params.is_empty());
+        let has_function =
+            script.code.iter_functions().any(|each| each.name == name && each.params.is_empty());
         ensure!(has_function, "there is no `fn {name}()`");
         let (mut query, mut components) = (DynamicQuery::new(), Vec::new());
         for (role, names) in &declared.details {
@@ -91,7 +93,10 @@ impl System {
                     "has" => query.with(component)?,
                     "lacks" => query.without(component)?,
                     "reads" | "writes" => {
-                        ensure!(components.iter().all(|&(other, _)| other != component), "{name} is listed twice");
+                        ensure!(
+                            components.iter().all(|&(other, _)| other != component),
+                            "{name} is listed twice"
+                        );
                         components.push((component, role == "writes"));
                         query.read_value(component)?
                     }
@@ -125,8 +130,8 @@ impl System {
         let mut this = Dynamic::from_map(names.zip(values.iter().map(to_script)).collect());
         let options = CallFnOptions::new().eval_ast(false).bind_this_ptr(&mut this);
         let Script { sandbox, code } = &*self.script;
-        let _ignored: Dynamic =
-            sandbox.run(|engine| engine.call_fn_with_options(options, &mut Scope::new(), code, &self.name, ()))?;
+        let _ignored: Dynamic = sandbox
+            .run(|engine| engine.call_fn_with_options(options, &mut Scope::new(), code, &self.name, ()))?;
         Ok(this)
     }
 
@@ -142,6 +147,8 @@ impl System {
                 None => _ = world.remove_by_stable_name(entity, name),
             }
         }
-        after.iter().try_for_each(|(name, value)| Ok(world.insert_value(entity, name, &from_script(value)?)?))
+        after
+            .iter()
+            .try_for_each(|(name, value)| Ok(world.insert_value(entity, name, &from_script(value)?)?))
     }
 }

@@ -4,7 +4,10 @@ use super::*;
 fn the_mod_changes_the_game_and_every_run_agrees() {
     let lines = demonstrate(FIRE, 10).unwrap();
     assert_eq!(demonstrate(&format!("\u{feff}{}", FIRE.replace('\n', "\r\n\r\n")), 10).unwrap(), lines);
-    assert!(lines[3].ends_with(r#"Burning {"cause": "string", "damage": "i32", "turns": "u8"}"#), "{lines:?}");
+    assert!(
+        lines[3].ends_with(r#"Burning {"cause": "string", "damage": "i32", "turns": "u8"}"#),
+        "{lines:?}"
+    );
 
     // The first creature reaches the lava in frame 7, and then takes 3 damage 5 times.
     for (source, hp) in [(FIRE, 15), ("", 30)] {
@@ -42,7 +45,10 @@ fn an_endless_loop_is_stopped() {
         (format!("\n{spin}"), "line 2"),
         ("\n\nloop {}".to_owned(), "line 3"),
         (FIRE.replace("this.remove(", &format!("{spin} this.remove(")), "line 19"),
-        (FIRE.replace("this.remove(", &format!("loop {{ try {{ {spin} }} catch {{}} }} this.remove(")), "line 19"),
+        (
+            FIRE.replace("this.remove(", &format!("loop {{ try {{ {spin} }} catch {{}} }} this.remove(")),
+            "line 19",
+        ),
     ] {
         let message = format!("{:#}", demonstrate(&source, 10).unwrap_err());
         assert!(message.contains(line) && message.contains("endless loop"), "{message}");

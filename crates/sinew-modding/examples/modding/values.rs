@@ -55,7 +55,9 @@ fn convert(value: &Dynamic, depth: usize) -> Result<Value> {
     } else if let Some(items) = value.read_lock::<Array>() {
         Value::List(items.iter().map(inner).collect::<Result<_>>()?)
     } else if let Some(fields) = value.read_lock::<Map>() {
-        let fields = fields.iter().map(|(name, value)| Ok((Value::Text(name.to_string()), convert(value, depth + 1)?)));
+        let fields = fields
+            .iter()
+            .map(|(name, value)| Ok((Value::Text(name.to_string()), convert(value, depth + 1)?)));
         Value::Map(fields.collect::<Result<_>>()?)
     } else if let Some(unopened) = value.read_lock::<Value>() {
         unopened.clone()

@@ -115,7 +115,7 @@ impl Changes {
 
     /// To be called for each write of a resource, and when it is added or removed.
     #[inline]
-    pub fn resource_written(&mut self, resource: fn() -> &'static TypeInfo) {
+    pub fn resource_written(&mut self, resource: impl Fn() -> &'static TypeInfo) {
         if self.notes().is_some() || !self.local_notes.until_written.is_empty() {
             self.drop_notes_until_written(|name| name == resource().name);
         }

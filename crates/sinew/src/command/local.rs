@@ -7,6 +7,7 @@ use super::flush::Flush;
 use super::{CommandBuffer, Target};
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::kind::Kind;
 use crate::raw::{Bundle, Resource, TypeInfo, types_of};
 use crate::world::World;
 use std::mem;
@@ -40,6 +41,23 @@ impl CommandBuffer {
             let entity = flush.resolve(entity)?;
             world.living(entity)?;
             command(world, entity)
+        });
+    }
+
+    /// Like `with_components`, for the one component that has this stable name when the command is applied.
+    pub(crate) fn with_named_component(
+        &mut self,
+        entity: Target,
+        name: String,
+        command: impl FnOnce(&mut World, Entity, &str) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.attempt_unchecked(move |world, flush| {
+            if flush.only_local {
+                check_local(world.registry.resolve(Kind::Component, &name)?.as_slice())?;
+            }
+            let entity = flush.resolve(entity)?;
+            world.living(entity)?;
+            command(world, entity, &name)
         });
     }
 

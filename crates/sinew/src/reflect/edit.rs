@@ -7,7 +7,7 @@ use super::nearest::nearest;
 use super::observed::Observed;
 use super::patch::patched;
 use crate::codec::Value;
-use crate::command::Commands;
+use crate::command::{CommandBuffer, Commands, Target};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
@@ -27,6 +27,30 @@ fn insert(world: &mut World, entity: Entity, mut value: Column) -> Result<(), Er
     let mut bundle = DynamicBundle::default();
     bundle.add_last(&mut value);
     edit::insert_dynamic(world, entity, bundle)
+}
+
+/// Gives the old column. A new one shares no page with any snapshot, so it needs no dirty mark.
+fn replace_resource(world: &mut World, column: Column) -> Column {
+    let info = column.info();
+    world.changes.resource_written(|| info);
+    std::mem::replace(world.resources.column(info), column)
+}
+
+impl CommandBuffer {
+    /// Queues [`World::insert_value`].
+    pub fn insert_value(&mut self, entity: impl Into<Target>, component: impl Into<String>, value: Value) {
+        self.with_named_component(entity.into(), component.into(), move |world, entity, name| {
+            world.insert_value(entity, name, &value)
+        });
+    }
+
+    /// Queues [`World::remove_by_stable_name`].
+    pub fn remove_by_stable_name(&mut self, entity: impl Into<Target>, component: impl Into<String>) {
+        self.with_named_component(entity.into(), component.into(), |world, entity, name| {
+            world.remove_by_stable_name(entity, name);
+            Ok(())
+        });
+    }
 }
 
 impl World {
@@ -102,10 +126,14 @@ impl World {
     /// Like [`insert_value`](Self::insert_value), for the resource with this stable name.
     pub fn insert_resource_value(&mut self, resource: &str, value: &Value) -> Result<(), Error> {
         let info = self.type_named(Kind::Resource, resource)?;
-        let column = decode(info, value)?;
-        // A new column shares no page with any snapshot, so it needs no dirty mark.
-        *self.resources.column(info) = column;
+        replace_resource(self, decode(info, value)?);
         Ok(())
+    }
+
+    /// Removes and drops the resource with this stable name, and says whether the world had it.
+    pub fn remove_resource_by_stable_name(&mut self, resource: &str) -> Result<bool, Error> {
+        let empty = Column::new(self.type_named(Kind::Resource, resource)?);
+        Ok(replace_resource(self, empty).len() > 0)
     }
 
     /// Sets one field of a component, named by a JSON Pointer such as `/stats/hp` or `/items/0`. The last step may
@@ -167,7 +195,7 @@ impl World {
         let info = self.type_named(Kind::Resource, resource)?;
         let old = self.resources.values().find(|value| value.info() == info);
         let column = patched(old.ok_or(Error::MissingResource(info.name))?, pointer, field)?;
-        *self.resources.column(info) = column;
+        replace_resource(self, column);
         Ok(())
     }
 

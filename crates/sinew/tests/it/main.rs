@@ -49,7 +49,11 @@ mod support;
 mod symmetric;
 mod systems;
 mod time;
+#[cfg(feature = "serde")]
+mod together;
 mod tour;
+#[cfg(feature = "serde")]
+mod tour_features;
 mod tracking;
 mod undo;
 mod unwinding;

@@ -55,9 +55,9 @@ pub(crate) use spans::{RowSink, Span, Spans, TableList};
 pub(crate) use state::{Bounds, QueryState, TableFilter, TableMatch};
 pub use terms::{Has, Or};
 #[cfg(feature = "serde")]
-pub(crate) use untyped::{Run, UntypedPart};
-#[cfg(feature = "serde")]
 pub use untyped::{Field, FieldMut, FieldSet, Plain, Strided, StridedMut, Untyped};
+#[cfg(feature = "serde")]
+pub(crate) use untyped::{Run, UntypedPart};
 pub(crate) use values::{Values, ValuesMut};
 
 /// Keeps a type parameter from changing by subtyping, so that it stays the type that was checked.

@@ -27,17 +27,23 @@ impl SavedDefinition {
         if spelled.cursor().rest.len() > Fields::MAX_TEXT_LEN {
             return Err(fault!("a definition has at most {} bytes", Fields::MAX_TEXT_LEN));
         }
-        let definition = Definition::from_text(kind, name, &value.to_string()).map_err(|why| fault!("{why}"))?;
+        let definition =
+            Definition::from_text(kind, name, &value.to_string()).map_err(|why| fault!("{why}"))?;
         Ok(SavedDefinition { definition, spelled })
     }
 
     /// Those of some types, which may repeat, by role and then by name.
     pub fn of_types(types: impl Iterator<Item = &'static TypeInfo>) -> Result<Vec<SavedDefinition>> {
-        let mut defined: Vec<_> = types.filter_map(|info| Some((info.kind, info.name, info.definition?))).collect();
+        let mut defined: Vec<_> =
+            types.filter_map(|info| Some((info.kind, info.name, info.definition?))).collect();
         defined.sort_unstable_by_key(|&(kind, name, _)| (kind, name));
         defined.dedup_by_key(|&mut (kind, name, _)| (kind, name));
         let read = |(kind, name, text)| {
-            SavedDefinition::read(kind, name, EncodedValue(parse_json(text, MAX_DEPTH, &mut |_| {})?.cursor()))
+            SavedDefinition::read(
+                kind,
+                name,
+                EncodedValue(parse_json(text, MAX_DEPTH, &mut |_| {})?.cursor()),
+            )
         };
         defined.into_iter().map(read).collect()
     }

@@ -16,17 +16,28 @@ fn a_world_that_knows_nothing_loads_them_in_either_form() {
     let mut world = World::new();
     let sheet = component(&mut world, "Sheet", SHEET[0]);
     define(&mut world, Kind::Component, "Lit", "{}", &["sparse"]);
-    define(&mut world, Kind::Relation, "In", r#"{"slot": "u8"}"#, &["exclusive", "on_target_despawn=despawn"]);
+    define(
+        &mut world,
+        Kind::Relation,
+        "In",
+        r#"{"slot": "u8"}"#,
+        &["exclusive", "on_target_despawn=despawn"],
+    );
     define(&mut world, Kind::Resource, "Weather", r#"{"rain": "f32"}"#, &[]);
     component(&mut world, "Unused", "{}");
     let [hero, lamp] = [[("Sheet", SHEET[1])], [("Lit", "null")]].map(|held| spawn(&mut world, &held));
     world.relate_json(lamp, "In", r#"{"slot": 2}"#, hero).unwrap();
-    world.insert_resource_value("Weather", &sinew::save::Value::from_json(r#"{"rain": 1}"#).unwrap()).unwrap();
+    world
+        .insert_resource_value("Weather", &sinew::save::Value::from_json(r#"{"rain": 1}"#).unwrap())
+        .unwrap();
 
     for format in [Format::Json, Format::Binary] {
         let bytes = saved(&world, format);
         let file = SaveFile::from_bytes(&bytes).unwrap();
-        assert_eq!(Vec::from_iter(file.definitions().map(Definition::name)), ["Lit", "Sheet", "In", "Weather"]);
+        assert_eq!(
+            Vec::from_iter(file.definitions().map(Definition::name)),
+            ["Lit", "Sheet", "In", "Weather"]
+        );
         assert!(file == SaveFile::of(&world.snapshot().unwrap()).unwrap());
         assert_eq!(View::from(&file).query("Sheet.stats.hp == 3").unwrap().entities, [hero]);
 
@@ -53,7 +64,8 @@ fn the_worlds_own_type_wins_and_takes_the_fields_that_it_knows() {
     for format in [Format::Json, Format::Binary] {
         let bytes = saved(&old, format);
         let [mut revised, mut compiled, mut clashing] = [(); 3].map(|()| World::new());
-        let declared = r#"{"runes": [{"id": "u8", "lit": "bool"}], "power": "f32", "use": {"enum": [{"On": ["u8"]}]}}"#;
+        let declared =
+            r#"{"runes": [{"id": "u8", "lit": "bool"}], "power": "f32", "use": {"enum": [{"On": ["u8"]}]}}"#;
         component(&mut revised, "Charm", declared);
         revised.read_from(&bytes[..]).unwrap();
         let wanted = r#"{"runes": [{"id": 1, "lit": false}], "power": 7.0, "use": {"On": []}}"#;

@@ -214,7 +214,11 @@ impl<'q> UntypedPart<'q, '_> {
     /// # Safety
     /// The fields were checked and none is sparse. `PACKED` only if they are.
     #[inline(always)]
-    unsafe fn for_each_in_tables<F: FieldSet, const PACKED: bool>(self, fields: F, mut visit: impl FnMut(F::Item<'q>)) {
+    unsafe fn for_each_in_tables<F: FieldSet, const PACKED: bool>(
+        self,
+        fields: F,
+        mut visit: impl FnMut(F::Item<'q>),
+    ) {
         let matched = self.0.scope.matched;
         let (records, width) = (&matched.records[..], matched.terms().len() + 1);
         self.0.for_each_chunk(

@@ -127,7 +127,8 @@ fn by_kind(
 fn definitions(node: TreeNode<'_>) -> Result<Vec<SavedDefinition>> {
     let mut all = Vec::new();
     for ((key, kind), node) in KINDS.into_iter().zip(node.fields(&KINDS.map(|(key, _)| key))?) {
-        let mut saved = node.map_entries(|name, node| SavedDefinition::read(kind, &name, node.value)).at(key)?;
+        let mut saved =
+            node.map_entries(|name, node| SavedDefinition::read(kind, &name, node.value)).at(key)?;
         sort_unique(&mut saved, |saved| saved.key().1)?;
         all.extend(saved);
     }
