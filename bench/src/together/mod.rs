@@ -7,15 +7,13 @@ mod dynamic;
 mod index;
 mod insert_mixed;
 mod join;
-mod join;
 mod many_tables;
 mod observe;
+mod rollback;
 mod saves;
 mod sparse_join;
 mod tracked;
 mod trees;
-
-mod rollback;
 
 use crate::libraries::Registry;
 
