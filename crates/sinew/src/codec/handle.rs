@@ -13,6 +13,7 @@ use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
 use super::fault::{Fault, Result};
+use super::{EncodedValue, Encoder, Token};
 use crate::entity::Entity;
 
 /// The newtype name by which a save recognises a handle among numbers.
@@ -74,6 +75,24 @@ impl<'de> Deserializer<'de> for Unwrapping {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u128 f32 f64 char str string bytes byte_buf option unit
         unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
     }
+}
+
+/// The value with each handle replaced, wherever it sits.
+pub(crate) fn map_handles(value: EncodedValue<'_>, mut map: impl FnMut(Entity) -> Entity) -> Result<Encoder> {
+    let (mut cursor, mut out) = (value.0, Encoder::plain());
+    let mut left = 1;
+    while left > 0 {
+        let before = cursor.rest;
+        let token = cursor.next()?;
+        match token {
+            Token::Entity(entity) => out.entity(map(entity)),
+            // It may be abbreviated.
+            Token::Text(text) => out.text(text),
+            _ => out.bytes.extend_from_slice(&before[..before.len() - cursor.rest.len()]),
+        }
+        left = left + token.children() - 1;
+    }
+    Ok(out)
 }
 
 /// Whether data comes from this codec. Serde's buffer hides its source, but keeps its type of error.

@@ -51,6 +51,7 @@ pub(crate) use doubt::{Doubt, FragileParts, SeenNames};
 use encoder::Container;
 pub use encoder::Encoder;
 use handle::ENTITY_NAME;
+pub(crate) use handle::map_handles;
 pub(crate) use json_parse::parse_json;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
 pub(crate) use packed::{Attempt, Shape, Unpacker, pack_encoded};

@@ -121,7 +121,6 @@ impl DynamicBundle {
     }
 
     /// Takes the last value of a column. Panics if it has none.
-    #[cfg(feature = "serde")]
     pub fn add_last(&mut self, column: &mut Column) {
         let row = column.len().checked_sub(1).expect("a value to take");
         // SAFETY: the row is live, and is forgotten as the bundle takes it.

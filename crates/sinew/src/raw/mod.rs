@@ -83,6 +83,7 @@ pub(crate) use rows::{
 };
 #[cfg(feature = "serde")]
 pub(crate) use rows::{PendingWord, StorageBuilder};
+pub(crate) use rows::RowRecipe;
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
 pub(crate) use types::for_tuples;

@@ -13,7 +13,7 @@ use crate::types::ChildOf;
 use crate::world::World;
 use std::sync::Arc;
 
-pub(super) fn links_of<'w>(world: &'w mut World, info: &'static TypeInfo) -> &'w mut Links {
+pub(crate) fn links_of<'w>(world: &'w mut World, info: &'static TypeInfo) -> &'w mut Links {
     world.registry.add(info);
     world.links.of(info)
 }
@@ -40,7 +40,7 @@ pub(super) fn relate<R: Relation>(
 }
 
 /// Makes a link that does not exist yet between living entities. `push` supplies its value.
-pub(super) fn link(
+pub(crate) fn link(
     world: &mut World,
     info: &'static TypeInfo,
     source: Entity,
@@ -155,7 +155,7 @@ pub(super) fn movable_link<R: Relation>(
 
 /// Links a new entity by a built-in relation, with no checks and no observers.
 #[inline]
-pub(super) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relation: R, target: EntityIndex) {
+pub(crate) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relation: R, target: EntityIndex) {
     let links = match world.links.get_mut(R::type_index()) {
         Some(links) => links,
         None => links_of(world, R::info()),
@@ -165,7 +165,8 @@ pub(super) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relati
 }
 
 /// Gives a new entity its parent and its name, with no checks and no observers.
-pub(super) fn place(
+#[inline]
+pub(crate) fn place(
     world: &mut World,
     entity: EntityIndex,
     parent: Option<EntityIndex>,

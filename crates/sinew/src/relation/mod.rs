@@ -5,12 +5,12 @@
 //! ends in a fixed order. No walk recurses, so a tree may be of any depth.
 
 mod cycle;
-mod edit;
+pub(crate) mod edit;
 mod entities;
 mod links;
 mod names;
-mod prefab;
 mod reach;
+pub(crate) mod prefab;
 mod relations;
 mod scopes;
 #[cfg(feature = "serde")]

@@ -76,5 +76,6 @@ stores! {
         observers,
         queries,
         scopes,
+        prefab_plans,
     }
 }

@@ -7,7 +7,7 @@ mod builder;
 pub(crate) mod despawn;
 pub(crate) mod edit;
 mod entities;
-mod requirements;
+pub(crate) mod requirements;
 mod resources;
 
 pub(crate) use requirements::local_requirements;
@@ -56,6 +56,7 @@ pub struct World {
     pub(crate) observers: Observers,
     pub(crate) queries: Queries,
     pub(crate) scopes: Scopes,
+    pub(crate) prefab_plans: crate::relation::prefab::Plans,
 }
 
 impl World {

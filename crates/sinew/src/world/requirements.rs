@@ -39,7 +39,7 @@ impl Search<'_> {
 /// Adds to `types` what they require, and gives those requirements. It leaves out what they or the entity
 /// (which keeps `kept`) have, or have a rival of from the same `one_of` set. A prefab gets nothing, since a
 /// default would hide the value of its base; its instances do.
-pub(super) fn requirements(
+pub(crate) fn requirements(
     registry: &mut Registry,
     types: &mut TypeList,
     kept: &[&'static TypeInfo],

@@ -274,6 +274,26 @@ impl Column {
         unsafe { move_value(value, to, size) };
     }
 
+    /// Moves the last value of another column in. Panics if it has none, or is of another type.
+    #[inline]
+    pub(crate) fn push_last_of(&mut self, other: &mut Column) {
+        assert!(other.info == self.info && other.len > 0);
+        self.reserve(1);
+        other.len -= 1;
+        other.dirty.mark_mut(other.len);
+        // SAFETY: the value is of this type and no longer counts in `other`, and room was made.
+        unsafe { self.push_from(other.row_ptr(other.len)) };
+    }
+
+    /// Puts the rows in the opposite order.
+    pub(crate) fn reverse(&mut self) {
+        self.dirty.mark_all();
+        for row in 0..self.len / 2 {
+            // SAFETY: the rows are live, and one lies in each half.
+            unsafe { ptr::swap_nonoverlapping(self.row_ptr(row), self.row_ptr(self.len - 1 - row), self.size) };
+        }
+    }
+
     /// Panics if the type is not `Clone`.
     pub(crate) fn push_clone(&mut self, value: ValueRef<'_>) {
         assert!(value.info() == self.info);

@@ -181,7 +181,7 @@ impl Structure {
             let types = this.tables[source].types().iter().copied();
             let types: TypeList = types.filter(|info| !info.options.no_inherit).collect();
             match rules(None, &types) {
-                Approach::Plain if types.iter().all(|info| info.impls.clone) => {
+                Approach::Plain if types.iter().all(|info| info.impls.clone && !info.options.remap) => {
                     Edge::Move(this.table_after(so_far, &types, &[]))
                 }
                 _ => Edge::Slow,

@@ -25,6 +25,7 @@ mod moves;
 mod pending;
 mod recording;
 mod renumber;
+mod recipe;
 mod slots;
 mod sparse;
 mod table;
@@ -43,6 +44,7 @@ pub(crate) use edges::{Approach, InsertPlan};
 pub(crate) use pending::Pending;
 #[cfg(feature = "serde")]
 pub(crate) use pending::PendingWord;
+pub(crate) use recipe::RowRecipe;
 pub(crate) use slots::{Location, Slot, Slots};
 pub(crate) use sparse::SparseSet;
 pub(crate) use table::Table;

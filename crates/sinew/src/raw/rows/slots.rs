@@ -116,6 +116,15 @@ impl Slots {
         }
     }
 
+    /// The handle that a spawn will get if `before` others come first, and nothing is despawned meanwhile.
+    #[inline]
+    pub fn upcoming(&self, before: usize) -> Entity {
+        match before.checked_sub(self.free.len()) {
+            Some(new) => EntityIndex::new(self.slots.len() + new).with_generation(1),
+            None => self.entity(self.free[self.free.len() - 1 - before]),
+        }
+    }
+
     /// Gives the slot and its generation.
     #[inline(always)]
     pub(super) fn allocate(&mut self, at: Location) -> (EntityIndex, u32) {

@@ -23,6 +23,8 @@ use info::TypeInfo;
 /// | `transient` | Sparse, left out of snapshots and saves, and dropped by `restore` and `load`. |
 /// | `local` | Sparse, left out of snapshots and saves, and kept by `restore` and `load` while its entity lives. It can require and exclude only local components. See [`Schedule::local`](crate::Schedule::local). |
 /// | `no_inherit` | Stays on a prefab: instances get no copy. |
+/// | `no_copy` | Left out by `instantiate` and by `clone_entity`. |
+/// | `remap` | `instantiate` and `clone_entity` point its handles within the tree at the copies. It needs serde. |
 /// | `requires(A, B = value)` | Inserting it adds these where missing, from `Default` or the value; on a prefab, to its instances. A direct requirement's value wins, then the first found depth first. |
 /// | `one_of = "set"` | Inserting it removes any other component of the same set. |
 /// | `name = "..."` | The stable name in saves and in the order of tables. The default is the bare name. See [`stable_name`](crate::stable_name). |
@@ -84,6 +86,7 @@ pub trait LocalComponent {}
 /// | `exclusive` | A source has one target: relating again replaces it. |
 /// | `acyclic` | A link that would close a cycle is refused. |
 /// | `symmetric` | A link has no direction: each end is a source and a target of the other, with one value. The other options then hold at both ends. |
+/// | `inherit` | An instance gets its prefab's links. It needs `Clone`. |
 /// | `on_target_despawn = "unlink"` | The link goes with its target. This is the default. |
 /// | `on_target_despawn = "despawn"` | The source is despawned with its target. |
 /// | `on_target_despawn = "refuse"` | The target cannot be despawned while a surviving source links to it. |

@@ -148,7 +148,7 @@ impl Links {
 
     /// Adds a link at the end of both lists. The caller has just pushed its value.
     #[inline(always)]
-    pub(super) fn attach(&mut self, source: EntityIndex, target: EntityIndex) {
+    pub(crate) fn attach(&mut self, source: EntityIndex, target: EntityIndex) {
         let link = LinkId::new(self.pool.len());
         let ends = ByEnd([source, target]);
         assert!(link != LinkId::NONE && self.values.len() == self.pool.len() + 1);

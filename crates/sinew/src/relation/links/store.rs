@@ -72,6 +72,18 @@ impl LinkStore {
         self.target(ChildOf::type_index(), entity)
     }
 
+    /// Whether any relation is marked `inherit`.
+    #[inline]
+    pub fn has_inherited(&self) -> bool {
+        self.types().iter().any(|info| info.options.inherit)
+    }
+
+    /// Whether the prefab has links that its instances inherit.
+    #[inline]
+    pub fn passes_on(&self, prefab: EntityIndex) -> bool {
+        self.types().iter().any(|info| info.options.inherit && self.is_source(info.index, prefab))
+    }
+
     /// The entity and then its bases along `IsA`, nearest first.
     pub fn lineage(&self, entity: EntityIndex) -> impl Iterator<Item = EntityIndex> {
         std::iter::successors(Some(entity), |&entity| self.target(IsA::type_index(), entity))

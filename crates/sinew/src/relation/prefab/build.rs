@@ -1,17 +1,22 @@
-//! Making the entities of an instance or a clone.
+//! Making the entities of an instance.
+//!
+//! Whatever can fail or runs the user's code comes before the first entity is made, so that a failure changes nothing.
+//! Handles to the new entities are needed by then, and the slots tell which they will be.
 
-use super::template::{Part, inherited, parts_of, values_to_copy};
+use super::links::{LinkSet, find_cycle, is_pairing, links_to_inherit};
+use super::plan::{PartRow, Plan, Plans};
+use super::push_remapped;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{DynamicBundle, EntityIndex, Relation};
-use crate::relation::edit::{adopt_into_scope, attach, links_of, place};
+use crate::raw::{DynamicBundle, EntityIndex, Relation, TypeInfo};
+use crate::relation::edit::{adopt_into_scope, attach, link, links_of, place};
 use crate::relation::{End, LinkStore, Scopes};
 use crate::types::{ChildOf, IsA};
 use crate::world::World;
-use crate::world::edit::{Rules, complete};
-use rustc_hash::FxHashMap;
+use crate::world::edit::Rules;
+use smallvec::SmallVec;
 
-/// The prefab and its bases, with `None` for one whose instances need a place in a tree.
+/// The prefab and its bases, with `None` for one whose instances need links besides `IsA`.
 #[inline]
 fn childless_chain<'w>(
     links: &'w LinkStore,
@@ -21,7 +26,8 @@ fn childless_chain<'w>(
     let is_scoped = scopes.parent().is_some();
     let has_children =
         |base| links.get(ChildOf::type_index()).is_some_and(|links| links.first(base, End::Target).is_some());
-    links.lineage(prefab).map(move |base| (!is_scoped && !has_children(base)).then_some(base))
+    let is_plain = move |base| !is_scoped && !has_children(base) && !links.passes_on(base);
+    links.lineage(prefab).map(move |base| is_plain(base).then_some(base))
 }
 
 /// A prefab of plain table components and no children is cloned column to column.
@@ -34,7 +40,7 @@ pub(super) fn instance(world: &mut World, prefab: Entity) -> Result<Entity, Erro
             attach(world, instance.slot(), IsA, prefab.slot());
             Ok(instance)
         }
-        None => Ok(instances_of_parts(world, prefab, 1)?[0]),
+        None => instance_by_plan(world, prefab),
     }
 }
 
@@ -43,7 +49,7 @@ pub(super) fn instances(world: &mut World, prefab: Entity, count: usize) -> Resu
     let rules = Rules::new(&mut world.registry, &world.observers);
     let Some(instances) = world.storage.try_inherit_many(chain, count, |_, types| rules.inheriting(types))
     else {
-        return instances_of_parts(world, prefab, count);
+        return instances_by_plan(world, prefab, count);
     };
     let links = links_of(world, IsA::info());
     (0..count).for_each(|_| links.values.push(IsA));
@@ -52,20 +58,41 @@ pub(super) fn instances(world: &mut World, prefab: Entity, count: usize) -> Resu
 }
 
 #[inline(never)]
-fn instances_of_parts(world: &mut World, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
-    let parts = parts_of(world, prefab)?;
-    world.storage.slots().check_room(count.saturating_mul(parts.len()));
-    world.operation(|world| (0..count).map(|_| instance_of_parts(world, &parts)).collect())
+fn instance_by_plan(world: &mut World, prefab: Entity) -> Result<Entity, Error> {
+    with_plan(world, prefab, make_instance)
 }
 
-/// Every value is cloned before the first entity is made, so that a failure changes nothing.
-fn instance_of_parts(world: &mut World, parts: &[Part]) -> Result<Entity, Error> {
-    let mut bundles =
-        parts.iter().map(|part| inherited(world, &part.chain)).collect::<Result<Vec<_>, _>>()?;
-    bundles.iter_mut().for_each(|bundle| complete(world, bundle, None));
-    let mut made = Vec::with_capacity(parts.len());
-    for (part, bundle) in parts.iter().zip(&mut bundles) {
-        let entity = world.storage.spawn_dynamic(bundle);
+#[inline(never)]
+fn instances_by_plan(world: &mut World, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
+    with_plan(world, prefab, |world, plan| {
+        world.storage.slots().check_room(count.saturating_mul(plan.parts.len()));
+        (0..count).map(|_| make_instance(world, plan)).collect()
+    })
+}
+
+#[inline]
+fn with_plan<T>(
+    world: &mut World,
+    prefab: Entity,
+    make: impl FnOnce(&mut World, &mut Plan) -> Result<T, Error>,
+) -> Result<T, Error> {
+    world.operation(|world| {
+        let mut plan = Plans::take(world, prefab)?;
+        let made = make(world, &mut plan)?;
+        world.prefab_plans.put_back(prefab, plan);
+        Ok(made)
+    })
+}
+
+fn make_instance(world: &mut World, plan: &mut Plan) -> Result<Entity, Error> {
+    world.storage.slots().check_room(plan.parts.len());
+    let links = if world.links.has_inherited() { inherited_links(world, plan)? } else { Vec::new() };
+    if plan.stages {
+        stage_values(world, plan)?;
+    }
+    let mut made = SmallVec::<[EntityIndex; 16]>::with_capacity(plan.parts.len());
+    for (part, row) in plan.parts.iter().zip(&mut plan.rows) {
+        let entity = world.storage.spawn_by(&mut row.recipe);
         attach(world, entity, IsA, part.chain[0]);
         match part.parent {
             Some(parent) => place(world, entity, Some(made[parent]), part.name.clone()),
@@ -73,48 +100,86 @@ fn instance_of_parts(world: &mut World, parts: &[Part]) -> Result<Entity, Error>
         }
         made.push(entity);
     }
-    Ok(announce_tree(world, &made))
+    finish_tree(world, &made, links)
 }
 
-/// Tells the observers of each, once all are in place. Returns the first.
-fn announce_tree(world: &mut World, made: &[EntityIndex]) -> Entity {
-    made.iter().for_each(|&entity| world.announce_birth(world.storage.slots().entity(entity)));
-    world.storage.slots().entity(made[0])
+/// Makes the values that cannot simply be copied.
+fn stage_values(world: &World, plan: &mut Plan) -> Result<(), Error> {
+    let slots = world.storage.slots();
+    for (part, PartRow { recipe, cloned_from, required }) in plan.rows.iter_mut().enumerate() {
+        let (clones, defaults) = recipe.staged().split_at_mut(cloned_from.len());
+        for (column, &holder) in clones.iter_mut().zip(&*cloned_from) {
+            let value = world.storage.value(holder, column.info()).expect("the plan holds");
+            if column.info().options.remap {
+                let counterpart = |handle| plan.counterparts.find(part, slots.index_of(handle)?);
+                push_remapped(column, value, |handle| Some(slots.upcoming(counterpart(handle)?)))?;
+            } else {
+                column.push_clone(value);
+            }
+        }
+        if !defaults.is_empty() {
+            let mut bundle = DynamicBundle::default();
+            required.iter().for_each(|required| (required.add_to)(&mut bundle));
+            defaults.iter_mut().for_each(|column| bundle.move_into(column));
+        }
+    }
+    Ok(())
 }
 
-pub(super) fn clone(world: &mut World, root: EntityIndex) -> Result<Entity, Error> {
-    let tree: Vec<_> =
-        std::iter::once(root).chain(world.links.descendants(ChildOf::type_index(), root)).collect();
-    let clones = tree.iter().map(|&entity| DynamicBundle::of_clones(values_to_copy(world, entity)));
-    let mut bundles = clones.collect::<Result<Vec<_>, _>>()?;
-    let mut links = Vec::new();
-    for relation in world.links.iter().map(|links| links.view()).filter(|links| links.info != ChildOf::info())
-    {
-        for &source in &tree {
-            for (target, value) in relation.values(source, End::Source) {
-                links.push((relation.info, source, target, DynamicBundle::of_clones([value])?));
+/// A link from an entity that is about to be made.
+pub(crate) struct NewLink {
+    pub relation: &'static TypeInfo,
+    pub ends: [Entity; 2],
+    /// Whether the target was there before.
+    pub leads_out: bool,
+    pub value: DynamicBundle,
+}
+
+fn inherited_links(world: &World, plan: &Plan) -> Result<Vec<NewLink>, Error> {
+    let slots = world.storage.slots();
+    let (mut links, mut admitted) = (Vec::new(), LinkSet::default());
+    for (at, part) in plan.parts.iter().enumerate() {
+        for (target, value) in part.chain.iter().flat_map(|&prefab| links_to_inherit(world, prefab)) {
+            let (relation, counterpart) = (value.info(), plan.counterparts.find(at, target));
+            let ends = [slots.upcoming(at), counterpart.map_or(slots.entity(target), |it| slots.upcoming(it))];
+            let leads_out = counterpart.is_none();
+            if !(leads_out && is_pairing(relation)) && admitted.admit(relation, ends) {
+                links.push(NewLink { relation, ends, leads_out, value: DynamicBundle::of_clones([value])? });
             }
         }
     }
-    world.operation(|world| {
-        let mut copies = FxHashMap::default();
-        for (&original, bundle) in tree.iter().zip(&mut bundles) {
-            let copy = world.storage.spawn_dynamic(bundle);
-            let parent = world.links.parent(original);
-            match parent.and_then(|parent| copies.get(&parent)) {
-                Some(&parent) => {
-                    place(world, copy, Some(parent), world.names.get(original).map(|name| name.text.clone()))
-                }
-                None if world.scopes.parent().is_some() => adopt_into_scope(world, copy),
-                None => place(world, copy, parent, None),
-            }
-            copies.insert(original, copy);
-        }
-        for (info, source, target, mut value) in links {
-            let store = world.links.of(info);
-            value.move_into(&mut store.values);
-            store.attach(copies[&source], copies.get(&target).copied().unwrap_or(target));
-        }
-        Ok(announce_tree(world, &tree.iter().map(|original| copies[original]).collect::<Vec<_>>()))
-    })
+    // A prefab and its base may link two parts in opposite directions.
+    let Some(at) = find_cycle(links.iter().map(|link| (link.relation, link.ends)), |_, _| Vec::new()) else {
+        return Ok(links);
+    };
+    let prefab_of = |end| (0..plan.parts.len()).find(|&part| slots.upcoming(part) == end);
+    let [source, target] =
+        links[at].ends.map(|end| prefab_of(end).map_or(end, |part| slots.entity(plan.parts[part].chain[0])));
+    Err(Error::Cycle { relation: links[at].relation.name, source, target })
+}
+
+/// Makes the links of new entities, which have been checked, and then tells the observers of each entity. Returns
+/// the first.
+#[inline]
+pub(crate) fn finish_tree(world: &mut World, made: &[EntityIndex], links: Vec<NewLink>) -> Result<Entity, Error> {
+    if !links.is_empty() || !world.observers.is_empty() {
+        link_and_announce(world, made, links)?;
+    }
+    Ok(world.storage.slots().entity(made[0]))
+}
+
+fn link_and_announce(world: &mut World, made: &[EntityIndex], mut links: Vec<NewLink>) -> Result<(), Error> {
+    // Such a link changes its target too, whose observers hear of it as they would from `relate`.
+    let changes_target = |link: &NewLink| link.leads_out && link.relation.options.symmetric;
+    for NewLink { relation, ends, value, .. } in links.iter_mut().filter(|link| !changes_target(link)) {
+        let store = links_of(world, relation);
+        value.move_into(&mut store.values);
+        store.attach(ends[0].slot(), ends[1].slot());
+    }
+    made.iter().for_each(|&entity| world.announce_birth(world.storage.slots().entity(entity)));
+    for NewLink { relation, ends, value, .. } in links.iter_mut().filter(|link| changes_target(link)) {
+        world.registry.add(relation);
+        link(world, relation, ends[0], ends[1], &mut |values| value.move_into(values))?;
+    }
+    Ok(())
 }

@@ -4,7 +4,21 @@
 //! instances are as fast as any, and keeps an `IsA` link to say where it came from.
 
 mod build;
+mod clone;
+mod counterparts;
+mod family;
+mod links;
+mod plan;
+mod remap;
 mod template;
+
+pub(crate) use build::{NewLink, finish_tree};
+pub(crate) use counterparts::Counterparts;
+pub(crate) use family::{Child, Family, Live, children_of};
+pub(crate) use links::{LinkSet, find_cycle, is_pairing, links_to_inherit, ordered};
+pub(crate) use plan::Plans;
+pub(crate) use remap::push_remapped;
+pub(crate) use template::nearest_holders;
 
 use crate::entity::Entity;
 use crate::error::Error;
@@ -20,12 +34,15 @@ impl World {
     }
 
     /// Makes an entity with a clone of the nearest value of each component along the prefab's `IsA`
-    /// chain, except those marked `no_inherit`. Later changes to the prefab do not reach it.
+    /// chain, except those marked `no_inherit` or `no_copy`. Later changes to the prefab do not reach it.
     ///
     /// The children of every prefab in the chain are instantiated with it, to any depth and under their
     /// names. A child of a nearer prefab replaces a farther one that it `IsA` or shares a name with, and
     /// inherits from it. Each instance `IsA` its prefab. The root takes neither the prefab's name nor its
-    /// parent, and no other links are copied.
+    /// parent. Other links are copied only if their relation is marked `inherit`. Such a link, and a handle in a
+    /// component marked `remap`, leads to the instance's own part where it led to a part of the prefab.
+    ///
+    /// The first call works out a plan, which serves until the prefab's types, bases or children change.
     ///
     /// Fails, and changes nothing, if the prefab contains itself or a component is not `Clone`. A
     /// `transient` one that is not `Clone` is left out.
@@ -52,13 +69,14 @@ impl World {
     }
 
     /// Copies an entity with its descendants: their components, their names below the root, and the
-    /// links that they are the source of. A link within the tree points at the copy. The root keeps its
-    /// parent, unless a [`scope`](Self::scope) gives it another.
+    /// links that they are the source of. A link within the tree points at the copy, and so does a handle in a
+    /// component marked `remap`. One marked `no_copy` is left out. The root keeps its parent, unless a
+    /// [`scope`](Self::scope) gives it another.
     ///
     /// Fails, and changes nothing, if a component or relation is not `Clone`. A `transient` component
     /// that is not `Clone` is left out.
     pub fn clone_entity(&mut self, original: Entity) -> Result<Entity, Error> {
-        build::clone(self, self.living(original)?)
+        clone::clone(self, self.living(original)?)
     }
 
     /// Inserts on an existing entity the components that an instance of the prefab would get. It makes
@@ -66,7 +84,10 @@ impl World {
     pub fn apply_prefab(&mut self, entity: Entity, prefab: Entity) -> Result<(), Error> {
         self.living(entity)?;
         let chain: Vec<_> = self.links.lineage(self.living(prefab)?).collect();
-        edit::insert_dynamic(self, entity, template::inherited(self, &chain)?)
+        let values = template::inherited(self, &chain).map(|(_, value)| value);
+        let is_prefab = |handle| self.living(handle).is_ok_and(|handle| chain.contains(&handle));
+        let bundle = clone::copies_of(values, |handle| is_prefab(handle).then_some(entity))?;
+        edit::insert_dynamic(self, entity, bundle)
     }
 
     /// Whether `entity` is `base`, or `IsA` it at any depth. False if either is dead.
