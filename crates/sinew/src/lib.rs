@@ -74,6 +74,9 @@ pub mod reflect;
 #[cfg(feature = "serde")]
 pub mod save;
 
+#[cfg(feature = "serde")]
+mod scene;
+
 pub use change::{EventReader, EventWriter, Found, Indexed, IndexedMut, Reader, Removed};
 pub use command::{CommandBuffer, Commands, EntityCommands, Pending, Target};
 pub use entity::{Entity, ParseEntityError};
@@ -91,6 +94,8 @@ pub use relation::{Entities, Relations};
 pub use report::{Failure, Report, Warning};
 #[cfg(feature = "serde")]
 pub use save::Format;
+#[cfg(feature = "serde")]
+pub use scene::SceneFile;
 pub use schedule::{
     Ctx, CtxMut, Each, Executor, IntoCondition, IntoSystem, Lend, PhaseConfig, Res, ResMut, Schedule,
     SystemConfig, SystemOutput, SystemParam, Time, any, each, has_events, has_resource, par_each,

@@ -63,6 +63,11 @@ impl Fault {
         self.0.is_about_shape
     }
 
+    /// The way to the part of a value that failed, or nothing.
+    pub(crate) fn path(&self) -> &str {
+        self.0.path.as_deref().unwrap_or_default()
+    }
+
     /// Names the place that encloses this fault.
     #[cold]
     pub(crate) fn at(self, place: impl Display) -> Fault {
@@ -71,7 +76,7 @@ impl Fault {
 
     /// Names the field or item of a value that encloses this fault.
     #[cold]
-    pub(super) fn under(mut self, step: fmt::Arguments<'_>) -> Fault {
+    pub(crate) fn under(mut self, step: fmt::Arguments<'_>) -> Fault {
         self.0.path = Some(tidy(&format!("{step}{}", self.0.path.unwrap_or_default())));
         self
     }

@@ -8,34 +8,60 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use super::fault::{Fault, Result, fault};
 use super::json_print::{NAN, NEGATIVE_NAN};
-use super::{Encoder, parse_handle};
+use super::{Encoder, MAX_DEPTH, parse_handle};
+use crate::entity::Entity;
 
 /// How often, in bytes of text, progress is reported.
 const PROGRESS_STEP: usize = 1 << 20;
 
 /// Parses one JSON value, which may nest `depth` deep. `progress` hears how many bytes are done.
 pub(crate) fn parse_json(text: &str, depth: u32, progress: &mut dyn FnMut(usize)) -> Result<Encoder> {
-    let mut reader =
-        JsonReader { text, json: Jiter::new(text.as_bytes()), out: Encoder::new(), reported: 0, progress };
+    let mut reader = JsonReader::new(text, progress);
     reader.out.depth_left = depth;
-    let (fault, at) = match reader.next_value().and_then(|()| Ok(reader.json.finish()?)) {
-        Ok(()) => return Ok(reader.out),
-        Err(JsonFault::Syntax(error)) => explain(text, &error),
-        Err(JsonFault::Meaning(fault)) => (fault, reader.json.current_index()),
-    };
-    // The parser would count the column in bytes.
+    match reader.next_value().and_then(|()| Ok(reader.json.finish()?)) {
+        Ok(()) => Ok(reader.out),
+        Err(fault) => {
+            let (fault, at) = fault.placed(text, reader.json.current_index());
+            Err(fault.at(line_and_column(text, at)))
+        }
+    }
+}
+
+/// Says where a byte of the text is. The parser would count the column in bytes.
+pub(crate) fn line_and_column(text: &str, at: usize) -> String {
     let before = &text[..text.floor_char_boundary(at)];
     let line = before.split('\n').count();
     let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    Err(fault.at(format_args!("line {line} column {column}")))
+    format!("line {line} column {column}")
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-enum JsonFault {
+pub(crate) enum JsonFault {
     Syntax(#[from] JiterError),
     /// The text is JSON, but spells no value.
     Meaning(#[from] Fault),
+}
+
+impl JsonFault {
+    /// The fault and its place, which is `reached` unless the parser knows better.
+    pub fn placed(self, text: &str, reached: usize) -> (Fault, usize) {
+        match self {
+            JsonFault::Syntax(error) => explain(text, &error),
+            JsonFault::Meaning(fault) => (fault, reached),
+        }
+    }
+}
+
+/// What a scene's values have that a save's lack. A scene has no ids, so there `"3v1"` is only text.
+#[derive(Default)]
+pub(crate) struct SceneMarks {
+    /// Each `{"$ref": path}` with its place in the text. It is encoded as a handle whose index is its number.
+    pub references: Vec<(String, usize)>,
+    /// The number of the first.
+    pub first_reference: usize,
+    /// Whether the latest value was wrapped in `{"$whole": ..}`.
+    pub is_whole: bool,
 }
 
 /// The fault and its place. It names the cure where the text has something that people often take for JSON.
@@ -67,22 +93,29 @@ fn explain(text: &str, error: &JiterError) -> (Fault, usize) {
 }
 
 /// Its methods recurse as the JSON nests, which the encoder's limit on depth keeps in bounds.
-struct JsonReader<'a> {
+pub(crate) struct JsonReader<'a> {
     text: &'a str,
-    json: Jiter<'a>,
-    out: Encoder,
+    pub json: Jiter<'a>,
+    pub out: Encoder,
+    /// `None` unless the text is a scene.
+    pub scene: Option<SceneMarks>,
     reported: usize,
     progress: &'a mut dyn FnMut(usize),
 }
 
-impl JsonReader<'_> {
-    fn next_value(&mut self) -> Result<(), JsonFault> {
+impl<'a> JsonReader<'a> {
+    pub fn new(text: &'a str, progress: &'a mut dyn FnMut(usize)) -> JsonReader<'a> {
+        let json = Jiter::new(text.as_bytes());
+        JsonReader { text, json, out: Encoder::new(), scene: None, reported: 0, progress }
+    }
+
+    pub fn next_value(&mut self) -> Result<(), JsonFault> {
         match self.json.peek()? {
             Peek::Null => self.json.known_null().map(|()| self.out.null())?,
             word @ (Peek::True | Peek::False) => self.out.bool(self.json.known_bool(word)?),
             Peek::String => {
                 let text = self.json.known_str()?;
-                match parse_handle(text) {
+                match parse_handle(text).filter(|_| self.scene.is_none()) {
                     Some(entity) => self.out.entity(entity),
                     None => self.out.text(text),
                 }
@@ -137,7 +170,7 @@ impl JsonReader<'_> {
         }
         let mut map = self.out.open_map(0)?;
         while let Some(key) = next_key {
-            match parse_handle(key) {
+            match parse_handle(key).filter(|_| self.scene.is_none()) {
                 Some(entity) => self.out.entity(entity),
                 None if is_mark(key) => return not_alone(key),
                 None => self.out.key(key.strip_prefix('$').unwrap_or(key)),
@@ -160,6 +193,8 @@ impl JsonReader<'_> {
                 return Ok(self.out.make_some(start)?);
             }
             "$map" => return self.pairs(),
+            "$ref" if self.scene.is_some() => return self.reference(),
+            "$whole" if self.scene.is_some() => return self.whole(),
             "$text" => "a string",
             "$int" => "a string that holds a whole number of up to 128 bits",
             "$float" => r#""NaN", "-NaN", "inf" or "-inf""#,
@@ -177,6 +212,30 @@ impl JsonReader<'_> {
             return Ok(());
         }
         Err(fault!(r#""{mark}" must be followed by {wanted}"#).into())
+    }
+
+    /// The path after `$ref`, or a null for a dead handle.
+    fn reference(&mut self) -> Result<(), JsonFault> {
+        let SceneMarks { references, first_reference, .. } = self.scene.get_or_insert_default();
+        match self.json.peek()? {
+            Peek::Null => self.json.known_null().map(|()| self.out.entity(Entity::PLACEHOLDER))?,
+            Peek::String => {
+                let at = self.json.current_index();
+                self.out.entity(Entity::new((*first_reference + references.len()) as u32, 1));
+                references.push((self.json.known_str()?.to_owned(), at));
+            }
+            _ => return Err(fault!(r#""$ref" must be followed by a path or null"#).into()),
+        }
+        Ok(())
+    }
+
+    /// The value after `$whole`.
+    fn whole(&mut self) -> Result<(), JsonFault> {
+        let is_repeated = std::mem::replace(&mut self.scene.get_or_insert_default().is_whole, true);
+        if is_repeated || self.out.depth_left < MAX_DEPTH {
+            return Err(fault!(r#""$whole" goes around all of a component's value"#).into());
+        }
+        self.next_value()
     }
 
     /// The list after `$map`.

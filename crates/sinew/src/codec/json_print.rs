@@ -15,6 +15,23 @@ pub(super) const NEGATIVE_NAN: u64 = 0xfff8_0000_0000_0000;
 /// Prints the next value of `cursor`, which has been checked. A map whose keys suit JSON gets a line
 /// for each entry if `indent` says how deep its own line is.
 pub(super) fn print(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, indent: Option<usize>) -> Result<()> {
+    print_value(out, cursor, indent, None)
+}
+
+/// Gives the path that a scene has in place of a handle, or `None` for one that is to be dead.
+type Paths<'a> = &'a dyn Fn(Entity) -> Option<String>;
+
+/// Prints a value on one line, as a scene spells it.
+pub(crate) fn print_for_scene(out: &mut Vec<u8>, mut cursor: ByteCursor<'_>, paths: Paths<'_>) -> Result<()> {
+    print_value(out, &mut cursor, None, Some(paths))
+}
+
+fn print_value(
+    out: &mut Vec<u8>,
+    cursor: &mut ByteCursor<'_>,
+    indent: Option<usize>,
+    paths: Option<Paths<'_>>,
+) -> Result<()> {
     match cursor.next()? {
         Token::Null => out.extend_from_slice(b"null"),
         Token::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
@@ -34,19 +51,22 @@ pub(super) fn print(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, indent: Opti
             let hex: String = digits.map(|digit| char::from(HEX_DIGITS[usize::from(digit)])).collect();
             print_spelled(out, "$bytes", &hex);
         }
-        Token::Entity(entity) => print_entity(out, entity),
+        Token::Entity(entity) => match paths {
+            Some(paths) => print_reference(out, paths(entity)),
+            None => print_entity(out, entity),
+        },
         Token::Some => {
             out.extend_from_slice(br#"{"$some": "#);
-            print(out, cursor, None)?;
+            print_value(out, cursor, None, paths)?;
             out.push(b'}');
         }
-        Token::List(len) => print_list(out, cursor, len)?,
-        Token::Map(len) if keys_suit_json(*cursor, len)? => print_object(out, cursor, len, indent)?,
+        Token::List(len) => print_list(out, cursor, len, paths)?,
+        Token::Map(len) if keys_suit_json(*cursor, len, paths.is_none())? => print_object(out, cursor, len, indent, paths)?,
         Token::Map(len) => {
             out.extend_from_slice(br#"{"$map": ["#);
             for entry in 0..len {
                 separate(out, entry);
-                print_list(out, cursor, 2)?;
+                print_list(out, cursor, 2, paths)?;
             }
             out.extend_from_slice(b"]}");
         }
@@ -60,11 +80,11 @@ fn separate(out: &mut Vec<u8>, item: usize) {
     }
 }
 
-fn print_list(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, len: usize) -> Result<()> {
+fn print_list(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, len: usize, paths: Option<Paths<'_>>) -> Result<()> {
     out.push(b'[');
     for item in 0..len {
         separate(out, item);
-        print(out, cursor, None)?;
+        print_value(out, cursor, None, paths)?;
     }
     out.push(b']');
     Ok(())
@@ -75,6 +95,7 @@ fn print_object(
     cursor: &mut ByteCursor<'_>,
     len: usize,
     indent: Option<usize>,
+    paths: Option<Paths<'_>>,
 ) -> Result<()> {
     out.push(b'{');
     for entry in 0..len {
@@ -89,7 +110,7 @@ fn print_object(
             _ => unreachable!("the keys suit JSON"),
         }
         out.extend_from_slice(b": ");
-        print(out, cursor, None)?;
+        print_value(out, cursor, None, paths)?;
     }
     if let Some(depth) = indent {
         print_new_line(out, depth);
@@ -103,16 +124,25 @@ pub(crate) fn print_new_line(out: &mut Vec<u8>, depth: usize) {
     out.resize(out.len() + 2 * depth, b' ');
 }
 
-fn keys_suit_json(mut cursor: ByteCursor<'_>, len: usize) -> Result<bool> {
+fn keys_suit_json(mut cursor: ByteCursor<'_>, len: usize, handles_are_text: bool) -> Result<bool> {
     for entry in 0..len {
         cursor.skip(entry.min(1))?;
         match cursor.next()? {
-            Token::Entity(_) => {}
+            Token::Entity(_) if handles_are_text => {}
             Token::Text(key) if parse_handle(key).is_none() => {}
             _ => return Ok(false),
         }
     }
     Ok(true)
+}
+
+fn print_reference(out: &mut Vec<u8>, path: Option<String>) {
+    out.extend_from_slice(br#"{"$ref": "#);
+    match path {
+        Some(path) => print_text(out, &path),
+        None => out.extend_from_slice(b"null"),
+    }
+    out.push(b'}');
 }
 
 fn print_spelled(out: &mut Vec<u8>, mark: &str, text: &str) {

@@ -20,7 +20,9 @@ pub(crate) struct Scrutiny {
 /// The fault for a name that is not among the known ones.
 #[cold]
 pub(crate) fn unknown_name(noun: &str, name: &str, known: &[&str]) -> Fault {
-    let nearest = nearest(name, known).map(|(_, nearest)| format!("{nearest:?}"));
+    // Comparing two names costs the product of their lengths.
+    let nearest = if name.len() <= 200 { nearest(name, known) } else { None };
+    let nearest = nearest.map(|(_, nearest)| format!("{nearest:?}"));
     let hint = match known.len() {
         1..=12 if nearest.is_none() => format!("; there is only {}", known.join(", ")),
         _ => affixed("; did you mean ", nearest, "?"),
@@ -38,6 +40,9 @@ impl Decoder<'_> {
     #[cold]
     fn refuse_other_names(&self, noun: &str, known: &[&str]) -> Result<()> {
         let check = |token| match token {
+            Token::Text(name) if !known.contains(&name) && noun == "field" => {
+                Err(unknown_name(noun, name, known).under(format_args!(".{name}")))
+            }
             Token::Text(name) if !known.contains(&name) => Err(unknown_name(noun, name, known)),
             _ => Ok(()),
         };

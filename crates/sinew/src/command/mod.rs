@@ -174,6 +174,14 @@ impl CommandBuffer {
         EntityCommands { buffer: self, id: pending }
     }
 
+    /// [`make`](Self::make), for other folders.
+    pub(crate) fn make_entity(
+        &mut self,
+        make: impl FnOnce(&mut World) -> Result<Entity, Error> + Send + 'static,
+    ) -> EntityCommands<'_> {
+        self.make(move |world, _| make(world))
+    }
+
     #[cold]
     fn take_token(&mut self) {
         self.token = unique_number();

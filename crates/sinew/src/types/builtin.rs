@@ -39,6 +39,17 @@ pub struct IsA;
 #[relation(name = "sinew.DependsOn", acyclic)]
 pub struct DependsOn;
 
+/// On the root of a scene that has entities without names: which they are, so that a reload still finds them after
+/// the game has despawned or added some.
+#[cfg(feature = "serde")]
+#[derive(Component, Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[component(name = "sinew.SceneIndex", remap)]
+pub(crate) struct SceneIndex {
+    /// A hash of the shape of the tree that the list is for.
+    pub shape: u32,
+    pub unnamed: Vec<crate::entity::Entity>,
+}
+
 /// Every world and every view knows these.
 pub(crate) fn built_in() -> [&'static TypeInfo; 6] {
     [Disabled::info(), Prefab::info(), Module::info(), ChildOf::info(), IsA::info(), DependsOn::info()]

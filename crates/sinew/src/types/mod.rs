@@ -19,6 +19,8 @@ mod registry;
 pub(crate) mod value;
 
 pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
+#[cfg(feature = "serde")]
+pub(crate) use builtin::SceneIndex;
 pub(crate) use builtin::{Hidden, built_in};
 pub use handle::StoredType;
 pub(crate) use registry::Registry;

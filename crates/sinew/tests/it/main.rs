@@ -37,6 +37,8 @@ mod relations;
 mod rules;
 #[cfg(feature = "serde")]
 mod save;
+#[cfg(feature = "serde")]
+mod scenes;
 mod schedule;
 mod selections;
 mod snapshot_costs;

@@ -274,17 +274,6 @@ impl Column {
         unsafe { move_value(value, to, size) };
     }
 
-    /// Moves the last value of another column in. Panics if it has none, or is of another type.
-    #[inline]
-    pub(crate) fn push_last_of(&mut self, other: &mut Column) {
-        assert!(other.info == self.info && other.len > 0);
-        self.reserve(1);
-        other.len -= 1;
-        other.dirty.mark_mut(other.len);
-        // SAFETY: the value is of this type and no longer counts in `other`, and room was made.
-        unsafe { self.push_from(other.row_ptr(other.len)) };
-    }
-
     /// Puts the rows in the opposite order.
     pub(crate) fn reverse(&mut self) {
         self.dirty.mark_all();

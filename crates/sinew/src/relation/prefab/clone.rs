@@ -11,7 +11,7 @@ use crate::relation::End;
 use crate::relation::edit::{adopt_into_scope, place};
 use crate::types::ChildOf;
 use crate::world::World;
-use crate::world::edit::complete;
+use crate::world::requirements::requirements;
 use rustc_hash::FxHashMap;
 
 /// Clones of the values, in which those marked `remap` have their handles replaced.
@@ -49,7 +49,9 @@ pub(super) fn clone(world: &mut World, root: EntityIndex) -> Result<Entity, Erro
         let mut bundle = copies_of(values, copy_of)?;
         // What is required but not copied starts afresh.
         if world.storage.types_of(original).any(|info| info.options.no_copy) {
-            complete(world, &mut bundle, None);
+            let required = requirements(&mut world.registry, &mut bundle.types().collect(), &[]);
+            let left_out = required.iter().filter(|required| world.storage.holds(original, (required.info)()));
+            left_out.for_each(|required| (required.add_to)(&mut bundle));
         }
         bundles.push(bundle);
     }
