@@ -152,6 +152,12 @@ workloads! {
     ObserveTrigger     "observe_trigger",     "ns/event",  SMALL,                    1,  7, Some(1.2);
 
     // Prefab trees and scenes:
+    PrefabTree         "prefab_tree",         "ns/entity", SMALL,                    1,  7, Some(1.5);
+    PrefabTreeBatch    "prefab_tree_batch",   "ns/entity", SMALL,                    1,  7, Some(1.5);
+    PrefabTreeNamed    "prefab_tree_named",   "ns/entity", SMALL,                    1,  7, Some(1.5);
+    Scene              "scene",               "ns/entity", SMALL,                    1,  7, Some(0.2);
+    SceneNamed         "scene_named",         "ns/entity", SMALL,                    1,  7, Some(0.2);
+    ScenePrefabs       "scene_prefabs",       "ns/entity", SMALL,                    1,  7, Some(0.2);
 
     // Saves:
     SaveMixed          "save_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);

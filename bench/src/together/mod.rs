@@ -11,6 +11,8 @@ mod many_tables;
 mod observe;
 mod rollback;
 mod saves;
+mod prefab_tree;
+mod scene;
 mod sparse_join;
 mod tracked;
 mod trees;
@@ -28,6 +30,8 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     trees::register,
     insert_mixed::register,
     observe::register,
+    prefab_tree::register,
+    scene::register,
     join::register,
     saves::register,
     dynamic::register,
