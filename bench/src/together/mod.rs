@@ -12,6 +12,7 @@ mod observe;
 mod rollback;
 mod saves;
 mod prefab_tree;
+mod saves;
 mod scene;
 mod sparse_join;
 mod tracked;

@@ -36,8 +36,12 @@ fn parts() -> (Mover, Mover, Spinner, Position) {
 fn with_tank(clock: &mut Clock, is_named: bool, instantiate: impl FnOnce(&mut World, Entity)) -> u64 {
     let mut world = World::new();
     let (tank, (left, right, turret, flag)) = (world.spawn_prefab(prefab()), parts());
-    let parts =
-        [world.spawn_prefab(left), world.spawn_prefab(right), world.spawn_prefab(turret), world.spawn_prefab(flag)];
+    let parts = [
+        world.spawn_prefab(left),
+        world.spawn_prefab(right),
+        world.spawn_prefab(turret),
+        world.spawn_prefab(flag),
+    ];
     for (part, name) in parts.into_iter().zip(NAMES) {
         world.relate(part, ChildOf, tank).unwrap();
         if is_named {
@@ -105,7 +109,9 @@ mod bevy {
             }
         });
         let mut children = world.query::<(&Position, &ChildOf)>();
-        checksum(children.iter(&world).map(|(own, link)| (own, world.get::<Position>(link.parent()).unwrap())))
+        checksum(
+            children.iter(&world).map(|(own, link)| (own, world.get::<Position>(link.parent()).unwrap())),
+        )
     }
 
     pub fn plain(clock: &mut Clock) -> u64 {

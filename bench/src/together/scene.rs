@@ -72,7 +72,8 @@ fn named_by_hand(clock: &mut Clock) -> u64 {
 /// Instances of a prefab with one part, each of which gives one field of its own.
 fn instances(clock: &mut Clock) -> u64 {
     let part = json!({"components": components(spinner(1))});
-    let prefab = json!({"name": "Tank", "prefab": true, "components": components(spinner(0)), "children": [part]});
+    let prefab =
+        json!({"name": "Tank", "prefab": true, "components": components(spinner(0)), "children": [part]});
     let instance = |index| json!({"is_a": "Tank", "components": {"Position": {"x": index}}});
     spawn_scene(clock, std::iter::once(prefab).chain((0..SMALL / 2).map(instance)))
 }

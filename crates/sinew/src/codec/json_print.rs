@@ -61,7 +61,9 @@ fn print_value(
             out.push(b'}');
         }
         Token::List(len) => print_list(out, cursor, len, paths)?,
-        Token::Map(len) if keys_suit_json(*cursor, len, paths.is_none())? => print_object(out, cursor, len, indent, paths)?,
+        Token::Map(len) if keys_suit_json(*cursor, len, paths.is_none())? => {
+            print_object(out, cursor, len, indent, paths)?
+        }
         Token::Map(len) => {
             out.extend_from_slice(br#"{"$map": ["#);
             for entry in 0..len {
@@ -80,7 +82,12 @@ fn separate(out: &mut Vec<u8>, item: usize) {
     }
 }
 
-fn print_list(out: &mut Vec<u8>, cursor: &mut ByteCursor<'_>, len: usize, paths: Option<Paths<'_>>) -> Result<()> {
+fn print_list(
+    out: &mut Vec<u8>,
+    cursor: &mut ByteCursor<'_>,
+    len: usize,
+    paths: Option<Paths<'_>>,
+) -> Result<()> {
     out.push(b'[');
     for item in 0..len {
         separate(out, item);

@@ -77,13 +77,13 @@ pub(crate) use paged_vec::{Edit, PagedVec, Stamp};
 #[cfg(feature = "serde")]
 pub(crate) use pages::PAGE;
 pub(crate) use pages::{Pages, Sequence, page_rows};
+pub(crate) use rows::RowRecipe;
 pub(crate) use rows::{
     Approach, Change, Departures, InsertPlan, Interest, Location, Pending, ReaderId, Slots, SparseSet,
     Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]
 pub(crate) use rows::{PendingWord, StorageBuilder};
-pub(crate) use rows::RowRecipe;
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
 pub(crate) use types::for_tuples;

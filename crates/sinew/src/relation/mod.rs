@@ -9,8 +9,8 @@ pub(crate) mod edit;
 mod entities;
 mod links;
 mod names;
-mod reach;
 pub(crate) mod prefab;
+mod reach;
 mod relations;
 mod scopes;
 #[cfg(feature = "serde")]

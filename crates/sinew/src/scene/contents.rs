@@ -52,12 +52,17 @@ fn view(encoded: &Encoder) -> EncodedValue<'_> {
 
 impl<'a> Contents<'a> {
     /// `earlier` is the file that a reload starts from.
-    pub fn of(layout: &'a Layout<'a>, handles: Vec<Entity>, earlier: Option<&Document>) -> Result<Self, Error> {
+    pub fn of(
+        layout: &'a Layout<'a>,
+        handles: Vec<Entity>,
+        earlier: Option<&Document>,
+    ) -> Result<Self, Error> {
         let types = known_types(layout.document, layout.world)?;
         let targets = paths::targets(layout, &handles, earlier)?;
         let (shapes, shape_of) = shapes(layout, &types)?;
         let (samples, depth, counterparts) = Default::default();
-        let contents = Contents { layout, handles, shape_of, shapes, types, targets, samples, depth, counterparts };
+        let contents =
+            Contents { layout, handles, shape_of, shapes, types, targets, samples, depth, counterparts };
         contents.check_size().map(|()| contents)
     }
 
@@ -69,14 +74,19 @@ impl<'a> Contents<'a> {
                 let sample = match slot.origin {
                     // A value that cannot be cloned is no mistake until it is needed.
                     Origin::Written(_, Some(Source::World(_))) if !slot.info.impls.clone => None,
-                    Origin::Inherited(base) | Origin::Written(_, Some(base)) => Some(self.sample(base, slot.info)?),
+                    Origin::Inherited(base) | Origin::Written(_, Some(base)) => {
+                        Some(self.sample(base, slot.info)?)
+                    }
                     _ => None,
                 };
                 let inherited = sample.and_then(|sample| Some(sample.encoded.as_ref()?.bytes.len()));
                 let each = slot.info.layout.size() + inherited.unwrap_or(0);
                 total = total.saturating_add(each.saturating_mul(shape.count));
                 if total > MAX_VALUE_BYTES {
-                    let fault = fault!("the scene's values take more than the limit of {} MiB", MAX_VALUE_BYTES >> 20);
+                    let fault = fault!(
+                        "the scene's values take more than the limit of {} MiB",
+                        MAX_VALUE_BYTES >> 20
+                    );
                     return Err(self.mistake(shape.first, fault));
                 }
             }
@@ -113,7 +123,8 @@ impl<'a> Contents<'a> {
             let entries = (0..layout.node_of.len()).map(Source::Entry);
             (counterparts, entries.map(|entry| (self.handle_of(entry), entry)).collect())
         });
-        let prefab = entries.get(&handle).copied().or_else(|| layout.world.living(handle).ok().map(Source::World));
+        let prefab =
+            entries.get(&handle).copied().or_else(|| layout.world.living(handle).ok().map(Source::World));
         Some(self.handles[counterparts.find(node, prefab?)?])
     }
 
@@ -178,10 +189,17 @@ impl<'a> Contents<'a> {
         attempt(LoneKeys::Join).or_else(|_| attempt(LoneKeys::Replace)).map_err(blame)
     }
 
-    fn forms(&self, written: &Written, node: usize, base: Option<&Sample>, lone: LoneKeys) -> Result<Forms, Fault> {
+    fn forms(
+        &self,
+        written: &Written,
+        node: usize,
+        base: Option<&Sample>,
+        lone: LoneKeys,
+    ) -> Result<Forms, Fault> {
         let document = self.layout.document;
         let KnownType { info, migrations } = &self.types[written.of_type];
-        let target = |it: Entity| if it == Entity::PLACEHOLDER { it } else { self.target(it.index() as usize) };
+        let target =
+            |it: Entity| if it == Entity::PLACEHOLDER { it } else { self.target(it.index() as usize) };
         let over = |base: Option<&Encoder>, given: Encoder| {
             let Some(base) = base else { return Ok(given) };
             let counterpart = |handle| self.counterpart(node, handle).unwrap_or(handle);
@@ -199,7 +217,8 @@ impl<'a> Contents<'a> {
         let mut current = None;
         for (step, from) in migrations.iter().zip(document.types[written.of_type].version..) {
             let mut next = Encoder::plain();
-            step(view(current.as_ref().unwrap_or(&old)), &mut next).at(format_args!("migrating from version {from}"))?;
+            step(view(current.as_ref().unwrap_or(&old)), &mut next)
+                .at(format_args!("migrating from version {from}"))?;
             current = Some(next);
         }
         let current = current.expect("there is a step");
@@ -220,12 +239,19 @@ impl<'a> Contents<'a> {
         }
     }
 
-    pub fn sample_written(&self, written: &Written, entry: usize, base: Option<Source>) -> Result<Sample, Error> {
+    pub fn sample_written(
+        &self,
+        written: &Written,
+        entry: usize,
+        base: Option<Source>,
+    ) -> Result<Sample, Error> {
         let mut column = Column::new(self.types[written.of_type].info);
         let forms = self.push_written(written, entry, base, &mut column)?;
         let mut sample = Sample::of(column);
         match forms.map(|forms| *forms) {
-            Some(Forms { current, old }) => (sample.encoded, sample.old) = (sample.encoded.or(Some(current)), old),
+            Some(Forms { current, old }) => {
+                (sample.encoded, sample.old) = (sample.encoded.or(Some(current)), old)
+            }
             None if sample.encoded.is_some() => {}
             None => sample.encoded = map_handles(self.layout.document.value(written), |handle| handle).ok(),
         }
@@ -256,7 +282,8 @@ impl<'a> Contents<'a> {
         };
         let node = self.layout.node_of[entry];
         if self.depth.get() > MAX_BASES {
-            let fault = fault!("its {info:?} takes fields from itself, or from over {MAX_BASES} prefabs in turn");
+            let fault =
+                fault!("its {info:?} takes fields from itself, or from over {MAX_BASES} prefabs in turn");
             return Err(self.mistake(node, fault));
         }
         let slot = self.shapes[self.shape_of[node]].slots.iter().find(|slot| slot.info == info);

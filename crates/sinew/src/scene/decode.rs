@@ -95,7 +95,9 @@ fn find_suspects(given: &Value, kept: &Value, way: &mut Vec<String>, found: &mut
 
 /// The entries of a map whose keys are text.
 pub(super) fn fields(entries: &[(Value, Value)]) -> impl Iterator<Item = (&str, &Value)> {
-    entries.iter().filter_map(|(key, value)| if let Value::Text(key) = key { Some((&**key, value)) } else { None })
+    entries
+        .iter()
+        .filter_map(|(key, value)| if let Value::Text(key) = key { Some((&**key, value)) } else { None })
 }
 
 /// `None` if the type has no `Serialize`.

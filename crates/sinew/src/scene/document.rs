@@ -46,9 +46,8 @@ pub(super) enum Step {
 
 impl Step {
     pub fn parse(text: &str) -> Result<Step, Fault> {
-        let number = |prefix| {
-            text.strip_prefix(prefix).filter(|digits: &&str| !digits.starts_with('+'))?.parse().ok()
-        };
+        let number =
+            |prefix| text.strip_prefix(prefix).filter(|digits: &&str| !digits.starts_with('+'))?.parse().ok();
         match (number("#").map(Step::Own).or(number("#part").map(Step::Part)), fault_in_name(text)) {
             (Some(step), _) => Ok(step),
             (None, Some(reason)) => Err(fault!("{text:?} is not a valid name: {reason}")),

@@ -74,7 +74,9 @@ impl Family for Layout<'_> {
 
     fn base(&self, prefab: Source) -> Option<Source> {
         match prefab {
-            Source::Entry(entry) => self.bases[self.document.references[self.document.entries[entry].base?].path],
+            Source::Entry(entry) => {
+                self.bases[self.document.references[self.document.entries[entry].base?].path]
+            }
             Source::World(entity) => Live(self.world).base(entity).map(Source::World),
         }
     }
@@ -153,17 +155,30 @@ impl<'a> Layout<'a> {
 
     /// The node's own entry, or that of its nearest ancestor.
     pub fn entry_around(&self, node: usize) -> usize {
-        let mut upwards = std::iter::successors(Some(&self.nodes[node]), |node| Some(&self.nodes[node.parent]));
+        let mut upwards =
+            std::iter::successors(Some(&self.nodes[node]), |node| Some(&self.nodes[node.parent]));
         upwards.find_map(|node| node.entry).unwrap_or(ROOT)
     }
 
     fn node(&self, entry: usize, parent: usize, chain: usize) -> Node {
-        Node { entry: Some(entry), parent, step: self.document.entries[entry].step.clone(), chain, is_part: false }
+        Node {
+            entry: Some(entry),
+            parent,
+            step: self.document.entries[entry].step.clone(),
+            chain,
+            is_part: false,
+        }
     }
 
     /// Lists the children of an entry, which is the node `at`.
     #[inline]
-    fn add_children(&mut self, entry: usize, at: usize, chain: usize, out: &mut Vec<Node>) -> Result<(), Error> {
+    fn add_children(
+        &mut self,
+        entry: usize,
+        at: usize,
+        chain: usize,
+        out: &mut Vec<Node>,
+    ) -> Result<(), Error> {
         let document = self.document;
         let own = &document.entries[entry];
         let blame = |entry| move |fault| document.mistake_in_entry(entry, fault);
@@ -217,9 +232,12 @@ impl<'a> Layout<'a> {
         let left_out = left_out(document, entry, &parts)?;
         let has_children = document.entries[entry].end > entry + 1;
         let mut changed = FxHashSet::default();
-        for (step, chain) in parts.iter().filter(|(step, _)| left_out.as_ref().is_none_or(|it| !it.contains(step))) {
+        for (step, chain) in
+            parts.iter().filter(|(step, _)| left_out.as_ref().is_none_or(|it| !it.contains(step)))
+        {
             let mut node = part(at, step, *chain);
-            node.entry = if has_children { document.index.get(&(entry, step.clone())).copied() } else { None };
+            node.entry =
+                if has_children { document.index.get(&(entry, step.clone())).copied() } else { None };
             if let Some(child) = node.entry {
                 changed.insert(child);
                 node.chain = self.put_own_bases_first(child, *chain).map_err(blame(child))?;
@@ -235,7 +253,8 @@ impl<'a> Layout<'a> {
     fn put_own_bases_first(&mut self, entry: usize, chain: usize) -> Result<usize, Fault> {
         let own = self.lineage_above(entry)?;
         let (own, inherited) = (self.sources(own), self.sources(chain));
-        let sources: Vec<_> = own.iter().filter(|own| !inherited.contains(own)).chain(inherited).copied().collect();
+        let sources: Vec<_> =
+            own.iter().filter(|own| !inherited.contains(own)).chain(inherited).copied().collect();
         self.number(&sources)
     }
 
@@ -268,7 +287,9 @@ impl<'a> Layout<'a> {
     fn spend(&mut self, work: usize) -> Result<(), Fault> {
         self.work += work;
         match self.work > MAX_WORK {
-            true => Err(fault!("the scene's prefabs inherit from more than the limit of {MAX_WORK} others in all")),
+            true => Err(fault!(
+                "the scene's prefabs inherit from more than the limit of {MAX_WORK} others in all"
+            )),
             false => Ok(()),
         }
     }
@@ -291,7 +312,9 @@ impl<'a> Layout<'a> {
                 && let Step::Part(_) = self.document.entries[entry].step
             {
                 let path = self.document.path_of(entry);
-                return Err(fault!("it would inherit {path}, which changes a part without a name; name that part"));
+                return Err(fault!(
+                    "it would inherit {path}, which changes a part without a name; name that part"
+                ));
             }
             let step = name.map_or_else(|| Step::Part(unnamed.next().unwrap_or(0)), Step::Name);
             parts.push((step, self.number(&chain)?));
@@ -323,7 +346,9 @@ impl<'a> Layout<'a> {
             let last = open.len() - 1;
             match self.parts(chain)?.get(done).map(|part| (part.1, self.chains[part.1].size)) {
                 Some((part, None)) => open.push((part, 0, (1, 1))),
-                Some((_, Some(size))) => open[last] = (chain, done + 1, (entities + size.0, levels.max(size.1 + 1))),
+                Some((_, Some(size))) => {
+                    open[last] = (chain, done + 1, (entities + size.0, levels.max(size.1 + 1)))
+                }
                 None => self.chains[chain].size = open.pop().map(|measured| measured.2),
             }
         }

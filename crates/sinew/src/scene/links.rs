@@ -1,9 +1,9 @@
 //! The links that a scene's entities get: those that their entries give, and those that they inherit.
 
-use super::{MAX_ENTITIES, MAX_VALUE_BYTES};
 use super::contents::{Contents, Sample};
 use super::document::Link;
 use super::layout::{NO_BASES, Source};
+use super::{MAX_ENTITIES, MAX_VALUE_BYTES};
 use crate::codec::fault::{Fault, fault};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -65,7 +65,9 @@ impl<'a> Contents<'a> {
 
     fn mistake_in_link(&self, link: &SceneLink<'_>, fault: Fault) -> Error {
         match link.value {
-            LinkValue::Written(own) if !link.is_inherited => self.layout.document.mistake_in_reference(own.target, fault),
+            LinkValue::Written(own) if !link.is_inherited => {
+                self.layout.document.mistake_in_reference(own.target, fault)
+            }
             _ => self.mistake(link.node, fault),
         }
     }
@@ -76,9 +78,11 @@ impl<'a> Contents<'a> {
         // In the order of the entries, since `children` may come before `links` in the text.
         let entries = document.entries.iter().filter(|_| !document.links.is_empty());
         for written in entries.flat_map(|entry| &document.links[entry.links.clone()]) {
-            let (node, relation) = (self.layout.node_of[written.entry], self.types[written.value.of_type].info);
+            let (node, relation) =
+                (self.layout.node_of[written.entry], self.types[written.value.of_type].info);
             let ends = [self.handles[node], self.target(written.target)];
-            let link = SceneLink { node, relation, ends, value: LinkValue::Written(written), is_inherited: false };
+            let link =
+                SceneLink { node, relation, ends, value: LinkValue::Written(written), is_inherited: false };
             let fault = if relation == ChildOf::info() {
                 fault!(r#"put the entry among its parent's "children" in place of a link of {relation:?}"#)
             } else if admitted.admit(relation, ends) {
@@ -120,11 +124,16 @@ impl<'a> Contents<'a> {
             let live = if let Source::World(prefab) = source { Some(prefab) } else { None };
             let live = live.into_iter().flat_map(|prefab| links_to_inherit(layout.world, prefab));
             let slots = layout.world.storage.slots();
-            let live = live.map(|(target, value)| (value.info(), slots.entity(target), LinkValue::Live(value)));
+            let live =
+                live.map(|(target, value)| (value.info(), slots.entity(target), LinkValue::Live(value)));
             live.chain(passed.get(&self.handle_of(source)).into_iter().flatten().copied())
         };
         let instances = || {
-            layout.nodes.iter().enumerate().filter(|(_, node)| node.chain != NO_BASES && !layout.is_prefab(node))
+            layout
+                .nodes
+                .iter()
+                .enumerate()
+                .filter(|(_, node)| node.chain != NO_BASES && !layout.is_prefab(node))
         };
         let mut by_chain: FxHashMap<usize, Vec<Passed<'a>>> = FxHashMap::default();
         let (mut total, mut bytes) = (0, 0_usize);
@@ -132,13 +141,19 @@ impl<'a> Contents<'a> {
             let all = || layout.sources(node.chain).iter().flat_map(|&source| passed_by(source)).collect();
             let inherited = by_chain.entry(node.chain).or_insert_with(all);
             total += inherited.len();
-            let written = inherited.iter().filter_map(|it| if let LinkValue::Written(it) = it.2 { Some(it) } else { None });
+            let written = inherited
+                .iter()
+                .filter_map(|it| if let LinkValue::Written(it) = it.2 { Some(it) } else { None });
             bytes = written.fold(bytes, |bytes, link| bytes.saturating_add(link.value.len));
             if total > MAX_ENTITIES {
-                return Err(self.mistake(at, fault!("instances inherit more than the limit of {MAX_ENTITIES} links")));
+                return Err(
+                    self.mistake(at, fault!("instances inherit more than the limit of {MAX_ENTITIES} links"))
+                );
             } else if bytes > MAX_VALUE_BYTES {
                 let limit = MAX_VALUE_BYTES >> 20;
-                return Err(self.mistake(at, fault!("inherited links take more than the limit of {limit} MiB")));
+                return Err(
+                    self.mistake(at, fault!("inherited links take more than the limit of {limit} MiB"))
+                );
             }
         }
         for (node, laid_out) in instances() {
@@ -162,7 +177,9 @@ impl<'a> Contents<'a> {
         match link.value {
             LinkValue::Written(own) => drop(self.push_written(&own.value, own.entry, None, column)?),
             LinkValue::Live(value) => {
-                Capture::cloning().check(link.relation).map_err(|error| self.mistake(link.node, fault!("{error}")))?;
+                Capture::cloning()
+                    .check(link.relation)
+                    .map_err(|error| self.mistake(link.node, fault!("{error}")))?;
                 column.push_clone(value);
             }
             LinkValue::Base => column.push(IsA),

@@ -34,7 +34,12 @@ fn is_same_key(left: EncodedValue<'_>, right: EncodedValue<'_>) -> bool {
 }
 
 /// Writes the merged value to an encoder that spells its keys out.
-pub(super) fn merge(base: EncodedValue<'_>, over: EncodedValue<'_>, lone: LoneKeys, out: &mut Encoder) -> Result<()> {
+pub(super) fn merge(
+    base: EncodedValue<'_>,
+    over: EncodedValue<'_>,
+    lone: LoneKeys,
+    out: &mut Encoder,
+) -> Result<()> {
     let (Some(base), Some(given)) = (entries(base), entries(over)) else { return out.copy(&mut { over.0 }) };
     let by_key: Option<HashMap<_, _>> = (base.len() > FEW_KEYS)
         .then(|| base.iter().enumerate().map(|(at, (key, _))| (key.to_string(), at)).collect());
@@ -55,7 +60,9 @@ pub(super) fn merge(base: EncodedValue<'_>, over: EncodedValue<'_>, lone: LoneKe
         return out.copy(&mut { over.0 });
     }
     out.map_head(base.len() + added.len());
-    for ((key, value), over) in base.into_iter().zip(overrides).chain(added.into_iter().map(|entry| (entry, None))) {
+    for ((key, value), over) in
+        base.into_iter().zip(overrides).chain(added.into_iter().map(|entry| (entry, None)))
+    {
         out.copy(&mut { key.0 })?;
         match over {
             Some(over) => merge(value, over, lone, out)?,

@@ -22,7 +22,10 @@ pub(super) fn bases(document: &Document, world: &World) -> Result<Vec<Option<Sou
         let at = document.references[reference].path;
         let path = &document.paths[at];
         if bases[at].is_none() {
-            let base = path.entry.map(Source::Entry).or_else(|| in_world(world, None, &path.steps).map(Source::World));
+            let base = path
+                .entry
+                .map(Source::Entry)
+                .or_else(|| in_world(world, None, &path.steps).map(Source::World));
             let tree = || document.entries.iter().map(|entry| (entry.parent, &entry.step)).collect();
             let unknown = || document.mistake_in_reference(reference, unknown_path(path, tree(), world));
             bases[at] = Some(base.ok_or_else(unknown)?);
@@ -100,18 +103,25 @@ fn unknown_path(path: &Path, tree: Vec<(usize, &Step)>, world: &World) -> Fault 
         children.filter_map(|(at, child)| Some((&**child.1.name()?, at))).collect()
     };
     let in_world = |parent| {
-        let named = world.entities().filter_map(|entity| Some((world.names.get(entity.slot())?, entity.slot())));
+        let named =
+            world.entities().filter_map(|entity| Some((world.names.get(entity.slot())?, entity.slot())));
         named.filter(|(name, _)| name.parent == parent).map(|(name, entity)| (&*name.text, entity)).collect()
     };
-    let near = [mend(path, in_scene).filter(|_| !path.is_outside), mend(path, in_world)].into_iter().flatten().min();
+    let near =
+        [mend(path, in_scene).filter(|_| !path.is_outside), mend(path, in_world)].into_iter().flatten().min();
     // People often give only the last name of a path.
     let namesake = || {
-        let found = tree.iter().rposition(|(_, step)| step.name().is_some() && Some(*step) == path.steps.last())?;
+        let found =
+            tree.iter().rposition(|(_, step)| step.name().is_some() && Some(*step) == path.steps.last())?;
         let upwards = std::iter::successors(Some(found), |&at| Some(tree[at].0));
         Some(spell(upwards.take_while(|&at| at != ROOT).map(|at| tree[at].1)))
     };
     let near = near.map(|near| near.1).or_else(namesake).map(|near| format!("{near:?}"));
-    fault!("there is no entity {:?} in the scene or the world{}", path.text, affixed("; did you mean ", near, "?"))
+    fault!(
+        "there is no entity {:?} in the scene or the world{}",
+        path.text,
+        affixed("; did you mean ", near, "?")
+    )
 }
 
 /// Follows the nearest name at each step, and gives the number of slips with the path taken.

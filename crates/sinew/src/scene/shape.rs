@@ -28,7 +28,9 @@ pub(super) fn known_types<'w>(document: &Document, world: &'w World) -> Result<V
         let info = find_type(named, world)?;
         let (given, current) = (if named.has_values { named.version } else { info.version }, info.version);
         let migrations = world.migrations.steps(info, given).map_err(|_| match given > current {
-            true => fault!("the scene has version {given} of {info:?}, but this program reads only up to {current}"),
+            true => fault!(
+                "the scene has version {given} of {info:?}, but this program reads only up to {current}"
+            ),
             false => fault!(
                 "the scene has version {given} of {info:?}, and no migrations lead from there to {current}; \
                  if its values are up to date, write \"versions\": {{\"{}s\": {{{:?}: {current}}}}}",
@@ -48,7 +50,8 @@ fn find_type(NamedType { kind, name, .. }: &NamedType, world: &World) -> Result<
         found => found,
     };
     found.ok_or_else(|| {
-        let known: Vec<_> = world.registry.iter().filter(|info| info.kind == *kind).map(|info| info.name).collect();
+        let known: Vec<_> =
+            world.registry.iter().filter(|info| info.kind == *kind).map(|info| info.name).collect();
         let own = known.iter().copied().find(|known| known.strip_prefix("sinew.") == Some(name));
         let near = own.or_else(|| Some(nearest(name, &known)?.1)).map(|near| format!("{near:?}"));
         fault!("no {} {name:?} is registered{}", kind.noun(), affixed("; did you mean ", near, "?"))
@@ -80,7 +83,10 @@ pub(super) struct Shape {
 }
 
 /// The shapes, and that of each node.
-pub(super) fn shapes(layout: &Layout<'_>, types: &[KnownType<'_>]) -> Result<(Vec<Shape>, Vec<usize>), Error> {
+pub(super) fn shapes(
+    layout: &Layout<'_>,
+    types: &[KnownType<'_>],
+) -> Result<(Vec<Shape>, Vec<usize>), Error> {
     let (mut shapes, mut shape_of) = (Vec::<Shape>::new(), Vec::with_capacity(layout.nodes.len()));
     let mut numbers = FxHashMap::default();
     // The world's own is left alone until the scene is known to be good.
@@ -109,7 +115,9 @@ fn slots(
     let left_out: TypeList = left_out.iter().map(|&named| types[named].info).collect();
     let mut inherited = nearest_holders(layout.sources(node.chain), |source| -> TypeList {
         match source {
-            Source::Entry(entry) => document.components_of(entry).iter().map(|it| types[it.of_type].info).collect(),
+            Source::Entry(entry) => {
+                document.components_of(entry).iter().map(|it| types[it.of_type].info).collect()
+            }
             Source::World(entity) => layout.world.storage.types_of(entity).collect(),
         }
     });
@@ -125,7 +133,8 @@ fn slots(
             slots.push(Slot { info, origin: Origin::Written(at, base) });
         }
     }
-    let inherited = inherited.into_iter().map(|(source, info)| Slot { info, origin: Origin::Inherited(source) });
+    let inherited =
+        inherited.into_iter().map(|(source, info)| Slot { info, origin: Origin::Inherited(source) });
     if layout.is_prefab(node) {
         slots.push(Slot { info: Prefab::info(), origin: Origin::PrefabTag });
         return Ok([slots, inherited.collect()]);

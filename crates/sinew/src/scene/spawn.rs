@@ -55,7 +55,8 @@ impl Batch {
             for (&slot, column) in shape.slots.iter().zip(columns) {
                 contents.push(at, slot, column)?;
             }
-            let base = layout.base_of(node).map(|base| contents.handle_of(base)).filter(|&base| will_live(base));
+            let base =
+                layout.base_of(node).map(|base| contents.handle_of(base)).filter(|&base| will_live(base));
             batch.entities.push(NewEntity {
                 shape: number as u32,
                 parent: contents.handles[node.parent].slot(),
@@ -83,7 +84,8 @@ impl Batch {
             columns.iter_mut().for_each(Column::reverse);
             world.storage.recipe(columns, &[])
         };
-        let mut recipes: Vec<_> = self.values.into_iter().map(|columns| columns.map(&mut recipe_of)).collect();
+        let mut recipes: Vec<_> =
+            self.values.into_iter().map(|columns| columns.map(&mut recipe_of)).collect();
         let first = made.len();
         made.extend(self.entities.iter().map(|entity| {
             world.storage.spawn_by(recipes[entity.shape as usize].as_mut().expect("its shape is used"))
@@ -115,8 +117,10 @@ pub(super) fn spawn(world: &mut World, document: &Document) -> Result<Entity, Er
     let layout = Layout::of(document, world)?;
     let slots = world.storage.slots();
     slots.check_room(layout.nodes.len());
-    let contents = Contents::of(&layout, (0..layout.nodes.len()).map(|at| slots.upcoming(at)).collect(), None)?;
-    let batch = Batch::of(&contents, ROOT + 1..layout.nodes.len(), contents.links(false)?.into_iter(), |_| true)?;
+    let contents =
+        Contents::of(&layout, (0..layout.nodes.len()).map(|at| slots.upcoming(at)).collect(), None)?;
+    let batch =
+        Batch::of(&contents, ROOT + 1..layout.nodes.len(), contents.links(false)?.into_iter(), |_| true)?;
     let mut bundle = index_of(&layout, &contents.handles).map(DynamicBundle::of).unwrap_or_default();
     drop(contents);
     drop(layout);

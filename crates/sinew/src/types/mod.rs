@@ -18,9 +18,9 @@ mod registry;
 #[cfg(feature = "serde")]
 pub(crate) mod value;
 
-pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
 #[cfg(feature = "serde")]
 pub(crate) use builtin::SceneIndex;
+pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
 pub(crate) use builtin::{Hidden, built_in};
 pub use handle::StoredType;
 pub(crate) use registry::Registry;

@@ -279,7 +279,9 @@ impl Column {
         self.dirty.mark_all();
         for row in 0..self.len / 2 {
             // SAFETY: the rows are live, and one lies in each half.
-            unsafe { ptr::swap_nonoverlapping(self.row_ptr(row), self.row_ptr(self.len - 1 - row), self.size) };
+            unsafe {
+                ptr::swap_nonoverlapping(self.row_ptr(row), self.row_ptr(self.len - 1 - row), self.size)
+            };
         }
     }
 

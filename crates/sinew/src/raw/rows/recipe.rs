@@ -42,7 +42,9 @@ impl Storage {
     /// The recipe for entities with a value from each staged column, and a copy of each of these living entities'
     /// components. Panics if a type comes twice or [cannot be copied](RowRecipe::can_copy).
     pub fn recipe(&mut self, staged: Vec<Column>, copied: &[(EntityIndex, &'static TypeInfo)]) -> RowRecipe {
-        assert!(copied.iter().all(|&(entity, info)| self.value(entity, info).is_some_and(RowRecipe::can_copy)));
+        assert!(
+            copied.iter().all(|&(entity, info)| self.value(entity, info).is_some_and(RowRecipe::can_copy))
+        );
         let staged_types: Box<[_]> = staged.iter().map(Column::info).collect();
         let types: Vec<_> = staged_types.iter().copied().chain(copied.iter().map(|copy| copy.1)).collect();
         assert!(types.iter().enumerate().all(|(at, info)| !types[..at].contains(info)));
@@ -70,7 +72,12 @@ impl Storage {
         let this = &mut self.0;
         let RowRecipe { lineage, table: id, fills, staged_types, staged, has_others } = recipe;
         assert!(*lineage == this.version().lineage);
-        assert!(staged.iter().zip(&*staged_types).all(|(column, &info)| column.info() == info && column.len() > 0));
+        assert!(
+            staged
+                .iter()
+                .zip(&*staged_types)
+                .all(|(column, &info)| column.info() == info && column.len() > 0)
+        );
         this.slots.check_room(1);
         this.tables.reserve(*id, 1);
         let row = this.tables[*id].len();

@@ -141,7 +141,8 @@ fn inherited_links(world: &World, plan: &Plan) -> Result<Vec<NewLink>, Error> {
     for (at, part) in plan.parts.iter().enumerate() {
         for (target, value) in part.chain.iter().flat_map(|&prefab| links_to_inherit(world, prefab)) {
             let (relation, counterpart) = (value.info(), plan.counterparts.find(at, target));
-            let ends = [slots.upcoming(at), counterpart.map_or(slots.entity(target), |it| slots.upcoming(it))];
+            let ends =
+                [slots.upcoming(at), counterpart.map_or(slots.entity(target), |it| slots.upcoming(it))];
             let leads_out = counterpart.is_none();
             if !(leads_out && is_pairing(relation)) && admitted.admit(relation, ends) {
                 links.push(NewLink { relation, ends, leads_out, value: DynamicBundle::of_clones([value])? });
@@ -161,7 +162,11 @@ fn inherited_links(world: &World, plan: &Plan) -> Result<Vec<NewLink>, Error> {
 /// Makes the links of new entities, which have been checked, and then tells the observers of each entity. Returns
 /// the first.
 #[inline]
-pub(crate) fn finish_tree(world: &mut World, made: &[EntityIndex], links: Vec<NewLink>) -> Result<Entity, Error> {
+pub(crate) fn finish_tree(
+    world: &mut World,
+    made: &[EntityIndex],
+    links: Vec<NewLink>,
+) -> Result<Entity, Error> {
     if !links.is_empty() || !world.observers.is_empty() {
         link_and_announce(world, made, links)?;
     }

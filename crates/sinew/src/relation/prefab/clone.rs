@@ -50,7 +50,8 @@ pub(super) fn clone(world: &mut World, root: EntityIndex) -> Result<Entity, Erro
         // What is required but not copied starts afresh.
         if world.storage.types_of(original).any(|info| info.options.no_copy) {
             let required = requirements(&mut world.registry, &mut bundle.types().collect(), &[]);
-            let left_out = required.iter().filter(|required| world.storage.holds(original, (required.info)()));
+            let left_out =
+                required.iter().filter(|required| world.storage.holds(original, (required.info)()));
             left_out.for_each(|required| (required.add_to)(&mut bundle));
         }
         bundles.push(bundle);
@@ -86,7 +87,8 @@ fn links_of_copies(
             for (link, target) in links.around(source, End::Source) {
                 let copy = copies.get(&target).copied();
                 // A symmetric link within the tree is met from both ends.
-                let is_wanted = if copy.is_some() { links.ends(link)[0] == source } else { !is_pairing(relation) };
+                let is_wanted =
+                    if copy.is_some() { links.ends(link)[0] == source } else { !is_pairing(relation) };
                 if is_wanted {
                     let ends = [copies[&source], copy.unwrap_or(world.storage.slots().entity(target))];
                     let value = DynamicBundle::of_clones([links.values.value(link.index())])?;

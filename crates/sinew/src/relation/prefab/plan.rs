@@ -104,7 +104,14 @@ impl Plan {
         let prefabs = parts.iter().flat_map(|part| &part.chain).filter(|&&prefab| seen.insert(prefab));
         let notes = prefabs.map(|&prefab| Note::of(world, prefab)).collect();
         let stages = rows.iter_mut().any(|row| !row.recipe.staged().is_empty());
-        Ok(Box::new(Plan { lineage: world.storage.version().lineage, notes, parts, rows, stages, counterparts }))
+        Ok(Box::new(Plan {
+            lineage: world.storage.version().lineage,
+            notes,
+            parts,
+            rows,
+            stages,
+            counterparts,
+        }))
     }
 
     #[inline]

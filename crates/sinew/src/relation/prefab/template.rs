@@ -78,4 +78,3 @@ pub(super) fn parts_of(world: &World, prefab: Entity) -> Result<Vec<Part>, Error
     }
     Ok(parts)
 }
-

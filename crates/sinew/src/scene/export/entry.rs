@@ -78,7 +78,8 @@ impl Writer<'_> {
     fn components(&mut self) -> Result<(), Error> {
         let (storage, own) = (&self.members.world.storage, &self.members.list[self.member]);
         let inherited = nearest_holders(&own.chain, |prefab| storage.types_of(prefab.entity));
-        let mut values: Vec<_> = storage.values(self.entity).filter(|value| is_exported(value.info())).collect();
+        let mut values: Vec<_> =
+            storage.values(self.entity).filter(|value| is_exported(value.info())).collect();
         values.sort_by_key(|value| value.info().name);
         for &value in &values {
             let holder = inherited.iter().find(|held| held.1 == value.info()).map(|held| held.0);
@@ -151,14 +152,17 @@ impl Writer<'_> {
         let own = links.around(self.entity, End::Source);
         let own = own.filter(|&(link, other)| links.ends(link)[0] == self.entity || !members.contains(other));
         let slots = members.world.storage.slots();
-        let own: Vec<_> = own.map(|(link, other)| (slots.entity(other), links.values.value(link.index()))).collect();
+        let own: Vec<_> =
+            own.map(|(link, other)| (slots.entity(other), links.values.value(link.index()))).collect();
         let inherited = self.inherited_count(relation, &own).unwrap_or_else(|| {
             self.fields.leave_out("links", relation.name.to_owned());
             0
         });
         for &(target, value) in &own[inherited..] {
             let Some(target) = members.path(target) else { continue };
-            let mut json = [br#"{"relation": "#, &quoted(relation.name)[..], br#", "target": "#, &quoted(&target)].concat();
+            let mut json =
+                [br#"{"relation": "#, &quoted(relation.name)[..], br#", "target": "#, &quoted(&target)]
+                    .concat();
             let value = self.whole(value)?;
             if value != b"null" {
                 json.extend([br#", "value": "#, &value[..]].concat());
@@ -178,7 +182,9 @@ impl Writer<'_> {
         let slots = members.world.storage.slots();
         let (mut admitted, mut count) = (LinkSet::default(), 0);
         for &prefab in &member.chain {
-            for (target, value) in links_to_inherit(members.world, prefab.entity).filter(|it| it.1.info() == relation) {
+            for (target, value) in
+                links_to_inherit(members.world, prefab.entity).filter(|it| it.1.info() == relation)
+            {
                 // Which end of a symmetric link inherits it depends on the other entries.
                 if relation.options.symmetric {
                     return None;

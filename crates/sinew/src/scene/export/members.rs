@@ -84,7 +84,8 @@ impl<'w> Members<'w> {
     pub fn of(world: &'w World, entities: &[Entity]) -> Result<Members<'w>, Error> {
         let (list, positions, top_names, counterparts) = Default::default();
         let mut members = Members { world, list, positions, top_names, counterparts };
-        let given = entities.iter().map(|&entity| world.living(entity)).collect::<Result<FxHashSet<_>, _>>()?;
+        let given =
+            entities.iter().map(|&entity| world.living(entity)).collect::<Result<FxHashSet<_>, _>>()?;
         let mut unnamed = 0;
         for &top in entities {
             let mut above = world.ancestors::<ChildOf>(top);
@@ -107,17 +108,24 @@ impl<'w> Members<'w> {
     fn add_tree(&mut self, top: Entity, unnamed: &mut usize) -> Result<(), Error> {
         let (world, first) = (self.world, self.list.len());
         let mut depths = Vec::new();
-        for entity in std::iter::once(top.slot()).chain(world.links.descendants(ChildOf::type_index(), top.slot())) {
+        for entity in
+            std::iter::once(top.slot()).chain(world.links.descendants(ChildOf::type_index(), top.slot()))
+        {
             let parent = world.links.parent(entity).and_then(|parent| self.positions.get(&parent).copied());
             depths.push(parent.map_or(1, |parent| depths[parent - first] + 1));
             if depths.last() > Some(&MAX_DEPTH) {
-                return Err(fault!("the tree of {top} is deeper than a scene's limit of {MAX_DEPTH} levels").into());
+                return Err(
+                    fault!("the tree of {top} is deeper than a scene's limit of {MAX_DEPTH} levels").into()
+                );
             }
             self.positions.insert(entity, self.list.len());
             self.list.push(Member {
                 entity,
                 parent,
-                step: world.names.get(entity).map_or(Step::Own(*unnamed), |name| Step::Name(name.text.clone())),
+                step: world
+                    .names
+                    .get(entity)
+                    .map_or(Step::Own(*unnamed), |name| Step::Name(name.text.clone())),
                 chain: Vec::new(),
                 is_prefab: world.storage.holds(entity, Prefab::info()),
                 is_in_prefab: parent.is_some_and(|at| self.list[at].is_prefab || self.list[at].is_in_prefab),
@@ -150,7 +158,8 @@ impl<'w> Members<'w> {
 
     /// Gives the children of a member their chains and steps.
     fn settle_children(&mut self, parent: usize) {
-        let children: Vec<_> = self.children(self.copy(parent)).map(|child| self.positions[&child.entity]).collect();
+        let children: Vec<_> =
+            self.children(self.copy(parent)).map(|child| self.positions[&child.entity]).collect();
         let parts = if self.list[parent].is_prefab { 0 } else { self.match_parts(parent, &children) };
         let mut unnamed = 0..;
         for &child in &children[parts..] {
@@ -164,7 +173,9 @@ impl<'w> Members<'w> {
             for child in children_of(self, &[&[self.copy(parent)], &self.list[parent].chain[..]].concat()) {
                 let member = self.positions.get(&child.chain[0].entity).filter(|_| child.chain[0].is_copy);
                 let member = member.map(|&member| &mut self.list[member]);
-                if let Some(member) = member.filter(|member| member.parent == Some(parent) && member.is_prefab) {
+                if let Some(member) =
+                    member.filter(|member| member.parent == Some(parent) && member.is_prefab)
+                {
                     member.chain = child.chain[1..].to_vec();
                 }
             }
@@ -182,7 +193,9 @@ impl<'w> Members<'w> {
                     && Live(self.world).base(child.entity) == Some(part.chain[0].entity)
             });
             match next {
-                Some(child) => (child.step, child.chain, child.is_part, matched) = (step, part.chain, true, matched + 1),
+                Some(child) => {
+                    (child.step, child.chain, child.is_part, matched) = (step, part.chain, true, matched + 1)
+                }
                 None => self.list[parent].missing_parts.push(step),
             }
         }
@@ -211,7 +224,9 @@ impl<'w> Members<'w> {
     pub fn path(&self, handle: Entity) -> Option<String> {
         let named = self.named(self.world.living(handle).ok()?)?;
         if let Some(member) = self.position(named) {
-            return Some(spell(successors(Some(member), |&at| self.list[at].parent).map(|at| &self.list[at].step)));
+            return Some(spell(
+                successors(Some(member), |&at| self.list[at].parent).map(|at| &self.list[at].step),
+            ));
         }
         let is_shadowed = self.top_names.contains_key(self.upwards(named.entity).last()??);
         Some(format!("{}{}", if is_shadowed { "." } else { "" }, self.world.path(handle)?))

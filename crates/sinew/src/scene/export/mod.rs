@@ -121,7 +121,9 @@ impl Printer {
         let kinds = [("components", Kind::Component), ("relations", Kind::Relation)];
         self.group("versions", b'{', if versions.is_empty() { &[] } else { &kinds }, |out, &(key, kind)| {
             let of_kind: Vec<_> = versions.iter().filter(|(named, _)| named.0 == kind).collect();
-            out.group(key, b'{', &of_kind, |out, (named, version)| out.field(named.1, version.to_string().as_bytes()));
+            out.group(key, b'{', &of_kind, |out, (named, version)| {
+                out.field(named.1, version.to_string().as_bytes())
+            });
         });
     }
 

@@ -26,7 +26,8 @@ impl Keys {
     }
 
     pub fn require(&self, key: &str) -> Parsed {
-        let is_there = self.known.iter().zip(0..).any(|(known, at)| *known == key && self.seen >> at & 1 == 1);
+        let is_there =
+            self.known.iter().zip(0..).any(|(known, at)| *known == key && self.seen >> at & 1 == 1);
         if is_there { Ok(()) } else { Err(fault!("{key:?} is missing").into()) }
     }
 }
@@ -57,7 +58,8 @@ impl Parser<'_> {
 
     pub(super) fn version(&mut self) -> Parsed<u32> {
         let first = self.peek()?;
-        let digits = self.reader.json.known_number_bytes(first).ok().and_then(|bytes| str::from_utf8(bytes).ok());
+        let digits =
+            self.reader.json.known_number_bytes(first).ok().and_then(|bytes| str::from_utf8(bytes).ok());
         let version = digits.and_then(|digits| digits.parse().ok()).filter(|&version| version > 0);
         Ok(version.ok_or_else(|| fault!("expected a version, which is a whole number from 1"))?)
     }
@@ -86,7 +88,8 @@ impl Parser<'_> {
 
     fn note_next_key(&mut self) {
         let from = self.reader.json.current_index();
-        self.at = from + self.text.as_bytes()[from..].iter().position(|byte| b"\"}".contains(byte)).unwrap_or(0);
+        self.at =
+            from + self.text.as_bytes()[from..].iter().position(|byte| b"\"}".contains(byte)).unwrap_or(0);
     }
 
     pub(super) fn list(&mut self, what: &str, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {

@@ -81,7 +81,10 @@ impl Parser<'_> {
         let keys = self.record(what, &["sinew_scene", "versions", "entities"], |this, key| match key {
             "sinew_scene" => match this.version()? {
                 ..=VERSION => Ok(()),
-                newer => Err(fault!("the scene has form {newer}, but this program reads only up to {VERSION}").into()),
+                newer => {
+                    Err(fault!("the scene has form {newer}, but this program reads only up to {VERSION}")
+                        .into())
+                }
             },
             "versions" => this.versions(),
             _ => this.entries(root.take().into_iter().collect()),
@@ -114,7 +117,9 @@ impl Parser<'_> {
             let mut next = if has_item {
                 self.peek()?;
                 if open.len() > MAX_DEPTH {
-                    return Err(fault!("entries are nested deeper than the limit of {MAX_DEPTH} levels").into());
+                    return Err(
+                        fault!("entries are nested deeper than the limit of {MAX_DEPTH} levels").into()
+                    );
                 }
                 open.push(self.open_entry(Step::Own(open[open.len() - 1].unnamed_children))?);
                 self.open_object("an entry, which is an object")?
@@ -290,7 +295,9 @@ impl Parser<'_> {
         let path = *self.paths.entry(text.clone()).or_insert(paths.len());
         if path == paths.len() {
             let steps = text.strip_prefix('.').unwrap_or(&text).split('.').map(Step::parse);
-            let steps = steps.collect::<Result<_, _>>().map_err(|fault| fault.at(format_args!("the path {text:?}")))?;
+            let steps = steps
+                .collect::<Result<_, _>>()
+                .map_err(|fault| fault.at(format_args!("the path {text:?}")))?;
             paths.push(Path { steps, is_outside: text.starts_with('.'), entry: None, text });
         }
         references.push(Reference { at: self.at, entry: self.entry, path });
@@ -301,7 +308,15 @@ impl Parser<'_> {
         let types = &mut self.document.types;
         *self.types.entry((kind, name.to_owned())).or_insert_with(|| {
             let (name, values) = (name.to_owned(), Encoder::new());
-            types.push(NamedType { at: self.at, entry: self.entry, kind, name, version: 1, has_values: false, values });
+            types.push(NamedType {
+                at: self.at,
+                entry: self.entry,
+                kind,
+                name,
+                version: 1,
+                has_values: false,
+                values,
+            });
             types.len() - 1
         })
     }

@@ -10,7 +10,8 @@ use std::collections::HashMap;
 pub(super) fn settle(mut document: Document, prefab_flags: &[Option<bool>]) -> Result<Document, Error> {
     let Document { paths, index, types, components, links, .. } = &mut document;
     for path in paths.iter_mut().filter(|path| !path.is_outside) {
-        path.entry = path.steps.iter().try_fold(ROOT, |parent, step| index.get(&(parent, step.clone())).copied());
+        path.entry =
+            path.steps.iter().try_fold(ROOT, |parent, step| index.get(&(parent, step.clone())).copied());
     }
     for written in components.iter().chain(links.iter().map(|link| &link.value)) {
         types[written.of_type].has_values = true;

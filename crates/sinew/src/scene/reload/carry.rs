@@ -30,7 +30,9 @@ pub(super) fn are_same(old: &Sample, new: &Sample) -> bool {
     // The type's own word is needed too, since a `HashSet` is encoded in no fixed order.
     let by_type = old.column.value(0).same_as(new.column.value(0), false);
     match (&old.encoded, &new.encoded) {
-        (Some(left), Some(right)) => left.bytes == right.bytes || by_type == Some(true) || tree(old) == tree(new),
+        (Some(left), Some(right)) => {
+            left.bytes == right.bytes || by_type == Some(true) || tree(old) == tree(new)
+        }
         _ => by_type != Some(false),
     }
 }
@@ -43,15 +45,20 @@ pub(super) fn carry_samples(
     inherited: Versions<'_>,
     is_own: bool,
 ) -> Outcome {
-    let Some(info) = old.as_ref().or(new.as_ref()).map(|sample| sample.column.info()) else { return Outcome::Keep };
+    let Some(info) = old.as_ref().or(new.as_ref()).map(|sample| sample.column.info()) else {
+        return Outcome::Keep;
+    };
     let trees = [&old, &new].map(|sample| sample.as_ref().and_then(tree));
     let has_fields = trees[0].is_some() && trees[1].is_some();
-    if let Some(outcome) = has_fields.then(|| carry(info, live, trees.each_ref().map(Option::as_ref), inherited)).flatten() {
+    if let Some(outcome) =
+        has_fields.then(|| carry(info, live, trees.each_ref().map(Option::as_ref), inherited)).flatten()
+    {
         return outcome;
     }
     let holds_old = match (live, &old) {
         (Some(live), Some(old)) => {
-            live.same_as(old.column.value(0), false) == Some(true) || trees[0].is_some() && value_of(live) == trees[0]
+            live.same_as(old.column.value(0), false) == Some(true)
+                || trees[0].is_some() && value_of(live) == trees[0]
         }
         (live, old) => live.is_none() && old.is_none(),
     };
@@ -91,7 +98,8 @@ fn carried(live: Option<&Value>, given: Versions<'_>, inherited: Versions<'_>) -
         // The game has removed it, or chosen another variant.
         (None, [Some(_), _]) => None,
         (Some(Map(live)), [Some(Map(old)), Some(Map(new))]) if !is_other_variant(old, new) => {
-            let [old_base, new_base] = inherited.map(|it| if let Some(Map(entries)) = it { &entries[..] } else { &[] });
+            let [old_base, new_base] =
+                inherited.map(|it| if let Some(Map(entries)) = it { &entries[..] } else { &[] });
             let maps = [live, old, new, old_base, new_base].map(by_key);
             let added = new.iter().filter(|(key, _)| !maps[0].contains_key(&key.to_string()));
             let entries = live.iter().chain(added).filter_map(|(key, _)| {
@@ -103,7 +111,8 @@ fn carried(live: Option<&Value>, given: Versions<'_>, inherited: Versions<'_>) -
         }
         (Some(List(live)), [Some(List(old)), Some(List(new))]) if are_tuples(live, old, new) => {
             let items = live.iter().enumerate().filter_map(|(at, live)| {
-                let inherited = inherited.map(|it| if let Some(List(items)) = it { items.get(at) } else { None });
+                let inherited =
+                    inherited.map(|it| if let Some(List(items)) = it { items.get(at) } else { None });
                 carried(Some(live), [old.get(at), new.get(at)], inherited)
             });
             Some(List(items.collect()))
@@ -122,6 +131,7 @@ fn is_other_variant(old: &[(Value, Value)], new: &[(Value, Value)]) -> bool {
 
 /// The same items in another order are more likely a set, whose positions mean nothing.
 fn are_tuples(live: &[Value], old: &[Value], new: &[Value]) -> bool {
-    let is_shuffled = || live != old && old.iter().all(|it| live.contains(it)) && live.iter().all(|it| old.contains(it));
+    let is_shuffled =
+        || live != old && old.iter().all(|it| live.contains(it)) && live.iter().all(|it| old.contains(it));
     live.len() <= LONGEST_TUPLE && old.len() == live.len() && new.len() == live.len() && !is_shuffled()
 }

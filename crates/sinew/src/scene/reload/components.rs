@@ -95,7 +95,9 @@ impl Pair<'_> {
         Ok(match difference.slots[side].map(|slot| slot.origin) {
             Some(Origin::Written(_, base)) => {
                 let info = difference.info;
-                let slot = base.filter(|_| info.impls.clone).map(|base| Slot { info, origin: Origin::Inherited(base) });
+                let slot = base
+                    .filter(|_| info.impls.clone)
+                    .map(|base| Slot { info, origin: Origin::Inherited(base) });
                 self.sample(side, slot)?.as_ref().and_then(tree)
             }
             _ => difference.samples[side].as_ref().and_then(tree),
@@ -107,10 +109,15 @@ impl Pair<'_> {
         for difference in self.differences(|shape| shape.slots.clone())? {
             let inherited = [self.inherited(0, &difference)?, self.inherited(1, &difference)?];
             let Difference { info, slots, samples } = difference;
-            let is_own = slots.iter().flatten().any(|it| matches!(it.origin, Origin::Written(..) | Origin::PrefabTag))
-                || (0..2).any(|side| self.leaves_out(side, info));
+            let is_own =
+                slots.iter().flatten().any(|it| matches!(it.origin, Origin::Written(..) | Origin::PrefabTag))
+                    || (0..2).any(|side| self.leaves_out(side, info));
             let live = world.storage.value(entity.slot(), info);
-            outcomes.push((info, carry_samples(live, samples, inherited.each_ref().map(Option::as_ref), is_own), is_own));
+            outcomes.push((
+                info,
+                carry_samples(live, samples, inherited.each_ref().map(Option::as_ref), is_own),
+                is_own,
+            ));
         }
         Ok(Edit::of(world, entity, outcomes))
     }
@@ -118,7 +125,10 @@ impl Pair<'_> {
     fn leaves_out(&self, side: usize, info: &TypeInfo) -> bool {
         let Contents { layout, types, .. } = &self.contents[side];
         let entry = layout.nodes[self.nodes[side]].entry;
-        entry.iter().flat_map(|&entry| layout.document.types_left_out(entry)).any(|&it| types[it].info == info)
+        entry
+            .iter()
+            .flat_map(|&entry| layout.document.types_left_out(entry))
+            .any(|&it| types[it].info == info)
     }
 
     /// How what the node gives its instances has changed.
@@ -127,8 +137,11 @@ impl Pair<'_> {
             let is_passed = |slot: &&Slot| slot.info.impls.clone && !slot.info.options.no_inherit;
             shape.slots.iter().chain(&shape.passed_on).filter(is_passed).copied().collect()
         })?;
-        let encodable = differences.iter().filter(|it| it.samples.iter().flatten().all(|it| it.encoded.is_some()));
-        Ok(encodable.map(|it| (it.info, it.samples.each_ref().map(|it| it.as_ref().and_then(tree)))).collect())
+        let encodable =
+            differences.iter().filter(|it| it.samples.iter().flatten().all(|it| it.encoded.is_some()));
+        Ok(encodable
+            .map(|it| (it.info, it.samples.each_ref().map(|it| it.as_ref().and_then(tree))))
+            .collect())
     }
 }
 
@@ -202,7 +215,9 @@ fn with_own_parts(world: &World, part: Entity, value: &Value) -> Option<Value> {
     };
     let counterpart = |handle| {
         let is_within = |&whole: &Entity| {
-            std::iter::once(handle).chain(world.ancestors::<ChildOf>(handle)).any(|above| world.is_a(whole, above))
+            std::iter::once(handle)
+                .chain(world.ancestors::<ChildOf>(handle))
+                .any(|above| world.is_a(whole, above))
         };
         let whole = std::iter::successors(Some(part), whole_of).find(is_within);
         whole.and_then(|whole| world.find_instance(whole, handle)).unwrap_or(handle)

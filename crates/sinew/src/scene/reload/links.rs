@@ -41,7 +41,8 @@ impl LinkChanges {
         let world = contents[0].layout.world;
         let (old, new) = (contents[0].links(true)?, contents[1].links(true)?);
         let live = |link: &SceneLink<'_>| {
-            let found = world.links.find(link.relation.index, world.storage.slots(), link.ends[0], link.ends[1])?;
+            let found =
+                world.links.find(link.relation.index, world.storage.slots(), link.ends[0], link.ends[1])?;
             Some(world.links.get(link.relation.index)?.values.value(found.index()))
         };
         let mut changes = LinkChanges::default();
@@ -59,13 +60,17 @@ impl LinkChanges {
                     let is_own = !(link.is_inherited && before.is_inherited);
                     let inherited = samples.each_ref().map(|sample| tree(sample).filter(|_| !is_own));
                     let inherited = inherited.each_ref().map(Option::as_ref);
-                    if let Outcome::Set(value) = carry_samples(live(&link), samples.map(Some), inherited, is_own) {
+                    if let Outcome::Set(value) =
+                        carry_samples(live(&link), samples.map(Some), inherited, is_own)
+                    {
                         changes.set.push((link.ends, value));
                     }
                 }
             } else if live(&link).is_some() {
                 changes.set.extend((!link.is_inherited).then_some((link.ends, sample.column)));
-            } else if link.ends.iter().all(|&end| matching.will_live(world, end)) && changes.make_way(world, &link) {
+            } else if link.ends.iter().all(|&end| matching.will_live(world, end))
+                && changes.make_way(world, &link)
+            {
                 added.push(link);
                 changes.set.extend((!matching.is_new(link.ends[0])).then_some((link.ends, sample.column)));
             }
@@ -75,8 +80,13 @@ impl LinkChanges {
             return Err(contents[1].cycle_at(&added[at]));
         }
         let (nodes, handles) = (&contents[1].layout.nodes, &matching.handles[1]);
-        let parents = matching.new_nodes.iter().map(|&at| (ChildOf::info(), [handles[at], handles[nodes[at].parent]]));
-        changes.check_despawn(world, gone, added.iter().map(|link| (link.relation, link.ends)).chain(parents))?;
+        let parents =
+            matching.new_nodes.iter().map(|&at| (ChildOf::info(), [handles[at], handles[nodes[at].parent]]));
+        changes.check_despawn(
+            world,
+            gone,
+            added.iter().map(|link| (link.relation, link.ends)).chain(parents),
+        )?;
         added.retain(|link| matching.is_new(link.ends[0]));
         Ok((changes, added))
     }
@@ -90,15 +100,18 @@ impl LinkChanges {
     /// The other ends of an entity's links that are not removed.
     fn staying(&self, world: &World, relation: &TypeInfo, entity: Entity, end: End) -> Vec<Entity> {
         let Ok(index) = world.living(entity) else { return Vec::new() };
-        let others = world.links.around(relation.index, index, end).map(|it| world.storage.slots().entity(it.1));
-        let ends = |other| ordered(relation, if end == End::Source { [entity, other] } else { [other, entity] });
+        let others =
+            world.links.around(relation.index, index, end).map(|it| world.storage.slots().entity(it.1));
+        let ends =
+            |other| ordered(relation, if end == End::Source { [entity, other] } else { [other, entity] });
         others.filter(|&other| !self.is_removed.contains(&(relation.index, ends(other)))).collect()
     }
 
     /// Removes the game's links that a new exclusive one replaces. An inherited one gives way, and this says so.
     fn make_way(&mut self, world: &World, link: &SceneLink<'_>) -> bool {
         let relation = link.relation;
-        for &end in &link.ends[..usize::from(relation.options.exclusive) + usize::from(is_pairing(relation))] {
+        for &end in &link.ends[..usize::from(relation.options.exclusive) + usize::from(is_pairing(relation))]
+        {
             for other in self.staying(world, relation, end, End::Source) {
                 if link.is_inherited {
                     return false;
@@ -119,13 +132,18 @@ impl LinkChanges {
         let mut new_sources: FxHashMap<Entity, Vec<_>> = FxHashMap::default();
         for (relation, [source, target]) in added {
             new_sources.entry(target).or_default().push((relation, source));
-            new_sources.entry(source).or_default().extend(relation.options.symmetric.then_some((relation, target)));
+            new_sources
+                .entry(source)
+                .or_default()
+                .extend(relation.options.symmetric.then_some((relation, target)));
         }
         let (mut waiting, mut going) = (gone.to_vec(), FxHashSet::from_iter(gone.iter().copied()));
         let mut protected = Vec::new();
         while let Some(target) = waiting.pop() {
             let old_sources = world.links.types().iter().flat_map(|&relation| {
-                self.staying(world, relation, target, End::Target).into_iter().map(move |source| (relation, source))
+                self.staying(world, relation, target, End::Target)
+                    .into_iter()
+                    .map(move |source| (relation, source))
             });
             for (relation, source) in old_sources.chain(new_sources.remove(&target).unwrap_or_default()) {
                 match relation.options.on_target_despawn {
@@ -156,7 +174,9 @@ impl LinkChanges {
                     links.values.push_last_of(value);
                     links.values.remove_row(held.index());
                 }
-                None => link(world, value.info(), *source, *target, &mut |values| values.push_last_of(value))?,
+                None => {
+                    link(world, value.info(), *source, *target, &mut |values| values.push_last_of(value))?
+                }
             }
         }
         Ok(())

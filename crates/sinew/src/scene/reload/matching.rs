@@ -44,7 +44,9 @@ fn living_entities(layout: &Layout<'_>, root: Entity) -> Vec<Entity> {
         let parent = handles[node.parent];
         let found = match (node.step.name(), &mut indexed) {
             (Some(name), _) => world.lookup_in(parent, name),
-            (None, Some(indexed)) => indexed.next().filter(|&child| world.target::<ChildOf>(child) == Some(parent)),
+            (None, Some(indexed)) => {
+                indexed.next().filter(|&child| world.target::<ChildOf>(child) == Some(parent))
+            }
             (None, None) => {
                 let children = unclaimed.entry(parent).or_insert_with(|| world.sources::<ChildOf>(parent));
                 children.find(|&child| world.name(child).is_none())
@@ -69,13 +71,15 @@ impl Matching {
         };
         for (at, node) in new.nodes.iter().enumerate().skip(1) {
             let parent = this.handles[1][node.parent];
-            let same = this.old_of[node.parent].and_then(|parent| old_nodes.get(&(parent, &node.step)).copied());
+            let same =
+                this.old_of[node.parent].and_then(|parent| old_nodes.get(&(parent, &node.step)).copied());
             let handle = if let Some(same) = same {
                 this.handles[0][same]
             } else if !this.will_live(world, parent) {
                 dead_handle((old.nodes.len() + at) as u32)
             } else if let Some(holder) = node.step.name().and_then(|name| world.lookup_in(parent, name)) {
-                let fault = fault!("the game has given the name {:?} to entity {holder}", node.step.to_string());
+                let fault =
+                    fault!("the game has given the name {:?} to entity {holder}", node.step.to_string());
                 return Err(new.document.mistake_in_entry(new.entry_around(at), fault));
             } else {
                 let handle = world.storage.slots().upcoming(this.new_nodes.len());

@@ -60,7 +60,8 @@ fn changes(world: &World, root: Entity, old: &Document, new: &Document) -> Resul
 
     let (links, links_of_new) = LinkChanges::of(&contents, &matching, &gone)?;
     let will_live = |entity| matching.will_live(world, entity);
-    let batch = Batch::of(&contents[1], matching.new_nodes.iter().copied(), links_of_new.into_iter(), will_live)?;
+    let batch =
+        Batch::of(&contents[1], matching.new_nodes.iter().copied(), links_of_new.into_iter(), will_live)?;
     let edits = components::edits(&contents, &matching)?;
     let [before, after] = [0, 1].map(|at| index_of(&layouts[at], &matching.handles[at]));
     let index = after.filter(|after| before.as_ref() != Some(after));

@@ -28,13 +28,18 @@ fn handles_and_links_find_the_nearest_copy() -> Result<(), Error> {
     for copy in [instance, world.clone_entity(instance)?, world.instantiate_many(cart, 2)?[1]] {
         let wheels = ["Left", "Right"].map(|name| at(&world, copy, name));
         assert_eq!(world.get(copy), Some(&Aim { at: wheels[1], spare: vec![wheel] }));
-        assert!(world.targets::<Allied>(wheels[0]).eq([wheels[1]]) && world.targets::<Allied>(copy).eq([town]));
+        assert!(
+            world.targets::<Allied>(wheels[0]).eq([wheels[1]]) && world.targets::<Allied>(copy).eq([town])
+        );
         assert_eq!(wheels.map(|it| world.relation(it, town)), [Some(&Owes(2)), Some(&Owes(1))]);
         assert_eq!(world.target::<Holds>(copy), None);
         for own in wheels {
             let own_hub = at(&world, own, "Hub");
             assert_eq!(world.get(own), Some(&Aim { at: own_hub, spare: vec![own, town] }));
-            assert_eq!((world.get(own), world.target::<Serves>(own_hub)), (Some(&Order::Follow(hub)), Some(own)));
+            assert_eq!(
+                (world.get(own), world.target::<Serves>(own_hub)),
+                (Some(&Order::Follow(hub)), Some(own))
+            );
         }
     }
     Ok(())
@@ -43,7 +48,8 @@ fn handles_and_links_find_the_nearest_copy() -> Result<(), Error> {
 #[test]
 fn a_prefab_without_children_remaps_and_passes_links_on() -> Result<(), Error> {
     let mut world = used_world();
-    let (first, second, town) = (world.spawn_prefab(()), world.spawn_prefab(()), world.lookup("Town").unwrap());
+    let (first, second, town) =
+        (world.spawn_prefab(()), world.spawn_prefab(()), world.lookup("Town").unwrap());
     world.insert(first, Aim { at: first, spare: vec![] })?;
     world.relate(second, Serves, town)?;
     let instances = [world.instantiate(first)?, world.instantiate(second)?];

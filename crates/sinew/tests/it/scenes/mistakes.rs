@@ -30,10 +30,20 @@ fn a_mistake_names_its_line_its_entry_and_the_nearest_name() {
     for (right, wrong, place, cause) in [
         (r#""Place""#, r#""Plase""#, "line 7 column 22: Camp: ", r#"did you mean "Place"?"#),
         ("sinew.Disabled", "Disabled", "line 7 ", r#"did you mean "sinew.Disabled"?"#),
-        (r#"{"max": 20}"#, "{\n\"mx\": 20}", "line 30 column 7: WarWagon: Health: ", r#"did you mean "max"?"#),
+        (
+            r#"{"max": 20}"#,
+            "{\n\"mx\": 20}",
+            "line 30 column 7: WarWagon: Health: ",
+            r#"did you mean "max"?"#,
+        ),
         (r#""now": 2"#, r#""nwo": 2"#, "line 20 column 58: Wagon.Bow: ", r#"did you mean "now"?"#),
         ("-2.5", "\ntrue", "line 8 column 1: Camp: Place: at [1]", "expected f32"),
-        (r#""is_a": "WarWagon""#, r#""is_a": "Warwagon""#, "line 34 column 15: Lead: ", r#"mean "WarWagon"?"#),
+        (
+            r#""is_a": "WarWagon""#,
+            r#""is_a": "Warwagon""#,
+            "line 34 column 15: Lead: ",
+            r#"mean "WarWagon"?"#,
+        ),
         (r#""is_a": "WarWagon""#, r#""isa": "WarWagon""#, "line 34 column 7: Lead: ", r#"mean "is_a"?"#),
         ("Lead.Bow", "Lead.Bwo", "line 41 column 49: #0: ", r#"did you mean "Lead.Bow"?"#),
         ("Lead.Bow", "Driver", "line 41 ", r#"did you mean "Lead.Driver"?"#),
@@ -56,15 +66,20 @@ fn a_mistake_names_its_line_its_entry_and_the_nearest_name() {
 
 #[test]
 fn what_a_world_could_not_hold_is_refused() {
-    let link = |relation: &str, target: &str| format!(r#"{{"relation": "{relation}", "target": "{target}"}}"#);
-    let linked = |links: &[String]| format!(r#"{{"name": "A", "links": [{}]}}, {{"name": "B"}}"#, links.join(","));
+    let link =
+        |relation: &str, target: &str| format!(r#"{{"relation": "{relation}", "target": "{target}"}}"#);
+    let linked =
+        |links: &[String]| format!(r#"{{"name": "A", "links": [{}]}}, {{"name": "B"}}"#, links.join(","));
     for (entries, cause) in [
         (r#"{"components": {"Friend": null, "Foe": null}}"#, "exclude each other"),
         (r#"{"components": {"Foe": null, "Foe": null}}"#, "given twice"),
         (r#"{"components": {"Foe": 1}}"#, "no fields"),
         (r#"{"components": {"Health": {"max": 1}}}"#, "missing field `now`"),
         (r#"{"components": {"Order": "Wiat"}}"#, r#"did you mean "Wait"?"#),
-        (r#"{"components": {"Trap": {"kind": "Pit", "cover": null, "dpeth": 2}}}"#, r#"did you mean "depth"?"#),
+        (
+            r#"{"components": {"Trap": {"kind": "Pit", "cover": null, "dpeth": 2}}}"#,
+            r#"did you mean "depth"?"#,
+        ),
         (r#"{"components": {"Health": {"now": {"$whole": 1}}}}"#, "goes around all"),
         (r#"{"components": {"\u001b[2J": 1}}"#, r"\u{1b}[2J"),
         (r#"{"name": "A", "is_a": "B"}, {"name": "B", "is_a": "A"}"#, "cycle"),
@@ -108,7 +123,10 @@ fn prefabs_in_prefabs(levels: usize, width: usize, first: &str) -> String {
         let children = vec![format!(r#"{{"is_a": "P{level}"}}"#); width].join(",");
         format!(r#"{{"name": "P{}", "prefab": true, "children": [{children}]}},"#, level + 1)
     });
-    text(&format!(r#"{{"name": "P0", "prefab": true{first}}}, {} {{"is_a": "P{levels}"}}"#, String::from_iter(prefabs)))
+    text(&format!(
+        r#"{{"name": "P0", "prefab": true{first}}}, {} {{"is_a": "P{levels}"}}"#,
+        String::from_iter(prefabs)
+    ))
 }
 
 #[test]

@@ -41,17 +41,21 @@ fn describe(world: &World, root: Entity) -> Vec<String> {
         None => world.path(entity).filter(|path| !path.contains('#')),
     };
     let line = |&entity: &Entity| {
-        let aim = world.get::<Aim>(entity).map(|aim| (show(aim.at), Vec::from_iter(aim.spare.iter().map(|&it| show(it)))));
+        let aim = world
+            .get::<Aim>(entity)
+            .map(|aim| (show(aim.at), Vec::from_iter(aim.spare.iter().map(|&it| show(it)))));
         let order = world.get::<Order>(entity).map(|order| match order {
             Order::Follow(leader) => format!("{:?}", show(*leader)),
             other => format!("{other:?}"),
         });
         let plain = (world.get::<Health>(entity), world.get::<Place>(entity), world.get::<Label>(entity));
         let values = (plain, world.get::<Pack>(entity), world.get::<Speed>(entity), aim, order);
-        let debts = world.relations::<Owes>().links_from(entity).filter_map(|(to, sum)| Some((show(to)?, sum.0)));
+        let debts =
+            world.relations::<Owes>().links_from(entity).filter_map(|(to, sum)| Some((show(to)?, sum.0)));
         let mut allies: Vec<_> = world.targets::<Allied>(entity).filter_map(show).collect();
         allies.sort();
-        let single = [world.target::<ChildOf>(entity), world.target::<IsA>(entity), world.target::<Serves>(entity)];
+        let single =
+            [world.target::<ChildOf>(entity), world.target::<IsA>(entity), world.target::<Serves>(entity)];
         let links = (single.map(|target| target.and_then(show)), Vec::from_iter(debts), allies);
         format!("{:?} {:?} {values:?} {links:?}", world.name(entity), world.components(entity))
     };

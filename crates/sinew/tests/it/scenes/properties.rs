@@ -34,7 +34,11 @@ fn play(world: &mut World, root: Entity, steps: &[Step]) {
             7 | 8 => world.set_name(one, ["A", "B", "Town", "$é"][usize::from(b % 4)]),
             9 => world.insert(one, Health { now: small, max: i32::from(b % 2) }),
             10 => world.insert(one, Aim { at: other, spare: vec![outsider; usize::from(a % 2)] }),
-            11 => world.insert(one, [Order::Wait, Order::Follow(outsider), Order::March { x: small, y: 1 }][usize::from(b % 3)].clone()),
+            11 => world.insert(
+                one,
+                [Order::Wait, Order::Follow(outsider), Order::March { x: small, y: 1 }][usize::from(b % 3)]
+                    .clone(),
+            ),
             12 => world.insert(one, Pack([(format!("{small}v1"), u32::from(b % 2))].into())),
             13 if b % 2 == 0 => world.insert(one, (Friend, Label(c.to_string()))),
             13 => world.insert(one, (Foe, Speed { walk: small, run: 1 })),
@@ -102,7 +106,9 @@ fn an_untouched_scene_reloads_into_what_the_new_one_spawns() {
         for (world, root) in [(&mut world, root), (&mut fresh, expected)] {
             let tree: Vec<_> = world.descendants::<ChildOf>(root).collect();
             let targets: Vec<_> = tree.iter().copied().chain(world.lookup("Town")).collect();
-            for (&source, &target) in tree.iter().flat_map(|source| targets.iter().map(move |it| (source, it))) {
+            for (&source, &target) in
+                tree.iter().flat_map(|source| targets.iter().map(move |it| (source, it)))
+            {
                 if let Some(debt) = world.unrelate::<Owes>(source, target).unwrap() {
                     world.relate(source, debt, target).unwrap();
                 }
@@ -116,7 +122,9 @@ fn an_untouched_scene_reloads_into_what_the_new_one_spawns() {
 fn a_damaged_file_is_refused_whole_or_works() {
     // Swapping whole strings and numbers gets past the parser, as single bytes seldom do.
     let pieces: Vec<_> = FIXTURE.split_inclusive(['"', ',', '{', '[']).collect();
-    let words: Vec<_> = (0..pieces.len()).filter(|&at| pieces[at].starts_with(|c: char| c.is_alphabetic() || c == '#')).collect();
+    let words: Vec<_> = (0..pieces.len())
+        .filter(|&at| pieces[at].starts_with(|c: char| c.is_alphabetic() || c == '#'))
+        .collect();
     let mut random = fastrand::Rng::with_seed(15);
     check_text(FIXTURE.as_bytes());
     for round in 0..1500 {

@@ -70,7 +70,12 @@ fn entries_come_go_and_move_among_the_games_own() -> Result<(), Error> {
 
 #[test]
 fn entities_without_names_are_found_after_their_siblings_have_gone_and_after_a_load() -> Result<(), Error> {
-    let row = |ys: &[i32]| scene(&Vec::from_iter(ys.iter().map(|y| format!(r#"{{"components": {{"Place": [0, {y}]}}}}"#))).join(","));
+    let row = |ys: &[i32]| {
+        scene(
+            &Vec::from_iter(ys.iter().map(|y| format!(r#"{{"components": {{"Place": [0, {y}]}}}}"#)))
+                .join(","),
+        )
+    };
     let mut played = used_world();
     let root = played.spawn_scene(&row(&[0, 1, 2]))?;
     let [first, second, third] = children(&played, root)[..] else { panic!() };

@@ -17,7 +17,10 @@ fn the_fixture_means_what_it_always_has() -> Result<(), Error> {
     assert_eq!(children(&world, war_wagon).len(), 1);
 
     let [bow, lamp, flag, driver] = children(&world, lead)[..] else { panic!() };
-    assert_eq!((world.get(lead), world.get(bow)), (Some(&Health { now: 9, max: 20 }), Some(&Health { now: 2, max: 5 })));
+    assert_eq!(
+        (world.get(lead), world.get(bow)),
+        (Some(&Health { now: 9, max: 20 }), Some(&Health { now: 2, max: 5 }))
+    );
     assert_eq!(world.get(lead), Some(&Speed { walk: 3, run: 6 }));
     assert_eq!(world.get(lead), Some(&Aim { at: bow, spare: vec![] }));
     assert_eq!(world.get(lead), Some(&Pack([("gold".into(), 7)].into())));
@@ -125,7 +128,9 @@ fn both_ends_may_give_a_symmetric_link() -> Result<(), Error> {
            {"name": "B", "links": [{"relation": "Allied", "target": "A"}, {"relation": "Allied", "target": "Town"}]}"#,
     ))?;
     let [a, b] = ["A", "B"].map(|name| at(&world, root, name));
-    assert!(world.targets::<Allied>(a).eq([b]) && world.targets::<Allied>(world.lookup("Town").unwrap()).eq([b]));
+    assert!(
+        world.targets::<Allied>(a).eq([b]) && world.targets::<Allied>(world.lookup("Town").unwrap()).eq([b])
+    );
     assert_eq!(world.scene_of([a, b])?.to_string().matches("Allied").count(), 2);
     Ok(())
 }
@@ -160,7 +165,8 @@ fn components_defined_at_run_time_are_like_any_other() -> Result<(), Error> {
     world.define_component("Mana", &Fields::parse(r#"{"now": "f32", "school": "string"}"#)?)?;
     let entries = r#"{"name": "Mage", "prefab": true, "components": {"Mana": {"now": 4, "school": "fire"}}},
         {"name": "Elder", "is_a": "Mage", "components": {"Mana": {"now": 40}}}"#;
-    let parse = |entries: &str| SceneFile::parse(&format!(r#"{{"sinew_scene": 1, "entities": [{entries}]}}"#));
+    let parse =
+        |entries: &str| SceneFile::parse(&format!(r#"{{"sinew_scene": 1, "entities": [{entries}]}}"#));
     let root = world.spawn_scene(&parse(entries)?)?;
     world.reload_scene(root, &parse(entries)?, &parse(&entries.replace("fire", "frost"))?)?;
     world.spawn_scene(&world.scene_of([root])?)?;

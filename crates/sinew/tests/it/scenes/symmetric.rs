@@ -11,7 +11,8 @@ fn both_ways(test: impl Fn(&mut World, [Entity; 4], fn(Entity, Entity) -> [Entit
     for ends in [(|a, b| [a, b]) as fn(_, _) -> _, |a, b| [b, a]] {
         let mut world = used_world();
         world.register_relation::<Wed>();
-        let entries = r#"{"name": "Cart", "prefab": true, "children": [{"name": "Left"}, {"name": "Right"}]}"#;
+        let entries =
+            r#"{"name": "Cart", "prefab": true, "children": [{"name": "Left"}, {"name": "Right"}]}"#;
         let library = world.spawn_scene(&scene(entries)).unwrap();
         world.set_name(library, "library").unwrap();
         let paths = ["library.Cart", "library.Cart.Left", "library.Cart.Right", "Town"];
@@ -30,7 +31,8 @@ fn every_copy_gets_the_links_of_both_ends() {
         let ([a, b], [c, d]) = (ends(cart, town), ends(left, right));
         world.relate(a, Allied, b).and(world.relate(c, Wed, d))?;
         let instance = world.instantiate(cart)?;
-        let scenes = [scene(r#"{"is_a": "library.Cart"}"#), world.scene_of([cart])?, world.scene_of([instance])?];
+        let scenes =
+            [scene(r#"{"is_a": "library.Cart"}"#), world.scene_of([cart])?, world.scene_of([instance])?];
         let mut copies = vec![instance, world.clone_entity(cart)?, world.clone_entity(instance)?];
         for scene in &scenes {
             copies.push(only_entry(world, scene)?);
