@@ -1,6 +1,6 @@
 //! A scene as users hold it, and its way to and from a file.
 
-use super::document::Document;
+use super::document::{Document, ROOT, Step};
 use super::{MAX_BYTES, parse};
 use crate::codec::fault::fault;
 use crate::error::Error;
@@ -74,6 +74,20 @@ impl SceneFile {
         let bytes = read(path).map_err(|error| in_file(path, error))?;
         let text = text::decode(&bytes).map_err(|fault| in_file(path, fault.into()))?;
         parse::parse(&text, Some(path)).map(|document| SceneFile(Arc::new(document)))
+    }
+
+    /// An error with the file and line of the entry at `path`, for a scene that breaks a rule of your own. Where there
+    /// is no such entry, it names the nearest one above.
+    pub fn mistake(&self, path: &str, message: impl fmt::Display) -> Error {
+        let mut entry = ROOT;
+        for step in path.split('.') {
+            let Some(&child) = Step::parse(step).ok().and_then(|step| self.0.index.get(&(entry, step)))
+            else {
+                break;
+            };
+            entry = child;
+        }
+        self.0.mistake_in_entry(entry, fault!("{message}"))
     }
 
     /// Writes its text. A crash or a full disk leaves either the old file or the new one.

@@ -3,6 +3,7 @@
 use super::document::{Document, Path, ROOT, Step, spell};
 use super::layout::{Layout, Source};
 use crate::codec::fault::{Fault, fault};
+use crate::codec::hash_bytes;
 use crate::entity::Entity;
 use crate::error::{Error, affixed};
 use crate::nearest::nearest;
@@ -92,7 +93,7 @@ pub(super) fn dead_handle(number: u32) -> Entity {
 
 /// The same for one path in both files of a reload.
 fn dead_target(path: &str) -> Entity {
-    dead_handle(xxhash_rust::xxh3::xxh3_64(path.as_bytes()) as u32 | 1 << 31)
+    dead_handle(hash_bytes(path.as_bytes()) as u32 | 1 << 31)
 }
 
 /// Says that a path leads nowhere, and which near one does. `tree` has the parent and step of all in the scene.

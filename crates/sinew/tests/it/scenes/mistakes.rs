@@ -113,6 +113,14 @@ fn a_file_is_named_whenever_its_mistake_is_found() {
     assert!(SceneFile::open(&path).unwrap_err().to_string().contains("limit of 256 MiB"));
 }
 
+#[test]
+fn a_games_own_rule_is_reported_at_its_entry() {
+    let scene = SceneFile::parse(FIXTURE).unwrap();
+    let message = |path| scene.mistake(path, "too\tstrong").to_string();
+    assert_eq!(message("Wagon.Bow"), r"line 20 column 9: Wagon.Bow: too\tstrong");
+    assert_eq!(message("Lead.Bow"), message("Lead"));
+}
+
 fn nested(depth: usize) -> String {
     text(&(r#"{"children": ["#.repeat(depth) + &"]}".repeat(depth)))
 }
