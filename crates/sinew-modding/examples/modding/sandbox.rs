@@ -6,6 +6,7 @@
 use anyhow::{Error, anyhow};
 use rhai::{Engine, EvalAltResult, FLOAT, INT, Position};
 use sinew::reflect::printable;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -42,20 +43,34 @@ impl Sandbox {
     }
 
     /// Runs some of a script, with a fresh allowance of operations.
-    pub fn run<T>(&self, work: impl FnOnce(&Engine) -> Result<T, Box<EvalAltResult>>) -> Result<T, Error> {
+    ///
+    /// Where a limit stops a function, Rhai gives the place of its call. A system has none, so its `declaration` stands in.
+    pub fn run<T>(
+        &self,
+        declaration: Position,
+        work: impl FnOnce(&Engine) -> Result<T, Box<EvalAltResult>>,
+    ) -> Result<T, Error> {
         self.operations.store(0, Relaxed);
         work(&self.engine).map_err(|error| {
             let cause = error.unwrap_inner();
-            let position = if cause.position().is_none() { error.position() } else { cause.position() };
-            match cause {
-                EvalAltResult::ErrorTerminated(..) => at(
-                    position,
-                    format!("stopped after {MAX_OPERATIONS} operations; is this an endless loop?"),
-                ),
-                _ => at(position, cause.to_string().trim_end_matches(&format!(" ({position})"))),
+            let position = cause.position().or_else(error.position());
+            let mistake = match cause {
+                EvalAltResult::ErrorTerminated(..) => {
+                    format!("stopped after {MAX_OPERATIONS} operations; is this an endless loop?")
+                }
+                _ => cause.to_string().trim_end_matches(&format!(" ({position})")).to_owned(),
+            };
+            match position.is_none() && !declaration.is_none() {
+                true => in_system(declaration, mistake),
+                false => at(position, mistake),
             }
         })
     }
+}
+
+/// A mistake somewhere in a system.
+pub fn in_system(declaration: Position, mistake: impl Display) -> Error {
+    at(declaration, format!("in the system declared here, {mistake}"))
 }
 
 /// A mistake at a place in the script.

@@ -3,7 +3,7 @@
 //! A script's top level runs once, and only declares. Its systems are plain Rhai functions, which can see no variable
 //! from outside. So all that a script remembers is in components, and rewinds with them.
 
-use crate::sandbox::{Sandbox, at};
+use crate::sandbox::{Sandbox, at, in_system};
 use crate::values::{from_script, to_script};
 use anyhow::{Context, Result, bail, ensure};
 use rhai::{AST, CallFnOptions, Dynamic, Map, NativeCallContext, Position, Scope};
@@ -41,7 +41,7 @@ pub fn load(source: &str, world: &mut World, schedule: &mut Schedule) -> Result<
     }
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
     let code = sandbox.engine.compile(source).map_err(|error| at(error.position(), error.err_type()))?;
-    sandbox.run(|engine| engine.run_ast(&code))?;
+    sandbox.run(Position::NONE, |engine| engine.run_ast(&code))?;
     let declared = declared.lock().unwrap().take().unwrap_or_default();
 
     let script = Arc::new(Script { sandbox, code });
@@ -119,7 +119,7 @@ impl System {
         for (entity, before) in matches {
             let after = self.call(&before)?;
             let written = self.write_back(world, entity, &before, after);
-            written.map_err(|why| at(self.position, format!("in the system declared here, {why}")))?;
+            written.map_err(|why| in_system(self.position, why))?;
         }
         Ok(())
     }
@@ -130,8 +130,9 @@ impl System {
         let mut this = Dynamic::from_map(names.zip(values.iter().map(to_script)).collect());
         let options = CallFnOptions::new().eval_ast(false).bind_this_ptr(&mut this);
         let Script { sandbox, code } = &*self.script;
-        let _ignored: Dynamic = sandbox
-            .run(|engine| engine.call_fn_with_options(options, &mut Scope::new(), code, &self.name, ()))?;
+        let _ignored: Dynamic = sandbox.run(self.position, |engine| {
+            engine.call_fn_with_options(options, &mut Scope::new(), code, &self.name, ())
+        })?;
         Ok(this)
     }
 

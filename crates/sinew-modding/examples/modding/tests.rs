@@ -44,13 +44,26 @@ fn an_endless_loop_is_stopped() {
     for (source, line) in [
         (format!("\n{spin}"), "line 2"),
         ("\n\nloop {}".to_owned(), "line 3"),
-        (FIRE.replace("this.remove(", &format!("{spin} this.remove(")), "line 19"),
+        (FIRE.replace("this.remove(", &format!("{spin} this.remove(")), "line 6"),
         (
             FIRE.replace("this.remove(", &format!("loop {{ try {{ {spin} }} catch {{}} }} this.remove(")),
-            "line 19",
+            "line 6",
         ),
     ] {
         let message = format!("{:#}", demonstrate(&source, 10).unwrap_err());
         assert!(message.contains(line) && message.contains("endless loop"), "{message}");
+    }
+}
+
+#[test]
+fn a_script_that_would_fill_the_stack_or_the_memory_is_stopped() {
+    for (greedy, words) in [
+        ("this.Burning.turns = 1; this.burn();", "line 6: in the system declared here, Stack overflow"),
+        (r#"let text = "x"; loop { text += text; }"#, "too large"),
+        ("let list = [0]; loop { list = [list, list]; }", "too large"),
+    ] {
+        let source = FIRE.replace("this.remove(", &format!("{greedy} this.remove("));
+        let message = format!("{:#}", demonstrate(&source, 10).unwrap_err());
+        assert!(message.contains(words), "{greedy}: {message}");
     }
 }
