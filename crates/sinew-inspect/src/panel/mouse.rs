@@ -33,14 +33,15 @@ impl Panel {
     }
 
     pub(super) fn mouse(&mut self, mouse: Mouse, subject: Subject<'_>) -> Option<Request> {
+        // The release may never have come, as when the button went up outside the window.
+        if mouse.action != MouseAction::Drag {
+            self.held_slider = None;
+        }
         let target = match mouse.action {
             MouseAction::Click => self.targets.iter().copied().find(|&(area, _)| mouse.is_in(area)),
             MouseAction::Drag => Some((self.held_slider?, Target::Slider)),
             MouseAction::WheelUp | MouseAction::WheelDown => None,
-            _ => {
-                self.held_slider = None;
-                return None;
-            }
+            _ => return None,
         };
         self.notice = None;
         if let Some((_, Target::Key(key))) = target {

@@ -466,6 +466,10 @@ fn the_slider_is_clicked_and_dragged() -> Result {
     assert_has(&game.play("<drag-29-3>"), ["2 frames ago"]);
     assert_has(&game.play("<drag-79-3><release-79-3><drag-0-22>"), ["game paused"]);
     assert_has(&game.play("4<wheelup-5-5><wheelup-5-5><wheelup-5-5>"), ["3 frames ago"]);
+
+    // Its release is lost, and a drag that starts elsewhere leaves it alone.
+    game.app.click_on("━")?;
+    assert_has(&game.play("1<click-9-9><drag-60-9>"), ["4 frames ago"]);
     Ok(())
 }
 

@@ -70,21 +70,21 @@ impl<T> Menu<T> {
     }
 
     /// Moves on the wheel, and gives the value of an entry that is clicked. `area` is where the menu was
-    /// last drawn.
+    /// last drawn. The wheel stops at the ends, since one flick of it may be dozens of notches.
     pub fn handle_mouse(&mut self, mouse: Mouse, area: Rect) -> Option<T>
     where
         T: Clone,
     {
-        match mouse.action {
-            MouseAction::WheelUp => self.handle(Key::Up),
-            MouseAction::WheelDown => self.handle(Key::Down),
+        let is_enabled = |&index: &usize| self.entries.get(index).is_some_and(|entry| entry.enabled);
+        self.index = match mouse.action {
+            MouseAction::WheelUp => (0..self.index).rfind(is_enabled)?,
+            MouseAction::WheelDown => (self.index + 1..self.entries.len()).find(is_enabled)?,
             _ if mouse.clicks(area) => {
-                let index = self.first_shown(area) + usize::from(mouse.y - area.y);
-                self.select(index);
-                self.selected().filter(|_| self.index == index).cloned()
+                Some(self.first_shown(area) + usize::from(mouse.y - area.y)).filter(is_enabled)?
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        self.selected().filter(|_| mouse.action == MouseAction::Click).cloned()
     }
 
     /// The selected value, unless no entry is enabled.

@@ -80,6 +80,11 @@ pub(super) fn post(message: Message) -> bool {
 /// Queues each input once there is room for it.
 pub(super) fn post_inputs(inputs: impl IntoIterator<Item = Input>) {
     for input in inputs {
+        // A few flicks of the wheel would fill the queue of a game that hangs, and keep Ctrl-C from being read.
+        if matches!(input, Input::Mouse(_)) && lock(&INBOX).waiting.len() >= CAPACITY / 2 && modes::is_read()
+        {
+            continue;
+        }
         drop(wait_while(None, |inbox| inbox.open && inbox.waiting.len() >= CAPACITY));
         post(input.into());
     }

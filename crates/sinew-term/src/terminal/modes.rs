@@ -25,7 +25,7 @@ const PLAIN_CHARACTER_SET: &[u8] = b"\x1b(B\x0f";
 
 /// With keys from a pipe the terminal is not read. It must then go on turning Ctrl-C into a signal, and send
 /// nothing that the shell would find later.
-fn is_read() -> bool {
+pub(super) fn is_read() -> bool {
     io::stdin().is_terminal()
 }
 

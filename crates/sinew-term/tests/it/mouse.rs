@@ -62,6 +62,20 @@ fn a_menu_gives_the_entry_that_is_shown_under_the_pointer() {
     assert_eq!(menu.selected(), Some(&2));
 }
 
+#[test]
+fn the_wheel_stops_at_the_ends_of_a_menu_and_skips_what_is_disabled() {
+    let mut menu = Menu::new([("a", 0), ("b", 1), ("c", 2), ("d", 3)]);
+    menu.set_enabled(1, false);
+    menu.set_enabled(3, false);
+    let notches =
+        [MouseAction::WheelUp, MouseAction::WheelDown, MouseAction::WheelDown, MouseAction::WheelUp];
+    let selected = notches.map(|action| {
+        assert_eq!(menu.handle_mouse(Mouse::new(action, 0, 0), Rect::new(0, 0, 6, 4)), None);
+        menu.selected_index()
+    });
+    assert_eq!(selected, [0, 2, 2, 0]);
+}
+
 /// Notes what it hears in the shared text. The one that covers the other wants the mouse.
 struct Listener<const COVERS: bool>(char);
 

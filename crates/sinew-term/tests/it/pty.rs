@@ -110,9 +110,10 @@ fn play_goes_on_after_a_panic_that_is_caught() {
 }
 
 #[test]
-fn ctrl_c_ends_a_game_that_hangs() {
+fn ctrl_c_ends_a_game_that_hangs_however_much_the_wheel_was_turned() {
     let mut game = play(program(""));
-    game.send("h");
+    game.send("mh");
+    game.send_bytes(&b"\x1b[<65;1;1M".repeat(1_100));
     game.leave(Leave::CtrlC);
 }
 

@@ -56,7 +56,7 @@ fn the_mouse_is_captured_only_while_a_scene_wants_it() {
     assert!(!game.reports_mouse());
     game.send("m");
     game.click(60, 9);
-    game.send_pieces(&["\x1b[<64;", "2;3", "M"]);
+    game.send_pieces(&["\x1b[<0;Na", "N;NaNM", "\x1b[<64;", "2;3", "M"]);
     game.wait_for("keys [abm<click-60-9><release-60-9><wheelup-1-2>]");
     game.send("m");
     game.wait_for("m]");

@@ -85,6 +85,10 @@ fn parse(mut sequence: Vec<u8>) -> Option<Input> {
     if sequence.len() > 3 && !matches!(sequence[2], b'0'..=b'9' | b'<' | b'M' | b'[') {
         return None;
     }
+    // The parser would put a click that is too far out to name in the first column.
+    if sequence.contains(&0) {
+        return None;
+    }
     let mut parser = Parser::default();
     parser.parse(&sequence, false);
     match parser.pop()? {

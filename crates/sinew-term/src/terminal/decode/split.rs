@@ -203,13 +203,14 @@ impl Splitter {
 
     fn in_sequence(&mut self, mut bytes: Vec<u8>, lead: Lead, byte: u8) -> State {
         let is_whole = match bytes[1..] {
+            // The oldest form of mouse report ends with three raw bytes. A cell too far out to name is 0.
+            [b'[', b'M', ..] if byte == 0 || byte >= b' ' => bytes.len() == 5,
             // Cut short by another key, which may well be Ctrl-C.
-            _ if byte < b' ' => return self.begin(byte),
-            // The oldest form of mouse report ends with three raw bytes.
-            [b'[', b'M', ..] => bytes.len() == 5,
             _ if !is_printable(byte) => return self.begin(byte),
             // The Linux console's F1 is `ESC [ [ A`.
             [b'['] if byte == b'M' || byte == b'[' => false,
+            // A terminal written in JavaScript may give the mouse's place as `NaN`.
+            [b'[', b'<', ..] if byte == b'N' || byte == b'a' => false,
             // rxvt ends a shifted key with `$`.
             [b'[', ref number @ ..] if byte == b'$' => number.iter().all(u8::is_ascii_digit),
             _ => byte >= b'@',

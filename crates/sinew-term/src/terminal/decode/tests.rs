@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 
 /// Sequences, and what each means. None starts as another key would end.
-const SEQUENCES: [(&[u8], &str); 33] = [
+const SEQUENCES: [(&[u8], &str); 35] = [
     (b"\x1b[A", "<up>"),
     (b"\x1bOC", "<right>"),
     (b"\x1b[4~", "<end>"),
@@ -29,6 +29,8 @@ const SEQUENCES: [(&[u8], &str); 33] = [
     (b"\x1b[<81;1;1M", "<ctrl-wheeldown-0-0>"),
     (b"\x1b[M dh", "<click-67-71>"),
     (b"\x1b[200~hs\r\nd\r\x1b[D\x1b[201~", r"<paste>hs\nd\n\u{1b}[D</paste>"),
+    (b"\x1b[M \0D", ""),
+    (b"\x1b[<0;NaN;NaNM", ""),
     (b"\x1b[100;1:3u", ""),
     (b"\x1b[57441;2u", ""),
     (b"\x1b[I", ""),
