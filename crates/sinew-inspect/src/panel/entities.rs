@@ -266,6 +266,11 @@ impl Entities {
         let mut notes: Vec<String> = values.filter(|value| !value.is_empty()).collect();
         if notes.is_empty() && is_anonymous {
             notes = text::kinds(view, entity);
+            // A crowd of one kind, such as cards, can be told apart only by their one value.
+            let mut with_values = components.iter().filter(|(_, value)| !value.is_tag());
+            if let (Some(&(_, only)), None) = (with_values.next(), with_values.next()) {
+                notes.insert(0, text::datum(only));
+            }
         }
         line.extend(notes.into_iter().map(|note| faint(format!(" {note}"))));
         match &self.search.found {

@@ -8,6 +8,8 @@ use sinew::reflect::View;
 
 /// The roots start unfolded if that makes no more than this many rows.
 const FIRST_ROWS: usize = 60;
+/// The most descendants of a tree that starts unfolded beside a crowd.
+const SMALL_TREE: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Node {
@@ -30,13 +32,17 @@ impl Tree {
         self.rows = self.flatten(view, &self.roots, 0);
     }
 
-    /// Unfolds the roots, unless that would show a crowd.
+    /// Unfolds the roots, unless that would show a crowd. Then the small trees are unfolded, all the way.
     pub fn open_top(&mut self, view: View<'_>) {
         let room = FIRST_ROWS.saturating_sub(self.roots.len());
         if room > 0 && self.roots.iter().flat_map(|&root| view.children(root)).nth(room).is_none() {
             self.open.extend(self.roots.iter());
-            self.load(view, self.roots.clone());
+        } else if room > 0 {
+            self.open.extend(self.roots.iter().filter_map(|&root| small_tree(view, root)).flatten());
+        } else {
+            return;
         }
+        self.load(view, self.roots.clone());
     }
 
     /// `None` if it has no children.
@@ -91,4 +97,14 @@ impl Tree {
         }
         rows
     }
+}
+
+/// `root` and its descendants, if they are few.
+fn small_tree(view: View<'_>, root: Entity) -> Option<Vec<Entity>> {
+    let (mut tree, mut visited) = (vec![root], 0);
+    while let Some(&entity) = tree.get(visited).filter(|_| tree.len() <= SMALL_TREE + 1) {
+        tree.extend(view.children(entity).take(SMALL_TREE + 1));
+        visited += 1;
+    }
+    (visited == tree.len()).then_some(tree)
 }

@@ -111,9 +111,14 @@ impl<S> Context<'_, S> {
 
 /// For a scene that works on the game beneath it, as an inventory or a debugger does.
 impl<S: 'static> Context<'_, S> {
-    /// The stage of the nearest scene beneath this one that has a stage.
+    /// The [shared stage](Scene::shared_stage) of the nearest scene beneath this one that has any.
     pub fn beneath(&mut self) -> Option<&mut Stage> {
-        self.beneath.iter_mut().rev().find_map(|scene| scene.stage())
+        let owner = self.owner_beneath()?;
+        self.beneath[owner].shared_stage(self.state)
+    }
+
+    fn owner_beneath(&mut self) -> Option<usize> {
+        self.beneath.iter_mut().rposition(|scene| scene.shared_stage(self.state).is_some())
     }
 
     /// [Resumes](Scene::resume) the owner of that stage and [pauses](Scene::pause) it again, so that it
@@ -134,7 +139,7 @@ impl<S: 'static> Context<'_, S> {
         &mut self,
         hook: impl FnOnce(&mut dyn Scene<S>, &mut Context<'_, S>) -> Result<T>,
     ) -> Result<T> {
-        let owner = self.beneath.iter_mut().rposition(|scene| scene.stage().is_some());
+        let owner = self.owner_beneath();
         let (beneath, rest) = self.beneath.split_at_mut(owner.context("no scene beneath has a stage")?);
         let asked = self.session.requests.len();
         let outcome = hook(&mut *rest[0], &mut Context { state: self.state, beneath, session: self.session });

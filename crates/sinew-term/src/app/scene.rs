@@ -17,10 +17,16 @@ use crate::{Key, Mouse, Result, Stage};
 /// terminal has been handed back.
 #[allow(unused_variables)]
 pub trait Scene<S = ()>: Any {
-    /// The scene's entities and systems. The defaults below update and draw it, and the scenes above
-    /// reach it through [`Context::beneath`].
+    /// The scene's entities and systems. The defaults below update and draw it.
     fn stage(&mut self) -> Option<&mut Stage> {
         None
+    }
+
+    /// The stage that the scenes above, such as the inspector, reach through [`Context::beneath`]. By default
+    /// it is [`stage`](Scene::stage). A scene whose own stage is only a picture gives the game's, which may be
+    /// in the app's `state`.
+    fn shared_stage<'a>(&'a mut self, state: &'a mut S) -> Option<&'a mut Stage> {
+        self.stage()
     }
 
     /// When [`update`](Scene::update) is called. The answer may change at any time.
@@ -95,10 +101,10 @@ pub trait Scene<S = ()>: Any {
         stage.tick(cx.dt())
     }
 
-    /// Runs the next system of the stage's schedule, for a debugger. By default, [`Stage::step`]. A scene
-    /// that lends its systems a context calls [`Stage::step_with`] instead.
+    /// Runs the next system of the [shared stage](Scene::shared_stage), for a debugger. By default,
+    /// [`Stage::step`]. A scene that lends its systems a context calls [`Stage::step_with`] instead.
     fn step(&mut self, cx: &mut Context<'_, S>) -> Result<Step> {
-        self.stage().context("the scene has no stage")?.step()
+        self.shared_stage(cx.state).context("the scene has no stage")?.step()
     }
 
     /// Draws the scene, after anything that may have changed it. By default, [`Stage::draw`].
