@@ -1,10 +1,13 @@
 //! Blackjack in the terminal, with a career of three casinos and an odds simulator.
+//!
+//! Start reading at `game/systems/mod.rs`, which lists a round from the bet to the payout.
 #![forbid(unsafe_code)]
 
 mod art;
 mod career;
 mod cli;
 mod felt;
+mod game;
 mod odds;
 mod report;
 mod rules;

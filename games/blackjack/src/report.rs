@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::career::Career;
-use crate::rules::{Action, Chips, Hand};
+use crate::rules::{Chips, Hand};
 
 pub fn report(career: &Career) -> Value {
-    let (table, record) = (career.table(), career.record());
-    let hands = table.spots().iter().map(|spot| {
+    let record = career.record;
+    let hands = career.spots.iter().map(|spot| {
         let mut hand = hand(&spot.hand);
         hand["bet"] = number(spot.stake);
         hand["outcome"] = json!(spot.outcome);
@@ -15,18 +15,18 @@ pub fn report(career: &Career) -> Value {
         hand
     });
     json!({
-        "bankroll": number(table.bankroll),
+        "bankroll": number(career.bankroll),
         "rounds": record.rounds,
         "dealer": dealer(career),
         "hands": hands.collect::<Vec<_>>(),
-        "active_hand": table.active(),
-        "insurance": number(table.insurance()),
-        "phase": table.phase(),
-        "legal": Action::ALL.into_iter().filter(|&action| table.legal().contains(action)).collect::<Vec<_>>(),
-        "bet": number(career.bet()),
-        "casino": career.casino(),
-        "rules": table.rules(),
-        "seed": career.seed(),
+        "active_hand": career.active_hand(),
+        "insurance": number(career.insurance.cost),
+        "phase": career.phase,
+        "legal": career.legal(),
+        "bet": number(career.bet),
+        "casino": career.casino,
+        "rules": career.rules,
+        "seed": career.seed,
         "strategy": { "decisions": record.decisions, "followed": record.by_the_book },
     })
 }
@@ -37,7 +37,7 @@ fn hand(hand: &Hand) -> Value {
 
 /// The hole card is `??`, and not in the total, until it is turned over.
 fn dealer(career: &Career) -> Value {
-    let dealer = career.table().dealer();
+    let dealer = &career.dealer;
     if !career.in_round() {
         return hand(dealer);
     }

@@ -1,19 +1,19 @@
-//! What the scenes share: the career, and the file that it is kept in.
+//! What the scenes share: the game, and the file that it is kept in.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use sinew::prelude::*;
+use anyhow::{Context, Result};
 use sinew_term::{SaveSlot, name_ignored};
 
-use crate::career::Career;
+use crate::career::{Career, Move};
 use crate::cli::Cli;
+use crate::game::{Game, Played};
 use crate::rules::{Shoe, parse_cards};
 
 pub struct Session {
-    career: Career,
+    pub game: Game,
     slot: Option<SaveSlot>,
-    /// The career has never been saved, so any file in the slot is another one.
+    /// The career has never been saved.
     is_new: bool,
 }
 
@@ -27,39 +27,51 @@ impl Session {
             let shoe = Shoe::stacked(rules.decks, seed, &top).context("--shoe")?;
             let flags = [("--save", cli.play.save.is_some()), ("--new", cli.play.new)];
             name_ignored(&flags, "a practice table is never saved");
-            return Ok(Self::unsaved(Career::practice(seed, rules, shoe)));
+            return Ok(Self::unsaved(Game::practice(seed, rules, shoe)?));
         }
         let slot = cli.play.save_slot("sinew-blackjack", "career.json")?;
-        let career = match slot.as_ref().and_then(SaveSlot::resume_from) {
-            Some(path) => {
-                load(path).context("cannot resume (the file is left as it is, and --new starts over)")?
-            }
-            None => Career::new(seed),
+        let saved = slot.as_ref().and_then(SaveSlot::resume_from);
+        let game = match saved {
+            Some(path) => Game::load(path)
+                .context("cannot resume (the file is left as it is, and --new starts over)")?,
+            None => Game::new(seed)?,
         };
-        let other_seed = cli.play.seed.is_some_and(|seed| seed != career.seed());
+        let other_seed = cli.play.seed.is_some_and(|seed| seed != game.career().seed);
         name_ignored(&[("--seed", other_seed)], "a saved career keeps its own, and --new starts over");
-        Ok(Self { career, is_new: slot.as_ref().and_then(SaveSlot::resume_from).is_none(), slot })
+        Ok(Self { game, is_new: saved.is_none(), slot })
     }
 
-    pub fn unsaved(career: Career) -> Self {
-        Self { career, slot: None, is_new: true }
+    pub fn unsaved(game: Game) -> Self {
+        Self { game, slot: None, is_new: true }
     }
 
     pub fn career(&self) -> &Career {
-        &self.career
+        self.game.career()
     }
 
-    /// Makes a move and says whether it was legal. It is on disk before the player sees what came of it.
-    pub fn play(&mut self, make_move: impl FnOnce(&mut Career) -> bool) -> Result<bool> {
-        let moved = make_move(&mut self.career);
-        if moved {
+    /// A move is on disk before the player sees what came of it.
+    pub fn play(&mut self, chosen: Move) -> Result<Played> {
+        let played = self.game.play(chosen)?;
+        if played == Played::Made {
             self.save()?;
         }
-        Ok(moved)
+        Ok(played)
+    }
+
+    /// Saves what the inspector has done, and says whether it has done anything.
+    pub fn accept_changes(&mut self) -> Result<bool> {
+        let has_changed = self.game.accept_changes()?;
+        if has_changed {
+            self.save()?;
+        }
+        Ok(has_changed)
     }
 
     pub fn start_over(&mut self) -> Result<()> {
-        (self.career, self.is_new) = (self.career.successor(), true);
+        if let Some(slot) = &self.slot {
+            slot.keep_backup()?;
+        }
+        self.game = self.game.successor()?;
         self.save()
     }
 
@@ -67,32 +79,13 @@ impl Session {
         if self.is_new { self.save() } else { Ok(()) }
     }
 
-    /// The file is a world that holds only the career, so that it outlives any change to the table's looks.
     fn save(&mut self) -> Result<()> {
+        self.is_new = false;
         let Some(slot) = &self.slot else { return Ok(()) };
-        if self.is_new {
-            slot.keep_backup()?;
-            self.is_new = false;
-        }
-        let mut world = World::new();
-        world.insert_resource(self.career.clone());
-        world.save(slot.path()).context("cannot save the career; the last save is still there")
+        slot.save(&self.game.stage.world).context("cannot save the career; the last save is still there")
     }
 
     pub fn path(&self) -> Option<&Path> {
         self.slot.as_ref().map(SaveSlot::path)
     }
-}
-
-fn load(path: &Path) -> Result<Career> {
-    let mut world = World::new();
-    world.register_resource::<Career>();
-    match world.load(path) {
-        Err(Error::Unregistered { .. }) => bail!("{} is another program's save", path.display()),
-        loaded => loaded?,
-    }
-    world
-        .resource::<Career>()
-        .cloned()
-        .with_context(|| format!("{} holds no blackjack career", path.display()))
 }

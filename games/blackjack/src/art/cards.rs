@@ -1,6 +1,5 @@
 //! Cards in three sizes: face, back and the frames of a flip.
 
-use serde::{Deserialize, Serialize};
 use sinew_term::prelude::*;
 
 use super::{BLACK, PRINT, WHITE, faces};
@@ -10,7 +9,7 @@ const RED: Color = Color::Indexed(160);
 const EDGE: Style = Style::new().fg(Color::Indexed(245)).bg(WHITE);
 const WEAVE: Style = Style::new().fg(Color::Indexed(174)).bg(Color::Indexed(124));
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CardSize {
     #[default]
     Small,

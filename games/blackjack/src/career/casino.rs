@@ -1,10 +1,11 @@
 //! The places to play, and the bets that they take.
 
 use serde::{Deserialize, Serialize};
+use sinew::Resource;
 
 use crate::rules::{Chips, Rules};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Casino {
     /// Outside the career: any rules, and never saved.
@@ -62,6 +63,12 @@ impl Casino {
             Self::Crown => (100, 5_000),
         };
         (Chips::whole(least), Chips::whole(most))
+    }
+
+    /// `bet`, brought within the limits and the player's means.
+    pub fn fit(self, bet: Chips, bankroll: Chips) -> Chips {
+        let (least, most) = self.limits();
+        bet.min(most).min(bankroll.floor()).max(least)
     }
 
     /// The bets open to `bankroll`, rising. The last is the limit, or all the whole chips that it has.

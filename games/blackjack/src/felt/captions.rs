@@ -7,8 +7,10 @@ use sinew_term::ratatui::text::{Line, Text};
 
 use super::components::*;
 use super::layout::Layout;
+use super::script::RoundScript;
 use crate::art::{self, GAIN, GOLD, LOSS, PRINT, WHITE};
-use crate::rules::{Card, Chips, Event, Hand, Holder, Outcome, Rank, Suit};
+use crate::game::{Holder, TableEvent};
+use crate::rules::{Card, Chips, Hand, Outcome, Rank, Suit};
 
 type Cards<'w> = Query<'w, (&'static Rank, &'static Suit, &'static Facing), Without<Animation>>;
 
@@ -26,7 +28,8 @@ pub fn label_hands(
     layout: Res<Layout>,
 ) {
     let was_split = layout.hands.len() > 1;
-    let active = script.active.filter(|_| was_split && script.pending().is_empty()).map(Holder::Player);
+    let active =
+        script.ending.active_hand.filter(|_| was_split && script.pending().is_empty()).map(Holder::Player);
     for (hand, &HandOf(holder), verdict) in &hands {
         let Some(fan) = layout.fan_of(holder) else { continue };
         let held = readable(hand, &cards, &family);
@@ -110,19 +113,19 @@ pub fn call(
     let all_shown = script.pending().is_empty();
 
     let line = if all_shown && !outcomes.is_empty() {
-        let net = script.bankroll - script.bankroll_before;
-        let insured = script.events.iter().any(|event| matches!(event, Event::Insured { .. }));
+        let net = script.net;
+        let insured = script.events.iter().any(|event| matches!(event, TableEvent::Insured { .. }));
         let words = result_words(&outcomes, &dealer, net) + if insured { " after insurance" } else { "" };
         spoken(&words, money_style(net))
     } else if script.events.is_empty() {
         spoken("Place your bet", Style::new().fg(GOLD).bold())
     } else if let Some(Notice(words)) = notices.iter().next() {
         spoken(words, Style::new())
-    } else if all_shown && script.offers_insurance {
+    } else if all_shown && script.ending.offers_insurance {
         spoken("Insurance? It pays 2 to 1", Style::new().fg(GOLD).bold())
     } else {
-        let pays = if script.rules.six_to_five { "6 TO 5" } else { "3 TO 2" };
-        let soft_17 = if script.rules.hit_soft_17 { "HITS" } else { "STANDS ON" };
+        let pays = if script.ending.rules.six_to_five { "6 TO 5" } else { "3 TO 2" };
+        let soft_17 = if script.ending.rules.hit_soft_17 { "HITS" } else { "STANDS ON" };
         Line::styled(format!("BLACKJACK PAYS {pays} · DEALER {soft_17} SOFT 17"), PRINT)
     };
     for (sprite, position) in &mut calls {
@@ -153,18 +156,20 @@ pub fn furnish(
     script: Res<RoundScript>,
     layout: Res<Layout>,
 ) {
-    let to_come = script.pending().iter().filter(|event| matches!(event, Event::Dealt { .. })).count();
+    let to_come = script.pending().iter().filter(|event| matches!(event, TableEvent::Dealt { .. })).count();
     for (piece, sprite, position) in &mut furniture {
         let (look, column, row) = match piece {
-            Furniture::Shoe => {
-                (art::stack(script.undealt + to_come, layout.cards), layout.shoe_column(), layout.dealer_row)
-            }
+            Furniture::Shoe => (
+                art::stack(script.ending.undealt + to_come, layout.cards),
+                layout.shoe_column(),
+                layout.dealer_row,
+            ),
             Furniture::Tray => {
-                (art::stack(script.discards, layout.cards), layout.tray_column(), layout.dealer_row)
+                (art::stack(script.ending.discards, layout.cards), layout.tray_column(), layout.dealer_row)
             }
             Furniture::Placard if script.events.is_empty() => {
                 let drop = (layout.player_row - layout.dealer_row) as u16;
-                let placard = art::placard(&script.rules, layout.cards, drop);
+                let placard = art::placard(&script.ending.rules, layout.cards, drop);
                 let column = centred_on(layout.width / 2, &placard);
                 (placard, column, layout.dealer_row)
             }

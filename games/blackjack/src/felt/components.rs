@@ -1,11 +1,11 @@
 //! What the entities on the felt are made of.
 
-use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
 use sinew_term::prelude::*;
 
 use crate::art::CardSize;
-use crate::rules::{Chips, Event, Holder, Outcome, Rules};
+use crate::game::Holder;
+use crate::rules::{Chips, Outcome};
 
 pub const CLOTH_LAYER: Layer = Layer(0);
 pub const LABEL_LAYER: Layer = Layer(1);
@@ -18,49 +18,49 @@ pub const TICK: f32 = 0.125;
 pub const SLIDE: f32 = 3.0 * TICK;
 
 /// A hand. It stands at the left end of its row, and its cards, chips and labels are its children.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct HandOf(pub Holder);
 
 /// How a hand ended, and what that won or lost.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Verdict {
     pub outcome: Outcome,
     pub net: Chips,
 }
 
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub enum Facing {
     Up,
     Down,
 }
 
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug)]
 pub struct DealerCard;
 
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug)]
 pub struct PlayerCard;
 
 /// What a card's sprite shows, or will once its flip is over.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Painted(pub CardSize, pub Facing);
 
 /// Chips at stake. The pile that belongs to the dealer's hand is the insurance.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Pile(pub Chips);
 
 /// Where a card or a pile belongs, relative to its hand. It slides there whenever this changes.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Place(pub i32, pub i32);
 
 /// Text that goes with a hand.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub enum Label {
     Total,
     Verdict,
 }
 
 /// The things that are always on the table.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub enum Furniture {
     Shoe,
     Tray,
@@ -69,42 +69,18 @@ pub enum Furniture {
 }
 
 /// The line between the dealer and the player.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug)]
 pub struct Call;
 
 /// Something that the dealer says, for as long as this entity lives.
-#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug)]
 pub struct Notice(pub String);
 
 /// Acts out the script. A `Timer` on this entity is the pause between two events.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug)]
 pub struct Croupier;
 
-/// The round as the rules played it, and how much of that the player has been shown.
-#[derive(Resource, Clone, Debug, Serialize, Deserialize)]
-pub struct RoundScript {
-    pub rules: Rules,
-    pub round: u64,
-    pub events: Vec<Event>,
-    pub shown: usize,
-    /// The hand that is to decide once all has been shown.
-    pub active: Option<usize>,
-    pub offers_insurance: bool,
-    /// Cards in the shoe once all has been shown.
-    pub undealt: usize,
-    pub discards: usize,
-    pub bankroll_before: Chips,
-    /// The bankroll after the events shown, so that it does not give away the rest.
-    pub bankroll: Chips,
-}
-
-impl RoundScript {
-    pub fn pending(&self) -> &[Event] {
-        self.events.get(self.shown..).unwrap_or_default()
-    }
-}
-
-#[derive(Resource, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Resource, Clone, Copy, Debug)]
 pub struct Window(pub u16, pub u16);
 
 pub fn cell(x: i32, y: i32) -> Position {

@@ -5,8 +5,10 @@ use sinew_term::prelude::*;
 
 use super::components::*;
 use super::layout::Layout;
+use super::script::RoundScript;
 use crate::art;
-use crate::rules::{Card, Chips, Event, Holder, Outcome};
+use crate::game::{Holder, TableEvent};
+use crate::rules::{Card, Chips, Outcome};
 
 pub fn croupier(world: &mut World) -> Result<(), Error> {
     while let Some(&event) = world.resource::<RoundScript>()?.pending().first() {
@@ -29,49 +31,52 @@ pub fn cards_are_turning(world: &World) -> bool {
 }
 
 /// Whether the event would give away a card that the player cannot read yet.
-fn waits_for_cards(event: Event) -> bool {
-    matches!(event, Event::HoleCardShown | Event::InsuranceSettled { .. } | Event::Settled { .. })
+fn waits_for_cards(event: TableEvent) -> bool {
+    matches!(
+        event,
+        TableEvent::HoleCardShown | TableEvent::InsuranceSettled { .. } | TableEvent::Settled { .. }
+    )
 }
 
 /// Gives the ticks to wait before the next event.
-fn perform(world: &mut World, croupier: Entity, event: Event) -> Result<u32, Error> {
+fn perform(world: &mut World, croupier: Entity, event: TableEvent) -> Result<u32, Error> {
     let layout = world.resource::<Layout>()?.clone();
     Ok(match event {
-        Event::Shuffled => {
+        TableEvent::Shuffled => {
             world.spawn((Notice("Shuffling the shoe".into()), Lifetime::seconds(8.0 * TICK)));
             8
         }
-        Event::Staked { hand, amount } => {
+        TableEvent::Staked { hand, amount } => {
             stake(world, &layout, Holder::Player(hand), amount)?;
             1
         }
-        Event::Insured { amount } => {
+        TableEvent::Insured { amount } => {
             stake(world, &layout, Holder::Dealer, amount)?;
             6
         }
-        Event::Dealt { to, card, face_up } => {
+        TableEvent::Dealt { to, card, face_up } => {
             let opening = world.query::<&Facing>().into_iter().count() < 4;
             deal(world, &layout, to, card, if face_up { Facing::Up } else { Facing::Down })?;
             if opening || to != Holder::Dealer { 2 } else { 6 }
         }
-        Event::Split { hand } => {
+        TableEvent::Split { hand } => {
             split(world, &layout, hand)?;
             2
         }
-        Event::HoleCardShown => {
+        TableEvent::HoleCardShown => {
             for facing in world.query_mut::<&mut Facing>() {
                 *facing = Facing::Up;
             }
             5
         }
-        Event::InsuranceSettled { payout } => {
+        TableEvent::InsuranceSettled { payout } => {
             pay(world, &layout, Holder::Dealer, payout)?;
             let words =
                 if payout > Chips::ZERO { "Insurance pays" } else { "No blackjack: insurance is lost" };
             world.spawn((Notice(words.into()), Lifetime::seconds(12.0 * TICK)));
             2
         }
-        Event::Settled { hand, outcome, payout } => {
+        TableEvent::Settled { hand, outcome, payout } => {
             let stake = pay(world, &layout, Holder::Player(hand), payout)?;
             let hand = hand_of(world, &layout, Holder::Player(hand))?;
             world.insert(hand, Verdict { outcome, net: payout - stake })?;
@@ -156,7 +161,7 @@ fn split(world: &mut World, layout: &Layout, place: usize) -> Result<(), Error> 
 
 /// Slides chips from the player's rack to a hand.
 fn stake(world: &mut World, layout: &Layout, holder: Holder, amount: Chips) -> Result<(), Error> {
-    world.resource_mut::<RoundScript>()?.bankroll -= amount;
+    world.resource_mut::<RoundScript>()?.net -= amount;
     let hand = hand_of(world, layout, holder)?;
     if let Some((pile, staked)) = pile_of(world, hand) {
         let Place(x, y) = world.get::<Place>(pile).copied().unwrap_or_default();
@@ -175,7 +180,7 @@ fn stake(world: &mut World, layout: &Layout, holder: Holder, amount: Chips) -> R
 
 /// Slides a hand's chips to whoever gets them, and gives what was at stake.
 fn pay(world: &mut World, layout: &Layout, holder: Holder, payout: Chips) -> Result<Chips, Error> {
-    world.resource_mut::<RoundScript>()?.bankroll += payout;
+    world.resource_mut::<RoundScript>()?.net += payout;
     let hand = hand_of(world, layout, holder)?;
     let Some((pile, stake)) = pile_of(world, hand) else { return Ok(Chips::ZERO) };
     let Place(x, y) = world.get::<Place>(pile).copied().unwrap_or_default();

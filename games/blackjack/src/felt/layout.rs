@@ -1,11 +1,11 @@
 //! Where things go, from the window's size and the cards on the table. Plain arithmetic, in cells.
 
-use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
 use sinew_term::prelude::*;
 
 use crate::art::CardSize;
-use crate::rules::{Holder, Rank};
+use crate::game::Holder;
+use crate::rules::Rank;
 
 /// The smallest window that the game plays in.
 pub const MIN_SIZE: Size = Size::new(64, 20);
@@ -18,7 +18,7 @@ const DEALER_LABEL: i32 = 9;
 /// A covered card shows its border, rank and suit.
 const READABLE_STEP: i32 = 3;
 
-#[derive(Resource, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     pub width: i32,
     pub height: i32,
@@ -31,7 +31,7 @@ pub struct Layout {
 }
 
 /// The columns of one hand.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fan {
     /// Each card's left edge.
     pub columns: Vec<i32>,

@@ -1,13 +1,14 @@
-//! The table as a world of entities.
+//! The picture of the table: a second world, of sprites, which is never saved.
 //!
-//! The rules settle each move at once. The felt is handed the events, and acts them out over the next
-//! moments: so a key never waits for an animation, and a save never holds half of one.
+//! The game settles each move at once. The felt hears its events, and acts them out over the next moments: so a
+//! key never waits for an animation, and a save never holds half of one.
 
 mod captions;
 mod components;
 mod croupier;
 mod layout;
 mod motion;
+mod script;
 #[cfg(test)]
 mod tests;
 
@@ -19,8 +20,9 @@ use sinew_term::prelude::*;
 
 use self::components::*;
 use self::layout::Layout;
-use crate::career::Career;
-use crate::rules::{Chips, Phase};
+use self::script::{Ending, News, RoundScript};
+use crate::game::Game;
+use crate::rules::Chips;
 
 const DEAL: &str = "blackjack.Deal";
 const ARRANGE: &str = "blackjack.Arrange";
@@ -28,14 +30,15 @@ const CAPTIONS: &str = "blackjack.Captions";
 
 pub struct Felt {
     pub stage: Stage,
+    listener: Schedule,
 }
 
 impl Felt {
-    /// The career's table as it stands, with its round already dealt.
-    pub fn new(career: &Career, window: Size) -> Result<Self> {
+    /// The game's table as it stands, with its round already dealt.
+    pub fn new(game: &mut Game, window: Size) -> Result<Self> {
         let mut stage = Stage::with_effects();
+        stage.history = History::new(0);
         let schedule = &mut stage.schedule;
-        schedule.set_timing(true);
         schedule.phase(DEAL);
         schedule.phase(ARRANGE).after(DEAL);
         schedule.phase(EFFECTS).after(ARRANGE);
@@ -51,7 +54,7 @@ impl Felt {
 
         let world = &mut stage.world;
         world.insert_resource(Layout::default());
-        world.insert_resource(script_of(career));
+        world.insert_resource(RoundScript::new(game.career(), script::recap(game.career())));
         let blank = || (Sprite::new(""), cell(0, 0));
         for (piece, name) in
             [(Furniture::Shoe, "Shoe"), (Furniture::Tray, "Tray"), (Furniture::Placard, "Placard")]
@@ -62,24 +65,36 @@ impl Felt {
         let croupier = world.spawn((Croupier, Call, blank(), LABEL_LAYER));
         world.set_name(croupier, "Croupier")?;
 
-        let mut felt = Self { stage };
+        let mut felt = Self { stage, listener: script::listener() };
+        felt.ignore_news(game)?;
         felt.resize(window)?;
         felt.catch_up()?;
         Ok(felt)
     }
 
-    /// Takes on whatever has happened in the career since the last call. If the inspector has rewound the
-    /// world, this is also what brings it back to the present.
-    pub fn follow(&mut self, career: &Career) -> Result {
-        let (world, mut script) = (&mut self.stage.world, script_of(career));
-        let old = world.resource::<RoundScript>()?;
-        if old.round == script.round && script.events.starts_with(&old.events) && !old.events.is_empty() {
-            (script.shown, script.bankroll) = (old.shown, old.bankroll);
-        } else {
+    /// Adds the game's last move to what is being acted out.
+    pub fn follow(&mut self, game: &mut Game) -> Result {
+        let news = self.listen(game)?;
+        let world = &mut self.stage.world;
+        if news.table_was_cleared {
             croupier::sweep(world)?;
+            world.insert_resource(RoundScript::new(game.career(), Vec::new()));
         }
-        world.insert_resource(script);
+        let script = world.resource_mut::<RoundScript>()?;
+        script.events.extend(news.events);
+        script.ending = Ending::of(game.career());
         Ok(())
+    }
+
+    /// For moves that are already on the felt, or have been taken back.
+    pub fn ignore_news(&mut self, game: &mut Game) -> Result {
+        self.listen(game).map(drop)
+    }
+
+    fn listen(&mut self, game: &mut Game) -> Result<News> {
+        let mut news = News::default();
+        self.listener.run_with(&mut game.stage.world, &mut news)?.into_result()?;
+        Ok(news)
     }
 
     /// Lays the table out afresh without moving the game on, since it may be paused.
@@ -97,7 +112,7 @@ impl Felt {
 
     /// Skips to the end of all that is being acted out.
     pub fn catch_up(&mut self) -> Result {
-        // More than any round takes. Only a timer edited in the inspector could outlast it.
+        // More than any round takes.
         const MOST_TICKS: u32 = 2_000;
         for _ in 0..MOST_TICKS {
             if !self.is_moving() {
@@ -112,9 +127,8 @@ impl Felt {
     /// Whether there is any of the round that the player cannot read yet.
     pub fn is_dealing(&self) -> bool {
         let world = &self.stage.world;
-        let has_croupier = world.query::<&Croupier>().into_iter().next().is_some();
         let has_script = world.resource::<RoundScript>().is_ok_and(|script| !script.pending().is_empty());
-        has_croupier && has_script || croupier::cards_are_turning(world)
+        has_script || croupier::cards_are_turning(world)
     }
 
     pub fn is_moving(&self) -> bool {
@@ -123,23 +137,7 @@ impl Felt {
 
     /// The bankroll as far as the round has been shown.
     pub fn bankroll(&self) -> Chips {
-        self.stage.world.resource::<RoundScript>().map_or(Chips::ZERO, |script| script.bankroll)
-    }
-}
-
-/// The career's round, with none of it shown yet.
-fn script_of(career: &Career) -> RoundScript {
-    let table = career.table();
-    RoundScript {
-        rules: *table.rules(),
-        round: career.round_number(),
-        events: career.events().to_vec(),
-        shown: 0,
-        active: table.active(),
-        offers_insurance: table.phase() == Phase::Insurance,
-        undealt: table.shoe().undealt().len(),
-        discards: table.shoe().discards().len(),
-        bankroll_before: career.bankroll_before_round(),
-        bankroll: career.bankroll_before_round(),
+        let script = self.stage.world.resource::<RoundScript>();
+        script.map_or(Chips::ZERO, |script| script.ending.bankroll_before_round + script.net)
     }
 }

@@ -6,7 +6,8 @@ use sinew_term::prelude::*;
 use super::components::*;
 use super::layout::Layout;
 use crate::art;
-use crate::rules::{Card, Holder, MAX_HANDS, Rank, Suit};
+use crate::game::Holder;
+use crate::rules::{Card, MAX_HANDS, Rank, Suit};
 
 /// Works out the layout from the cards that are on the table.
 pub fn measure(

@@ -1,23 +1,25 @@
-//! The felt against the rules, through the whole game with no terminal.
+//! The felt against the game, through the whole program with no terminal.
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 use sinew_term::Headless;
 
 use super::*;
-use crate::career::{Casino, STARTING_BANKROLL};
-use crate::rules::{Action, Card, Event, Holder, Outcome, Rank, Rules, Shoe, Suit, Table, parse_cards};
+use crate::career::Move;
+use crate::game::Holder;
+use crate::game::tests::{Accountant, random_rules, staked};
+use crate::rules::{Card, Rank, Rules, Shoe, Suit, parse_cards};
 use crate::scenes::{TableScene, app};
 use crate::session::Session;
 
-type Game = Headless<Session>;
+type Screen = Headless<Session>;
 
-fn practice(rules: Rules, cards: &str, seed: u64) -> Game {
+fn practice(rules: Rules, cards: &str, seed: u64) -> Screen {
     let shoe = Shoe::stacked(rules.decks, seed, &parse_cards(cards).unwrap()).unwrap();
-    app(Session::unsaved(Career::practice(seed, rules, shoe))).headless().unwrap()
+    app(Session::unsaved(Game::practice(seed, rules, shoe).unwrap())).headless().unwrap()
 }
 
-fn felt(game: &mut Game) -> Option<&mut Felt> {
+fn felt(game: &mut Screen) -> Option<&mut Felt> {
     game.scene_mut::<TableScene>()?.felt.as_mut()
 }
 
@@ -33,95 +35,27 @@ fn held(world: &World, holder: Holder) -> Vec<(Card, Facing)> {
     hands.flat_map(|(hand, _)| world.sources::<ChildOf>(hand)).filter_map(card).collect()
 }
 
-/// What a finished round is worth to the player in tenths, worked out from its cards alone.
-fn winnings(table: &Table) -> i64 {
-    let total = |cards: &[Card]| {
-        let hard: u8 = cards.iter().map(|card| card.value()).sum();
-        if hard <= 11 && cards.iter().any(|card| card.is_ace()) { hard + 10 } else { hard }
-    };
-    let natural = |cards: &[Card]| cards.len() == 2 && total(cards) == 21;
-    let dealer = table.dealer().cards();
-    let hands = table.spots().iter().map(|spot| {
-        let (cards, stake) = (spot.hand.cards(), spot.stake.tenths());
-        match (natural(cards) && table.spots().len() == 1, natural(dealer)) {
-            _ if spot.outcome == Some(Outcome::Surrender) => -stake / 2,
-            (true, true) => 0,
-            (true, false) => stake * if table.rules().six_to_five { 12 } else { 15 } / 10,
-            (false, true) => -stake,
-            _ if total(cards) > 21 => -stake,
-            _ if total(dealer) > 21 => stake,
-            _ => stake * total(cards).cmp(&total(dealer)) as i64,
-        }
-    });
-    hands.sum::<i64>() + table.insurance().tenths() * if natural(dealer) { 2 } else { -1 }
-}
-
-/// Keeps its own account of what the player ought to have.
-struct Auditor {
-    tenths: i64,
-    rounds: u64,
-    fresh_starts: u64,
-}
-
-impl Auditor {
-    fn new() -> Self {
-        Self { tenths: STARTING_BANKROLL.tenths(), rounds: 0, fresh_starts: 0 }
-    }
-
-    fn check(&mut self, career: &Career) {
-        let (table, record) = (career.table(), career.record());
-        if std::mem::replace(&mut self.rounds, record.rounds) != record.rounds {
-            self.tenths += winnings(table);
-        }
-        if std::mem::replace(&mut self.fresh_starts, record.fresh_starts) != record.fresh_starts {
-            assert!(self.tenths < 50, "a fresh start with {} tenths", self.tenths);
-            self.tenths = STARTING_BANKROLL.tenths();
-        }
-        let spent = if career.in_round() { staked(table) + table.insurance() } else { Chips::ZERO };
-        assert_eq!((table.bankroll + spent).tenths(), self.tenths);
-        assert!(table.bankroll >= Chips::ZERO);
-
-        let hands = table.spots().iter().map(|spot| &spot.hand).chain([table.dealer()]);
-        let mut cards = [table.shoe().discards(), table.shoe().undealt()].concat();
-        cards.extend(hands.flat_map(|hand| hand.cards()));
-        cards.sort_unstable();
-        assert!(cards.into_iter().eq(Card::deck().flat_map(|card| vec![card; table.rules().decks.into()])));
-    }
-}
-
-fn staked(table: &Table) -> Chips {
-    table.spots().iter().filter(|spot| spot.outcome.is_none()).map(|spot| spot.stake).sum()
-}
-
-fn assert_felt_shows_the_table(game: &mut Game) {
+fn assert_felt_shows_the_table(game: &mut Screen) {
     let career = game.state().career().clone();
-    let (table, Some(felt)) = (career.table(), felt(game)) else { return };
+    let Some(felt) = felt(game) else { return };
     felt.catch_up().unwrap();
     let world = &felt.stage.world;
     let facing = |place| if place == 1 && career.in_round() { Facing::Down } else { Facing::Up };
     let dealer: Vec<_> =
-        table.dealer().cards().iter().zip(0..).map(|(&card, place)| (card, facing(place))).collect();
+        career.dealer.cards().iter().zip(0..).map(|(&card, place)| (card, facing(place))).collect();
     assert_eq!(held(world, Holder::Dealer), dealer);
-    for (place, spot) in table.spots().iter().enumerate() {
+    for (place, spot) in career.spots.iter().enumerate() {
         let cards: Vec<_> = spot.hand.cards().iter().map(|&card| (card, Facing::Up)).collect();
         assert_eq!(held(world, Holder::Player(place)), cards);
     }
-    assert_eq!(world.query::<&Rank>().into_iter().count(), table.shoe().in_play().len());
-    assert_eq!(world.query::<&Pile>().into_iter().map(|pile| pile.0).sum::<Chips>(), staked(table));
-    assert_eq!(felt.bankroll(), table.bankroll);
+    assert_eq!(world.query::<&Rank>().into_iter().count(), career.shoe.in_play().len());
+    assert_eq!(world.query::<&Pile>().into_iter().map(|pile| pile.0).sum::<Chips>(), staked(&career));
+    assert_eq!(felt.bankroll(), career.bankroll);
 
     // The furniture, each hand with its two labels, the cards and the piles: nothing is left behind.
     let (hands, placed) =
         (world.query::<&HandOf>().into_iter().count(), world.query::<&Place>().into_iter().count());
     assert_eq!(world.len(), 4 + 3 * hands + placed);
-}
-
-fn random_rules(rng: &mut SplitMix64) -> Rules {
-    let bits = rng.next_u32();
-    let [hit_soft_17, double_after_split, surrender, resplit_aces, six_to_five] =
-        [0, 1, 2, 3, 4].map(|bit| bits >> bit & 1 == 1);
-    let decks = [1, 1, 2, 6][(bits >> 5) as usize % 4];
-    Rules { decks, hit_soft_17, double_after_split, surrender, resplit_aces, six_to_five }
 }
 
 #[test]
@@ -132,10 +66,10 @@ fn random_keys_never_make_or_lose_a_chip_or_a_card() {
     for seed in 0..6 {
         let mut rng = SplitMix64::seed_from_u64(seed);
         let mut game = match seed {
-            0 => app(Session::unsaved(Career::new(seed))).headless().unwrap(),
+            0 => app(Session::unsaved(Game::new(seed).unwrap())).headless().unwrap(),
             _ => practice(random_rules(&mut rng), "8S AH 8D 5H 8C 8H", seed),
         };
-        let mut auditor = Auditor::new();
+        let mut accountant = Accountant::new();
         game.play("<enter>").unwrap();
         for _ in 0..200 {
             match rng.next_u32() % 40 {
@@ -145,57 +79,11 @@ fn random_keys_never_make_or_lose_a_chip_or_a_card() {
                 6..16 => assert_felt_shows_the_table(&mut game),
                 _ => game.send(keys.keys()[rng.next_u32() as usize % keys.keys().len()]).unwrap(),
             }
-            auditor.check(game.state().career());
+            accountant.check(game.state().career());
         }
-        rounds += auditor.rounds;
+        rounds += accountant.rounds;
     }
     assert!(rounds > 40, "only {rounds} rounds were played");
-}
-
-/// The same audit without the felt, which goes far enough to meet the rare cases. Each state is also stored
-/// and read back.
-#[test]
-fn random_moves_never_make_or_lose_a_chip_or_a_card() {
-    let (mut four_hands, mut fresh_starts, mut moved) = (0, 0, 0);
-    for seed in 0..24 {
-        let mut rng = SplitMix64::seed_from_u64(seed);
-        let rules = random_rules(&mut rng);
-        let mut career = match seed % 3 {
-            0 => Career::new(seed),
-            _ => Career::practice(seed, rules, Shoe::new(rules.decks, seed)),
-        };
-        let mut auditor = Auditor::new();
-        for step in 0..2_000 {
-            let changed = match rng.next_u32() as usize % 20 {
-                pick @ 0..7 => career.act(Action::ALL[pick]),
-                7..10 => career.act(Action::Split),
-                10..13 => career.advice().is_some_and(|action| career.act(action)),
-                13 => career.lower_bet(),
-                14 | 15 => career.raise_bet(),
-                16 => career.move_to(Casino::CAREER[step % 3]),
-                _ => career.go_on(),
-            };
-            if changed {
-                auditor.check(&career);
-                four_hands += usize::from(career.table().spots().len() == 4);
-                moved += usize::from(career.casino() == Casino::Riviera);
-            }
-            if step % 20 == 0 {
-                let read: Career = serde_json::from_value(serde_json::json!(career)).unwrap();
-                assert_eq!(
-                    (read.table(), read.record(), read.bet()),
-                    (career.table(), career.record(), career.bet())
-                );
-                assert!(
-                    read.events()
-                        .iter()
-                        .eq(career.events().iter().filter(|&&event| event != Event::Shuffled))
-                );
-            }
-        }
-        fresh_starts += auditor.fresh_starts;
-    }
-    assert!(four_hands > 0 && fresh_starts > 0 && moved > 0, "{four_hands} {fresh_starts} {moved}");
 }
 
 #[test]
@@ -233,7 +121,7 @@ fn a_paused_deal_stands_still_but_follows_the_window() {
     let mut game = practice(Rules::DEFAULT, "KS 6H QS KH", 0);
     game.send(Key::Enter).unwrap();
     (0..4).for_each(|_| game.tick().unwrap());
-    let shown = |game: &mut Game| felt(game).unwrap().stage.world.resource::<RoundScript>().unwrap().shown;
+    let shown = |game: &mut Screen| felt(game).unwrap().stage.world.resource::<RoundScript>().unwrap().shown;
     let before = shown(&mut game);
     game.play("p").unwrap();
     game.resize(120, 40).unwrap();
@@ -245,12 +133,37 @@ fn a_paused_deal_stands_still_but_follows_the_window() {
 }
 
 #[test]
-fn a_rewound_felt_catches_up_with_the_career() {
-    for steps in [3, 12, 40] {
-        let mut game = practice(Rules::DEFAULT, "KS 6H QS KH 9D 8S 9H 8D 9C 2S", 0);
-        let present = game.play("<enter>s<enter>x").unwrap();
-        game.play("p").unwrap();
-        (0..steps).for_each(|_| assert!(felt(&mut game).unwrap().stage.rewind().unwrap()));
-        assert_eq!(game.play("p").unwrap(), present);
+fn a_felt_laid_out_afresh_looks_like_one_that_saw_the_round() {
+    for (cards, keys) in [
+        ("8S AH 8D 5H 3S 9S", "<enter>yxh"),
+        ("KS AH 9D KH", "<enter>y"),
+        ("KS AH 9D 8H", "<enter>ys"),
+        ("5S 6H 6D KH 9S 8D", "<enter>d"),
+    ] {
+        let mut game = practice(Rules::DEFAULT, cards, 0);
+        game.play(keys).unwrap();
+        // The remark on the last move is not kept.
+        let above_bars = |frame: String| Vec::from_iter(frame.lines().take(22).map(str::to_owned));
+        let seen = above_bars(game.play("z").unwrap());
+        assert_eq!(above_bars(game.play("p<up><up><enter><enter>").unwrap()), seen);
     }
+}
+
+#[test]
+fn watching_does_not_change_the_game() {
+    let saved = |game: &Game| {
+        let mut file = Vec::new();
+        game.stage.world.write_to(&mut file, Format::Json).unwrap();
+        String::from_utf8(file).unwrap()
+    };
+    let (mut unwatched, mut watched) = (Game::new(3).unwrap(), Game::new(3).unwrap());
+    let mut felt = Felt::new(&mut watched, MIN_SIZE).unwrap();
+    for _ in 0..6 {
+        let career = watched.career();
+        let chosen = career.advice().map_or(Move::Deal, Move::Act);
+        assert_eq!(watched.play(chosen).unwrap(), unwatched.play(chosen).unwrap());
+        felt.follow(&mut watched).unwrap();
+        felt.catch_up().unwrap();
+    }
+    assert_eq!(saved(&watched), saved(&unwatched));
 }

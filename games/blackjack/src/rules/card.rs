@@ -7,23 +7,8 @@ use serde::{Deserialize, Serialize};
 use sinew::Component;
 
 /// 1 for an ace, up to 13 for a king.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "u8", into = "u8")]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rank(u8);
-
-impl TryFrom<u8> for Rank {
-    type Error = &'static str;
-
-    fn try_from(number: u8) -> Result<Self, Self::Error> {
-        (1..=13).contains(&number).then_some(Self(number)).ok_or("a rank is from 1 to 13")
-    }
-}
-
-impl From<Rank> for u8 {
-    fn from(rank: Rank) -> Self {
-        rank.0
-    }
-}
 
 impl Rank {
     const NAMES: [&str; 13] = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"];
@@ -37,7 +22,7 @@ impl Rank {
     }
 }
 
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suit {
     Spades,
     Hearts,
@@ -62,7 +47,7 @@ impl Suit {
 }
 
 /// A rank and a suit in one byte. It prints and parses as `AS` or `10H`.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Card(u8);
 

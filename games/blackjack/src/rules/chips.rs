@@ -17,8 +17,10 @@ impl TryFrom<i64> for Chips {
     type Error = &'static str;
 
     fn try_from(tenths: i64) -> Result<Self, Self::Error> {
-        const MOST: u64 = 10_u64.pow(15);
-        (tenths.unsigned_abs() <= MOST).then_some(Self(tenths)).ok_or("the amount is out of range")
+        (-Self::MAX.0..=Self::MAX.0)
+            .contains(&tenths)
+            .then_some(Self(tenths))
+            .ok_or("the amount is out of range")
     }
 }
 
@@ -30,6 +32,7 @@ impl From<Chips> for i64 {
 
 impl Chips {
     pub const ZERO: Self = Self(0);
+    pub const MAX: Self = Self(10_i64.pow(15));
 
     pub const fn whole(chips: i64) -> Self {
         Self(chips * 10)

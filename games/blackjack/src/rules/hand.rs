@@ -2,14 +2,11 @@
 
 use arrayvec::ArrayVec;
 
-use super::Card;
-
-/// Each card counts at least 1 and nobody draws to 21, so no hand is longer.
-const MAX_CARDS: usize = 21;
+use super::{Card, Outcome};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hand {
-    cards: ArrayVec<Card, MAX_CARDS>,
+    cards: ArrayVec<Card, { Hand::MAX_CARDS }>,
     /// The total with every ace as 1.
     hard: u8,
     has_ace: bool,
@@ -17,6 +14,9 @@ pub struct Hand {
 }
 
 impl Hand {
+    /// Each card counts at least 1 and nobody draws to 21, so no hand is longer.
+    pub const MAX_CARDS: usize = 21;
+
     pub fn push(&mut self, card: Card) {
         self.cards.push(card);
         self.hard += card.value();
@@ -44,6 +44,29 @@ impl Hand {
     /// A natural, unless the hand came from a split.
     pub fn is_two_card_21(&self) -> bool {
         (self.cards.len() == 2) & (self.total() == 21)
+    }
+
+    /// Whether the outcome depends on what the dealer draws.
+    #[inline]
+    pub fn is_live(&self, was_split: bool) -> bool {
+        !self.is_bust() & (was_split | !self.is_two_card_21())
+    }
+
+    /// How this hand fares against the dealer's finished one.
+    #[inline]
+    pub fn against(&self, dealer: &Hand, was_split: bool) -> Outcome {
+        match (self.is_two_card_21() & !was_split, dealer.is_two_card_21()) {
+            (true, true) => Outcome::Push,
+            (true, false) => Outcome::Blackjack,
+            (false, true) => Outcome::Lose,
+            _ if self.is_bust() => Outcome::Bust,
+            _ => {
+                // Counted rather than branched on: who wins is the least predictable thing in a simulation.
+                let to_beat = if dealer.is_bust() { 0 } else { dealer.total };
+                let stakes_back = usize::from(self.total >= to_beat) + usize::from(self.total > to_beat);
+                [Outcome::Lose, Outcome::Push, Outcome::Win][stakes_back]
+            }
+        }
     }
 }
 

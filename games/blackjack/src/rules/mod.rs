@@ -1,30 +1,39 @@
-//! The rules of blackjack, as plain functions with no terminal in them. The table and the simulator share them.
+//! The rules of blackjack, as plain functions. The game's systems and the simulator both call them.
 
 mod card;
 mod chips;
 mod hand;
 mod play;
 mod shoe;
-mod table;
 #[cfg(test)]
 mod tests;
 
 pub use card::{Card, Rank, Suit, parse_cards};
 pub use chips::Chips;
 pub use hand::Hand;
-pub use play::{Action, Actions, Event, Holder, Outcome, Phase, Watcher};
-pub use shoe::Shoe;
-pub use table::Table;
+pub use play::{Action, Actions, Outcome, Phase, Spot};
+pub use shoe::{Shoe, Shuffler};
 
 use serde::{Deserialize, Serialize};
+use sinew::Resource;
 
 /// The most decks that a shoe holds.
 pub const MAX_DECKS: u8 = 8;
 /// The most hands that splitting can make.
 pub const MAX_HANDS: usize = 4;
 
+/// What the player may answer when the dealer shows an ace. Insurance costs half the stake.
+pub fn insurance_choices(stake: Chips, bankroll: Chips) -> Actions {
+    Actions::NONE.with(Action::Decline, true).with(Action::Insure, stake.half() <= bankroll)
+}
+
+/// What insurance pays under a natural: 2:1, and its cost back.
+pub fn insurance_payout(cost: Chips) -> Chips {
+    cost.fraction(3, 1)
+}
+
 /// What differs from one table to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
     pub decks: u8,
     pub hit_soft_17: bool,
@@ -44,9 +53,41 @@ impl Rules {
         six_to_five: false,
     };
 
-    /// What a natural wins, on top of the stake.
-    pub fn natural_winnings(&self, stake: Chips) -> Chips {
-        if self.six_to_five { stake.fraction(6, 5) } else { stake.fraction(3, 2) }
+    /// What the player may do with `hand`, which is one of `hands`. It is nothing if the hand stands by itself.
+    #[inline(always)]
+    pub fn choices(&self, hand: &Hand, hands: usize, stake: Chips, bankroll: Chips) -> Actions {
+        if hand.total() >= 21 {
+            return Actions::NONE;
+        }
+        let was_split = hands > 1;
+        let two_cards = hand.cards().len() == 2;
+        let can_match = two_cards & (stake <= bankroll);
+        let can_split =
+            can_match & (hands < MAX_HANDS) & (hand.cards()[0].value() == hand.cards()[1].value());
+        if was_split && hand.cards()[0].is_ace() {
+            let resplit = can_split & self.resplit_aces;
+            return Actions::NONE.with(Action::Split, resplit).with(Action::Stand, resplit);
+        }
+        Actions::NONE
+            .with(Action::Hit, true)
+            .with(Action::Stand, true)
+            .with(Action::Double, can_match & (!was_split | self.double_after_split))
+            .with(Action::Split, can_split)
+            .with(Action::Surrender, two_cards & !was_split & self.surrender)
+    }
+
+    /// What goes back to the player, stake included.
+    #[inline]
+    pub fn payout(&self, outcome: Outcome, stake: Chips) -> Chips {
+        let tenths_of_stake = match outcome {
+            Outcome::Blackjack if self.six_to_five => 22,
+            Outcome::Blackjack => 25,
+            Outcome::Win => 20,
+            Outcome::Push => 10,
+            Outcome::Surrender => 5,
+            Outcome::Lose | Outcome::Bust => 0,
+        };
+        stake.fraction(tenths_of_stake, 10)
     }
 
     pub fn dealer_hits(&self, hand: &Hand) -> bool {

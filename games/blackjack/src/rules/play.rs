@@ -1,8 +1,8 @@
-//! The words of a round: what the player may do, what happens, and how a hand ends.
+//! The words of a round: what the player may do, and how a hand ends.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Card, Chips};
+use super::{Chips, Hand};
 
 /// In order of preference: basic strategy takes the first that it wants and that is legal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +27,8 @@ impl Action {
 }
 
 /// A set of actions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<Action>", into = "Vec<Action>")]
 pub struct Actions(u8);
 
 impl Actions {
@@ -48,6 +49,19 @@ impl Actions {
     }
 }
 
+impl From<Vec<Action>> for Actions {
+    fn from(list: Vec<Action>) -> Self {
+        list.into_iter().fold(Self::NONE, |set, action| set.with(action, true))
+    }
+}
+
+impl From<Actions> for Vec<Action> {
+    fn from(set: Actions) -> Self {
+        Action::ALL.into_iter().filter(|&action| set.contains(action)).collect()
+    }
+}
+
+/// What the table is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
@@ -68,56 +82,12 @@ pub enum Outcome {
     Surrender,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Holder {
-    Dealer,
-    /// The player's hand at this place, from the left.
-    Player(usize),
-}
-
-/// Something that a person at the table would see. A payout includes the stake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Event {
-    Shuffled,
-    Staked {
-        hand: usize,
-        amount: Chips,
-    },
-    Dealt {
-        to: Holder,
-        card: Card,
-        face_up: bool,
-    },
-    Insured {
-        amount: Chips,
-    },
-    InsuranceSettled {
-        payout: Chips,
-    },
-    /// The hand's second card starts a new hand on its right.
-    Split {
-        hand: usize,
-    },
-    HoleCardShown,
-    Settled {
-        hand: usize,
-        outcome: Outcome,
-        payout: Chips,
-    },
-}
-
-/// Told of each event as it happens. The simulator passes `()`, which costs nothing.
-pub trait Watcher {
-    fn see(&mut self, event: Event);
-}
-
-impl Watcher for () {
-    #[inline]
-    fn see(&mut self, _: Event) {}
-}
-
-impl Watcher for Vec<Event> {
-    fn see(&mut self, event: Event) {
-        self.push(event);
-    }
+/// One of the player's hands, with its money.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Spot {
+    pub hand: Hand,
+    pub stake: Chips,
+    pub outcome: Option<Outcome>,
+    /// What went back to the player, stake included.
+    pub payout: Chips,
 }

@@ -1,34 +1,41 @@
-//! Each rule and option, on a stacked shoe. Cards are listed as dealt: player, up-card, player, hole card.
+//! Each rule and option, on a stacked shoe, in the game's world and in the simulator alike. Cards are listed as
+//! dealt: player, up-card, player, hole card.
 
 use super::Action::{Decline, Double, Hit, Insure, Split, Stand, Surrender};
 use super::*;
+use crate::game::tests::Twins;
+use crate::simulate::Table;
 
 const PLAIN: Rules = Rules::DEFAULT;
-const TEN: Chips = Chips::whole(10);
 
-fn dealt(rules: Rules, cards: &str, bankroll: i64, bet: i64) -> Table {
+/// Plays actions that must all be legal.
+fn play_for(rules: Rules, cards: &str, bankroll: i64, bet: i64, actions: &[Action]) -> Table {
     let shoe = Shoe::stacked(rules.decks, 7, &parse_cards(cards).unwrap()).unwrap();
-    let mut table = Table::new(rules, shoe, Chips::whole(bankroll));
-    assert!(table.deal(Chips::whole(bet), &mut ()));
-    table
+    let mut twins = Twins::new(rules, shoe, Chips::whole(bankroll));
+    twins.deal(Chips::whole(bet));
+    for &action in actions {
+        assert!(twins.act(action), "{action:?} is not legal at {}", summary(&twins.table));
+    }
+    twins.assert_alike();
+    twins.table
 }
 
-/// Bets 10 of 1,000 and plays actions that must all be legal.
+fn dealt(rules: Rules, cards: &str, bankroll: i64, bet: i64) -> Table {
+    play_for(rules, cards, bankroll, bet, &[])
+}
+
+/// Bets 10 of 1,000.
 fn play(rules: Rules, cards: &str, actions: &[Action]) -> Table {
-    let mut table = dealt(rules, cards, 1_000, 10);
-    for &action in actions {
-        assert!(table.act(action, &mut ()), "{action:?} is not legal at {}", summary(&table));
-    }
-    table
+    play_for(rules, cards, 1_000, 10, actions)
 }
 
 /// "player's hands v dealer's hand = bankroll", with a `?` while the round goes on.
 fn summary(table: &Table) -> String {
     let ranks =
         |hand: &Hand| hand.cards().iter().map(|card| card.rank().name()).collect::<Vec<_>>().join(" ");
-    let hands: Vec<_> = table.spots().iter().map(|spot| ranks(&spot.hand)).collect();
-    let open = if table.phase() == Phase::Betting { "" } else { "?" };
-    format!("{} v {} = {}{open}", hands.join(" | "), ranks(table.dealer()), table.bankroll.plain())
+    let hands: Vec<_> = table.spots.iter().map(|spot| ranks(&spot.hand)).collect();
+    let open = if table.legal == Actions::NONE { "" } else { "?" };
+    format!("{} v {} = {}{open}", hands.join(" | "), ranks(&table.dealer), table.bankroll.plain())
 }
 
 fn result(rules: Rules, cards: &str, actions: &[Action]) -> String {
@@ -36,7 +43,7 @@ fn result(rules: Rules, cards: &str, actions: &[Action]) -> String {
 }
 
 fn legal(table: &Table) -> Vec<Action> {
-    Action::ALL.into_iter().filter(|&action| table.legal().contains(action)).collect()
+    table.legal.into()
 }
 
 #[test]
@@ -59,7 +66,7 @@ fn the_longest_hand_fits() {
     let aces = ["AS", "AH", "AD", "AC"].repeat(5);
     let cards = format!("AS 9H AH 9D {} 2S {}", aces[..8].join(" "), aces[8..17].join(" "));
     let table = play(Rules { decks: 8, ..PLAIN }, &cards, &[Hit; 18]);
-    assert_eq!((table.spots()[0].hand.cards().len(), table.bankroll), (20, Chips::whole(1_010)));
+    assert_eq!((table.spots[0].hand.cards().len(), table.bankroll), (20, Chips::whole(1_010)));
 }
 
 #[test]
@@ -109,8 +116,7 @@ fn a_natural_is_offered_insurance_too() {
 fn odd_bets_lose_no_fraction() {
     assert_eq!(dealt(PLAIN, "AS 2H KS 3H", 100, 5).bankroll.plain(), "107.5");
     assert_eq!(dealt(Rules { six_to_five: true, ..PLAIN }, "AS 2H KS 3H", 100, 7).bankroll.plain(), "108.4");
-    let mut table = dealt(Rules { surrender: true, ..PLAIN }, "KS AH 6S 3H", 100, 5);
-    assert!(table.act(Insure, &mut ()) && table.act(Surrender, &mut ()));
+    let table = play_for(Rules { surrender: true, ..PLAIN }, "KS AH 6S 3H", 100, 5, &[Insure, Surrender]);
     assert_eq!(table.bankroll.plain(), "95");
 }
 
@@ -172,7 +178,7 @@ fn surrender_comes_after_the_peek_on_the_first_two_cards() {
     assert_eq!(legal(&play(rules, "KS AH 6S 2H", &[])), [Decline, Insure]);
     assert_eq!(legal(&play(rules, "KS KH 2S 2H 2D", &[Hit])), [Hit, Stand]);
     assert_eq!(legal(&play(rules, "8S KH 8D 2H 7D", &[Split])), [Hit, Stand]);
-    assert!(!play(PLAIN, "KS KH 6S 2H", &[]).legal().contains(Surrender));
+    assert!(!play(PLAIN, "KS KH 6S 2H", &[]).legal.contains(Surrender));
 }
 
 #[test]
@@ -181,21 +187,6 @@ fn nothing_is_offered_that_the_player_cannot_pay_for() {
     assert_eq!(legal(&dealt(PLAIN, "8S 9H 8D 9D", 20, 10)), [Split, Double, Hit, Stand]);
     assert_eq!(legal(&dealt(PLAIN, "8S AH 8D 9D", 14, 10)), [Decline]);
     assert_eq!(legal(&dealt(PLAIN, "8S AH 8D 9D", 15, 10)), [Decline, Insure]);
-}
-
-#[test]
-fn an_illegal_move_changes_nothing() {
-    let mut table = play(PLAIN, "KS 9H 7S 8H", &[]);
-    let before = table.clone();
-    assert!(![Split, Surrender, Insure, Decline].into_iter().any(|action| table.act(action, &mut ())));
-    assert!(!table.deal(TEN, &mut ()));
-    assert_eq!(table, before);
-
-    table.act(Stand, &mut ());
-    let before = table.clone();
-    let bets = [Chips::ZERO, Chips::whole(-5), Chips::whole(1_001), Chips::whole(5).half()];
-    assert!(!bets.into_iter().any(|bet| table.deal(bet, &mut ())) && !table.act(Hit, &mut ()));
-    assert_eq!(table, before);
 }
 
 #[test]

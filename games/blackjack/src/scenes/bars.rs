@@ -8,7 +8,7 @@ use super::Cx;
 use super::buttons::Buttons;
 use super::casinos::Casinos;
 use crate::art::{self, GOLD, GREY, RAIL, WHITE};
-use crate::career::{Career, Casino, Next, STARTING_BANKROLL};
+use crate::career::{Career, Casino, Move, STARTING_BANKROLL};
 use crate::rules::{Action, Chips};
 
 /// In the order that they are offered.
@@ -23,11 +23,12 @@ pub const ACTION_KEYS: [(char, Action); 7] = [
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Advice {
+pub enum Remark {
     /// The player asked for the basic-strategy play.
     Hint(Action),
     /// The last decision was not this one.
     Missed(Action),
+    TakenBack,
 }
 
 pub struct View<'a> {
@@ -35,7 +36,7 @@ pub struct View<'a> {
     pub bankroll: Chips,
     /// While cards are moving, nothing is shown that would tell how the round turns out.
     pub dealing: bool,
-    pub advice: Option<Advice>,
+    pub remark: Option<Remark>,
     pub goal: Option<Casino>,
 }
 
@@ -53,9 +54,9 @@ impl View<'_> {
     }
 
     fn place(&self) -> Line<'static> {
-        let (least, most) = self.career.casino().limits();
-        let details = format!("  {least}–{most}  seed {}", self.career.seed());
-        Line::from(vec![self.career.casino().name().fg(GOLD).bold(), details.fg(GREY)])
+        let (least, most) = self.career.casino.limits();
+        let details = format!("  {least}–{most}  seed {}", self.career.seed);
+        Line::from(vec![self.career.casino.name().fg(GOLD).bold(), details.fg(GREY)])
     }
 
     fn score(&self) -> Line<'static> {
@@ -63,7 +64,7 @@ impl View<'_> {
         if self.career.round_number() > 0 {
             line.extend(figure("Round ", self.career.round_number()));
         }
-        if let Some(percent) = self.career.record().strategy_percent() {
+        if let Some(percent) = self.career.record.strategy_percent() {
             line.extend(figure("  Strategy ", format!("{percent}%")));
         }
         line
@@ -71,9 +72,9 @@ impl View<'_> {
 
     fn money(&self) -> Line<'static> {
         let mut line = Line::from_iter(figure("Bankroll ", self.bankroll));
-        if !self.dealing && self.career.next() == Some(Next::Deal) {
+        if !self.dealing && self.career.next() == Some(Move::Deal) {
             line.push_span("   Bet ".fg(GREY));
-            line.extend(art::pile(self.career.bet()));
+            line.extend(art::pile(self.career.bet));
         }
         line
     }
@@ -81,12 +82,13 @@ impl View<'_> {
     fn note(&self) -> Line<'static> {
         let reached = self.goal.filter(|&goal| !self.dealing && self.career.is_open(goal));
         let next = self.career.next().filter(|_| !self.dealing);
-        let note = match (next, reached, self.advice) {
-            (Some(Next::FreshStart), ..) => "You are broke".fg(art::LOSS).bold(),
-            (Some(Next::MoveTo(_)), ..) => "You cannot meet the minimum here".fg(art::LOSS).bold(),
+        let note = match (next, reached, self.remark) {
+            (.., Some(Remark::TakenBack)) => "Taken back. Is a system off?".fg(art::LOSS).bold(),
+            (Some(Move::FreshStart), ..) => "You are broke".fg(art::LOSS).bold(),
+            (Some(Move::GoTo(_)), ..) => "You cannot meet the minimum here".fg(art::LOSS).bold(),
             (_, Some(casino), _) => format!("{} is open!", casino.name()).fg(GOLD).bold(),
-            (.., Some(Advice::Hint(action))) => format!("Basic strategy: {}", action.name()).fg(GOLD).bold(),
-            (.., Some(Advice::Missed(action))) => format!("Better play: {}", action.name()).fg(art::LOSS),
+            (.., Some(Remark::Hint(action))) => format!("Basic strategy: {}", action.name()).fg(GOLD).bold(),
+            (.., Some(Remark::Missed(action))) => format!("Better play: {}", action.name()).fg(art::LOSS),
             _ => self
                 .goal
                 .map_or(Span::default(), |goal| format!("{} at {}", goal.name(), goal.opens_at()).fg(GREY)),
@@ -99,13 +101,13 @@ impl View<'_> {
         let going_on = match self.career.next() {
             _ if self.dealing => return moves,
             None => return self.actions(),
-            Some(Next::Deal) => {
+            Some(Move::GoTo(casino)) => format!("move to {}", casino.name()),
+            Some(Move::FreshStart) => format!("fresh start with {STARTING_BANKROLL}"),
+            Some(_) => {
                 moves.add("", "← ".fg(GOLD).bold(), Key::Left);
                 moves.add("bet", " →".fg(GOLD).bold(), Key::Right);
                 "deal".to_owned()
             }
-            Some(Next::MoveTo(casino)) => format!("move to {}", casino.name()),
-            Some(Next::FreshStart) => format!("fresh start with {STARTING_BANKROLL}"),
         };
         moves.add(GAP, label("Enter", &going_on), Key::Enter);
         if Casinos::is_offered(self.career) {
@@ -115,15 +117,14 @@ impl View<'_> {
     }
 
     fn actions(&self) -> Buttons {
-        let table = self.career.table();
+        let legal = self.career.legal();
         let mut actions = Buttons::default();
-        for (letter, action) in ACTION_KEYS.into_iter().filter(|&(_, action)| table.legal().contains(action))
-        {
-            let cost = table.spots()[0].stake.half();
+        for (letter, action) in ACTION_KEYS.into_iter().filter(|&(_, action)| legal.contains(action)) {
+            let cost = self.career.spots[0].stake.half();
             let words =
                 if action == Action::Insure { format!("insure for {cost}") } else { action.name().into() };
             let mut label = label(letter, &words);
-            if self.advice == Some(Advice::Hint(action)) {
+            if self.remark == Some(Remark::Hint(action)) {
                 label.spans.iter_mut().for_each(|span| span.style = SELECTED.fg(GOLD));
             }
             actions.add(GAP, label, letter);

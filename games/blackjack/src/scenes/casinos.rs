@@ -8,7 +8,8 @@ use sinew_term::ratatui::widgets::{Paragraph, Wrap};
 use super::panel::panel;
 use super::{Cx, TableScene};
 use crate::art::{GOLD, GREY};
-use crate::career::{Career, Casino};
+use crate::career::{Career, Casino, Move};
+use crate::game::Played;
 use crate::session::Session;
 
 /// It lies over the title or the table, and a choice replaces that with the new table.
@@ -20,22 +21,22 @@ pub struct Casinos {
 impl Casinos {
     /// Whether there is anywhere else to go.
     pub fn is_offered(career: &Career) -> bool {
-        Casino::CAREER.into_iter().any(|casino| casino != career.casino() && career.can_move_to(casino))
+        Casino::CAREER.into_iter().any(|casino| casino != career.casino && career.can_sit_at(casino))
     }
 
     pub fn new(career: &Career) -> Self {
         let entry = |casino: Casino| {
             let (least, most) = casino.limits();
             let status = match casino {
-                _ if casino == career.casino() => "you are here".into(),
+                _ if casino == career.casino => "you are here".into(),
                 _ if !career.is_open(casino) => format!("opens at {}", casino.opens_at()),
-                _ if !career.can_move_to(casino) => format!("needs {least}"),
+                _ if !career.can_sit_at(casino) => format!("needs {least}"),
                 _ => "open".into(),
             };
             (format!("{:<16} {:>10}   {status}", casino.name(), format!("{least}–{most}")), casino)
         };
         let mut menu = Menu::new(Casino::CAREER.map(entry));
-        let best = Casino::CAREER.iter().rposition(|&casino| career.can_move_to(casino));
+        let best = Casino::CAREER.iter().rposition(|&casino| career.can_sit_at(casino));
         menu.select(best.unwrap_or(0));
         Self { menu, menu_area: Rect::ZERO }
     }
@@ -43,7 +44,7 @@ impl Casinos {
 
 fn sit_down(choice: Option<Casino>, cx: &mut Cx) -> Result {
     if let Some(casino) = choice
-        && (casino == cx.state.career().casino() || cx.state.play(|career| career.move_to(casino))?)
+        && (casino == cx.state.career().casino || cx.state.play(Move::GoTo(casino))? == Played::Made)
     {
         cx.pop();
         cx.replace(TableScene::default());
@@ -80,7 +81,7 @@ impl Scene<Session> for Casinos {
         self.menu_area = list;
         frame.render_widget(&self.menu, list);
         let Some(casino) = self.menu.selected() else { return };
-        let bankroll = format!("Your bankroll is {}", cx.state.career().table().bankroll);
+        let bankroll = format!("Your bankroll is {}", cx.state.career().bankroll);
         let lines =
             vec![Line::from(bankroll).fg(GOLD), Line::from(casino.rules().phrases().join(", ")).fg(GREY)];
         frame.render_widget(Paragraph::new(lines).centered().wrap(Wrap { trim: true }), details);

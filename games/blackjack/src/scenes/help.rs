@@ -40,7 +40,7 @@ impl Scene<Session> for Help {
 
     fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
         let career = cx.state.career();
-        let rules = format!("{}: {}.", career.casino().name(), career.table().rules().phrases().join(", "));
+        let rules = format!("{}: {}.", career.casino.name(), career.rules.phrases().join(", "));
         let key = |(name, meaning): (&str, &'static str)| {
             Line::from_iter([format!("{name:<7}").fg(GOLD).bold(), meaning.into()])
         };

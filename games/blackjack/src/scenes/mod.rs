@@ -23,7 +23,7 @@ type Cx<'a> = Context<'a, Session>;
 /// The whole game. A practice table, or a hand left unfinished, skips the main menu.
 pub fn app(session: Session) -> App<Session> {
     let career = session.career();
-    let app = if career.casino() == Casino::Practice || career.in_round() {
+    let app = if career.casino == Casino::Practice || career.in_round() {
         App::with_state(session, TableScene::default())
     } else {
         App::with_state(session, title::Title::default())

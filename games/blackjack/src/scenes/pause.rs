@@ -28,7 +28,7 @@ pub struct Pause {
 
 impl Pause {
     pub fn new(career: &Career) -> Self {
-        let can_move = career.casino() != Casino::Practice && !career.in_round();
+        let can_move = career.casino != Casino::Practice && !career.in_round();
         let entries = [
             Some(("Resume", Choice::Resume)),
             can_move.then_some(("Casinos", Choice::Casinos)),

@@ -1,17 +1,19 @@
 //! The table: turns keys and clicks into moves, and shows the felt between its two bars.
 
 use serde_json::Value;
+use sinew::reflect::Step;
 use sinew_term::prelude::*;
 use sinew_term::{Mouse, MouseAction};
 
 use super::Cx;
-use super::bars::{self, ACTION_KEYS, Advice};
+use super::bars::{self, ACTION_KEYS, Remark};
 use super::casinos::Casinos;
 use super::help::Help;
 use super::pause::Pause;
 use crate::art;
-use crate::career::{Career, Casino};
+use crate::career::{Casino, Move};
 use crate::felt::Felt;
+use crate::game::Played;
 use crate::report::report;
 use crate::rules::Action;
 use crate::session::Session;
@@ -32,7 +34,7 @@ pub struct TableScene {
     /// Made at the start, when the window's size is known.
     pub felt: Option<Felt>,
     keys: KeyMap<Command>,
-    advice: Option<Advice>,
+    remark: Option<Remark>,
     /// The casino that was still closed when the round began.
     goal: Option<Casino>,
 }
@@ -50,25 +52,56 @@ impl Default for TableScene {
         for (letter, action) in ACTION_KEYS {
             keys.insert(letter.into(), Command::Act(action));
         }
-        Self { felt: None, keys, advice: None, goal: None }
+        Self { felt: None, keys, remark: None, goal: None }
     }
 }
 
 impl TableScene {
-    /// Makes a move, if it is legal. A player who types ahead skips what was still being acted out.
-    fn play(&mut self, cx: &mut Cx, make_move: impl FnOnce(&mut Career) -> bool) -> Result<bool> {
-        let moved = cx.state.play(make_move)?;
-        if let Some(felt) = self.felt.as_mut().filter(|_| moved) {
-            felt.catch_up()?;
-            felt.follow(cx.state.career())?;
+    /// Shows the table as it stands.
+    fn lay_out(&mut self, cx: &mut Cx) -> Result {
+        let window = cx.size();
+        self.felt = Some(Felt::new(&mut cx.state.game, window)?);
+        (self.remark, self.goal) = (None, cx.state.career().goal());
+        Ok(())
+    }
+
+    /// Makes a move, if there is one and it is legal. A player who types ahead skips what was still being
+    /// acted out.
+    fn play(&mut self, chosen: Option<Move>, cx: &mut Cx) -> Result {
+        let (Some(chosen), Some(felt)) = (chosen, &mut self.felt) else { return Ok(()) };
+        let (advice, goal) = (cx.state.career().advice(), cx.state.career().goal());
+        match cx.state.play(chosen)? {
+            Played::NotLegal => return Ok(()),
+            Played::TakenBack => {
+                self.remark = Some(Remark::TakenBack);
+                return felt.ignore_news(&mut cx.state.game);
+            }
+            Played::Made => {}
         }
-        Ok(moved)
+        match chosen {
+            Move::Bet(_) => self.remark = self.remark.filter(|&remark| remark != Remark::TakenBack),
+            Move::Act(action) => self.remark = advice.filter(|&best| best != action).map(Remark::Missed),
+            Move::Deal => (self.remark, self.goal) = (None, goal),
+            Move::GoTo(_) | Move::FreshStart => (self.remark, self.goal) = (None, cx.state.career().goal()),
+        }
+        felt.catch_up()?;
+        felt.follow(&mut cx.state.game)
     }
 }
 
 impl Scene<Session> for TableScene {
+    /// The engine animates the felt.
     fn stage(&mut self) -> Option<&mut Stage> {
         self.felt.as_mut().map(|felt| &mut felt.stage)
+    }
+
+    /// The inspector is shown the game behind it.
+    fn shared_stage<'a>(&'a mut self, session: &'a mut Session) -> Option<&'a mut Stage> {
+        Some(&mut session.game.stage)
+    }
+
+    fn step(&mut self, cx: &mut Cx) -> Result<Step> {
+        cx.state.game.step()
     }
 
     fn pace(&self) -> Pace {
@@ -80,14 +113,16 @@ impl Scene<Session> for TableScene {
     }
 
     fn start(&mut self, cx: &mut Cx) -> Result {
-        self.goal = cx.state.career().goal();
-        self.felt = Some(Felt::new(cx.state.career(), cx.size())?);
-        Ok(())
+        self.lay_out(cx)
     }
 
+    /// The inspector may have edited, rewound or stepped the game. An error here refuses that.
     fn resume(&mut self, cx: &mut Cx) -> Result {
-        self.felt.as_mut().map_or(Ok(()), |felt| felt.follow(cx.state.career()))?;
-        self.resize(cx)
+        let has_changed = cx.state.accept_changes()?;
+        match &mut self.felt {
+            Some(felt) if !has_changed => felt.ignore_news(&mut cx.state.game),
+            _ => self.lay_out(cx),
+        }
     }
 
     fn resize(&mut self, cx: &mut Cx) -> Result {
@@ -96,23 +131,14 @@ impl Scene<Session> for TableScene {
 
     fn input(&mut self, key: Key, cx: &mut Cx) -> Result {
         let career = cx.state.career();
-        let (best, goal) = (career.advice(), career.goal());
         match self.keys.get(key) {
-            Some(Command::Act(action)) if self.play(cx, |career| career.act(action))? => {
-                self.advice = best.filter(|&best| best != action).map(Advice::Missed);
-            }
-            Some(Command::GoOn) if self.play(cx, Career::go_on)? => {
-                let career = cx.state.career();
-                (self.advice, self.goal) =
-                    (None, if career.events().is_empty() { career.goal() } else { goal });
-            }
-            Some(Command::Raise) => _ = self.play(cx, Career::raise_bet)?,
-            Some(Command::Lower) => _ = self.play(cx, Career::lower_bet)?,
-            Some(Command::Hint) => self.advice = best.map(Advice::Hint).or(self.advice),
-            Some(Command::Casinos) if Casinos::is_offered(cx.state.career()) => {
-                cx.push(Casinos::new(cx.state.career()));
-            }
-            Some(Command::Pause) => cx.push(Pause::new(cx.state.career())),
+            Some(Command::Act(action)) => self.play(Some(Move::Act(action)), cx)?,
+            Some(Command::GoOn) => self.play(career.next(), cx)?,
+            Some(Command::Raise) => self.play(career.higher_bet(), cx)?,
+            Some(Command::Lower) => self.play(career.lower_bet(), cx)?,
+            Some(Command::Hint) => self.remark = career.advice().map(Remark::Hint).or(self.remark),
+            Some(Command::Casinos) if Casinos::is_offered(career) => cx.push(Casinos::new(career)),
+            Some(Command::Pause) => cx.push(Pause::new(career)),
             Some(Command::Help) => cx.push(Help),
             _ => {}
         }
@@ -133,13 +159,13 @@ impl Scene<Session> for TableScene {
 
     fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
         let (Some(felt), area, career) = (&mut self.felt, frame.area(), cx.state.career()) else { return };
-        frame.buffer_mut().set_style(area, art::cloth(career.casino()));
+        frame.buffer_mut().set_style(area, art::cloth(career.casino));
         felt.stage.draw(frame, area);
         let view = bars::View {
             career,
             bankroll: felt.bankroll(),
             dealing: felt.is_dealing(),
-            advice: self.advice,
+            remark: self.remark,
             goal: self.goal,
         };
         let bars = view.bars();

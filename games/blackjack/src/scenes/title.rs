@@ -81,7 +81,7 @@ impl Title {
 }
 
 fn menu_for(career: &Career) -> Menu<Choice> {
-    let (started, in_career) = (career.round_number() > 0, career.casino() != Casino::Practice);
+    let (started, in_career) = (career.round_number() > 0, career.casino != Casino::Practice);
     let entries = [
         Some((if started { "Continue" } else { "Play" }, Choice::Play)),
         (in_career && !career.in_round()).then_some(("Casinos", Choice::Casinos)),
@@ -93,12 +93,12 @@ fn menu_for(career: &Career) -> Menu<Choice> {
 }
 
 fn summary(career: &Career) -> String {
-    let (record, bankroll) = (career.record(), career.table().bankroll);
+    let (record, bankroll) = (career.record, career.bankroll);
     let progress = match record.rounds {
-        0 => format!("seed {}", career.seed()),
+        0 => format!("seed {}", career.seed),
         rounds => format!("best {} · round {rounds}", record.best),
     };
-    format!("{} · bankroll {bankroll} · {progress}", career.casino().name())
+    format!("{} · bankroll {bankroll} · {progress}", career.casino.name())
 }
 
 fn carry_out(choice: Option<Choice>, cx: &mut Cx) -> Result {
@@ -151,7 +151,7 @@ impl Scene<Session> for Title {
 
     fn draw(&mut self, frame: &mut Frame, cx: &mut Cx) {
         let (area, career) = (frame.area(), cx.state.career());
-        frame.buffer_mut().set_style(area, art::cloth(career.casino()));
+        frame.buffer_mut().set_style(area, art::cloth(career.casino));
         self.stage.draw(frame, area);
         let menu = Rect { y: self.menu_row, ..centered(area, 16, self.menu.size().height) };
         self.menu_area = menu.intersection(area);

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod exact;
 
-use crate::rules::{Action, Actions, Rules, Table};
+use crate::rules::{Action, Actions, Card, Hand, Rules};
 
 /// The up-card's value in the chart below, so that ranges read as they do on a printed one.
 const ACE: u8 = 11;
@@ -24,26 +24,25 @@ impl Strategy {
         Self { cells: Box::new(cells) }
     }
 
-    /// The play for the hand that is waiting, which is always legal. `None` between rounds.
+    /// The best of the `legal` plays for `hand` against the dealer's `up_card`, if there is any.
     #[inline]
-    pub fn advise(&self, table: &Table) -> Option<Action> {
-        let [pair, soft, total, up] = place_in_chart(table)?;
-        self.cells[pair][soft][total][up].first_shared(table.legal())
+    pub fn advise(&self, hand: &Hand, up_card: Card, legal: Actions) -> Option<Action> {
+        let [pair, soft, total, up] = place_in_chart(hand, up_card, legal);
+        self.cells[pair][soft][total][up].first_shared(legal)
     }
 
     /// The same as [`Self::advise`], working out only the one cell.
-    pub fn look_up(table: &Table) -> Option<Action> {
-        Cell::at(table.rules(), place_in_chart(table)?).wanted().first_shared(table.legal())
+    pub fn look_up(rules: &Rules, hand: &Hand, up_card: Card, legal: Actions) -> Option<Action> {
+        Cell::at(rules, place_in_chart(hand, up_card, legal)).wanted().first_shared(legal)
     }
 }
 
 #[inline]
-fn place_in_chart(table: &Table) -> Option<[usize; 4]> {
-    let hand = &table.spots()[table.active()?].hand;
-    let pair = hand.cards()[0].value() * u8::from(table.legal().contains(Action::Split));
-    // A natural is only ever asked about insurance, which every row declines.
+fn place_in_chart(hand: &Hand, up_card: Card, legal: Actions) -> [usize; 4] {
+    let pair = hand.cards()[0].value() * u8::from(legal.contains(Action::Split));
+    // A hand of 21 is only ever asked about insurance, which every row declines.
     let total = hand.total().min(20);
-    Some([pair, u8::from(hand.is_soft()), total, table.dealer().cards()[0].value()].map(usize::from))
+    [pair, u8::from(hand.is_soft()), total, up_card.value()].map(usize::from)
 }
 
 struct Cell<'a> {
@@ -140,6 +139,7 @@ impl<'a> Cell<'a> {
 mod tests {
     use super::*;
     use crate::rules::{Chips, Shoe, parse_cards};
+    use crate::simulate::Table;
 
     const DAS: Rules = Rules { double_after_split: true, surrender: true, ..Rules::DEFAULT };
     const H17: Rules = Rules { hit_soft_17: true, ..DAS };
@@ -153,12 +153,14 @@ mod tests {
             let cards = parse_cards(&format!("{first} {up}D {second} {hole} {drawn}")).unwrap();
             let mut table =
                 Table::new(rules, Shoe::stacked(rules.decks, 0, &cards).unwrap(), Chips::whole(100));
-            table.deal(Chips::whole(10), &mut ());
-            assert_eq!(Strategy::look_up(&table) == Some(Action::Decline), up == 'A');
-            table.act(Action::Decline, &mut ());
-            drawn.split_whitespace().for_each(|_| assert!(table.act(Action::Hit, &mut ())));
-            let action = Strategy::new(&rules).advise(&table).unwrap();
-            assert_eq!(Strategy::look_up(&table), Some(action));
+            table.deal(Chips::whole(10));
+            let strategy = Strategy::new(&rules);
+            assert_eq!(table.advice(&strategy) == Some(Action::Decline), up == 'A');
+            table.act(Action::Decline);
+            drawn.split_whitespace().for_each(|_| assert!(table.act(Action::Hit)));
+            let action = table.advice(&strategy).unwrap();
+            let looked_up = Strategy::look_up(&rules, &table.spots[0].hand, cards[1], table.legal);
+            assert_eq!(looked_up, Some(action));
             char::from(b"NYRXDHS"[action as usize])
         };
         "23456789TA".chars().map(play).collect()

@@ -101,10 +101,3 @@ fn a_bad_shoe_or_option_is_named() {
         assert_shows(&refusal(&[args, &["--keys", ""]].concat()), &[cause]);
     }
 }
-
-#[test]
-fn the_inspector_opens_on_the_felt_and_hands_it_back() {
-    let play = |keys| text(&["--shoe", "2S 9H 3S 8H", "--keys", keys]);
-    assert_shows(&play("<enter>`"), &["Croupier", "Shoe"]);
-    assert_eq!(play("<enter>``"), play("<enter>"));
-}

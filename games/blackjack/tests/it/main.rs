@@ -1,6 +1,7 @@
 //! The program as a user runs it.
 
 mod command_line;
+mod inspector;
 mod mouse;
 mod saves;
 mod simulator;

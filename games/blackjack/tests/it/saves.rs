@@ -1,6 +1,9 @@
 use std::fs;
+use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
+use sinew::reflect::View;
+use sinew::save::SaveFile;
 use tempfile::TempDir;
 
 use crate::{assert_shows, refusal, run, state, text};
@@ -33,6 +36,42 @@ fn the_first_format_still_resumes() {
     }
 }
 
+fn fixture(name: &str) -> Vec<u8> {
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+}
+
+/// The first release, commit 464929d, wrote the two `release-` saves. It also printed `release-states.json`: each
+/// as it opens, and after eight more rounds, which take it past a shuffle. `career-v2.json` is the first of them
+/// as a world of entities.
+#[test]
+fn a_career_of_any_release_opens_with_the_same_cards_to_come() {
+    let states: Value = serde_json::from_slice(&fixture("release-states.json")).unwrap();
+    for (name, saved_as) in [
+        ("release-mid-hand.json", "release-mid-hand.json"),
+        ("release-between-rounds.sav", "release-between-rounds.sav"),
+        ("career-v2.json", "release-mid-hand.json"),
+    ] {
+        let (_folder, path) = place(name);
+        fs::write(&path, fixture(name)).unwrap();
+        let after = |keys: &str| state(&["--save", &path, "--keys", keys]);
+        assert_eq!(after(""), states[saved_as]["opened"], "{name}");
+        assert_eq!(fs::read(&path).unwrap(), fixture(name), "only a move rewrites it");
+        assert_eq!(after(&"nhs<enter>".repeat(8)), states[saved_as]["played_on"], "{name}");
+        assert_eq!(after(""), states[saved_as]["played_on"], "{name}");
+    }
+}
+
+#[test]
+fn the_save_holds_the_round_as_entities() {
+    let (_folder, path) = place("career.json");
+    fs::write(&path, VERSION_1).unwrap();
+    text(&["--save", &path, "--keys", "s<enter>"]);
+    let file = SaveFile::open(&path).unwrap();
+    let count = |query| View::from(&file).query(query).unwrap().entities.len();
+    assert_eq!(["Card", "Card, (ChildOf, tray)", "Stake", "Seat"].map(count), [312, 83, 1, 2]);
+    assert_eq!(file.entities().count(), 312 + 6, "nothing of the felt is saved");
+}
+
 #[test]
 fn stopping_after_every_key_plays_the_same_game() {
     let keys = ["<right>", "<enter>", "n", "h", "s", "<enter>", "n", "d", "<enter>", "n", "s", "<enter>"];
@@ -54,12 +93,23 @@ fn a_damaged_save_is_named_and_left_untouched() {
     let (_folder, path) = place("career.json");
     let mut no_career = Vec::new();
     sinew::World::new().write_to(&mut no_career, sinew::save::Format::Json).unwrap();
+    let version_2 = String::from_utf8(fixture("career-v2.json")).unwrap();
+    let rng = "9345133528874848289, 1084190356990582559, 6367502409755161705, 366564452128721063";
     for (content, cause) in [
         (String::new(), "empty"),
         ("my diary".into(), "not a"),
         (VERSION_1[..VERSION_1.len() / 2].into(), "line"),
         (VERSION_1.replacen("AS", "ZZ", 1), "unknown card \"ZZ\""),
         (VERSION_1.replacen("AS", "KS", 1), "copies of KS"),
+        (VERSION_1.replace("8050", "50"), "the bankroll is 5, but the round leaves 805"),
+        (VERSION_1.replace("8050", "-10"), "bankroll is out of range"),
+        (VERSION_1.replace("150, \"actions", "15, \"actions"), "bet of 1.5"),
+        (VERSION_1.replace("\"by_the_book\": 11", "\"by_the_book\": 99"), "strategy score"),
+        (VERSION_1.replace("\"stand\"", "\"double\""), "\"double\" is not legal"),
+        (VERSION_1.replace(", \"stand\"", ""), "do not match"),
+        (VERSION_1.replace(rng, "0, 0, 0, 0"), "all zeros"),
+        (version_2.replacen("\"AS\"", "\"KS\"", 1), "7 copies of KS"),
+        (version_2.replace("[\"insure\", \"hit\"]", "[\"insure\"]"), "do not match"),
         (VERSION_1.replace("blackjack.Career", "Dungeon"), "another program's save"),
         (String::from_utf8(no_career).unwrap(), "no blackjack career"),
     ] {

@@ -1,5 +1,9 @@
 //! Plays basic strategy for many rounds, to measure the house edge.
 
+mod table;
+
+pub use table::Table;
+
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{io, thread};
@@ -7,7 +11,7 @@ use std::{io, thread};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
-use crate::rules::{Chips, Rules, Shoe, Table};
+use crate::rules::{Chips, Rules, Shoe};
 use crate::strategy::Strategy;
 
 /// Rounds are played in batches, each with its own shoe and seed, and the sums are integers. So it makes
@@ -93,10 +97,10 @@ fn play_batch(mut table: Table, strategy: &Strategy, rounds: u64) -> Tally {
     let mut tally = Tally { rounds, ..Tally::default() };
     for _ in 0..rounds {
         table.bankroll = PURSE;
-        table.deal(BET, &mut ());
-        tally.naturals += u64::from(table.spots()[0].hand.is_two_card_21());
-        while let Some(action) = strategy.advise(&table) {
-            table.act(action, &mut ());
+        table.deal(BET);
+        tally.naturals += u64::from(table.spots[0].hand.is_two_card_21());
+        while let Some(action) = table.advice(strategy) {
+            table.act(action);
         }
         let won = (table.bankroll - PURSE).tenths();
         tally.won += won;
