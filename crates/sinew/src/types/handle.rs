@@ -56,6 +56,16 @@ impl StoredType {
         Err(Error::BadTerm { name: self.name(), reason })
     }
 
+    /// The version that its values are saved under.
+    pub fn version(self) -> u32 {
+        self.0.version
+    }
+
+    /// Whether it is part of the game's state, which a `local` or `transient` type is not.
+    pub fn is_saved(self) -> bool {
+        !self.0.options.local && !self.0.options.transient
+    }
+
     /// The JSON Schema (draft 2020-12) of its values, as a JSON save spells them. It needs no value: it follows the
     /// type's `Deserialize`, and fails if there is none. Nested structs and enums are under `$defs`.
     ///

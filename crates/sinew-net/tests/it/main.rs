@@ -1,0 +1,6 @@
+//! Sessions on loopback, through the public API.
+
+mod game;
+mod peers;
+mod relay;
+mod rollback;
