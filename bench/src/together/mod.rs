@@ -12,7 +12,6 @@ mod observe;
 mod prefab_tree;
 mod rollback;
 mod saves;
-mod saves;
 mod scene;
 mod sparse_join;
 mod tracked;
