@@ -204,4 +204,9 @@ impl CommandBuffer {
             flush.check(result);
         });
     }
+
+    /// Queues a call that changes nothing, and so is allowed in any queue.
+    pub(crate) fn mark(&mut self, call: impl FnOnce(&mut World) + Send + 'static) {
+        self.closures.push(move |world, _| call(world));
+    }
 }

@@ -37,7 +37,10 @@ impl World {
             let (observer, mut has_run) = (&self.observers.list[position as usize], false);
             select(self, &observer.trigger, &mut |notice| {
                 has_run = true;
-                (observer.callback)(notice, self, &mut Commands::new(&mut queue));
+                match self.probe {
+                    None => (observer.callback)(notice, self, &mut Commands::new(&mut queue)),
+                    Some(_) => observer.call_probed(notice, self, &mut queue),
+                }
             });
             if has_run && !is_local {
                 self.observers.last_subject = observer.trigger.subject();

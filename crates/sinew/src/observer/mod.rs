@@ -25,6 +25,7 @@ use crate::world::World;
 use registered::{Notice, Observer, Trigger};
 use std::mem;
 use std::ops::ControlFlow;
+use std::panic::Location;
 use watch::{Watch, Watched};
 
 fn typed<T: 'static>(value: Option<ValueRef<'_>>) -> &T {
@@ -55,6 +56,7 @@ impl World {
     /// let hero = world.spawn(Poisoned);
     /// assert!(world.has::<Slow>(hero));
     /// ```
+    #[track_caller]
     pub fn on_add<T: Component>(
         &mut self,
         observer: impl Fn(Entity, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -66,6 +68,7 @@ impl World {
 
     /// Runs after `insert` replaces the component, with the old value and then the new one. Writes
     /// through `&mut T` are not seen: make the component `immutable` to rule those out.
+    #[track_caller]
     pub fn on_overwrite<T: Component>(
         &mut self,
         observer: impl Fn(Entity, &T, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -76,6 +79,7 @@ impl World {
     }
 
     /// Runs before an entity loses the component, also by being despawned.
+    #[track_caller]
     pub fn on_remove<T: Component>(
         &mut self,
         observer: impl Fn(Entity, &T, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -86,6 +90,7 @@ impl World {
     }
 
     /// Runs before an entity is despawned. In a tree, children come first, and all can still be read.
+    #[track_caller]
     pub fn on_despawn(
         &mut self,
         observer: impl Fn(Entity, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -94,6 +99,7 @@ impl World {
     }
 
     /// Runs after an entity starts to match the filter, as a query would see it.
+    #[track_caller]
     pub fn on_enter<F: StaticFilter>(
         &mut self,
         observer: impl Fn(Entity, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -103,6 +109,7 @@ impl World {
     }
 
     /// Runs before an entity stops matching the filter, also by being disabled or despawned.
+    #[track_caller]
     pub fn on_exit<F: StaticFilter>(
         &mut self,
         observer: impl Fn(Entity, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -112,6 +119,7 @@ impl World {
     }
 
     /// Runs after a link is made, with its source, target and value.
+    #[track_caller]
     pub fn on_relate<R: Relation>(
         &mut self,
         observer: impl Fn(Entity, Entity, &R, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -120,6 +128,7 @@ impl World {
     }
 
     /// Runs before a link is broken: by `unrelate`, by being replaced, or by either end's despawn.
+    #[track_caller]
     pub fn on_unrelate<R: Relation>(
         &mut self,
         observer: impl Fn(Entity, Entity, &R, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -128,6 +137,7 @@ impl World {
     }
 
     /// Runs when [`trigger`](Self::trigger) aims this event at an entity.
+    #[track_caller]
     pub fn on_event<E: Event>(
         &mut self,
         observer: impl Fn(Entity, &E, &World, &mut Commands<'_>) + Send + Sync + 'static,
@@ -140,6 +150,7 @@ impl World {
 
     /// Like [`on_event`](Self::on_event), with the entity that the event has reached and then the one that it was
     /// aimed at. After `Break`, the other observers still hear it there, and it goes no further.
+    #[track_caller]
     pub fn on_bubble<E: Event>(
         &mut self,
         observer: impl Fn(Entity, Entity, &E, &World, &mut Commands<'_>) -> ControlFlow<()>
@@ -201,6 +212,7 @@ impl World {
     ///
     /// The world keeps the join's rows. A change costs those that it could affect, and the first after a restore or a
     /// load costs the whole join.
+    #[track_caller]
     pub fn on_match<const N: usize>(
         &mut self,
         join: &Join<N>,
@@ -210,6 +222,7 @@ impl World {
     }
 
     /// Like [`on_match`](Self::on_match), for each row that it has lost. The row's entities may be dead by then.
+    #[track_caller]
     pub fn on_unmatch<const N: usize>(
         &mut self,
         join: &Join<N>,
@@ -251,6 +264,7 @@ impl World {
         true
     }
 
+    #[track_caller]
     fn observe_rows<const N: usize>(
         &mut self,
         join: &Join<N>,
@@ -267,6 +281,7 @@ impl World {
         id
     }
 
+    #[track_caller]
     fn observe_link<R: Relation>(
         &mut self,
         moment: Moment,
@@ -278,6 +293,7 @@ impl World {
         })
     }
 
+    #[track_caller]
     fn observe(
         &mut self,
         trigger: Trigger,
@@ -286,7 +302,13 @@ impl World {
         self.storage.check_copy();
         let id = ObserverId(unique_number());
         let is_local = trigger.types().iter().any(|info| info.options.local);
-        self.observers.add(Observer { id, is_local, trigger, callback: Box::new(callback) });
+        self.observers.add(Observer {
+            id,
+            is_local,
+            trigger,
+            place: Location::caller(),
+            callback: Box::new(callback),
+        });
         self.storage.forget_edges();
         id
     }

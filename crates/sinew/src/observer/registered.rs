@@ -12,8 +12,10 @@ use crate::query::{Expr, Term};
 use crate::raw::{EntityIndex, Structure, TypeInfo, ValueRef};
 use crate::relation::Caller;
 use crate::world::World;
+use crate::world::probe::{self, Actor};
 use std::any::Any;
 use std::cell::Cell;
+use std::panic::Location;
 
 /// Names an observer, for `World::remove_observer`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +61,8 @@ pub(super) struct Observer {
     pub id: ObserverId,
     pub trigger: Trigger,
     pub callback: Callback,
+    /// Where it was added.
+    pub place: &'static Location<'static>,
     /// Whether its trigger names a local component.
     pub is_local: bool,
 }
@@ -85,6 +89,21 @@ pub(crate) struct Observers {
     pub(super) last_subject: &'static str,
     /// The errors that had no caller to go to.
     pub stray_errors: Vec<Error>,
+}
+
+impl Observer {
+    /// Calls it, and has the world's probe told when the commands that it queues begin and end.
+    #[cold]
+    pub fn call_probed(&self, notice: &Notice<'_>, world: &World, queue: &mut CommandBuffer) {
+        let mut own = CommandBuffer::new();
+        (self.callback)(notice, world, &mut Commands::new(&mut own));
+        if !own.is_empty() {
+            let actor = Actor::Observer { subject: self.trigger.subject(), place: self.place };
+            queue.mark(move |world| probe::enter(world, actor));
+            queue.append(&mut own);
+            queue.mark(probe::leave);
+        }
+    }
 }
 
 impl Trigger {

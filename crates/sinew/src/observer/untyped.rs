@@ -12,6 +12,7 @@ use crate::world::World;
 /// The entity or the link's source; the link's target; the value; and the one that it replaced.
 pub(crate) type Seen<'a> = (Entity, Option<Entity>, ValueRef<'a>, Option<ValueRef<'a>>);
 
+#[track_caller]
 pub(crate) fn observe(
     world: &mut World,
     moment: Moment,

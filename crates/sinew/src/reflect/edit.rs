@@ -123,6 +123,31 @@ impl World {
         self.insert_value(entity, component, &parse(info, json)?)
     }
 
+    /// [`insert_value`](Self::insert_value) for several components, as one bundle: all of them, or on an error none.
+    pub fn insert_values(&mut self, entity: Entity, components: &[(&str, Value)]) -> Result<(), Error> {
+        let bundle = self.bundle_of(components)?;
+        edit::insert_dynamic(self, entity, bundle)
+    }
+
+    /// [`spawn`](Self::spawn), with components as for [`insert_values`](Self::insert_values).
+    pub fn spawn_values(&mut self, components: &[(&str, Value)]) -> Result<Entity, Error> {
+        self.storage.check_copy();
+        let mut bundle = self.bundle_of(components)?;
+        Ok(edit::spawn_dynamic(self, &mut bundle))
+    }
+
+    fn bundle_of(&self, components: &[(&str, Value)]) -> Result<DynamicBundle, Error> {
+        let mut bundle = DynamicBundle::default();
+        for (name, value) in components {
+            let info = self.type_named(Kind::Component, name)?;
+            if let Some(other) = bundle.types().find(|&other| other == info || other.excludes(info)) {
+                return Err(misfit(info, &format_args!("it cannot be given together with {}", other.name)));
+            }
+            bundle.add_last(&mut decode(info, value)?);
+        }
+        Ok(bundle)
+    }
+
     /// Like [`insert_value`](Self::insert_value), for the resource with this stable name.
     pub fn insert_resource_value(&mut self, resource: &str, value: &Value) -> Result<(), Error> {
         let info = self.type_named(Kind::Resource, resource)?;
@@ -237,6 +262,7 @@ impl World {
     /// [`on_add`](Self::on_add), [`on_overwrite`](Self::on_overwrite) or [`on_remove`](Self::on_remove) for any
     /// component, and [`on_relate`](Self::on_relate) or [`on_unrelate`](Self::on_unrelate) for any relation.
     /// Fails if nothing of that type has such a moment.
+    #[track_caller]
     pub fn observe_type(
         &mut self,
         stored: StoredType,

@@ -12,6 +12,7 @@
 //! | change a value | `World::insert_json`, `World::patch_json` |
 //! | define a type at run time, and loop over it | `Fields`, `Definition`, `DynamicQuery` |
 //! | see a schedule | [`Schedule::describe`](crate::Schedule::describe), [`Schedule::to_dot`](crate::Schedule::to_dot) |
+//! | learn who has the world, inside a run | [`Probe`] |
 //! | run one system at a time | [`Schedule::step`](crate::Schedule::step) |
 //!
 //! ```
@@ -55,6 +56,7 @@ pub use crate::schedule::{
     OrderReason, PhaseReport, ScheduleEntry, ScheduleReport, Step, SystemReport, Timing,
 };
 pub use crate::types::StoredType;
+pub use crate::world::probe::{Actor, Probe};
 #[cfg(feature = "serde")]
 pub use crate::{
     observer::Moment,

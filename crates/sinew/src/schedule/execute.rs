@@ -9,10 +9,12 @@ use super::context::Lent;
 use super::pace::Pace;
 use super::plan::{RunPlan, Stage};
 use super::run::Runner;
+use super::span::span;
 use super::{Executor, Schedule, Time};
 use crate::error::Error;
 use crate::report::{Report, Warning};
 use crate::world::World;
+use crate::world::probe::{self, Actor};
 
 /// While nothing overlaps, systems are timed in one run of this many, to notice when they have grown.
 const RUNS_PER_MEASUREMENT: u64 = 128;
@@ -30,7 +32,9 @@ impl Schedule {
         if self.paused.is_some() && only.is_none() {
             return self.go_on(world, lent, true).map(|step| step.report);
         }
-        self.with_plan(|schedule, plan| {
+        span!("schedule", self.name);
+        probe::enter(world, Actor::Schedule(&self.name));
+        let result = self.with_plan(|schedule, plan| {
             let warnings = schedule.begin_run(plan, world, lent, only)?;
             let mut runner = schedule.runner(plan, world, lent);
             runner.report.warnings = warnings;
@@ -40,7 +44,9 @@ impl Schedule {
             schedule.overlaps = found_overlap;
             schedule.end_run(world);
             Ok(report)
-        })
+        });
+        probe::leave(world);
+        result
     }
 
     /// Takes the plan out while `work` runs, so that it may change the rest of the schedule.

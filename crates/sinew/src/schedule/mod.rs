@@ -48,6 +48,7 @@ mod plan;
 mod readers;
 mod resource;
 mod run;
+mod span;
 mod step;
 mod system;
 mod time;
@@ -196,6 +197,11 @@ impl Schedule {
     /// The schedule's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// How many runs it has finished.
+    pub fn runs(&self) -> u64 {
+        self.runs
     }
 
     /// Adds a system: a function of [`SystemParam`](trait@SystemParam)s or of `&mut World`, or one made by [`each`](fn@each).

@@ -10,6 +10,7 @@ use super::context::Lent;
 use super::node::{SystemNode, Unit};
 use super::plan::Segment;
 use super::run::{Runner, record};
+use super::span::span;
 
 use crate::pool::{leaving_threads, run_tasks_beside};
 use crate::raw::{ReaderId, lock};
@@ -61,15 +62,16 @@ impl Runner<'_, '_> {
 
         let mut nodes: Vec<_> = self.systems.iter_mut().map(Some).collect();
         let split = |&(system, reader): &(usize, ReaderId)| {
-            let SystemNode { body: Unit { runnable, access, .. }, cost, outcome, .. } =
+            let SystemNode { body: Unit { runnable, access, .. }, header, cost, outcome, .. } =
                 nodes[system].take().expect("a system comes once");
-            ((&*access, reader), Mutex::new((runnable, cost, outcome)))
+            ((&*access, reader), Mutex::new((runnable, &header.path, cost, outcome)))
         };
         let (systems, jobs): (Vec<_>, Vec<_>) = ready.iter().map(split).unzip();
         let cells = WorldCell::together(self.world, &systems);
         let shared = systems.iter().take_while(|(access, _)| !access.is_pinned).count();
         let run = |at: usize, lent: Option<&mut Lent<'_>>| {
-            let (runnable, cost, outcome) = &mut *lock(&jobs[at]);
+            let (runnable, path, cost, outcome) = &mut *lock(&jobs[at]);
+            span!("system", path);
             let contexts = lent.map(Lent::contexts).unwrap_or_default();
             **outcome = leaving_threads(taken, || weighed(cost, || runnable.run(cells[at], contexts)));
         };

@@ -1,7 +1,7 @@
 //! A run under way: the turns of phases and systems, and the flushes between them.
 //!
 //! Most systems are so small that any bookkeeping around them would show. So a segment normally runs as a
-//! plain loop over its systems, and takes a slower way only while it is timed or may overlap. A system's
+//! plain loop over its systems, and takes a slower way only while it is timed, is probed or may overlap. A system's
 //! failure goes into the report and the run goes on; a panic ends the run, and leaves no command queued.
 
 use super::Executor;
@@ -11,12 +11,14 @@ use super::directory::NodeId;
 use super::node::{Header, PhaseNode, SystemNode};
 use super::pace::Pace;
 use super::plan::{Segment, Stage};
+use super::span::span;
 use super::system::Outcome;
 use super::time::Moment;
 use super::timing::Tally;
 use crate::raw::finish_despite_panic;
 use crate::report::Report;
 use crate::world::World;
+use crate::world::probe::{self, Actor};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// The parts of a schedule that a run changes, with the world that it runs on.
@@ -70,6 +72,7 @@ impl SystemNode {
         if self.idle_at == world.storage.version() || !self.header.is_due(world, lent)? {
             return Ok(false);
         }
+        span!("system", self.header.path);
         let outcome = self.body.run_alone(world, lent);
         self.hide_own_writes(world);
         let had_work = outcome?;
@@ -93,7 +96,7 @@ impl Runner<'_, '_> {
     }
 
     fn segment(&mut self, segment: &Segment) {
-        if self.tallies.is_some() {
+        if self.tallies.is_some() | self.world.probe.is_some() {
             for &system in &segment.systems {
                 self.take_turn(system);
             }
@@ -133,7 +136,9 @@ impl Runner<'_, '_> {
     /// Gives one system its turn, timed if timings are on, and says whether it ran or failed.
     pub fn take_turn(&mut self, system: usize) -> bool {
         let node = &mut self.systems[system];
+        probe::enter(self.world, Actor::System(&node.header.path));
         let (outcome, time) = timed(|| node.run_if_due(self.world, self.lent));
+        probe::leave(self.world);
         let ran = !matches!(outcome, Ok(false));
         record(&mut node.header, outcome, &mut self.report);
         if let Some(tallies) = self.tallies.as_mut().filter(|_| ran) {
@@ -163,8 +168,11 @@ impl Runner<'_, '_> {
             let SystemNode { body, header, .. } = &mut self.systems[system];
             body.runnable.queues(&mut |queue| {
                 if !queue.is_empty() {
+                    span!("commands", header.path);
+                    probe::enter(self.world, Actor::Commands(&header.path));
                     let skipped =
                         if self.is_local { queue.flush_local(self.world) } else { queue.flush(self.world) };
+                    probe::leave(self.world);
                     self.report.add_skipped(Some(&header.path), skipped);
                 }
             });

@@ -12,6 +12,7 @@ use super::{Schedule, lent};
 use crate::error::Error;
 use crate::report::Report;
 use crate::world::World;
+use crate::world::probe::{self, Actor};
 use std::{iter, mem};
 
 /// What one [`Schedule::step`] did.
@@ -157,7 +158,8 @@ impl Schedule {
         lent: &mut Lent<'_>,
         to_the_end: bool,
     ) -> Result<Step, Error> {
-        self.with_plan(|schedule, plan| {
+        probe::enter(world, Actor::Schedule(&self.name));
+        let result = self.with_plan(|schedule, plan| {
             let warnings = match &schedule.paused {
                 None => schedule.begin_run(plan, world, lent, None)?,
                 Some(pause) => schedule.check_rest_lent(plan, pause, lent).map(|()| Vec::new())?,
@@ -178,7 +180,9 @@ impl Schedule {
                 schedule.end_run(world);
             }
             Ok(step)
-        })
+        });
+        probe::leave(world);
+        result
     }
 
     /// The phase or fixed step under way goes on even if it has been disabled since it began.

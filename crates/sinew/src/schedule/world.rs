@@ -8,6 +8,7 @@ use super::{Time, lent};
 use crate::error::Error;
 use crate::report::Report;
 use crate::world::World;
+use crate::world::probe::{self, Actor};
 
 /// No schedule gives a reader this name, since theirs hold a slash.
 const READER: &str = "sinew.run_once";
@@ -63,6 +64,7 @@ impl World {
             return Err(Error::MissingContext { system: header.path.clone(), context: context.name });
         }
         body.name_reader(READER.to_owned());
+        probe::enter(self, Actor::System(&header.path));
         // Only a panic sets this off.
         let mut world = scopeguard::guard(&mut *self, |world| world.changes.any_resource_written());
         let outcome = if body.is_reader() {
@@ -74,7 +76,10 @@ impl World {
         scopeguard::ScopeGuard::into_inner(world);
         let mut report = Report::default();
         record(header, outcome, &mut report);
+        probe::leave(self);
+        probe::enter(self, Actor::Commands(&header.path));
         body.runnable.queues(&mut |queue| report.add_skipped(Some(&header.path), queue.flush(self)));
+        probe::leave(self);
         report.add_skipped(None, self.take_errors());
         Ok(report)
     }

@@ -77,5 +77,6 @@ stores! {
         queries,
         scopes,
         prefab_plans,
+        probe,
     }
 }

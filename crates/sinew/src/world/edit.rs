@@ -127,7 +127,7 @@ pub(super) fn spawn<B: Bundle>(world: &mut World, bundle: B) -> Entity {
     spawn_with(world, |storage| storage.spawn_planned(&plan, bundle, &mut required))
 }
 
-pub(super) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> Entity {
+pub(crate) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> Entity {
     complete(world, bundle, None);
     spawn_with(world, |storage| storage.spawn_dynamic(bundle))
 }

@@ -7,6 +7,7 @@ mod builder;
 pub(crate) mod despawn;
 pub(crate) mod edit;
 mod entities;
+pub(crate) mod probe;
 pub(crate) mod requirements;
 mod resources;
 
@@ -57,6 +58,7 @@ pub struct World {
     pub(crate) queries: Queries,
     pub(crate) scopes: Scopes,
     pub(crate) prefab_plans: crate::relation::prefab::Plans,
+    pub(crate) probe: Option<Box<dyn probe::Probe>>,
 }
 
 impl World {
@@ -94,6 +96,14 @@ impl World {
     /// Runs this world's loops as on a CPU without wide vectors. The results are the same.
     pub fn use_portable_loops(&mut self) {
         self.storage.use_portable_loops();
+    }
+
+    /// Has the probe told of each schedule, system, queue of commands and observer as it takes the world and gives it
+    /// back, and returns the probe that it replaces. It lasts through `restore`, `load` and `clear`.
+    ///
+    /// While there is one, systems do not overlap. The results are the same.
+    pub fn set_probe(&mut self, probe: Option<Box<dyn probe::Probe>>) -> Option<Box<dyn probe::Probe>> {
+        std::mem::replace(&mut self.probe, probe)
     }
 
     /// The slot of an entity, or the error that it is dead.
