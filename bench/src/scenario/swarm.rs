@@ -1,6 +1,6 @@
-//! The steps of `swarm`. Its rules are those of the library's `swarm` example.
+//! The steps of `swarm`. Its rules are those of the `swarm` example.
 
-#[path = "../../../crates/sinew/examples/swarm/rules.rs"]
+#[path = "../../../crates/sinew-remote/examples/swarm/rules.rs"]
 pub mod rules;
 
 use self::rules::{REFERENCE_CHECKSUM, Screen};

@@ -1,7 +1,8 @@
 //! See inside a running [Sinew](sinew) world, and step through its history.
 //!
 //! [`Inspector`] is a scene that any [`sinew_term`] game adds with one line. The program `sinew-inspect`,
-//! in the same package, shows save files in the same way, and queries, compares and converts them.
+//! in the same package, shows save files in the same way, and queries, compares and converts them. [`InspectArgs`]
+//! gives a game the flag `--inspect`, for the same in a browser.
 //!
 //! ```
 //! use sinew_inspect::Inspector;
@@ -26,16 +27,18 @@
 #![forbid(unsafe_code)]
 #![warn(missing_debug_implementations)]
 
-mod changes;
 mod edit;
 mod inspector;
 mod panel;
 mod program;
 mod subject;
 mod summary;
-mod text;
+mod web;
 mod widgets;
+
+use sinew_remote::model::{changes, field, search, text, tree};
 
 pub use inspector::Inspector;
 #[doc(hidden)]
 pub use program::run_program;
+pub use web::InspectArgs;

@@ -9,6 +9,7 @@ use sinew_term::Stage;
 
 use crate::changes::Changes;
 use crate::text;
+use crate::tree::roots;
 
 /// An open save, with what is too slow to work out between two keys.
 pub struct Save {
@@ -115,10 +116,4 @@ impl<'a> Subject<'a> {
 
 fn checkpoint(stage: &Stage, frame: usize) -> Option<&Snapshot> {
     stage.history.get(stage.history.numbers().start + frame as u64)
-}
-
-/// Named ones come first, so that a crowd cannot bury them.
-fn roots(view: View<'_>) -> Arc<[Entity]> {
-    let (named, unnamed): (Vec<_>, Vec<_>) = view.roots().partition(|&root| view.name(root).is_some());
-    named.into_iter().chain(unnamed).collect()
 }

@@ -1,7 +1,8 @@
 //! How a world is stored, as lines of text: the Storage page, and what `stats` prints.
 
-use sinew::reflect::{View, WorldReport};
+use sinew::reflect::View;
 
+use crate::search::with_hidden;
 use crate::text::{bytes, count, counted, shown, type_name};
 
 pub struct SummaryLine {
@@ -82,14 +83,4 @@ pub fn summarize(view: View<'_>) -> Vec<SummaryLine> {
     let heading = counted(report.cached_queries.len(), "cached query", "cached queries");
     summary.section(heading, report.cached_queries.iter().map(|query| (format!("  {}", shown(query)), None)));
     summary.0
-}
-
-/// Lets prefabs and disabled entities match too, since the counts include them.
-fn with_hidden(report: &WorldReport<'_>, term: &str) -> String {
-    let hidden = report.components.iter().filter(|component| {
-        component.holders > 0
-            && component.name != term
-            && ["sinew.Prefab", "sinew.Disabled"].contains(&component.name)
-    });
-    hidden.fold(term.to_owned(), |query, component| format!("{query}, ?{}", component.name))
 }

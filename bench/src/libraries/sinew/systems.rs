@@ -1,6 +1,6 @@
 //! The schedule: many small systems, and the `swarm` example.
 
-#[path = "../../../../crates/sinew/examples/swarm/simulation.rs"]
+#[path = "../../../../crates/sinew-remote/examples/swarm/simulation.rs"]
 mod simulation;
 
 use sinew::prelude::*;

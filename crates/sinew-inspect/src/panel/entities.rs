@@ -10,12 +10,13 @@ use sinew_term::prelude::*;
 use sinew_term::ratatui::layout::{Constraint, Layout};
 use sinew_term::ratatui::text::{Line, Span};
 
-use super::search::{Found, Search};
+use super::search::Search;
 use super::sheet::Sheet;
-use super::tree::{Node, Tree};
 use super::{Action, Moment};
 use crate::changes::{Changes, Sign};
+use crate::search::Found;
 use crate::text;
+use crate::tree::{Node, Tree};
 use crate::widgets::{FAINT, Hints, List, Pane, Touch, faint, fold_mark, style_of};
 
 /// Deeper rows are indented no further, so that their names stay in sight.

@@ -9,7 +9,6 @@ mod sheet;
 mod storage;
 mod systems;
 mod timeline;
-mod tree;
 
 use std::time::Duration;
 

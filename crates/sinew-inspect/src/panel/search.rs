@@ -4,13 +4,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use sinew::Error;
 use sinew::reflect::View;
-use sinew::{Entity, Error};
 use sinew_term::prelude::*;
 use sinew_term::ratatui::layout::{Constraint, Layout};
 use sinew_term::ratatui::text::{Line, Span};
 
 use super::Moment;
+use crate::search::{Found, find};
 use crate::text::{self, counted};
 use crate::widgets::{ACCENT, Field, HEADING, faint};
 
@@ -19,14 +20,6 @@ const MOST_TO_WAIT_FOR: usize = 20_000;
 
 const INVITATION: &str = "Press / to query, such as  Health.hp < 10, !Player";
 const EXAMPLES: &str = " A, !B, ?C   A || B   A.x < 10   (ChildOf, *)   a path   3v1";
-
-pub struct Found {
-    pub query: String,
-    /// Sorted.
-    pub entities: Vec<Entity>,
-    /// The components that the query names.
-    pub components: Vec<String>,
-}
 
 #[derive(Default)]
 pub struct Search {
@@ -162,16 +155,4 @@ impl Search {
         frame.render_widget(line, field);
         frame.render_widget(Line::from(vec![" ".into(), tally]), right);
     }
-}
-
-/// Text that is no query may be the path or handle of one entity.
-fn find(view: View<'_>, query: String) -> Result<Found, Error> {
-    let (entities, components) = match view.query(&query) {
-        Ok(matches) => (matches.entities, matches.components),
-        Err(error) => {
-            let handle = query.trim().parse().ok().filter(|&entity| view.contains(entity));
-            (vec![handle.or_else(|| view.lookup(query.trim())).ok_or(error)?], Vec::new())
-        }
-    };
-    Ok(Found { query, entities, components })
 }

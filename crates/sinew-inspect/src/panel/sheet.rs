@@ -11,8 +11,8 @@ use sinew_term::ratatui::text::{Line, Span};
 
 use super::{Action, Moment};
 use crate::changes::Sign;
-use crate::text;
 use crate::widgets::{FAINT, HEADING, Hints, List, Pane, Popup, Touch, faint, fold_mark, style_of};
+use crate::{search, text};
 
 /// The widest that the names may make their column.
 const NAME_WIDTH: usize = 22;
@@ -160,7 +160,7 @@ impl Sheet {
             match view.sources(relation, entity).next().filter(|_| sources == 1) {
                 Some(source) => link(relation, "← ", text::title(view, source), Action::GoTo(source)),
                 None => {
-                    let query = format!("({relation}, #{entity}), ?Prefab, ?Disabled");
+                    let query = search::sources_query(relation, entity);
                     link(relation, "← ", text::counted(sources, "entity", "entities"), Action::Query(query))
                 }
             }

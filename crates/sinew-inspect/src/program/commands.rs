@@ -19,7 +19,7 @@ use crate::text;
 const QUIET_TIME: Duration = Duration::from_millis(150);
 
 /// Opens a save, with a bar on standard error if that is a terminal.
-fn open(path: &Path, options: &LoadOptions) -> Result<SaveFile> {
+pub fn open(path: &Path, options: &LoadOptions) -> Result<SaveFile> {
     let style = ProgressStyle::with_template("Opening {msg} {bar:30} {percent}%")?.progress_chars("#-");
     let name = text::shown(&path.to_string_lossy());
     let (bar, start) = (ProgressBar::new(1000).with_style(style).with_message(name), Instant::now());

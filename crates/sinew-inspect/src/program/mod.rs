@@ -1,6 +1,7 @@
 //! The command line of `sinew-inspect`.
 
 mod commands;
+mod serve;
 mod viewer;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ Examples:
   sinew-inspect save.json
   sinew-inspect query save.json 'Health.hp < 10, !Player'
   sinew-inspect diff before.json after.json
+  sinew-inspect serve ours.sav theirs.sav
   sinew-inspect convert save.json save.bin
 
 Exit status: 0, or 1 if `diff` finds a difference, or 2 for an error.";
@@ -69,6 +71,15 @@ enum Command {
         #[arg(value_name = "OUT")]
         output: PathBuf,
     },
+    /// Show saves or a replay in a browser, at the address that it prints
+    Serve {
+        /// A replay, or saves, oldest first
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+        /// Listen on this port of 127.0.0.1 (by default 15702 if it is free; 0 picks one)
+        #[arg(long, value_name = "N")]
+        port: Option<u16>,
+    },
     /// Summarise a save: its entities, components, tables and relations
     Stats {
         /// The save
@@ -92,6 +103,7 @@ pub fn run_program() -> ExitCode {
             Some(Command::Query { file, text, json }) => commands::query(&file, &options, &text, json)?,
             Some(Command::Diff { a, b }) => differ = commands::diff(&a, &b, &options)?,
             Some(Command::Convert { input, output }) => commands::convert(&input, &output, &options)?,
+            Some(Command::Serve { files, port }) => serve::run(&files, &options, port)?,
             Some(Command::Stats { file }) => commands::stats(&file, &options)?,
         }
         Ok(Exit::Quit)

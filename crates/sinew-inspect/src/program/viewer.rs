@@ -1,7 +1,7 @@
 //! The scenes that open saves and browse them.
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -45,12 +45,16 @@ enum News {
     Done(Result<Box<Browser>>),
 }
 
+/// Saves of one name in several folders are told apart by their paths.
+pub fn name_among(path: &Path, files: &[PathBuf]) -> String {
+    let is_unique = files.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
+    path.file_name().filter(|_| is_unique).unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
 fn open_all(files: &[PathBuf], options: &LoadOptions, sender: &Sender<News>) -> Result<Box<Browser>> {
     let mut saves: Vec<Save> = Vec::new();
     for path in files {
-        // Saves of one name in several folders are told apart by their paths.
-        let is_unique = files.iter().filter(|other| other.file_name() == path.file_name()).count() == 1;
-        let name = path.file_name().filter(|_| is_unique).unwrap_or(path.as_os_str()).to_string_lossy();
+        let name = name_among(path, files);
         _ = sender.send(News::Started(text::shown(&name)));
         let file = SaveFile::open_with(path, options, |fraction| {
             _ = sender.send(News::Progress((saves.len() as f32 + fraction) / files.len() as f32));

@@ -5,3 +5,4 @@ mod live;
 mod support;
 #[cfg(unix)]
 mod terminal;
+mod web;

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::collections::VecDeque;
 use std::fmt;
 
@@ -28,6 +29,8 @@ pub(super) struct Session<S> {
     pub(super) turn_taken: bool,
     /// The last update was the default one, on a scene with no stage.
     pub(super) nothing_to_update: bool,
+    /// The context is a debugger's, so the top scene is beneath it without being paused.
+    pub(super) is_debugger_asking: bool,
 }
 
 /// A scene's view of the app.
@@ -121,11 +124,20 @@ impl<S: 'static> Context<'_, S> {
         self.beneath.iter_mut().rposition(|scene| scene.shared_stage(self.state).is_some())
     }
 
+    /// Whether a scene of this type is beneath this one.
+    pub fn has_beneath<T: Any>(&self) -> bool {
+        self.beneath.iter().any(|scene| (&**scene as &dyn Any).is::<T>())
+    }
+
     /// [Resumes](Scene::resume) the owner of that stage and [pauses](Scene::pause) it again, so that it
     /// catches up with a change. An `Err` is its refusal: take the change back, and call this again.
     ///
-    /// The scene stays covered, so any change to the stack that it asks for is dropped.
+    /// The scene stays covered, so any change to the stack that it asks for is dropped. The top scene, which only
+    /// a [`Debugger`](crate::Debugger) has beneath it, is paused first and then resumed.
     pub fn refresh_beneath(&mut self) -> Result {
+        if self.session.is_debugger_asking && self.owner_beneath() == self.beneath.len().checked_sub(1) {
+            return self.call_beneath(|scene, cx| scene.pause(cx).and_then(|()| scene.resume(cx)));
+        }
         self.call_beneath(|scene, cx| scene.resume(cx).and_then(|()| scene.pause(cx)))
     }
 

@@ -38,7 +38,9 @@ impl<S: 'static> Headless<S> {
 
     pub(super) fn start(&mut self) -> Result {
         let Size { width, height } = self.stack.min_size;
-        self.resize(width.max(STANDARD_SIZE.width), height.max(STANDARD_SIZE.height))
+        self.resize(width.max(STANDARD_SIZE.width), height.max(STANDARD_SIZE.height))?;
+        self.stack.poll_debugger();
+        Ok(())
     }
 
     /// [Gives](Headless::give) the game each input of a [`Script`], and returns the last frame.
@@ -79,6 +81,7 @@ impl<S: 'static> Headless<S> {
 
     /// Lets the time of one update pass. A scene that would be asleep is not updated.
     pub fn tick(&mut self) -> Result {
+        self.stack.poll_debugger();
         if self.stack.wants_updates() {
             self.stack.update()?;
         }

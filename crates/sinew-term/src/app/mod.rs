@@ -2,6 +2,7 @@
 
 mod clock;
 mod context;
+mod debugger;
 mod headless;
 mod scene;
 mod stack;
@@ -21,6 +22,7 @@ use crate::{Exit, Input, Key, PlayArgs, Result, Script, exit, logging};
 use clock::Clock;
 pub use context::Context;
 use context::{Request, Session};
+pub use debugger::{Debugger, wake};
 pub use headless::Headless;
 pub use scene::{Pace, Scene};
 use stack::{Shortcut, Stack};
@@ -68,6 +70,7 @@ impl<S: 'static> App<S> {
             headless: false,
             turn_taken: false,
             nothing_to_update: false,
+            is_debugger_asking: false,
         };
         let stack = Stack {
             state,
@@ -80,6 +83,8 @@ impl<S: 'static> App<S> {
             update_owed: false,
             unsaved: false,
             autosave_error: None,
+            debugger: None,
+            is_held: false,
         };
         App { stack, period: Duration::ZERO }.rate(DEFAULT_RATE)
     }
@@ -121,6 +126,12 @@ impl<S: 'static> App<S> {
             scene_type: TypeId::of::<T>(),
             open: Box::new(move || Box::new(open())),
         });
+        self
+    }
+
+    /// Has a [`Debugger`] look at the game between frames.
+    pub fn debugger(mut self, debugger: impl Debugger<S>) -> App<S> {
+        self.stack.debugger = Some(Box::new(debugger));
         self
     }
 
@@ -177,6 +188,7 @@ impl<S: 'static> App<S> {
         let mut game = self.headless()?;
         let mut play = || {
             while game.is_running() {
+                game.stack.poll_debugger();
                 if inbox::is_empty() {
                     game.stack.autosave();
                 }
@@ -200,6 +212,7 @@ impl<S: 'static> App<S> {
         let mut clock = Clock::new(self.period, Instant::now());
         let mut last_autosave = Instant::now();
         while stack.running {
+            stack.poll_debugger();
             terminal.draw(|frame| stack.draw(frame))?;
             // After the frame, so that the player does not wait for the disk.
             if (inbox::is_empty() && !stack.wants_updates()) || last_autosave.elapsed() >= AUTOSAVE_PERIOD {
@@ -224,6 +237,7 @@ impl<S: 'static> App<S> {
                         stack.resize(terminal.size())?;
                         slept = true;
                     }
+                    Event::Wake => break,
                     Event::Leave(exit) => return Ok(exit),
                 }
                 if !stack.running || burst.get_or_insert_with(Instant::now).elapsed() > LONGEST_BURST {

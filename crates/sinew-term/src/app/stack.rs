@@ -4,10 +4,12 @@ use std::any::{Any, TypeId};
 
 use ratatui::Frame;
 use ratatui::layout::{Rect, Size};
-use ratatui::widgets::{Paragraph, Wrap};
+use ratatui::style::Stylize;
+use ratatui::widgets::{Clear, Paragraph, Wrap};
 use serde_json::Value;
 
 use super::context::{Context, Request, Session};
+use super::debugger::Debugger;
 use super::scene::{Pace, Scene};
 use crate::{Input, Key, Mouse, Result, centered};
 
@@ -32,6 +34,9 @@ pub(super) struct Stack<S> {
     pub(super) unsaved: bool,
     /// Why the last autosave failed, so that the same warning is not given every turn.
     pub(super) autosave_error: Option<String>,
+    pub(super) debugger: Option<Box<dyn Debugger<S>>>,
+    /// The debugger has stopped the game.
+    pub(super) is_held: bool,
 }
 
 impl<S: 'static> Stack<S> {
@@ -42,6 +47,23 @@ impl<S: 'static> Stack<S> {
 
     fn call_top(&mut self, hook: impl FnOnce(&mut dyn Scene<S>, &mut Context<'_, S>) -> Result) -> Result {
         self.scenes.len().checked_sub(1).map_or(Ok(()), |top| self.call(top, hook))
+    }
+
+    fn call_debugger<T>(
+        &mut self,
+        hook: impl FnOnce(&mut dyn Debugger<S>, &mut Context<'_, S>) -> T,
+    ) -> Option<T> {
+        let debugger = self.debugger.as_deref_mut()?;
+        self.session.is_debugger_asking = true;
+        let mut cx =
+            Context { state: &mut self.state, beneath: &mut self.scenes, session: &mut self.session };
+        let result = hook(debugger, &mut cx);
+        self.session.is_debugger_asking = false;
+        Some(result)
+    }
+
+    pub(super) fn poll_debugger(&mut self) {
+        self.is_held = self.call_debugger(|debugger, cx| debugger.poll(cx)) == Some(false);
     }
 
     fn start_scene(&mut self, scene: Box<dyn Scene<S>>) -> Result {
@@ -105,9 +127,9 @@ impl<S: 'static> Stack<S> {
         self.window == self.session.size
     }
 
-    /// The top scene's pace, unless the game is over or held by a small window.
+    /// The top scene's pace, unless the game is over or held by a small window or a debugger.
     fn pace(&self) -> Option<Pace> {
-        self.scenes.last().filter(|_| self.running && self.fits()).map(|scene| scene.pace())
+        self.scenes.last().filter(|_| self.running && self.fits() && !self.is_held).map(|scene| scene.pace())
     }
 
     fn wants_mouse(&self) -> bool {
@@ -139,7 +161,7 @@ impl<S: 'static> Stack<S> {
         if self.session.turn_taken && pace == Pace::TurnBased {
             return self.update();
         }
-        self.apply_requests().map(drop)
+        self.apply_requests().map(|_| self.poll_debugger())
     }
 
     fn press(&mut self, key: Key) -> Result {
@@ -158,11 +180,11 @@ impl<S: 'static> Stack<S> {
         self.update_owed = false;
         self.unsaved = true;
         self.call_top(|scene, cx| scene.update(cx))?;
-        self.apply_requests().map(drop)
+        self.apply_requests().map(|_| self.poll_debugger())
     }
 
     pub(super) fn autosave(&mut self) {
-        if !std::mem::take(&mut self.unsaved) {
+        if self.is_held || !std::mem::take(&mut self.unsaved) {
             return;
         }
         let error = self.call_top(|scene, cx| scene.autosave(cx)).err().map(|error| format!("{error:#}"));
@@ -202,6 +224,11 @@ impl<S: 'static> Stack<S> {
             self.session.buttons.clear();
             self.call(index, |scene, cx| scene.draw(frame, cx));
         }
+        if let Some(notice) = self.debugger.as_ref().and_then(|debugger| debugger.notice()) {
+            let bottom = frame.area().rows().next_back().unwrap_or_default();
+            frame.render_widget(Clear, bottom);
+            frame.render_widget(Paragraph::new(format!(" {notice}")).reversed(), bottom);
+        }
         self.wants_mouse() || !self.session.buttons.is_empty()
     }
 
@@ -213,6 +240,9 @@ impl<S: 'static> Stack<S> {
     /// Ends every scene, even after one has failed to. An earlier error outranks theirs, which are logged.
     pub(super) fn finish<T>(&mut self, mut outcome: Result<T>) -> Result<T> {
         self.running = false;
+        if let Some(Err(error)) = self.call_debugger(|debugger, cx| debugger.end(cx)) {
+            log::error!("{error:#}");
+        }
         while !self.scenes.is_empty() {
             match (self.end_scene(), &outcome) {
                 (Ok(()), _) => {}

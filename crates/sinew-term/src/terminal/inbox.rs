@@ -21,6 +21,7 @@ pub(crate) enum Message {
     SuspendKey,
     SuspendSignal,
     Continued,
+    Wake,
     Leave(Exit),
 }
 
@@ -75,6 +76,10 @@ pub(super) fn post(message: Message) -> bool {
     // One closed terminal is reported several times, perhaps after the first report has ended the game.
     inbox.hung_up |= inbox.open && is_hang_up;
     inbox.open || (is_hang_up && inbox.hung_up)
+}
+
+pub(crate) fn wake() {
+    post(Message::Wake);
 }
 
 /// Queues each input once there is room for it.

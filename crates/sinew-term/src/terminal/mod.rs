@@ -27,6 +27,8 @@ pub(crate) enum Event {
     Input(Input),
     /// The window was resized or the program was resumed, so the screen must be drawn again.
     Redraw,
+    /// A debugger has something to do.
+    Wake,
     /// The program must end.
     Leave(Exit),
 }
@@ -119,6 +121,7 @@ impl Terminal {
                 return Ok(Some(Event::Input(input)));
             }
             Message::Leave(exit) => return Ok(Some(Event::Leave(exit))),
+            Message::Wake => return Ok(Some(Event::Wake)),
             Message::Resized => {}
             Message::Continued => modes::reassert(),
             Message::SuspendKey | Message::SuspendSignal => {

@@ -4,9 +4,8 @@ use std::fmt::Write as _;
 use std::time::Duration;
 
 use sinew::Entity;
-use sinew::reflect::{Datum, View};
+use sinew::reflect::{Datum, View, printable};
 use sinew::save::Value;
-use sinew_term::printable;
 
 /// The most characters of a name or value that go on one line, however long it is in the file.
 const LINE_LIMIT: usize = 300;

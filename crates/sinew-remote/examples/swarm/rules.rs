@@ -4,6 +4,7 @@
 // These choices fall at random, so a branch would cost more than the rest of its system.
 use std::hint::select_unpredictable;
 
+use serde::{Deserialize, Serialize};
 use sinew::Component;
 
 const WIDTH: usize = 320;
@@ -13,44 +14,44 @@ const HEIGHT: usize = 240;
 #[allow(dead_code, reason = "only tests and benchmarks compare against it")]
 pub const REFERENCE_CHECKSUM: u64 = 408_947_167_952_752;
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Position {
     x: f32,
     y: f32,
 }
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Velocity {
     dx: f32,
     dy: f32,
 }
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Kind(u8);
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Health {
     hp: i32,
     max: i32,
 }
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Damage {
     attack: i32,
     defence: i32,
 }
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Mind {
     ticks: u32,
     dice: Dice,
 }
 
-#[derive(Component, Clone, Copy)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
 pub struct Glyph(u8);
 
 /// A linear congruential generator.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Dice(u32);
 
 impl Dice {

@@ -7,7 +7,7 @@ use sinew::reflect::{Datum, View};
 use sinew::save::{SaveFile, SavedRelation, Value};
 use sinew::{Aspect, Entity, Snapshot};
 
-use crate::text;
+use super::{field, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sign {
@@ -39,12 +39,16 @@ pub struct Changes {
 }
 
 /// One line of an account of changes.
+#[derive(Clone)]
 pub struct Change {
     pub sign: Sign,
     /// Whether it is a part of the entity on a line above.
     pub is_detail: bool,
     pub entity: Option<Entity>,
     pub what: String,
+    /// The stable name of a component or resource, and the steps to a field. A link or a name has one step, in
+    /// parentheses, and a whole entity has none.
+    pub place: Vec<String>,
     pub before: Option<String>,
     pub after: Option<String>,
 }
@@ -125,29 +129,41 @@ impl Changes {
         self.resources.len()
     }
 
-    /// The account of the changes between the frames that they were found in. It is made as it is read.
-    pub fn lines<'a>(&'a self, before: View<'a>, after: View<'a>) -> impl Iterator<Item = Change> {
-        let entities = self.entities.iter().flat_map(move |&(entity, sign)| {
-            let view = if sign == Sign::Removed { before } else { after };
-            let title = match text::nickname(view, entity) {
-                Some(_) => text::title(view, entity),
-                None => format!("{entity} ({})", text::clipped(&text::kinds(view, entity).join(", "), 40)),
+    /// How many entities, resources and other things differ.
+    pub fn entry_count(&self) -> usize {
+        self.entities.len() + self.resources.len() + self.others.len()
+    }
+
+    /// How many of the entries are entities, which come first.
+    pub fn entity_count(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// The lines about one of those, between the frames that the changes were found in.
+    pub fn entry<'a>(&self, at: usize, before: View<'a>, after: View<'a>) -> Vec<Change> {
+        let Some(&(entity, sign)) = self.entities.get(at) else {
+            let at = at - self.entities.len();
+            return match self.resources.get(at) {
+                Some(name) => of_resource(before, after, name),
+                None => vec![Change::remark(self.others[at - self.resources.len()].clone())],
             };
-            let mut lines = vec![Change { sign, ..Change::of(title, None, None) }];
-            compare_entity(&mut lines, before, after, entity);
-            for (index, line) in lines.iter_mut().enumerate() {
-                (line.entity, line.is_detail) = (Some(entity), index > 0);
-            }
-            lines
-        });
-        let resources = self.resources.iter().flat_map(move |name| {
-            let find = |view: View<'a>| view.resources().into_iter().find(|held| held.0 == name);
-            let [old, new] = [before, after].map(|view| find(view).map(|held| held.1));
-            let mut lines = Vec::new();
-            compare_data(&mut lines, format!("resource {}", text::type_name(name)), old, new);
-            lines
-        });
-        entities.chain(resources).chain(self.others.iter().map(|part| Change::of(part.clone(), None, None)))
+        };
+        let view = if sign == Sign::Removed { before } else { after };
+        let title = match text::nickname(view, entity) {
+            Some(_) => text::title(view, entity),
+            None => format!("{entity} ({})", text::clipped(&text::kinds(view, entity).join(", "), 40)),
+        };
+        let mut lines = vec![Change { sign, ..Change::remark(title) }];
+        lines.extend(of_entity(before, after, entity));
+        for (index, line) in lines.iter_mut().enumerate() {
+            (line.entity, line.is_detail) = (Some(entity), index > 0);
+        }
+        lines
+    }
+
+    /// The whole account. It is made as it is read.
+    pub fn lines<'a>(&'a self, before: View<'a>, after: View<'a>) -> impl Iterator<Item = Change> {
+        (0..self.entry_count()).flat_map(move |at| self.entry(at, before, after))
     }
 }
 
@@ -171,13 +187,34 @@ fn relinked(relations: [Option<&SavedRelation>; 2]) -> Vec<Entity> {
 }
 
 impl Change {
-    fn of(what: String, before: Option<String>, after: Option<String>) -> Change {
+    /// A line with no values.
+    pub fn remark(what: String) -> Change {
+        let (sign, place) = (Sign::Changed, Vec::new());
+        Change { sign, is_detail: false, entity: None, what, place, before: None, after: None }
+    }
+
+    fn at(what: String, place: &str) -> Change {
+        Change { place: vec![place.to_owned()], ..Change::remark(what) }
+    }
+
+    /// The line for the whole component or resource that this is about.
+    pub fn whole(&self) -> Change {
+        let name = self.place.first().map_or("", String::as_str);
+        Change::at(text::type_name(name), name)
+    }
+
+    fn part(&self, label: &str, step: String) -> Change {
+        let place = self.place.iter().cloned().chain([step]).collect();
+        Change { place, ..Change::remark(format!("{}.{label}", self.what)) }
+    }
+
+    fn between(self, before: Option<String>, after: Option<String>) -> Change {
         let sign = match (&before, &after) {
             (None, Some(_)) => Sign::Added,
             (Some(_), None) => Sign::Removed,
             _ => Sign::Changed,
         };
-        Change { sign, is_detail: false, entity: None, what, before, after }
+        Change { sign, before, after, ..self }
     }
 
     /// `20 → 17`, or the only value that there is.
@@ -209,43 +246,87 @@ fn paired<K: Ord, T>(sides: [Vec<(K, T)>; 2]) -> BTreeMap<K, [Option<T>; 2]> {
     pairs
 }
 
-fn compare_entity<'a>(lines: &mut Vec<Change>, before: View<'a>, after: View<'a>, entity: Entity) {
-    let views = [before, after];
-    let [old_name, new_name] = views.map(|view| view.name(entity));
-    if old_name != new_name && before.contains(entity) && after.contains(entity) {
-        lines.push(Change::of("name".to_owned(), old_name.map(text::shown), new_name.map(text::shown)));
+/// How an entity's name, components and links differ.
+pub fn of_entity<'a>(before: View<'a>, after: View<'a>, entity: Entity) -> Vec<Change> {
+    let mut lines = of_name(before, after, entity);
+    for (name, [old, new]) in paired([before, after].map(|view| view.components(entity))) {
+        compare_data(&mut lines, Change::at(text::type_name(name), name), old, new);
     }
-    for (name, [old, new]) in paired(views.map(|view| view.components(entity))) {
-        compare_data(lines, text::type_name(name), old, new);
-    }
-    let links: [Vec<_>; 2] = views.map(|view| {
+    lines.extend(of_links(before, after, entity));
+    lines
+}
+
+pub fn of_name(before: View<'_>, after: View<'_>, entity: Entity) -> Vec<Change> {
+    let (old, new) = (before.name(entity), after.name(entity));
+    let is_renamed = old != new && before.contains(entity) && after.contains(entity);
+    let line = || Change::at("name".to_owned(), "(name)").between(old.map(text::shown), new.map(text::shown));
+    is_renamed.then(line).into_iter().collect()
+}
+
+pub fn of_component(before: View<'_>, after: View<'_>, entity: Entity, name: &str) -> Vec<Change> {
+    let mut lines = Vec::new();
+    compare_data(
+        &mut lines,
+        Change::at(text::type_name(name), name),
+        before.get(entity, name),
+        after.get(entity, name),
+    );
+    lines
+}
+
+pub fn of_resource(before: View<'_>, after: View<'_>, name: &str) -> Vec<Change> {
+    let (mut lines, line) = (Vec::new(), Change::at(format!("resource {}", text::type_name(name)), name));
+    compare_data(&mut lines, line, field::held(before, None, name), field::held(after, None, name));
+    lines
+}
+
+pub fn link_place(relation: &str, target: Entity) -> String {
+    format!("({relation}, {target})")
+}
+
+pub fn of_links<'a>(before: View<'a>, after: View<'a>, entity: Entity) -> Vec<Change> {
+    let mut lines = Vec::new();
+    let links: [Vec<_>; 2] = [before, after].map(|view| {
         view.links(entity).into_iter().map(|link| ((link.relation, link.target), link.value)).collect()
     });
     let [old_order, new_order] = links.each_ref().map(|links| links.iter().map(|link| link.0));
     if !old_order.clone().eq(new_order.clone()) && BTreeSet::from_iter(old_order) == new_order.collect() {
-        lines.push(Change::of("the order of its links".to_owned(), None, None));
+        lines.push(Change::at("the order of its links".to_owned(), "(order)"));
     }
     for ((relation, target), [old, new]) in paired(links) {
-        let target = text::title(if new.is_some() { after } else { before }, target);
-        compare_data(lines, format!("({}, {target})", text::type_name(relation)), old, new);
+        let title = text::title(if new.is_some() { after } else { before }, target);
+        let what = format!("({}, {title})", text::type_name(relation));
+        compare_data(&mut lines, Change::at(what, &link_place(relation, target)), old, new);
     }
+    lines
 }
 
-fn compare_data(lines: &mut Vec<Change>, what: String, old: Option<Datum<'_>>, new: Option<Datum<'_>>) {
-    match [old, new].map(|datum| datum.and_then(|datum| datum.to_value())) {
-        [Some(old), Some(new)] => compare_values(lines, what, Some(&old), Some(&new)),
+fn compare_data(lines: &mut Vec<Change>, line: Change, old: Option<Datum<'_>>, new: Option<Datum<'_>>) {
+    match (old.and_then(Datum::to_value), new.and_then(Datum::to_value)) {
+        (Some(old), Some(new)) => compare_values(lines, || line, Some(&old), Some(&new)),
         _ if old.map(|datum| datum.to_string()) == new.map(|datum| datum.to_string()) => {}
-        _ => lines.push(Change::of(what, old.map(text::datum), new.map(text::datum))),
+        _ => lines.push(line.between(old.map(text::datum), new.map(text::datum))),
     }
 }
 
 /// Goes down to the fields that differ. The library limits how deep a value nests.
-fn compare_values(lines: &mut Vec<Change>, what: String, old: Option<&Value>, new: Option<&Value>) {
+fn compare_values(
+    lines: &mut Vec<Change>,
+    line: impl FnOnce() -> Change,
+    old: Option<&Value>,
+    new: Option<&Value>,
+) {
+    if old != new {
+        compare_parts(lines, line(), old, new);
+    }
+}
+
+fn compare_parts(lines: &mut Vec<Change>, line: Change, old: Option<&Value>, new: Option<&Value>) {
     match (old, new) {
-        _ if old == new => {}
         (Some(Value::List(old)), Some(Value::List(new))) => {
             for index in 0..old.len().max(new.len()) {
-                compare_values(lines, format!("{what}.{index}"), old.get(index), new.get(index));
+                let item = || line.part(&index.to_string(), index.to_string());
+                compare_values(lines, item, old.get(index), new.get(index));
             }
         }
         // Maps of one entry each under different keys are two variants of an enum.
@@ -254,14 +335,14 @@ fn compare_values(lines: &mut Vec<Change>, what: String, old: Option<&Value>, ne
         {
             let mut unpaired: HashMap<_, _> =
                 old.iter().map(|(key, value)| (key.to_string(), value)).collect();
-            let field = |key| format!("{what}.{}", text::field_name(key));
+            let entry = |key| line.part(&text::field_name(key), field::step(key));
             for (key, value) in new {
-                compare_values(lines, field(key), unpaired.remove(&key.to_string()), Some(value));
+                compare_values(lines, || entry(key), unpaired.remove(&key.to_string()), Some(value));
             }
             for (key, _) in old {
-                compare_values(lines, field(key), unpaired.remove(&key.to_string()), None);
+                compare_values(lines, || entry(key), unpaired.remove(&key.to_string()), None);
             }
         }
-        _ => lines.push(Change::of(what, old.map(text::preview), new.map(text::preview))),
+        _ => lines.push(line.between(old.map(text::preview), new.map(text::preview))),
     }
 }

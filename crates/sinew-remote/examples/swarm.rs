@@ -12,13 +12,17 @@ mod simulation;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
-use std::time::Instant;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use clap::{Parser, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::rules::Screen;
 use crate::simulation::Simulation;
+
+const USUAL_FRAMES: u32 = 100;
+const INSPECTED_FRAME: Duration = Duration::from_micros(16_667);
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -29,21 +33,24 @@ struct Options {
     /// Entities in the swarm, at most 100 million
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(..=100_000_000))]
     entities: u32,
-    /// Frames to run
-    #[arg(long, value_name = "N", default_value_t = 100)]
-    frames: u32,
+    /// Frames to run [default: 100, or with --inspect until it is interrupted]
+    #[arg(long, value_name = "N")]
+    frames: Option<u32>,
     /// Seed of the entities' starting values
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u32,
     /// Threads to use, at most 1,024 [default: one per core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// Serve the web inspector, on this port (by default 15702 if it is free; 0 picks one), at up to 60 frames a second
+    #[arg(long, value_name = "PORT")]
+    inspect: Option<Option<u16>>,
 }
 
 fn main() -> ExitCode {
     let options = Options::parse();
     // The bar goes to standard error, and only if that is a terminal.
-    let progress = ProgressBar::new(options.frames.into());
+    let progress = if options.inspect.is_some() { ProgressBar::hidden() } else { ProgressBar::no_length() };
     let printed =
         run(&options, &progress).and_then(|summary| match io::stdout().write_all(summary.as_bytes()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
@@ -58,7 +65,9 @@ fn main() -> ExitCode {
 
 /// Runs the swarm on a pool of the chosen size, and returns the lines to print.
 fn run(options: &Options, progress: &ProgressBar) -> Result<String, Failure> {
-    let &Options { entities, frames, seed, threads } = options;
+    let &Options { entities, frames, seed, threads, inspect } = options;
+    let frames = frames.unwrap_or(if inspect.is_some() { u32::MAX } else { USUAL_FRAMES });
+    progress.set_length(frames.into());
     // Zero leaves the choice to rayon.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build();
     let pool = pool.map_err(|error| format!("cannot start the threads: {error}"))?;
@@ -67,12 +76,22 @@ fn run(options: &Options, progress: &ProgressBar) -> Result<String, Failure> {
 
     pool.install(|| {
         let (mut simulation, mut screen) = (Simulation::new(entities, seed)?, Screen::default());
-        let start = Instant::now();
-        for _ in 0..frames {
+        let mut remote = inspect.map(|port| sinew_remote::Options::new().port(port).start()).transpose()?;
+        let mut time = Duration::ZERO;
+        while simulation.schedule.runs() < frames.into() {
+            let Simulation { world, schedule } = &mut simulation;
+            if remote.as_mut().is_some_and(|remote| !remote.poll_with(world, schedule, &mut screen)) {
+                continue;
+            }
+            let start = Instant::now();
             simulation.step(&mut screen)?;
+            time += start.elapsed();
+            if remote.is_some() {
+                thread::sleep(INSPECTED_FRAME.saturating_sub(start.elapsed()));
+            }
             progress.inc(1);
         }
-        let frame_time = start.elapsed().checked_div(frames);
+        let frame_time = time.checked_div(frames);
         progress.finish_and_clear();
 
         let lines = [
@@ -114,6 +133,14 @@ mod tests {
         let [one, eight] =
             [1, 8].map(|threads| last_line(&format!("--entities 50000 --frames 4 --threads {threads}")));
         assert_eq!(one, eight);
+    }
+
+    #[test]
+    fn being_inspected_changes_nothing() {
+        assert_eq!(
+            last_line("--entities 100 --frames 3 --inspect 0"),
+            last_line("--entities 100 --frames 3")
+        );
     }
 
     #[test]

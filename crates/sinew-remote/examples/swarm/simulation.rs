@@ -6,7 +6,7 @@ use super::rules::{self, Creature, Glyph, Health, Position, Screen};
 
 pub struct Simulation {
     pub world: World,
-    schedule: Schedule,
+    pub schedule: Schedule,
 }
 
 impl Simulation {

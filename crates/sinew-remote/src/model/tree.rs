@@ -25,7 +25,22 @@ pub struct Tree {
     roots: Arc<[Entity]>,
 }
 
+/// Named ones come first, so that a crowd cannot bury them.
+pub fn roots(view: View<'_>) -> Arc<[Entity]> {
+    let (named, unnamed): (Vec<_>, Vec<_>) = view.roots().partition(|&root| view.name(root).is_some());
+    named.into_iter().chain(unnamed).collect()
+}
+
 impl Tree {
+    /// An empty tree, in which these will be unfolded.
+    pub fn with_open(open: impl IntoIterator<Item = Entity>) -> Tree {
+        Tree { open: open.into_iter().collect(), ..Tree::default() }
+    }
+
+    pub fn open(&self) -> &HashSet<Entity> {
+        &self.open
+    }
+
     /// Shows another frame, with the same entities unfolded.
     pub fn load(&mut self, view: View<'_>, roots: Arc<[Entity]>) {
         self.roots = roots;

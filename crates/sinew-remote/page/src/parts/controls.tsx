@@ -1,0 +1,142 @@
+// The control that edits one field.
+import { ArrowUpRight } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { toEntity } from "../place";
+import type { Control, Field } from "../protocol";
+import { Link } from "./basics";
+
+/** Sends typed text, and says whether it was taken. */
+export type Setter = (text: string) => Promise<boolean>;
+
+interface TextBoxProps {
+  label: string;
+  value: string;
+  look?: string;
+  placeholder?: string;
+  number?: Extract<Control, { kind: "number" }>;
+  set: Setter;
+}
+
+function nudged(
+  text: string,
+  by: number,
+  { is_whole, min, max }: NonNullable<TextBoxProps["number"]>,
+): string {
+  if (!is_whole) return String(Number((Number(text) + by).toPrecision(12)));
+  if (!/^-?\d+$/.test(text)) return text;
+  const sum = BigInt(text) + BigInt(by);
+  return String(min !== null && sum < min ? min : max !== null && sum > max ? max : sum);
+}
+
+/** While it has the focus it keeps what it showed, since a running game would change the text under the caret. */
+export function TextBox({ label, value, look, placeholder, number, set }: TextBoxProps) {
+  const [draft, setDraft] = useState<{ text: string; isTyped: boolean }>();
+  const commit = async (text: string) => {
+    setDraft({ text, isTyped: false });
+    if (await set(text)) setDraft((now) => (now?.isTyped ? now : undefined));
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    const text = (event.target as HTMLInputElement).value;
+    const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (event.key === "Enter") commit(text);
+    else if (event.key === "Escape") setDraft(undefined);
+    else if (number && step) commit(nudged(text, step * (event.shiftKey ? 10 : 1), number));
+    else return;
+    event.preventDefault();
+  };
+  const onBlur = () => {
+    if (draft?.isTyped) set(draft.text);
+    setDraft(undefined);
+  };
+  return (
+    <input
+      class={`value ${look ?? ""}`}
+      aria-label={label}
+      title={number?.max ? `${number.min} to ${number.max}` : undefined}
+      placeholder={placeholder}
+      inputMode={number && "decimal"}
+      autocomplete="off"
+      spellcheck={false}
+      value={draft?.text ?? value}
+      onFocus={() => setDraft({ text: value, isTyped: false })}
+      onInput={(event) => setDraft({ text: event.currentTarget.value, isTyped: true })}
+      onKeyDown={onKeyDown}
+      onBlur={onBlur}
+    />
+  );
+}
+
+interface Props {
+  label: string;
+  field: Field;
+  /** Undefined if it can only be read. */
+  set: Setter | undefined;
+  isFolded: boolean;
+}
+
+export function FieldControl({ label, field: { control, text, fields }, set, isFolded }: Props) {
+  switch (control.kind) {
+    case "tag":
+      return <span class="chip">tag</span>;
+    case "group":
+    case "list":
+      return isFolded || !fields.length ? <span class="value faint">{text}</span> : null;
+    case "flag":
+      return (
+        <input
+          type="checkbox"
+          class="switch"
+          aria-label={label}
+          checked={text === "true"}
+          disabled={!set}
+          onChange={(event) => set?.(String(event.currentTarget.checked))}
+        />
+      );
+    case "entity":
+      return (
+        <>
+          {set && <TextBox label={label} look="entity" value={text} set={set} />}
+          <Link to={toEntity(text)} look={control.is_alive ? "mention" : "mention dead"}>
+            {(set && control.title.replace(text, "").trim()) || control.title}
+            <ArrowUpRight size={12} />
+          </Link>
+        </>
+      );
+    case "choice":
+      if (!set) break;
+      return (
+        <select
+          class="value"
+          aria-label={label}
+          value={text}
+          onChange={(event) => set(control.variants[event.currentTarget.selectedIndex]?.[1] ?? "")}
+        >
+          {control.variants.map(([name]) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      );
+    case "number":
+      if (!set) break;
+      return <TextBox label={label} look="number" value={text} number={control} set={set} />;
+    case "text":
+      if (!set) break;
+      // The marked spelling keeps a text such as `3v1` from being read as a handle.
+      return (
+        <TextBox
+          label={label}
+          look="text"
+          value={text}
+          set={(typed) => set(JSON.stringify({ $text: typed }))}
+        />
+      );
+    case "json":
+      if (!set) break;
+      return <TextBox label={label} value={text} set={set} />;
+  }
+  return (
+    <span class={`value ${control.kind}`} title={text}>
+      {text}
+    </span>
+  );
+}

@@ -1,0 +1,219 @@
+//! Making an edit so that it can be taken back.
+//!
+//! The game may run on between an edit and its undo, so restoring a snapshot would undo too much. Each edit notes its
+//! inverse instead, in as narrow terms as it can.
+
+use sinew::reflect::{Datum, View};
+use sinew::save::Value;
+use sinew::{Entity, EntitySnapshot, Error, Snapshot, World};
+
+use crate::rpc::{Fault, Outcome};
+use crate::session::Call;
+
+const MOST_EDITS: usize = 100;
+
+pub struct Edit {
+    pub label: String,
+    inverses: Inverses,
+}
+
+pub enum Inverse {
+    Insert(Entity, String, Value),
+    Remove(Entity, String),
+    /// A field by its pointer, of an entity's component or else of a resource.
+    Patch(Option<Entity>, String, String, Value),
+    /// For a component that cannot be written from a value.
+    Components(EntitySnapshot),
+    Resource(String, Option<Value>),
+    Link(Entity, String, Value, Entity),
+    Unlink(Entity, String, Entity),
+    Name(Entity, Option<String>),
+    Despawn(Entity),
+    Revive(Entity, Snapshot),
+    Impossible(String),
+}
+
+impl Inverse {
+    fn apply(&self, world: &mut World) -> Outcome<()> {
+        match self {
+            Inverse::Insert(entity, name, value) => world.insert_value(*entity, name, value)?,
+            Inverse::Remove(entity, name) => _ = world.remove_by_stable_name(*entity, name),
+            Inverse::Patch(owner, name, pointer, value) => patch(world, *owner, name, pointer, value)?,
+            Inverse::Components(snapshot) if !world.contains(snapshot.entity()) => {
+                return Err(Error::NoSuchEntity(snapshot.entity()).into());
+            }
+            Inverse::Components(snapshot) => world.restore_entity(snapshot.entity(), snapshot)?,
+            Inverse::Resource(name, Some(value)) => world.insert_resource_value(name, value)?,
+            Inverse::Resource(name, None) => _ = world.remove_resource_by_stable_name(name)?,
+            Inverse::Link(source, _, _, target) if !world.contains(*source) || !world.contains(*target) => {}
+            Inverse::Link(source, name, value, target) => {
+                world.relate_value(*source, name, value, *target)?
+            }
+            Inverse::Unlink(source, name, target) => {
+                _ = world.unrelate_by_stable_name(*source, name, *target)
+            }
+            Inverse::Name(entity, Some(name)) => world.set_name(*entity, name)?,
+            Inverse::Name(entity, None) => _ = world.remove_name(*entity),
+            Inverse::Despawn(entity) => world.despawn(*entity)?,
+            Inverse::Revive(entity, snapshot) => world.restore_tree(*entity, snapshot)?,
+            Inverse::Impossible(reason) => return Err(Fault::refused(reason)),
+        }
+        Ok(())
+    }
+}
+
+pub fn patch(
+    world: &mut World,
+    owner: Option<Entity>,
+    name: &str,
+    pointer: &str,
+    value: &Value,
+) -> Outcome<()> {
+    match owner {
+        Some(entity) => Ok(world.patch_value(entity, name, pointer, value)?),
+        None => world.patch_resource_value(name, pointer, value).map_err(Fault::of_resource),
+    }
+}
+
+/// The value, if it can be written back.
+pub fn writable(datum: Datum<'_>) -> Option<Value> {
+    datum.to_value().filter(|_| datum.is_editable() || datum.is_tag())
+}
+
+/// They are applied last first.
+#[derive(Default)]
+pub struct Inverses(pub Vec<Inverse>);
+
+impl Inverses {
+    fn apply(&self, world: &mut World) -> Outcome<()> {
+        self.0.iter().rev().try_for_each(|inverse| inverse.apply(world))
+    }
+
+    /// Makes a change that overwrites `written`, and may add or remove any other component by `requires` or `one_of`.
+    pub fn of_components(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        written: &[&str],
+        change: impl FnOnce(&mut World) -> Result<(), Error>,
+    ) -> Outcome<()> {
+        let held = View::from(&*world).components(entity).into_iter();
+        let before: Vec<_> = held.map(|(name, datum)| (name.to_owned(), writable(datum))).collect();
+        let whole = world.snapshot_of(entity);
+        change(world)?;
+        let after: Vec<_> = View::from(&*world).components(entity).into_iter().map(|held| held.0).collect();
+        let added = after.iter().filter(|name| before.iter().all(|old| old.0 != **name));
+        let added: Vec<_> = added.map(|name| Inverse::Remove(entity, name.to_string())).collect();
+        let lost =
+            before.into_iter().filter(|(name, _)| written.contains(&&**name) || !after.contains(&&**name));
+        self.0.extend(lost.map(|(name, value)| match (value, &whole) {
+            (Some(value), _) => Inverse::Insert(entity, name, value),
+            (None, Ok(whole)) => Inverse::Components(whole.clone()),
+            (None, Err(error)) => Inverse::Impossible(error.to_string()),
+        }));
+        self.0.extend(added);
+        Ok(())
+    }
+
+    /// Makes a change to the links that these entities are the source of.
+    pub fn of_links(
+        &mut self,
+        world: &mut World,
+        sources: &[Entity],
+        change: impl FnOnce(&mut World) -> Result<(), Error>,
+    ) -> Outcome<()> {
+        let links = |world: &World| {
+            let of = |&source: &Entity| {
+                let links = View::from(world).links(source).into_iter();
+                links.map(move |link| (source, link.relation.to_owned(), link.target, writable(link.value)))
+            };
+            let mut links: Vec<_> = sources.iter().flat_map(of).collect();
+            links.sort_by(|left, right| (left.0, &left.1, left.2).cmp(&(right.0, &right.1, right.2)));
+            links
+        };
+        type Link = (Entity, String, Entity, Option<Value>);
+        let find = |links: &[Link], wanted: &Link| {
+            links
+                .binary_search_by(|link| (link.0, &link.1, link.2).cmp(&(wanted.0, &wanted.1, wanted.2)))
+                .ok()
+        };
+        let before = links(world);
+        change(world)?;
+        let after = links(world);
+        let lost = before.iter().filter(|old| find(&after, old).is_none_or(|at| after[at].3 != old.3));
+        self.0.extend(lost.cloned().map(|(source, relation, target, value)| match value {
+            Some(value) => Inverse::Link(source, relation, value, target),
+            None => {
+                Inverse::Impossible(format!("{relation} has no serde form, so its link cannot be made again"))
+            }
+        }));
+        let made = after.iter().filter(|new| find(&before, new).is_none());
+        self.0.extend(
+            made.map(|(source, relation, target, _)| Inverse::Unlink(*source, relation.clone(), *target)),
+        );
+        Ok(())
+    }
+}
+
+impl Call<'_> {
+    /// Makes an edit that can be undone. If it fails or the program refuses it, it is taken back.
+    pub fn edit<T>(
+        &mut self,
+        label: String,
+        change: impl FnOnce(&mut World, &mut Inverses) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let (result, inverses) = self.change(change)?;
+        if self.session.edits.len() == MOST_EDITS {
+            self.session.edits.remove(0);
+        }
+        self.session.edits.push(Edit { label, inverses });
+        Ok(result)
+    }
+
+    /// Gives the label of the edit. One that cannot be undone is forgotten, so that it does not block the earlier ones.
+    pub fn undo(&mut self) -> Outcome<String> {
+        self.check_editable()?;
+        let Edit { label, inverses } =
+            self.session.edits.pop().ok_or(Fault::refused("there is no edit to undo"))?;
+        match self.change(|world, _| inverses.apply(world)) {
+            Ok(_) => Ok(label),
+            Err(fault) => Err(Fault::refused(format_args!("cannot undo \"{label}\": {}", fault.message))),
+        }
+    }
+
+    fn check_editable(&mut self) -> Outcome<()> {
+        if self.is_mid_run() {
+            return Err(Fault::refused("a run is half done; step to its end before editing"));
+        }
+        Ok(self.program.allow_change()?)
+    }
+
+    fn change<T>(
+        &mut self,
+        change: impl FnOnce(&mut World, &mut Inverses) -> Outcome<T>,
+    ) -> Outcome<(T, Inverses)> {
+        self.check_editable()?;
+        let before = if self.program.history().is_some() { self.present().ok() } else { None };
+        self.session.caches.clear();
+        self.session.tracking.begin_edit(self.program.world());
+        let mut inverses = Inverses::default();
+        let mut outcome = change(self.program.world(), &mut inverses);
+        let is_made = outcome.is_ok();
+        if is_made && let Err(refusal) = self.program.accept_change() {
+            outcome = Err(Fault::refused(format_args!("the program refuses that: {refusal:#}")));
+        }
+        if let Err(fault) = &mut outcome
+            && (is_made || !inverses.0.is_empty())
+        {
+            let taken_back = match before {
+                Some(before) => self.go_back(&before.snapshot, before.history_end),
+                None => inverses.apply(self.program.world()),
+            };
+            if let Err(worse) = taken_back.and_then(|()| Ok(self.program.accept_change()?)) {
+                fault.message += &format!("; and it could not be taken back: {}", worse.message);
+            }
+        }
+        self.session.tracking.end_edit(self.program.world());
+        outcome.map(|result| (result, inverses))
+    }
+}
