@@ -57,6 +57,11 @@ impl Clock {
         result
     }
 
+    /// Samples an amount, such as a size, in place of a time.
+    pub fn count(&mut self, amount: usize) {
+        self.samples.push(amount as f64 / self.spec.units as f64);
+    }
+
     /// Fails the run unless a checksum has its known value.
     pub fn expect(&mut self, what: &str, found: u64, expected: u64) {
         if found != expected {

@@ -160,12 +160,20 @@ workloads! {
     ScenePrefabs       "scene_prefabs",       "ns/entity", SMALL,                    1,  7, Some(0.2);
 
     // Saves:
+    SavePlain          "save_plain",          "ns/entity", LARGE,                    1,  5, Some(1.0);
+    LoadPlain          "load_plain",          "ns/entity", LARGE,                    1,  5, Some(1.0);
     SaveMixed          "save_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);
     LoadMixed          "load_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);
     SaveTables         "save_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
     LoadTables         "load_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
     SaveLinks          "save_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);
     LoadLinks          "load_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);
+    // Deltas:
+    Delta              "delta",               "ns/entity", LARGE,                    1, 25, Some(1.5);
+    DeltaClustered     "delta_clustered",     "ns/entity", LARGE,                    1, 25, Some(1.5);
+    DeltaMost          "delta_most",          "ns/entity", LARGE,                    1,  9, Some(1.5);
+    DeltaBytes         "delta_bytes",         "B/entity",  LARGE,                    1,  3, Some(1.0);
+    DeltaMostBytes     "delta_most_bytes",    "B/entity",  LARGE,                    1,  3, Some(1.0);
 
     // Deltas:
 

@@ -1,7 +1,11 @@
 //! What must hold for any input. `docs/save-format.md` says how to run the fuzzers.
 
+#[path = "../../crates/sinew/tests/it/delta/game.rs"]
+pub mod game;
 #[path = "../../crates/sinew/tests/it/save/sample.rs"]
 pub mod sample;
+
+use std::sync::LazyLock;
 
 use sample::{Follows, Health, Owes, Poisoned, Position, Shout};
 use sinew::prelude::*;
@@ -33,6 +37,57 @@ pub fn check(bytes: &[u8]) {
     match world.load_save_file(&file, &LoadOptions::new().skip_unregistered(true)) {
         Ok(_) => exercise(&mut world),
         Err(_) => assert_eq!(world.checksum().unwrap(), before),
+    }
+}
+
+/// The empty world and some states of a game, each with its keyframe and the true delta from it to the next.
+static STATES: LazyLock<Vec<(Snapshot, Vec<u8>, Vec<u8>)>> = LazyLock::new(|| {
+    let states = [vec![World::new().snapshot().unwrap()], game::history()].concat();
+    let bytes = |before: &Snapshot, after| before.delta(after).unwrap().to_bytes();
+    states
+        .windows(2)
+        .map(|pair| (pair[0].clone(), bytes(&states[0], &pair[0]), bytes(&pair[0], &pair[1])))
+        .collect()
+});
+
+/// A state with its keyframe, and a forged delta from it. The first byte picks the state, and also whether the rest is
+/// the delta or a list of changes to the true one, so that the fuzzer needs no seeds.
+fn forgery(input: &[u8]) -> Option<(&'static Snapshot, &'static [u8], Vec<u8>)> {
+    let (&choice, rest) = input.split_first()?;
+    let (state, keyframe, true_delta) = &STATES[usize::from(choice / 2) % STATES.len()];
+    if choice % 2 == 0 {
+        return Some((state, keyframe, [&true_delta[..18], rest, &[0; 8]].concat()));
+    }
+    let mut delta = true_delta.clone();
+    for &[low, high, byte] in rest.as_chunks().0 {
+        let at = usize::from(u16::from_le_bytes([low, high & 0x3f])) % delta.len().max(1);
+        match high >> 6 {
+            0 => delta.insert(at, byte),
+            1 if delta.len() > 1 => _ = delta.remove(at),
+            2 => delta[at] = delta[at].wrapping_add(byte % 5).wrapping_sub(2),
+            _ => delta[at] = byte,
+        }
+    }
+    Some((state, keyframe, delta))
+}
+
+/// A delta is refused and leaves the world alone, or gives a world that works.
+pub fn check_delta(input: &[u8]) {
+    _ = sinew::Delta::from_bytes(input);
+    let Some((state, _, delta)) = forgery(input) else { return };
+    let mut world = game::blank_world();
+    world.restore(state).unwrap();
+    if game::check_forged_delta(&mut world, delta) {
+        exercise(&mut world);
+    }
+}
+
+/// Hardly any mutation passes the integrity checks, so the input also becomes a frame's delta, and its LZ4.
+pub fn check_replay(input: &[u8]) {
+    game::check_replay(input.to_vec());
+    game::check_replay(game::replay_of_stored(&[(input.to_vec(), 4 * input.len())]));
+    if let Some((_, keyframe, delta)) = forgery(input) {
+        game::check_replay(game::replay_of(&[keyframe.to_vec(), game::sealed(delta)]));
     }
 }
 

@@ -3,6 +3,7 @@
 //! A family keeps its steps and every library's cases side by side, in a file or a folder. Its `register` names each
 //! library with [`Registry::library`], and a peer's cases are behind that peer's feature.
 
+mod delta;
 mod dynamic;
 mod index;
 mod insert_mixed;
@@ -34,6 +35,7 @@ const FAMILIES: &[fn(&mut Registry)] = &[
     scene::register,
     join::register,
     saves::register,
+    delta::register,
     dynamic::register,
 ];
 

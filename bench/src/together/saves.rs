@@ -1,4 +1,4 @@
-//! Saving and loading worlds that are not one table of floats.
+//! Saving and loading worlds of several shapes.
 
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +55,7 @@ fn digest(position: &Position, parts: Option<(&Label, &Order, &Bag)>, relatives:
 }
 
 trait Saved: Sized {
+    fn plain() -> Self;
     fn mixed() -> Self;
     fn tables() -> Self;
     fn links() -> Self;
@@ -75,6 +76,8 @@ fn load<S: Saved>(clock: &mut Clock, world: S) -> u64 {
 }
 
 fn add<S: Saved>(registry: &mut Registry, variant: &'static str) {
+    registry.add(W::SavePlain, variant, |clock| save(clock, S::plain()));
+    registry.add(W::LoadPlain, variant, |clock| load(clock, S::plain()));
     registry.add(W::SaveMixed, variant, |clock| save(clock, S::mixed()));
     registry.add(W::LoadMixed, variant, |clock| load(clock, S::mixed()));
     registry.add(W::SaveTables, variant, |clock| save(clock, S::tables()));
@@ -90,6 +93,10 @@ pub fn register(registry: &mut Registry) {
 }
 
 impl Saved for sinew::World {
+    fn plain() -> Self {
+        (0..LARGE).map(mover).collect()
+    }
+
     fn mixed() -> Self {
         let mut world = Self::new();
         world.spawn_batch((0..LARGE).map(mixed));
@@ -224,6 +231,10 @@ mod on_hecs {
     columns!(Position Velocity Label Order Bag Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9);
 
     impl Saved for World {
+        fn plain() -> Self {
+            (0..LARGE).map(mover).collect()
+        }
+
         fn mixed() -> Self {
             (0..LARGE).map(mixed).collect()
         }

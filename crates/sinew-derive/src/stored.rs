@@ -44,6 +44,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
                 )
                 .hashing(#sinew::__derive::Probe::<Self>::hash_fn())
                 .tracing(#sinew::__derive::Probe::<Self>::trace_fn())
+                .comparing(#sinew::__derive::Probe::<Self>::compare_fn())
                 .packing(
                     #sinew::__derive::Probe::<Self>::pack_fn(),
                     #sinew::__derive::Probe::<Self>::unpack_fn(),

@@ -194,14 +194,26 @@ pub enum Error {
          also needs the `serde` option), or mark it `transient`"
     )]
     NotSerde(&'static str),
-    /// A save or a value is damaged, inconsistent, too new, past a limit or of the wrong shape. The text
+    /// A save, a delta, a replay or a value is damaged, inconsistent, too new, past a limit or of the wrong shape. The text
     /// names the place, and holds no control codes.
     #[error("{0}")]
     BadData(String),
-    /// A save has these `types`, which the world does not know. `file` is its path, unless it was a stream.
+    /// A delta starts from the state with the hash `expected`, and the world's is `found`.
+    #[non_exhaustive]
+    #[error(
+        "the world is not where the delta starts: its state hash is {found}, not {expected}; it has missed a delta, \
+         had this one already, or has been changed or read outside a local schedule"
+    )]
+    WrongBase { expected: u64, found: u64 },
+    /// The replay has `len` frames, which count from 0, and so lacks this `frame`.
+    #[non_exhaustive]
+    #[error("there is no frame {frame}: the replay has {len}, counted from 0")]
+    NoSuchFrame { frame: usize, len: usize },
+    /// A save, or if `is_delta` a delta, has these `types`, which the world does not know. `file` is its path, unless
+    /// it was a stream.
     #[non_exhaustive]
     #[error(fmt = write_unregistered)]
-    Unregistered { types: Vec<(Kind, String)>, file: Option<Box<Path>> },
+    Unregistered { types: Vec<(Kind, String)>, file: Option<Box<Path>>, is_delta: bool },
     /// Reading or writing a file or stream failed.
     #[non_exhaustive]
     #[error("{message}")]
@@ -217,11 +229,13 @@ pub(crate) fn affixed(before: &str, text: Option<impl fmt::Display>, after: &str
 fn write_unregistered(
     types: &[(Kind, String)],
     file: &Option<Box<Path>>,
+    is_delta: &bool,
     f: &mut fmt::Formatter,
 ) -> fmt::Result {
     const SHOWN: usize = 50;
     let file = file.as_ref().map(|path| path.to_string_lossy().replace(char::is_control, "?"));
-    write!(f, "{}the save has types that are not registered:", affixed("", file, ": "))?;
+    let holder = if *is_delta { "delta" } else { "save" };
+    write!(f, "{}the {holder} has types that are not registered:", affixed("", file, ": "))?;
     for (at, (kind, name)) in types.iter().take(SHOWN).enumerate() {
         write!(f, "{} {} ", if at == 0 { "" } else { "," }, kind.noun())?;
         let mut room = 200_usize;

@@ -93,7 +93,7 @@ pub use raw::{
 pub use relation::{Entities, Relations};
 pub use report::{Failure, Report, Warning};
 #[cfg(feature = "serde")]
-pub use save::Format;
+pub use save::{Delta, Format, Recorder, Replay};
 #[cfg(feature = "serde")]
 pub use scene::SceneFile;
 pub use schedule::{

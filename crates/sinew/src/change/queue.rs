@@ -19,6 +19,7 @@ pub(super) struct Queue {
     pub local: Option<Box<LocalLog>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct QueueData {
     /// The event type, or the component whose removals these are (the values are then `Departed`).
     pub info: &'static TypeInfo,

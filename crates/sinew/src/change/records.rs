@@ -8,6 +8,7 @@ use crate::world::World;
 use std::sync::Arc;
 
 /// What one reader has yet to see of one kind of change to one type, in a snapshot.
+#[derive(Clone)]
 pub(crate) struct RecordData {
     pub info: &'static TypeInfo,
     pub reader: Arc<str>,

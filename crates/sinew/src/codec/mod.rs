@@ -19,6 +19,7 @@
 //! fields need no dynamic dispatch. Nothing here knows of worlds or files.
 
 mod apart;
+mod compare;
 mod cursor;
 mod de;
 mod decoder;

@@ -116,6 +116,14 @@ impl EncodedValues {
         Some(EncodedValue(cursor))
     }
 
+    /// Empty past the end.
+    pub fn iter_from(&self, row: usize) -> ValuesIter<'_> {
+        ValuesIter {
+            cursor: self.get(row).unwrap_or(EncodedValue::NULL).0,
+            left: self.len.saturating_sub(row),
+        }
+    }
+
     pub fn iter(&self) -> ValuesIter<'_> {
         ValuesIter { cursor: self.cursor(), left: self.len }
     }

@@ -19,7 +19,7 @@
 //! | [`types`] | a [`TypeInfo`] describes the Rust type that gave it, or the records of a type defined at run time |
 //! | [`unique`] | a type's index means nothing to another copy of the library, such as a dynamic library's |
 //! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
-//! | [`pages`], [`shared`], [`paged_vec`], [`by_entity`] | a frozen page never changes |
+//! | [`pages`], [`shared`], [`paged_vec`], [`by_entity`], `draft` | a frozen page never changes |
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
 //! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
 //! | [`access`], [`cell`] | systems that run together never alias |
@@ -33,6 +33,8 @@ mod cell;
 mod closures;
 mod column;
 mod cpu;
+#[cfg(feature = "serde")]
+mod draft;
 mod dynamic_bundle;
 mod fetch;
 #[cfg(feature = "parallel")]
@@ -40,6 +42,8 @@ mod gate;
 mod ids;
 mod paged_vec;
 mod pages;
+#[cfg(feature = "serde")]
+mod row_mask;
 mod rows;
 mod shared;
 pub(crate) mod types;
@@ -54,10 +58,12 @@ pub(crate) use by_entity::{Blank, ByEntity, Places, PlacesMut};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
 pub(crate) use closures::ClosureQueue;
-#[cfg(feature = "serde")]
-pub(crate) use column::ValueRun;
 pub(crate) use column::{Capture, Column, Page, Pass, Restore, ValueList};
+#[cfg(feature = "serde")]
+pub(crate) use column::{ValueRun, is_alike};
 pub use cpu::InstructionSet;
+#[cfg(feature = "serde")]
+pub(crate) use draft::Draft;
 pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
@@ -77,13 +83,15 @@ pub(crate) use paged_vec::{Edit, PagedVec, Stamp};
 #[cfg(feature = "serde")]
 pub(crate) use pages::PAGE;
 pub(crate) use pages::{Pages, Sequence, page_rows};
+#[cfg(feature = "serde")]
+pub(crate) use row_mask::RowMask;
 pub(crate) use rows::RowRecipe;
 pub(crate) use rows::{
     Approach, Change, Departures, InsertPlan, Interest, Location, Pending, ReaderId, Slots, SparseSet,
     Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]
-pub(crate) use rows::{PendingWord, StorageBuilder};
+pub(crate) use rows::{ListEdit, PendingWord, Revision, StorageBuilder, TableRevision};
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
 pub(crate) use types::for_tuples;

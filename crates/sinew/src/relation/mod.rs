@@ -20,6 +20,8 @@ mod world;
 pub(crate) use edit::{Leaving, adopt_into_scope, move_link, relate_to_value, unlink};
 pub use entities::Entities;
 pub(crate) use links::{End, Forest, LinkStore, Links, LinksData, LinksView};
+#[cfg(feature = "serde")]
+pub(crate) use links::{LinkScript, LinksDraft};
 pub(crate) use names::{Name, Names, NamesData, check_path, fault_in_name, spell_path};
 pub(crate) use reach::Reach;
 pub use relations::Relations;

@@ -1,4 +1,4 @@
-//! Saves and checksums.
+//! Saves, deltas, replays and checksums.
 //!
 //! A save holds all that a [`Snapshot`](crate::Snapshot) does, so running on from a loaded save equals
 //! running on from where it was written, also in another process.
@@ -28,6 +28,8 @@
 //! | save and load a world | [`World::save`](crate::World::save), [`World::load`](crate::World::load), [`LoadOptions`] |
 //! | read saves from before a type changed | [`Registration`] |
 //! | look inside a save without its types | [`SaveFile`], [`Value`] |
+//! | keep a mirror of a world | [`Delta`] |
+//! | record a game, and seek in it | [`Recorder`], [`Replay`] |
 //! | compare worlds across machines | [`World::checksum`](crate::World::checksum) |
 //!
 //! # How it works
@@ -44,13 +46,17 @@
 //! | `world` | a restore | lending its columns as a snapshot |
 
 pub(crate) mod bytes;
+mod delta;
 mod options;
+mod replay;
 mod snapshot;
 mod values;
 mod world;
 
 pub use crate::codec::{EncodedValue as ValueRef, Value};
+pub use delta::Delta;
 pub use options::{Format, LoadOptions, LoadReport};
+pub use replay::{Recorder, Replay};
 pub use snapshot::Registration;
 pub(crate) use snapshot::{MigrationStep, Migrations};
 pub(crate) use values::SavedTable;

@@ -1,4 +1,4 @@
-//! The last stage: a world's own calls for saving, loading and checksums.
+//! The last stage: a world's own calls for saving, loading, deltas and checksums.
 //!
 //! A bad file must leave the world as it was. So a load changes nothing until the earlier stages have made
 //! a whole snapshot, and then it is an ordinary restore. A save starts from a snapshot that borrows the
@@ -10,10 +10,11 @@ use std::path::Path;
 
 use super::bytes::stream::in_file;
 use super::snapshot::{self, MatchedTypes};
-use super::{Format, LoadOptions, LoadReport, Registration, SaveFile};
+use super::{Delta, Format, LoadOptions, LoadReport, Registration, SaveFile, delta};
 use crate::change::Notes;
 use crate::kind::Kind;
 use crate::raw::TypeInfo;
+use crate::snapshot::SnapshotData;
 use crate::{Component, Error, Event, Relation, Resource, Time, World};
 
 impl World {
@@ -118,11 +119,7 @@ impl World {
 
     /// A file that is given away is freed before the world grows.
     fn load_file(&mut self, file: impl Borrow<SaveFile>, options: &LoadOptions) -> Result<LoadReport, Error> {
-        // These are the library's own, so they need no registration.
-        let own = |kind: Kind, name: &str| {
-            [Time::info(), Notes::info()].into_iter().find(|own| (own.kind, own.name) == (kind, name))
-        };
-        let registered = |kind, name: &str| self.registry.find(kind, name).or(own(kind, name));
+        let registered = |kind, name: &str| self.saved_type(kind, name);
         let types = MatchedTypes::new(file.borrow(), registered, &self.registry, &self.migrations, options)?;
         let snapshot = snapshot::build(file.borrow(), &types)?;
         let report = types.report;
@@ -131,6 +128,59 @@ impl World {
         // Nobody else has this snapshot, so holding on to its pages would only double the memory.
         self.shrink_to_fit();
         Ok(report)
+    }
+
+    /// The type that a save or a delta means by a name. The library's own need no registration.
+    pub(super) fn saved_type(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {
+        let own =
+            || [Time::info(), Notes::info()].into_iter().find(|own| (own.kind, own.name) == (kind, name));
+        self.registry.find(kind, name).or_else(own)
+    }
+
+    /// Takes the world from where a [`Delta`] starts to where it ends, as a [`restore`](Self::restore) of the later
+    /// snapshot would. It takes a snapshot, and costs the pages that the delta touches.
+    ///
+    /// Fails with [`WrongBase`](Error::WrongBase) unless the world's [`state_hash`](Self::state_hash) is the delta's
+    /// start. Reading events or changes moves a world on, except in a [local schedule](crate::Schedule::local). The
+    /// delta's types must be [registered](Self::register), but for those that were defined at run time.
+    ///
+    /// The delta may come from anyone. It is held to every rule that a save is, and on any error the world is untouched.
+    ///
+    /// ```
+    /// # use sinew::prelude::*;
+    /// let (mut server, mut mirror) = (World::new(), World::new());
+    /// let before = server.snapshot()?;
+    /// let hero = server.spawn(());
+    /// let delta = before.delta(&server.snapshot()?)?;
+    ///
+    /// mirror.apply_delta(&delta)?;
+    /// assert!(mirror.contains(hero));
+    /// assert!(matches!(mirror.apply_delta(&delta), Err(Error::WrongBase { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn apply_delta(&mut self, delta: &Delta) -> Result<(), Error> {
+        let base = self.snapshot()?;
+        self.apply_to(&base.0, delta)
+    }
+
+    /// Applies a delta that starts from the empty world, wherever this one is.
+    pub(super) fn apply_keyframe(&mut self, delta: &Delta) -> Result<(), Error> {
+        self.apply_to(&SnapshotData::default(), delta)
+    }
+
+    fn apply_to(&mut self, base: &SnapshotData, delta: &Delta) -> Result<(), Error> {
+        let found = base.state_hash()?;
+        if found != delta.start() {
+            return Err(Error::WrongBase { expected: delta.start(), found });
+        }
+        let later = delta::apply(&delta.0, base, self)?;
+        self.restore(&later)
+    }
+
+    /// What [`Snapshot::state_hash`](crate::Snapshot::state_hash) would give for a snapshot of the world. It costs and
+    /// fails as [`checksum`](Self::checksum) does, with the events that are held.
+    pub fn state_hash(&self) -> Result<u64, Error> {
+        self.with_shared_data(|data| data.state_hash())
     }
 
     /// Makes a component type known by its stable name, so that saves which name it can be loaded.

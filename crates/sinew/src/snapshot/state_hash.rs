@@ -10,7 +10,6 @@ use crate::store::Hasher;
 impl SnapshotData {
     /// The checksum, with events, removals and every reader's place. Like the checksum, it is the same in every process
     /// and costs the pages that have not been hashed before. It also fails on a held event that is not `Serialize`.
-    #[allow(dead_code, reason = "deltas are its user")]
     pub fn state_hash(&self) -> Result<u64, Error> {
         let checksum = self.checksum()?;
         let mut hasher = Hasher::new();

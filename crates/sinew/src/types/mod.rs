@@ -23,7 +23,7 @@ pub(crate) use builtin::SceneIndex;
 pub use builtin::{ChildOf, DependsOn, Disabled, IsA, Module, Prefab};
 pub(crate) use builtin::{Hidden, built_in};
 pub use handle::StoredType;
-pub(crate) use registry::Registry;
+pub(crate) use registry::{Registry, clash};
 
 use crate::error::Error;
 use crate::raw::{Component, give_name};

@@ -32,7 +32,7 @@ impl Default for Registry {
     }
 }
 
-fn clash(first: &TypeInfo, second: &TypeInfo) -> Error {
+pub(crate) fn clash(first: &TypeInfo, second: &TypeInfo) -> Error {
     if first.definition.or(second.definition).is_none() {
         return Error::NameClash { name: first.name, first: first.rust_name, second: second.rust_name };
     }

@@ -5,6 +5,8 @@ mod builders;
 mod changes;
 mod commands;
 mod conditions;
+#[cfg(feature = "serde")]
+mod delta;
 mod derives;
 mod determinism;
 #[cfg(feature = "serde")]

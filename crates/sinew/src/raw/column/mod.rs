@@ -13,10 +13,14 @@ mod marks;
 mod page;
 mod paging;
 #[cfg(feature = "serde")]
+mod revise;
+#[cfg(feature = "serde")]
 mod run;
 
 pub(crate) use page::Page;
 pub(crate) use paging::{Capture, Pass, Restore};
+#[cfg(feature = "serde")]
+pub(crate) use revise::is_alike;
 #[cfg(feature = "serde")]
 pub(crate) use run::ValueRun;
 

@@ -21,7 +21,7 @@ impl RowSet {
         self.count_below(PAGE)
     }
 
-    fn has(&self, row: usize) -> bool {
+    pub fn has(&self, row: usize) -> bool {
         self.0[row / 64] >> (row % 64) & 1 != 0
     }
 
@@ -31,7 +31,7 @@ impl RowSet {
     }
 
     #[inline]
-    fn for_each(&self, mut visit: impl FnMut(usize)) {
+    pub fn for_each(&self, mut visit: impl FnMut(usize)) {
         for (at, &word) in self.0.iter().enumerate() {
             ones(word).for_each(|bit| visit(at * 64 + bit));
         }
@@ -39,17 +39,17 @@ impl RowSet {
 }
 
 /// What a patch is stored in, and so the most that its values can be aligned to.
-type Cell = MaybeUninit<u128>;
+pub(super) type Cell = MaybeUninit<u128>;
 
 /// Neighbouring rows of a frozen column, of which a patch may replace a few.
 ///
 /// Patches make scattered writes cost their rows and not their pages. Only `Copy` values are patched, since
 /// what lies under a patch is kept alive.
 pub(crate) struct Page {
-    ground: Block,
-    patched: RowSet,
+    pub(super) ground: Block,
+    pub(super) patched: RowSet,
     /// The values of the patched rows, in order.
-    patch: Box<[Cell]>,
+    pub(super) patch: Box<[Cell]>,
 }
 
 impl Page {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 /// A page is copied whole once more than one row in this many differs. Patches grow with each snapshot,
 /// and at 1% of writes a frame this is where a history is smallest.
-const PATCH_SHARE: usize = 8;
+pub(super) const PATCH_SHARE: usize = 8;
 /// A shorter column is copied faster than its rows are marked.
 const SHORTEST_PATCHED: usize = 32;
 

@@ -1,7 +1,7 @@
 //! The rows in a snapshot: freezing them into pages, and putting them back.
 //!
 //! A restore believes that the frozen slots, tables and sets agree with each other. So a [`StorageData`] cannot be
-//! changed, and comes only from a live world or from a builder that checks each part.
+//! changed, and comes only from a live world, or from a builder or a revision that checks each part.
 
 use super::slots::SlotsData;
 use super::table::Archetype;
@@ -24,6 +24,7 @@ pub(crate) struct StorageData {
     pub(super) sparse: Vec<SparseData>,
 }
 
+#[derive(Clone)]
 pub(crate) struct TableData {
     /// The id that the snapshot's slots use.
     pub(super) id: TableId,
@@ -33,12 +34,18 @@ pub(crate) struct TableData {
     pub(super) columns: Box<[Pages<Page>]>,
 }
 
+#[derive(Clone)]
 pub(crate) struct SparseData {
     pub(super) rows: Pages<[Row]>,
     pub(super) table: TableData,
 }
 
 impl TableData {
+    /// `NONE` in a sparse set.
+    pub fn id(&self) -> TableId {
+        self.id
+    }
+
     pub fn types(&self) -> &[&'static TypeInfo] {
         &self.archetype.types
     }

@@ -26,6 +26,8 @@ mod pending;
 mod recipe;
 mod recording;
 mod renumber;
+#[cfg(feature = "serde")]
+mod revise;
 mod slots;
 mod sparse;
 mod table;
@@ -45,6 +47,8 @@ pub(crate) use pending::Pending;
 #[cfg(feature = "serde")]
 pub(crate) use pending::PendingWord;
 pub(crate) use recipe::RowRecipe;
+#[cfg(feature = "serde")]
+pub(crate) use revise::{ListEdit, Revision, TableRevision};
 pub(crate) use slots::{Location, Slot, Slots};
 pub(crate) use sparse::SparseSet;
 pub(crate) use table::Table;

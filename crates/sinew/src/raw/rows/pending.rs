@@ -53,6 +53,43 @@ impl Pending {
         })
     }
 
+    /// With the rows of `toggles` flipped, and without those past the end of their tables. It shares the other blocks.
+    #[cfg(feature = "serde")]
+    pub fn toggled(&self, toggles: &[PendingWord], len_of: impl Fn(TableId) -> usize) -> Pending {
+        let kept = |word: &PendingWord, len: usize| {
+            word.rows & crate::raw::low_bits(len.saturating_sub(word.word as usize * 64))
+        };
+        let fits = |block: &[PendingWord]| {
+            block.last().is_some_and(|last| kept(last, len_of(last.table)) == last.rows)
+        };
+        if toggles.is_empty() && self.0.iter().all(|block| fits(block)) {
+            return self.clone();
+        }
+        let mut blocks: std::collections::BTreeMap<_, _> =
+            self.0.iter().map(|block| (block[0].block(), block.clone())).collect();
+        let overlong = self.0.iter().filter(|block| !fits(block)).map(|block| (block[0].block(), &[][..]));
+        let flipped = toggles
+            .chunk_by(|left, right| left.block() == right.block())
+            .map(|words| (words[0].block(), words));
+        for (key @ (table, block), flips) in overlong.chain(flipped) {
+            let mut words: [_; 64] =
+                std::array::from_fn(|at| PendingWord { table, word: block * 64 + at as u32, rows: 0 });
+            let old = blocks.remove(&key);
+            old.iter()
+                .flat_map(|old| &old[..])
+                .chain(flips)
+                .for_each(|word| words[word.word as usize % 64].rows ^= word.rows);
+            let len = len_of(table);
+            let words = words
+                .iter()
+                .map(|word| PendingWord { rows: kept(word, len), ..*word })
+                .filter(|word| word.rows != 0);
+            let words: Vec<_> = words.collect();
+            blocks.extend((!words.is_empty()).then(|| (key, Shared::copy_of(&words))));
+        }
+        Pending(blocks.into_values().collect())
+    }
+
     /// The bits of these tables, which ascend, sharing with `self` each block that is as it was.
     fn updated(&self, tables: &[(&Table, &ChangeBits)]) -> Pending {
         let mut earlier = self.0.iter().peekable();

@@ -4,7 +4,9 @@ use super::Component;
 use super::bundle::Sink;
 use super::info::{Functions, Impls, Options, Policy, Requirement, TypeInfo};
 use super::naming::settle_names;
-use super::probe::{CloneFn, DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn, TraceFn, UnpackFn};
+use super::probe::{
+    CloneFn, CompareFn, DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn, TraceFn, UnpackFn,
+};
 #[cfg(feature = "serde")]
 use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
 use crate::kind::Kind;
@@ -33,6 +35,7 @@ struct Typed<T> {
     debug: Option<DebugFn<T>>,
     fieldless: Option<fn() -> T>,
     hash: Option<HashFn<T>>,
+    compare: Option<CompareFn<T>>,
     pack: Option<PackFn<T>>,
     unpack: Option<UnpackFn<T>>,
     serialize: Option<SerializeFn<T>>,
@@ -58,6 +61,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
             debug: None,
             fieldless: None,
             hash: None,
+            compare: None,
             pack: None,
             unpack: None,
             serialize: None,
@@ -116,6 +120,11 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
 
     pub fn tracing(mut self, trace: Option<TraceFn>) -> Self {
         self.functions.trace = trace;
+        self
+    }
+
+    pub fn comparing(mut self, compare: Option<CompareFn<T>>) -> Self {
+        self.functions.compare = compare;
         self
     }
 
@@ -214,6 +223,22 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
     #[cfg(feature = "serde")]
     fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault> {
         self.hash.expect("the type was checked to be Serialize")(to, values.expect())
+    }
+
+    #[cfg(feature = "serde")]
+    fn compare(
+        &self,
+        old: crate::raw::ValueRun<'_>,
+        new: crate::raw::ValueRun<'_>,
+        digest: &mut crate::codec::Digest,
+        differs: &mut [u64],
+    ) -> Result<(), Fault> {
+        self.compare.expect("the type was checked to be Serialize")(
+            digest,
+            old.expect(),
+            new.expect(),
+            differs,
+        )
     }
 
     #[cfg(feature = "serde")]

@@ -79,6 +79,16 @@ pub(crate) trait Functions: Send + Sync {
     #[cfg(feature = "serde")]
     fn encode(&self, value: ValueRef<'_>, to: &mut Encoder) -> Result<(), Fault>;
 
+    /// Sets a bit in `differs` for each pair that a checksum would tell apart, as far as both runs go.
+    #[cfg(feature = "serde")]
+    fn compare(
+        &self,
+        old: crate::raw::ValueRun<'_>,
+        new: crate::raw::ValueRun<'_>,
+        digest: &mut crate::codec::Digest,
+        differs: &mut [u64],
+    ) -> Result<(), Fault>;
+
     /// Writes values for a checksum.
     #[cfg(feature = "serde")]
     fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault>;

@@ -23,6 +23,9 @@ pub trait Lacks<T> {
     fn hash_fn() -> Option<HashFn<T>> {
         None
     }
+    fn compare_fn() -> Option<CompareFn<T>> {
+        None
+    }
     fn pack_fn() -> Option<PackFn<T>> {
         None
     }
@@ -153,8 +156,13 @@ mod with_serde {
     pub type DeserializeFn<T> = fn(&mut Decoder<'_>, &mut Column, PhantomData<T>) -> Result<(), Fault>;
 
     pub type HashFn<T> = fn(&mut crate::codec::Digest, &[T]) -> Result<(), Fault>;
+    pub type CompareFn<T> = fn(&mut crate::codec::Digest, &[T], &[T], &mut [u64]) -> Result<(), Fault>;
 
     impl<T: Serialize> Probe<T> {
+        pub fn compare_fn() -> Option<CompareFn<T>> {
+            Some(crate::codec::Digest::compare)
+        }
+
         pub fn hash_fn() -> Option<HashFn<T>> {
             Some(crate::codec::Digest::write)
         }
@@ -215,6 +223,7 @@ mod with_serde {
     pub type TraceFn = fn();
 
     pub type HashFn<T> = fn(&[T]);
+    pub type CompareFn<T> = fn(&[T]);
 
     pub type PackFn<T> = fn(&[T]);
     pub type UnpackFn<T> = fn() -> T;

@@ -7,6 +7,7 @@ use crate::raw::{
     page_rows,
 };
 
+#[derive(Clone)]
 pub(crate) struct LinksData {
     pub info: &'static TypeInfo,
     pub(super) heads: Pages<[Heads]>,

@@ -5,18 +5,26 @@
 
 mod data;
 #[cfg(feature = "serde")]
+mod draft;
+#[cfg(feature = "serde")]
 mod hash;
+#[cfg(feature = "serde")]
+mod script;
 mod splice;
 mod store;
 mod symmetric;
 mod walk;
 
 pub(crate) use data::{LinksData, LinksView};
+#[cfg(feature = "serde")]
+pub(crate) use draft::LinksDraft;
+#[cfg(feature = "serde")]
+pub(crate) use script::LinkScript;
 pub(crate) use store::LinkStore;
 pub(crate) use symmetric::Around;
 pub(crate) use walk::{Forest, List};
 
-use crate::raw::{Blank, ByEntity, Column, EntityIndex, LinkId, PagedVec, TypeInfo};
+use crate::raw::{Blank, ByEntity, Column, Edit, EntityIndex, LinkId, PagedVec, PlacesMut, TypeInfo};
 use rustc_hash::FxHashMap;
 use splice::Lists;
 use std::ops::{Index, IndexMut};
@@ -142,7 +150,7 @@ impl Links {
     }
 
     #[inline]
-    fn lists(&mut self) -> Lists<'_> {
+    fn lists(&mut self) -> Lists<PlacesMut<'_, Heads>, Edit<'_, Link>> {
         Lists { heads: self.heads.edit(), pool: self.pool.edit() }
     }
 

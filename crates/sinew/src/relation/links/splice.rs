@@ -3,13 +3,43 @@
 use super::{ByEnd, End, Heads, Link};
 use crate::raw::{Edit, EntityIndex, LinkId, PlacesMut};
 
-/// The heads and the pool, borrowed for a few splices.
-pub(super) struct Lists<'a> {
-    pub heads: PlacesMut<'a, Heads>,
-    pub pool: Edit<'a, Link>,
+/// An array that splices write to: a world's, or a draft of a snapshot's.
+pub(super) trait Places<T> {
+    fn get(&self, at: usize) -> T;
+    fn at_mut(&mut self, at: usize) -> &mut T;
 }
 
-impl Lists<'_> {
+macro_rules! places {
+    ($($(#[$only:meta])* $array:ty,)*) => {$(
+        $(#[$only])*
+        impl<T: Copy> Places<T> for $array {
+            #[inline(always)]
+            fn get(&self, at: usize) -> T {
+                *std::borrow::Borrow::<T>::borrow(&<$array>::get(self, at))
+            }
+
+            #[inline(always)]
+            fn at_mut(&mut self, at: usize) -> &mut T {
+                <$array>::at_mut(self, at)
+            }
+        }
+    )*};
+}
+
+places! {
+    PlacesMut<'_, T>,
+    Edit<'_, T>,
+    #[cfg(feature = "serde")]
+    crate::raw::Draft<T>,
+}
+
+/// The heads and the pool, for a few splices.
+pub(super) struct Lists<H, P> {
+    pub heads: H,
+    pub pool: P,
+}
+
+impl<H: Places<Heads>, P: Places<Link>> Lists<H, P> {
     #[inline]
     pub fn head(&self, owner: EntityIndex, end: End) -> LinkId {
         self.heads.get(owner.index())[end]

@@ -13,7 +13,7 @@ use crate::codec::fault::{Result, fault};
 use crate::codec::{ByteCursor, MAX_DEPTH};
 
 /// The first byte is not text, and a transfer that rewrites line ends spoils the last two.
-pub(super) const MAGIC: &[u8] = b"\x89SINEW\r\n";
+pub(in crate::save) const MAGIC: &[u8] = b"\x89SINEW\r\n";
 /// The magic, a `u32` version, and a `u64` length of header and tree together.
 const HEADER: usize = 20;
 const BLOCK: usize = 1 << 16;

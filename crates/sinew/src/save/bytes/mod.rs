@@ -59,7 +59,13 @@ fn recognise(start: &[u8]) -> Result<Format> {
     }
 }
 
+/// How a replay starts, which is told from a save here so that either can name the other.
+pub(super) const REPLAY_MAGIC: &[u8; 8] = b"\x89SINRP\r\n";
+
 fn not_a_save(start: &[u8]) -> Fault {
+    if start.starts_with(REPLAY_MAGIC) {
+        return fault!("this is a Sinew replay, not a save");
+    }
     let start = start[..start.len().min(12)].escape_ascii();
     fault!(
         r#"this is not a Sinew save: it starts with "{start}", not with {{ or the mark of the binary form"#

@@ -118,16 +118,26 @@ fn check_one_of(storage: &StorageData) -> Result<()> {
     // One entity speaks for its whole table, but not for a sparse set.
     let tables = storage.tables().iter().map(|table| (table, 1));
     for (table, rows) in tables.chain(storage.sparse_sets().iter().map(|set| (set.table(), usize::MAX))) {
-        for info in table.types() {
-            let Some(set) = info.options.one_of else { continue };
-            for &index in table.entities().iter().take(rows) {
-                let rival =
-                    storage.view().values(index).map(|other| other.info()).find(|other| info.excludes(other));
-                if let (Some(rival), Some(entity)) = (rival, storage.view().entity(index)) {
-                    return Err(fault!(
-                        "entity {entity} has both {info:?} and {rival:?}, but may have only one of {set:?}"
-                    ));
-                }
+        check_one_of_in(storage, table.types(), table.entities().iter().copied().take(rows))?;
+    }
+    Ok(())
+}
+
+/// Checks some of the entities in the table or sparse set with these types.
+pub(in crate::save) fn check_one_of_in(
+    storage: &StorageData,
+    types: &[&'static TypeInfo],
+    entities: impl Iterator<Item = EntityIndex>,
+) -> Result<()> {
+    let members: Vec<_> = types.iter().filter_map(|&info| Some((info, info.options.one_of?))).collect();
+    for index in entities.take_while(|_| !members.is_empty()) {
+        for (info, set) in &members {
+            let rival =
+                storage.view().values(index).map(|other| other.info()).find(|other| info.excludes(other));
+            if let (Some(rival), Some(entity)) = (rival, storage.view().entity(index)) {
+                return Err(fault!(
+                    "entity {entity} has both {info:?} and {rival:?}, but may have only one of {set:?}"
+                ));
             }
         }
     }
@@ -187,27 +197,36 @@ fn build_queues(saved: &[SavedQueue], kind: Kind, types: &MatchedTypes<'_>) -> R
     Ok(queues)
 }
 
-fn build_records(
-    saved: &[SavedChanges],
-    types: &MatchedTypes<'_>,
+/// `readers` has the component of each change record.
+pub(in crate::save) fn check_record_memory(
     storage: &StorageData,
-) -> Result<Vec<RecordData>> {
+    readers: impl Iterator<Item = &'static TypeInfo>,
+) -> Result<()> {
     let mut cost_of_reader = FxHashMap::<&str, u64>::default();
     for table in storage.tables().iter().chain(storage.sparse_sets().iter().map(|set| set.table())) {
         for info in table.types() {
             *cost_of_reader.entry(info.name).or_default() += 256 + table.entities().len() as u64 / 4;
         }
     }
+    if readers.filter_map(|info| cost_of_reader.get(info.name)).sum::<u64>() > MAX_CHANGE_RECORD_BYTES {
+        return Err(fault!(
+            "changes: the readers would need more than the limit of {MAX_CHANGE_RECORD_BYTES} bytes"
+        ));
+    }
+    Ok(())
+}
+
+fn build_records(
+    saved: &[SavedChanges],
+    types: &MatchedTypes<'_>,
+    storage: &StorageData,
+) -> Result<Vec<RecordData>> {
+    let known = saved
+        .iter()
+        .filter_map(|changes| Some((changes, types.find(Kind::Component, &changes.component)?.info)));
+    check_record_memory(storage, known.clone().map(|(_, info)| info))?;
     let mut records = Vec::new();
-    let mut cost = 0;
-    for changes in saved {
-        let Some(KnownType { info, .. }) = types.find(Kind::Component, &changes.component) else { continue };
-        cost += cost_of_reader.get(info.name).unwrap_or(&0);
-        if cost > MAX_CHANGE_RECORD_BYTES {
-            return Err(fault!(
-                "changes: the readers would need more than the limit of {MAX_CHANGE_RECORD_BYTES} bytes"
-            ));
-        }
+    for (changes, info) in known {
         let places = changes.unseen.iter().filter_map(|entity| row_holding(storage, entity.slot(), info));
         let mut rows: Vec<_> = places.collect();
         rows.sort_unstable();

@@ -26,17 +26,11 @@ pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<Sa
     let SnapshotData { storage, links, names, resources, changes } = data;
     let from = FrozenRows(storage);
     let mut to = Contents::default();
-    for info in
-        data.types().filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
-    {
-        let plain = SavedType::new(info.kind, info.name);
-        to.declared.push(SavedType {
-            version: info.version,
-            is_tag: info.impls.fieldless,
-            is_symmetric: info.options.symmetric,
-            ..plain
-        });
-    }
+    to.declared = data
+        .types()
+        .filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
+        .map(SavedType::of)
+        .collect();
     to.definitions = SavedDefinition::of_types(data.types())?;
     from.slots(&mut to);
     to.tables = from.tables(storage.tables().iter().collect(), format)?;

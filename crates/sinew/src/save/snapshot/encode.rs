@@ -62,7 +62,7 @@ impl<'a> Source<'a> {
 pub(crate) type Place<'a> = &'a dyn Fn(usize, usize) -> String;
 
 /// Gives a column for each source. Refuses a value that would not load again.
-pub(super) fn encode(
+pub(in crate::save) fn encode(
     info: &'static TypeInfo,
     sources: &[Source<'_>],
     format: Format,

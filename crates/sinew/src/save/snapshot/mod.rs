@@ -17,12 +17,13 @@ mod types;
 use std::io::Write;
 use std::path::Path;
 
-pub(super) use build::build;
+pub(super) use build::{build, check_one_of_in, check_record_memory};
 pub(super) use capture::capture;
+pub(super) use encode::{Source, encode};
 
 pub use migration::Registration;
 pub(crate) use migration::{MigrationStep, Migrations};
-pub(super) use types::MatchedTypes;
+pub(super) use types::{KnownType, MatchedTypes, check_savable};
 
 use super::Format;
 use super::values::SaveFile;

@@ -17,7 +17,7 @@ use crate::save::{LoadOptions, LoadReport};
 use crate::types::{Registry, defined, fieldless};
 
 /// Whether values of the type can be both saved and loaded.
-pub(super) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
+pub(in crate::save) fn check_savable(info: &'static TypeInfo) -> Result<(), Error> {
     if !info.impls.clone {
         Err(Error::NotClone(info.name))
     } else if info.impls.fieldless || (info.impls.serialize && info.impls.deserialize) {
@@ -82,7 +82,7 @@ impl<'a> MatchedTypes<'a> {
             }
         }
         if !unknown.is_empty() && !options.skip_unregistered {
-            return Err(Error::Unregistered { types: unknown, file: None });
+            return Err(Error::Unregistered { types: unknown, file: None, is_delta: false });
         }
         let skipped = unknown.into_iter().map(|(_, name)| name).collect();
         Ok(MatchedTypes { file, known, report: LoadReport { skipped } })
@@ -101,14 +101,19 @@ impl<'a> MatchedTypes<'a> {
 
 /// A type of the world, and the version that the save has it in.
 #[derive(Clone, Copy)]
-pub(super) struct KnownType<'a> {
+pub(in crate::save) struct KnownType<'a> {
     pub info: &'static TypeInfo,
     version: u32,
     was_tag: bool,
     migrations: &'a Migrations,
 }
 
-impl KnownType<'_> {
+impl<'a> KnownType<'a> {
+    /// For values in the type's present version.
+    pub fn current(info: &'static TypeInfo, migrations: &'a Migrations) -> KnownType<'a> {
+        KnownType { info, version: info.version, was_tag: info.impls.fieldless, migrations }
+    }
+
     /// Migrates each value to today's version and appends it to `column`. `place` names a row that fails.
     pub fn decode(
         self,

@@ -20,7 +20,7 @@ use crate::types::built_in;
 use crate::{ChildOf, Entity, Relation};
 
 /// How many readers one queue may have, and how many change records a save.
-const MAX_READERS: usize = 4096;
+pub(crate) const MAX_READERS: usize = 4096;
 
 /// No slot or table has this number.
 const NONE: u32 = u32::MAX;
@@ -149,7 +149,7 @@ fn first_repeat(entities: &[Entity], seen: &mut FixedBitSet) -> Option<Entity> {
 
 impl SaveFile {
     /// Checks that contents from outside describe a possible world.
-    pub(super) fn check(&mut self) -> Result<()> {
+    pub(in crate::save) fn check(&mut self) -> Result<()> {
         self.places = OnceLock::from(self.contents.places()?);
         let mut seen = FixedBitSet::with_capacity(self.slot_count);
         for set in &self.contents.sparse_sets {

@@ -38,14 +38,18 @@ impl SavedDefinition {
             types.filter_map(|info| Some((info.kind, info.name, info.definition?))).collect();
         defined.sort_unstable_by_key(|&(kind, name, _)| (kind, name));
         defined.dedup_by_key(|&mut (kind, name, _)| (kind, name));
-        let read = |(kind, name, text)| {
-            SavedDefinition::read(
-                kind,
-                name,
-                EncodedValue(parse_json(text, MAX_DEPTH, &mut |_| {})?.cursor()),
-            )
-        };
-        defined.into_iter().map(read).collect()
+        defined.into_iter().map(|(kind, name, text)| SavedDefinition::from_text(kind, name, text)).collect()
+    }
+
+    /// From its fields and options as JSON.
+    pub fn from_text(kind: Kind, name: &str, text: &str) -> Result<SavedDefinition> {
+        SavedDefinition::read(kind, name, EncodedValue(parse_json(text, MAX_DEPTH, &mut |_| {})?.cursor()))
+    }
+
+    /// Whether the type was defined just so.
+    pub fn describes(&self, info: &TypeInfo) -> bool {
+        let own = info.definition.and_then(|text| Definition::from_text(info.kind, info.name, text).ok());
+        own.as_ref() == Some(&self.definition)
     }
 
     pub fn key(&self) -> (Kind, &str) {

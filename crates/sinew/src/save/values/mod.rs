@@ -20,6 +20,7 @@ mod why_different;
 use std::fmt;
 use std::sync::OnceLock;
 
+pub(crate) use check::MAX_READERS;
 pub(crate) use definitions::SavedDefinition;
 pub use relation::SavedRelation;
 pub(crate) use table::{SavedTable, TablesBuilder};

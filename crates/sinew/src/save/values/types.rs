@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use super::{Contents, SaveFile, SavedTable};
 use crate::kind::Kind;
+use crate::raw::TypeInfo;
 
 /// A type that a save mentions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +28,16 @@ pub struct SavedType {
 }
 
 impl SavedType {
+    pub(crate) fn of(info: &TypeInfo) -> SavedType {
+        SavedType {
+            version: info.version,
+            is_sparse: info.options.sparse && info.kind == Kind::Component,
+            is_tag: info.impls.fieldless,
+            is_symmetric: info.options.symmetric,
+            ..SavedType::new(info.kind, info.name)
+        }
+    }
+
     pub(crate) fn new(kind: Kind, name: &str) -> SavedType {
         SavedType {
             name: name.to_owned(),

@@ -86,6 +86,20 @@ impl Functions for Defined {
         values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
     }
 
+    fn compare(
+        &self,
+        old: ValueRun<'_>,
+        new: ValueRun<'_>,
+        digest: &mut Digest,
+        differs: &mut [u64],
+    ) -> Result<(), Fault> {
+        for (at, (old, new)) in old.iter().zip(new.iter()).enumerate() {
+            let is_different = digest.hashes_differ(&self.serialized(old), &self.serialized(new))?;
+            differs[at / 64] |= u64::from(is_different) << (at % 64);
+        }
+        Ok(())
+    }
+
     fn pack(&self, values: ValueRun<'_>, to: &mut Packer) -> Attempt {
         values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
     }

@@ -14,7 +14,7 @@ mod names;
 mod page_hashes;
 mod replay;
 mod rewind;
-mod sample;
+pub mod sample;
 mod sealed;
 mod shapes;
 mod simulation;

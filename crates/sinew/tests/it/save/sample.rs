@@ -183,6 +183,9 @@ pub fn world_v2() -> Result<World, Error> {
         world.insert(id.parse().unwrap(), pack)?;
     }
     world.relate("4v1".parse().unwrap(), Allied, "2v1".parse().unwrap())?;
+    let fields = sinew::reflect::Fields::parse(r#"{"power": "u8", "runes": ["string"]}"#)?;
+    world.define_component("mod.Charm", &fields)?;
+    world.insert_json("4v1".parse().unwrap(), "mod.Charm", r#"{"power": 3, "runes": ["ash"]}"#)?;
     Ok(world)
 }
 
