@@ -3,7 +3,7 @@
 //! An operation knows what it changes, and not who cares. So it announces each step, and every observer's trigger
 //! picks what applies. A filter is entered or left if its answer differs with and without the types that change.
 
-use super::index::Positions;
+use super::index::{Occasion, Positions, in_order};
 use super::registered::{Moment, Notice, Trigger};
 use super::rows;
 use crate::command::Commands;
@@ -63,11 +63,16 @@ impl World {
         });
     }
 
-    /// The observers of a living entity's components and relations, with `others`.
-    fn observers_of(&self, entity: Entity, others: &[u32]) -> Positions {
-        let linked = self.links.iter().filter(|links| links.is_end(entity.slot(), End::Source));
-        let types = self.storage.types_of(entity.slot()).chain(linked.map(Links::info));
-        self.observers.index.of_any(others, types)
+    /// Adds the observers of a living entity's components and relations, and `others`.
+    #[inline]
+    fn gather_observers(&self, entity: Entity, occasion: Occasion, others: &[u32], into: &mut Positions) {
+        let index = &self.observers.index;
+        others.iter().for_each(|&position| into.push(position));
+        self.storage.types_of(entity.slot()).for_each(|info| index.gather(occasion, [info], into));
+        if !self.links.is_empty() {
+            let linked = self.links.iter().filter(|links| links.is_end(entity.slot(), End::Source));
+            index.gather(occasion, linked.map(Links::info), into);
+        }
     }
 
     /// Whether the entity meets the condition, if it had `with` and lacked `without`.
@@ -117,8 +122,10 @@ impl World {
 
     /// Before an entity gains and loses these.
     pub(crate) fn announce_coming(&mut self, entity: Entity, added: Types<'_>, removed: Types<'_>) {
-        let positions = self.observers.index.of_any(&[], added.iter().chain(removed).copied());
-        self.announce(entity, &positions, |world, trigger, tell| match *trigger {
+        let (index, mut positions) = (&self.observers.index, Positions::new());
+        index.gather(Occasion::BeforeGain, added.iter().copied(), &mut positions);
+        index.gather(Occasion::BeforeLoss, removed.iter().copied(), &mut positions);
+        self.announce(entity, in_order(&mut positions), |world, trigger, tell| match *trigger {
             Trigger::Value(Moment::Remove, info)
                 if info.kind == Kind::Component && removed.contains(&info) =>
             {
@@ -137,11 +144,14 @@ impl World {
         removed: Types<'_>,
         old: Option<&DynamicBundle>,
     ) {
-        let overwritten = old.into_iter().flat_map(DynamicBundle::types);
-        let positions =
-            self.observers.index.of_any(&[], added.iter().chain(removed).copied().chain(overwritten));
+        let (index, mut positions) = (&self.observers.index, Positions::new());
+        index.gather(Occasion::AfterGain, added.iter().copied(), &mut positions);
+        index.gather(Occasion::AfterLoss, removed.iter().copied(), &mut positions);
+        if let Some(old) = old {
+            index.gather(Occasion::AfterOverwrite, old.types(), &mut positions);
+        }
         rows::doubt_entity(self, &positions, entity);
-        self.announce(entity, &positions, |world, trigger, tell| match *trigger {
+        self.announce(entity, in_order(&mut positions), |world, trigger, tell| match *trigger {
             Trigger::Value(Moment::Add, info) if info.kind == Kind::Component && added.contains(&info) => {
                 world.tell_value(entity, info, tell)
             }
@@ -166,8 +176,10 @@ impl World {
         is_made: bool,
         only: Types<'_>,
     ) {
-        let now = if is_made { Moment::Add } else { Moment::Remove };
-        let positions = self.observers.index.of_any(&[], [relation]);
+        let (now, occasion) =
+            if is_made { (Moment::Add, Occasion::AfterGain) } else { (Moment::Remove, Occasion::BeforeLoss) };
+        let mut positions = Positions::new();
+        self.observers.index.gather(occasion, [relation], &mut positions);
         rows::doubt_link(self, &positions, relation, link);
         self.announce(source, &positions, |world, trigger, tell| match trigger {
             Trigger::Value(moment, info) if *moment == now && *info == relation => {
@@ -184,9 +196,10 @@ impl World {
         if self.observers.is_empty() {
             return;
         }
-        let positions = self.observers_of(entity, &self.observers.index.at_any_birth);
+        let mut positions = Positions::new();
+        self.gather_observers(entity, Occasion::AfterGain, &self.observers.index.at_any_birth, &mut positions);
         rows::doubt_newborn(self, &positions, entity);
-        self.announce(entity, &positions, |world, trigger, tell| match trigger {
+        self.announce(entity, in_order(&mut positions), |world, trigger, tell| match trigger {
             Trigger::Value(Moment::Add, info) => world.tell_value(entity, info, tell),
             Trigger::Enter(filter) if world.meets(entity, filter) => tell(&about(entity)),
             _ => {}
@@ -195,9 +208,10 @@ impl World {
 
     /// Before an entity is despawned, along with those for whom `is_going` holds.
     pub(crate) fn announce_death(&mut self, entity: Entity, is_going: &dyn Fn(EntityIndex) -> bool) {
-        let positions = self.observers_of(entity, &self.observers.index.at_any_death);
+        let mut positions = Positions::new();
+        self.gather_observers(entity, Occasion::BeforeLoss, &self.observers.index.at_any_death, &mut positions);
         rows::doubt_dying(self, entity);
-        self.announce(entity, &positions, |world, trigger, tell| match trigger {
+        self.announce(entity, in_order(&mut positions), |world, trigger, tell| match trigger {
             Trigger::Despawn => tell(&about(entity)),
             // Its links with survivors are theirs too, and are told of as they are broken.
             Trigger::Value(Moment::Remove, info) if info.options.symmetric => {
@@ -220,7 +234,8 @@ impl World {
         kind: &TypeInfo,
         event: &dyn Any,
     ) -> bool {
-        let (positions, is_stopped) = (self.observers.index.of_any(&[], [kind]), Cell::new(false));
+        let (mut positions, is_stopped) = (Positions::new(), Cell::new(false));
+        self.observers.index.gather(Occasion::AfterGain, [kind], &mut positions);
         let notice = Notice { target: Some(origin), event: Some((event, &is_stopped)), ..about(entity) };
         self.offer(&positions, |_, _, tell| tell(&notice));
         is_stopped.get()

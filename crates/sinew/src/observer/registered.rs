@@ -160,7 +160,7 @@ impl Observers {
     /// Whether adding, overwriting or removing this component, or linking by this relation, can set one off.
     #[inline]
     pub fn concern(&self, info: &TypeInfo) -> bool {
-        !self.index.of(info).is_empty()
+        self.index.names(info)
     }
 
     #[inline]

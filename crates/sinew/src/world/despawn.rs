@@ -26,7 +26,14 @@ pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
         erase(world, &[entity]);
         return Ok(());
     }
-    together(world, Entities::from_slice(&[entity]))
+    if !is_loose(world, entity) {
+        return together(world, Entities::from_slice(&[entity]));
+    }
+    world.operation(|world| {
+        world.announce_death(world.storage.slots().entity(entity), &|other| other == entity);
+        world.storage.despawn(entity, &mut world.changes);
+        Ok(())
+    })
 }
 
 pub(crate) fn together(world: &mut World, mut to_despawn: Entities) -> Result<(), Error> {

@@ -17,7 +17,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::observer::Observers;
 use crate::raw::{
-    Approach, Bundle, DynamicBundle, EntityIndex, InsertPlan, Relation, Storage, Table, TypeInfo, TypeList,
+    Approach, Bundle, DynamicBundle, EntityIndex, InsertPlan, MAX_TYPED, Relation, Storage, Table, TypeInfo, TypeList,
     types_of,
 };
 use crate::relation::adopt_into_scope;
@@ -119,6 +119,12 @@ fn spawn_with(world: &mut World, make: impl FnOnce(&mut Storage) -> EntityIndex)
 
 #[inline(never)]
 pub(super) fn spawn<B: Bundle>(world: &mut World, bundle: B) -> Entity {
+    let types = types_of(B::visit);
+    if types.len() <= MAX_TYPED && !types.iter().any(|info| info.has_rules()) {
+        world.storage.check_copy();
+        types.iter().for_each(|info| world.registry.add(info));
+        return spawn_with(world, |storage| storage.spawn_bare(bundle).slot());
+    }
     let (storage, mut rules) = Rules::split(world);
     let Some(plan) = storage.insert_plan::<B>(None, |from, types| rules.adding(from, types)) else {
         return spawn_dynamic(world, &mut DynamicBundle::of(bundle));

@@ -51,9 +51,9 @@ pub(crate) trait Adjacency: Clone {
     fn is_exclusive(&self) -> bool;
     /// The far ends of the links in which the entity is this end, each once, in an order that a save keeps.
     fn others(&self, entity: EntityIndex, end: End) -> impl Iterator<Item = EntityIndex>;
-    /// The first of a source's `others`.
-    fn target(&self, source: EntityIndex) -> Option<EntityIndex> {
-        self.others(source, End::Source).next()
+    /// Gives the first of a source's `others`.
+    fn first_targets(&self) -> impl Fn(EntityIndex) -> Option<EntityIndex> {
+        |source| self.others(source, End::Source).next()
     }
     fn contains(&self, source: EntityIndex, target: EntityIndex) -> bool;
     /// Adds whoever is this end of a link, in any order and perhaps more than once.
@@ -80,14 +80,22 @@ pub(crate) trait Graph {
     fn keep(&mut self, variable: usize, candidates: &mut Vec<Candidate>);
 }
 
-/// Like `Vec::retain`, without a branch on the answer, which in a join is hard to predict.
+/// Like `Vec::retain`. In a join the answers are hard to predict and slow to come, so 64 of them are gathered before
+/// anything moves: then neither a branch nor a store's address waits for one.
 #[inline]
 pub(crate) fn keep_if(candidates: &mut Vec<Candidate>, mut wanted: impl FnMut(Candidate) -> bool) {
     let (mut kept, all) = (0, &mut candidates[..]);
-    for at in 0..all.len() {
-        let candidate = all[at];
-        all[kept] = candidate;
-        kept += usize::from(wanted(candidate));
+    for start in (0..all.len()).step_by(64) {
+        let run = &all[start..all.len().min(start + 64)];
+        let mut answers = (0..).zip(run).fold(0_u64, |bits, (at, &each)| bits | u64::from(wanted(each)) << at);
+        if kept == start && answers.count_ones() as usize == run.len() {
+            kept += run.len();
+            continue;
+        }
+        while answers != 0 {
+            all[kept] = all[start + answers.trailing_zeros() as usize];
+            (kept, answers) = (kept + 1, answers & (answers - 1));
+        }
     }
     candidates.truncate(kept);
 }

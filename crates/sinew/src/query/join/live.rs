@@ -21,8 +21,9 @@ impl Adjacency for Option<&Links> {
     }
 
     #[inline]
-    fn target(&self, source: EntityIndex) -> Option<EntityIndex> {
-        (*self)?.first_target(source)
+    fn first_targets(&self) -> impl Fn(EntityIndex) -> Option<EntityIndex> {
+        let (links, forest) = (*self, self.map(Links::forest));
+        move |source| forest?.family(source).0.or_else(|| links?.first_target(source))
     }
 
     #[inline]

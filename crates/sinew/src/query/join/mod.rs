@@ -4,6 +4,7 @@
 //! loops for it fix an order that may be far from the cheapest. A join states only the terms. `plan` picks the order
 //! from the world's counts, and `run` follows the links. Text queries with variables share both, through `graph`.
 
+mod answers;
 mod graph;
 mod live;
 mod plan;

@@ -11,6 +11,8 @@ use std::fmt::Write;
 
 /// A guess at how many more entities a chain of links reaches than one link does.
 const REACH: f64 = 4.0;
+/// What a step along a list costs, in candidates that are found in other ways: each waits for the one before.
+const LIST_STEP: f64 = 2.0;
 /// The links of this many entities are counted and not guessed, unless they have this many.
 const FEW_ENTITIES: usize = 32;
 const FEW_LINKS: usize = 256;
@@ -127,6 +129,11 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
         // A search costs far more than a look-up, so it sees only what the others leave.
         checks.sort_by_key(|&at| matches!(self.constraints[at].test, Test::Reach(_)));
         let cap = |count: f64| count.min(f64::MAX / 1e20);
+        if let Source::Follow(at, from) = source
+            && (from == End::Target || path(&self.constraints[at]).is_some_and(|links| !links.is_exclusive()))
+        {
+            tried *= LIST_STEP;
+        }
         (cap(rows * tried.max(1.0)), Step { variable, source, checks, rows: cap(rows * kept) })
     }
 }

@@ -4,6 +4,7 @@
 //! the rows before it into candidates, and tests those in tight loops. Steps go depth first, so the rows come in the
 //! order of nested loops, and memory stays at a batch for each variable.
 
+use super::answers::Answers;
 use super::graph::{Adjacency, Candidate, Constraint, Graph, Test, keep_if};
 use super::plan::{Source, Spelling, Step, plan, print};
 use crate::raw::EntityIndex;
@@ -39,6 +40,8 @@ pub(crate) struct Run<G, R> {
     /// One with a single empty row, and then one for each step.
     levels: Vec<Level>,
     candidates: Vec<Candidate>,
+    /// For each constraint that has been put to many rows.
+    answers: Vec<Option<Answers>>,
     reach: Reach,
     /// How many more rows, candidates and links it may look at. Below zero it has given up.
     budget: i64,
@@ -52,7 +55,8 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
         let level = |width| Level { columns: vec![Vec::new(); width], next: 0, scan: None, scanned: 0 };
         let levels = (0..=variables).map(level).collect();
         let (candidates, reach) = Default::default();
-        Run { graph, constraints, steps, positions, levels, candidates, reach, budget: i64::MAX }
+        let answers = constraints.iter().map(|_| None).collect();
+        Run { graph, constraints, steps, positions, levels, candidates, answers, reach, budget: i64::MAX }
     }
 
     /// What it was made from.
@@ -95,7 +99,7 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
             }
             self.expand(deepest);
             for at in 0..self.steps[deepest].checks.len() {
-                self.check(deepest, self.constraints[self.steps[deepest].checks[at]].clone());
+                self.check(deepest, self.steps[deepest].checks[at]);
             }
             self.gather(deepest);
         }
@@ -127,9 +131,10 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
         let rows = (*next as u32..).zip(starts[*next..].iter().copied()).take(BATCH);
         match &constraint.test {
             Test::Link(links) if from == End::Source && links.is_exclusive() => {
-                let target = |(row, start)| Candidate {
+                let first_target = links.first_targets();
+                let target = move |(row, start)| Candidate {
                     row,
-                    entity: links.target(start).unwrap_or(EntityIndex::NONE),
+                    entity: first_target(start).unwrap_or(EntityIndex::NONE),
                 };
                 candidates.extend(rows.map(target));
                 *next += candidates.len();
@@ -196,23 +201,36 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
         list
     }
 
-    fn check(&mut self, step: usize, Constraint { ends, test, wanted }: Constraint<R>) {
-        let Run { levels, candidates, reach, budget, .. } = self;
+    fn check(&mut self, step: usize, at: usize) {
+        let Constraint { ends, test, wanted } = self.constraints[at].clone();
+        let Run { levels, candidates, answers, reach, budget, .. } = self;
         // Each end is an earlier variable, or else the candidate itself.
         let columns =
             ends.map(|variable| levels[step].columns.get(self.positions[variable]).map(Vec::as_slice));
-        let pair = |Candidate { row, entity }| {
-            columns.map(|column| column.map_or(entity, |column| column[row as usize]))
+        let pair = move |Candidate { row, entity }| {
+            let value = |column: Option<&[EntityIndex]>| column.map_or(entity, |column| column[row as usize]);
+            [value(columns[0]), value(columns[1])]
         };
         *budget -= candidates.len() as i64;
         match &test {
             Test::Same => {
                 keep_if(candidates, |candidate| matches!(pair(candidate), [a, b] if a == b) == wanted)
             }
-            Test::Link(links) => keep_if(candidates, |candidate| {
+            Test::Link(links) if links.is_exclusive() => {
+                let first_target = links.first_targets();
+                keep_if(candidates, |candidate| {
+                    let [source, target] = pair(candidate);
+                    (first_target(source) == Some(target)) == wanted
+                });
+            }
+            Test::Link(links) if candidates.len() < BATCH / 4 => keep_if(candidates, |candidate| {
                 let [source, target] = pair(candidate);
                 links.contains(source, target) == wanted
             }),
+            Test::Link(links) => {
+                let known = answers[at].get_or_insert_with(Answers::new);
+                keep_if(candidates, |candidate| known.is_linked(pair(candidate), links) == wanted);
+            }
             Test::Reach(links) => {
                 // A climb is short. Otherwise neighbouring candidates share their earlier end, and so one search.
                 let from =

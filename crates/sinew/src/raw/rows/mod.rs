@@ -55,6 +55,7 @@ pub(crate) use table::Table;
 pub(in crate::raw) use tables::Tables;
 pub(crate) use tables::Version;
 pub(crate) use tracking::Departures;
+pub(crate) use typed::MAX_TYPED;
 pub(crate) use view::{StorageView, TableView};
 pub(in crate::raw) use write_log::{Flag, Flags};
 

@@ -12,7 +12,7 @@ use crate::raw::{Bundle, ByType, Component, DynamicBundle, EntityIndex, Row, Tab
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 /// The most components that these paths take in one bundle.
-pub(super) const MAX_TYPED: usize = 32;
+pub(crate) const MAX_TYPED: usize = 32;
 
 /// Row 0 of each of a bundle's columns, in the bundle's order. Once inlined, it lives in registers.
 ///
@@ -153,6 +153,22 @@ impl Source for LoneSparse<'_> {
 }
 
 impl Structure {
+    /// # Safety
+    /// The table has exactly the bundle's table components, and the bundle's sparse sets exist.
+    #[inline(always)]
+    unsafe fn spawn_into<B: Bundle>(&mut self, id: TableId, bundle: B) -> Entity {
+        self.slots.check_room(1);
+        let table = self.tables.open_row(id);
+        let columns = Columns::of::<B>(table);
+        let row = table.len();
+        // SAFETY: the row was opened, and the table's columns are the bundle's, so it fills them all.
+        unsafe {
+            let (entity, generation) = table.add_entity(&mut self.slots);
+            columns.write(bundle, row, &mut self.sparse, entity);
+            entity.with_generation(generation)
+        }
+    }
+
     /// Opens a row of the plan's table, and moves the required values that belong there into it.
     fn open_planned_row(&mut self, table: TableId, plan: &InsertPlan, required: &mut DynamicBundle) -> usize {
         assert!(plan.required_types().iter().all(|info| required.has(info)));
@@ -171,16 +187,17 @@ impl Storage {
     ) -> Result<Entity, B> {
         let this = &mut self.0;
         let Edge::Move(id) = this.adding_edge::<B>(TableId::NONE, rules) else { return Err(bundle) };
-        this.slots.check_room(1);
-        let table = this.tables.open_row(id);
-        let columns = Columns::of::<B>(table);
-        let row = table.len();
-        // SAFETY: the row was opened, and the table's columns are the bundle's, so it fills them all.
-        unsafe {
-            let (entity, generation) = table.add_entity(&mut this.slots);
-            columns.write(bundle, row, &mut this.sparse, entity);
-            Ok(entity.with_generation(generation))
-        }
+        // SAFETY: that is where the edge leads, and it made the sets.
+        Ok(unsafe { this.spawn_into(id, bundle) })
+    }
+
+    /// Spawns a bundle, and asks no rules. The caller has registered the types. Panics if there are more than
+    /// [`MAX_TYPED`] columns.
+    #[inline]
+    pub fn spawn_bare<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let id = self.0.table_with::<B>(TableId::NONE);
+        // SAFETY: that is the table, and finding it made the sets.
+        unsafe { self.0.spawn_into(id, bundle) }
     }
 
     /// Panics unless the entity is alive.
