@@ -12,7 +12,7 @@ use std::fmt::Write;
 /// A guess at how many more entities a chain of links reaches than one link does.
 const REACH: f64 = 4.0;
 /// What a step along a list costs, in candidates that are found in other ways: each waits for the one before.
-const LIST_STEP: f64 = 2.0;
+const LIST_STEP: f64 = 6.0;
 /// The links of this many entities are counted and not guessed, unless they have this many.
 const FEW_ENTITIES: usize = 32;
 const FEW_LINKS: usize = 256;

@@ -138,7 +138,11 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
                 };
                 candidates.extend(rows.map(target));
                 *next += candidates.len();
-                keep_if(candidates, |candidate| candidate.entity != EntityIndex::NONE);
+                let is_linked = |candidate: Candidate| candidate.entity != EntityIndex::NONE;
+                // Without an early exit, this vectorises.
+                if !candidates.iter().fold(true, |all, &candidate| all & is_linked(candidate)) {
+                    keep_if(candidates, is_linked);
+                }
             }
             Test::Link(links) | Test::Reach(links) => {
                 for (row, start) in rows {
@@ -254,8 +258,15 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
             unreachable!("each step has a level")
         };
         level.columns.iter_mut().for_each(Vec::clear);
+        // Following an exclusive relation often keeps every row, once.
+        let first = self.candidates.first().map_or(0, |candidate| candidate.row);
+        let is_a_run = (first..).zip(&self.candidates).fold(true, |all, (row, each)| all & (each.row == row));
         for (new, old) in level.columns.iter_mut().zip(&before.columns) {
-            new.extend(self.candidates.iter().map(|candidate| old[candidate.row as usize]));
+            if is_a_run {
+                new.extend_from_slice(&old[first as usize..][..self.candidates.len()]);
+            } else {
+                new.extend(self.candidates.iter().map(|candidate| old[candidate.row as usize]));
+            }
         }
         level.columns[step].extend(self.candidates.iter().map(|candidate| candidate.entity));
         level.next = 0;
