@@ -197,7 +197,12 @@ impl World {
             return;
         }
         let mut positions = Positions::new();
-        self.gather_observers(entity, Occasion::AfterGain, &self.observers.index.at_any_birth, &mut positions);
+        self.gather_observers(
+            entity,
+            Occasion::AfterGain,
+            &self.observers.index.at_any_birth,
+            &mut positions,
+        );
         rows::doubt_newborn(self, &positions, entity);
         self.announce(entity, in_order(&mut positions), |world, trigger, tell| match trigger {
             Trigger::Value(Moment::Add, info) => world.tell_value(entity, info, tell),
@@ -209,7 +214,12 @@ impl World {
     /// Before an entity is despawned, along with those for whom `is_going` holds.
     pub(crate) fn announce_death(&mut self, entity: Entity, is_going: &dyn Fn(EntityIndex) -> bool) {
         let mut positions = Positions::new();
-        self.gather_observers(entity, Occasion::BeforeLoss, &self.observers.index.at_any_death, &mut positions);
+        self.gather_observers(
+            entity,
+            Occasion::BeforeLoss,
+            &self.observers.index.at_any_death,
+            &mut positions,
+        );
         rows::doubt_dying(self, entity);
         self.announce(entity, in_order(&mut positions), |world, trigger, tell| match trigger {
             Trigger::Despawn => tell(&about(entity)),

@@ -72,7 +72,12 @@ impl Index {
 
     /// Adds those that name one of the types, and can run on this occasion.
     #[inline]
-    pub fn gather<'a>(&self, occasion: Occasion, types: impl IntoIterator<Item = &'a TypeInfo>, into: &mut Positions) {
+    pub fn gather<'a>(
+        &self,
+        occasion: Occasion,
+        types: impl IntoIterator<Item = &'a TypeInfo>,
+        into: &mut Positions,
+    ) {
         let bit = 1 << occasion as u8;
         if self.occasions & bit == 0 {
             return;

@@ -87,8 +87,8 @@ pub(crate) use pages::{Pages, Sequence, page_rows};
 pub(crate) use row_mask::RowMask;
 pub(crate) use rows::RowRecipe;
 pub(crate) use rows::{
-    Approach, Change, Departures, InsertPlan, Interest, Location, MAX_TYPED, Pending, ReaderId, Slots, SparseSet,
-    Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
+    Approach, Change, Departures, InsertPlan, Interest, Location, MAX_TYPED, Pending, ReaderId, Slots,
+    SparseSet, Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]
 pub(crate) use rows::{ListEdit, PendingWord, Revision, StorageBuilder, TableRevision};

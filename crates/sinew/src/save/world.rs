@@ -15,6 +15,7 @@ use crate::change::Notes;
 use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use crate::snapshot::SnapshotData;
+use crate::types::SceneIndex;
 use crate::{Component, Error, Event, Relation, Resource, Time, World};
 
 impl World {
@@ -132,9 +133,8 @@ impl World {
 
     /// The type that a save or a delta means by a name. The library's own need no registration.
     pub(super) fn saved_type(&self, kind: Kind, name: &str) -> Option<&'static TypeInfo> {
-        let own =
-            || [Time::info(), Notes::info()].into_iter().find(|own| (own.kind, own.name) == (kind, name));
-        self.registry.find(kind, name).or_else(own)
+        let own = || [Time::info(), Notes::info(), SceneIndex::info()].into_iter();
+        self.registry.find(kind, name).or_else(|| own().find(|own| (own.kind, own.name) == (kind, name)))
     }
 
     /// Takes the world from where a [`Delta`] starts to where it ends, as a [`restore`](Self::restore) of the later

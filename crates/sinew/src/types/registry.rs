@@ -26,8 +26,6 @@ impl Default for Registry {
             has_local_state: false,
         };
         super::built_in().into_iter().for_each(|info| registry.add(info));
-        #[cfg(feature = "serde")]
-        registry.add(<super::SceneIndex as crate::raw::Component>::info());
         registry
     }
 }

@@ -17,8 +17,8 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::observer::Observers;
 use crate::raw::{
-    Approach, Bundle, DynamicBundle, EntityIndex, InsertPlan, MAX_TYPED, Relation, Storage, Table, TypeInfo, TypeList,
-    types_of,
+    Approach, Bundle, DynamicBundle, EntityIndex, InsertPlan, MAX_TYPED, Relation, Storage, Table, TypeInfo,
+    TypeList, types_of,
 };
 use crate::relation::adopt_into_scope;
 use crate::types::{IsA, Registry};

@@ -2,7 +2,6 @@
 
 use crate::property::{check, sequence};
 use crate::support::*;
-use proptest::prelude::*;
 use sinew::prelude::*;
 use sinew::reflect::View;
 use std::collections::{BTreeMap, BTreeSet};

@@ -87,7 +87,8 @@ pub(crate) fn keep_if(candidates: &mut Vec<Candidate>, mut wanted: impl FnMut(Ca
     let (mut kept, all) = (0, &mut candidates[..]);
     for start in (0..all.len()).step_by(64) {
         let run = &all[start..all.len().min(start + 64)];
-        let mut answers = (0..).zip(run).fold(0_u64, |bits, (at, &each)| bits | u64::from(wanted(each)) << at);
+        let mut answers =
+            (0..).zip(run).fold(0_u64, |bits, (at, &each)| bits | u64::from(wanted(each)) << at);
         if kept == start && answers.count_ones() as usize == run.len() {
             kept += run.len();
             continue;
