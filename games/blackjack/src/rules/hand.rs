@@ -59,12 +59,12 @@ impl Hand {
             (true, true) => Outcome::Push,
             (true, false) => Outcome::Blackjack,
             (false, true) => Outcome::Lose,
-            _ if self.is_bust() => Outcome::Bust,
-            _ => {
+            (false, false) => {
                 // Counted rather than branched on: who wins is the least predictable thing in a simulation.
+                static FROM_WORST: [Outcome; 4] = [Outcome::Bust, Outcome::Lose, Outcome::Push, Outcome::Win];
                 let to_beat = if dealer.is_bust() { 0 } else { dealer.total };
-                let stakes_back = usize::from(self.total >= to_beat) + usize::from(self.total > to_beat);
-                [Outcome::Lose, Outcome::Push, Outcome::Win][stakes_back]
+                let rank = 1 + usize::from(self.total >= to_beat) + usize::from(self.total > to_beat);
+                FROM_WORST[std::hint::select_unpredictable(self.is_bust(), 0, rank)]
             }
         }
     }

@@ -79,15 +79,10 @@ impl Rules {
     /// What goes back to the player, stake included.
     #[inline]
     pub fn payout(&self, outcome: Outcome, stake: Chips) -> Chips {
-        let tenths_of_stake = match outcome {
-            Outcome::Blackjack if self.six_to_five => 22,
-            Outcome::Blackjack => 25,
-            Outcome::Win => 20,
-            Outcome::Push => 10,
-            Outcome::Surrender => 5,
-            Outcome::Lose | Outcome::Bust => 0,
-        };
-        stake.fraction(tenths_of_stake, 10)
+        // In the order of `Outcome`. A simulation would mispredict a `match`.
+        static TENTHS_OF_STAKE: [i64; 6] = [0, 10, 20, 25, 0, 5];
+        let is_cut = self.six_to_five & (outcome == Outcome::Blackjack);
+        stake.fraction(if is_cut { 22 } else { TENTHS_OF_STAKE[outcome as usize] }, 10)
     }
 
     pub fn dealer_hits(&self, hand: &Hand) -> bool {

@@ -30,7 +30,10 @@ impl Table {
     /// The play for the hand that is waiting. `None` between rounds.
     #[inline]
     pub fn advice(&self, strategy: &Strategy) -> Option<Action> {
-        strategy.advise(&self.spots.get(self.active)?.hand, self.dealer.cards()[0], self.legal)
+        if self.legal == Actions::NONE {
+            return None;
+        }
+        strategy.advise(&self.spots[self.active].hand, self.dealer.cards()[0], self.legal)
     }
 
     /// Starts a round, with a whole number of chips that the player has.
