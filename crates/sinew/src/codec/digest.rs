@@ -117,7 +117,8 @@ pub(crate) fn hash_bytes(bytes: &[u8]) -> u64 {
 }
 
 /// A hash of two numbers, in which their order counts.
-#[inline]
+#[inline(always)]
 pub(crate) fn hash_pair(first: u64, second: u64) -> u64 {
-    hash_bytes(&(u128::from(second) << 64 | u128::from(first)).to_le_bytes())
+    // Called directly, so that the length picks its few instructions as it is compiled.
+    XxHash3_64::oneshot(&(u128::from(second) << 64 | u128::from(first)).to_le_bytes())
 }

@@ -106,6 +106,7 @@ fn is_trial<D>() -> bool {
 }
 
 impl Serialize for Entity {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_newtype_struct(ENTITY_NAME, &self.to_bits())
     }

@@ -52,7 +52,7 @@ pub(super) struct Writer<'a, const N: usize> {
     /// What has not been written yet.
     pub room: &'a mut [u8],
     /// A hash of the calls that were made, without their data. It tells `0u32` from `0.0f32` in an untagged enum,
-    /// where a list ends, and which field was skipped. For a type whose calls never vary, the compiler works it out.
+    /// and which field was skipped. For a type whose calls never vary, the compiler works it out.
     pub shape: u64,
     /// Whether the room ran out. The error is not trusted to say so, since a type may replace it with its own.
     pub is_full: bool,
@@ -100,6 +100,15 @@ impl<'a, const N: usize> Writer<'a, N> {
             value.serialize(&mut *self)?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn write_list(&mut self, elements: impl Iterator<Item: Serialize>) -> Result<()> {
+        let mut list = ser::Serializer::serialize_seq(self, None)?;
+        for element in elements {
+            ser::SerializeSeq::serialize_element(&mut list, &element)?;
+        }
+        ser::SerializeSeq::end(list)
     }
 
     #[inline(always)]
@@ -198,7 +207,7 @@ macro_rules! integers {
 impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
     type Ok = ();
     type Error = Stop;
-    type SerializeSeq = Self;
+    type SerializeSeq = List<'w, 'a, N>;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
@@ -294,11 +303,23 @@ impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
         self.nested(value)
     }
 
-    #[inline]
-    fn serialize_seq(self, _: Option<usize>) -> Result<Self> {
+    #[inline(always)]
+    fn serialize_seq(self, _: Option<usize>) -> Result<List<'w, 'a, N>> {
         self.descend()?;
         self.note(Call::List);
-        Ok(self)
+        self.require(4)?;
+        let (length, room) = std::mem::take(&mut self.room).split_first_chunk_mut().ok_or(Stop::Full)?;
+        self.room = room;
+        Ok(List { shape: self.shape, to: self, length, count: 0, element_shape: 0 })
+    }
+
+    /// A writer on the stack stays in registers, so a list of numbers becomes a vector copy.
+    #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, elements: I) -> Result<()> {
+        let mut writer = Writer::<N> { room: std::mem::take(&mut self.room), ..*self };
+        let written = writer.write_list(elements.into_iter());
+        *self = writer;
+        written
     }
 
     #[inline(always)]
@@ -368,12 +389,45 @@ macro_rules! fields {
 }
 
 fields! {
-    SerializeSeq::serialize_element(),
     SerializeTuple::serialize_element(),
     SerializeTupleStruct::serialize_field(),
     SerializeTupleVariant::serialize_field(),
     SerializeStruct::serialize_field(_name),
     SerializeStructVariant::serialize_field(_name),
+}
+
+/// It notes an element's shape only where that changes, so that elements of one shape do not wait for each other.
+pub(super) struct List<'w, 'a, const N: usize> {
+    to: &'w mut Writer<'a, N>,
+    /// In front of the elements, and filled in last, since a list need not know its length.
+    length: &'a mut [u8; 4],
+    count: u32,
+    /// Of all that has been written.
+    shape: u64,
+    element_shape: u64,
+}
+
+impl<const N: usize> ser::SerializeSeq for List<'_, '_, N> {
+    type Ok = ();
+    type Error = Stop;
+
+    #[inline(always)]
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, element: &T) -> Result<()> {
+        self.to.shape = 0;
+        element.serialize(&mut *self.to)?;
+        if self.to.shape != self.element_shape {
+            let mixed = (self.shape ^ self.to.shape).rotate_left(23).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            self.shape = mixed.wrapping_add(self.count.into());
+        }
+        (self.element_shape, self.count) = (self.to.shape, self.count.wrapping_add(1));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn end(self) -> Result<()> {
+        (*self.length, self.to.shape) = (self.count.to_le_bytes(), self.shape);
+        self.to.close()
+    }
 }
 
 pub(super) struct Map<'w, 'a, const N: usize> {

@@ -96,7 +96,9 @@ impl Hasher {
         self.count(pages.len());
         self.pages(pages, |first, items, _| {
             let mut numbers = [[0; 4]; PAGE];
-            numbers.iter_mut().zip(items).for_each(|(to, item)| *to = number(item).to_le_bytes());
+            for at in 0..items.len().min(PAGE) {
+                numbers[at] = number(&items[at]).to_le_bytes();
+            }
             Ok(hash_pair(hash_bytes(numbers[..items.len()].as_flattened()), first as u64))
         })
     }

@@ -21,9 +21,12 @@ impl LinksData {
     /// Whom a link in a source's list and one in a target's list lead to.
     #[inline]
     fn far_ends(&self, links: ByEnd<LinkId>) -> u64 {
-        packed([End::Source, End::Target].map(|end| {
-            self.pool.get(links[end].index()).map_or(EntityIndex::NONE, |link| link.ends[end.opposite()])
-        }))
+        packed([self.far_end(links[End::Source], End::Target), self.far_end(links[End::Target], End::Source)])
+    }
+
+    #[inline(always)]
+    fn far_end(&self, link: LinkId, end: End) -> EntityIndex {
+        self.pool.get(link.index()).map_or(EntityIndex::NONE, |link| link.ends[end])
     }
 
     pub(super) fn hash(&self, hasher: &mut Hasher) -> Result<(), Error> {

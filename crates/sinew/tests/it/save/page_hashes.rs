@@ -319,6 +319,7 @@ fn values_whose_fields_have_the_same_bytes_are_told_apart() {
         Lists(&'static [u8], &'static [u8]),
         Nested(Option<Option<()>>),
         Map(BTreeMap<u8, u8>),
+        Many(Vec<Shape>),
     }
     use Shape::*;
     let shapes = [
@@ -333,6 +334,12 @@ fn values_whose_fields_have_the_same_bytes_are_told_apart() {
         Nested(None),
         Nested(Some(None)),
         Nested(Some(Some(()))),
+        Many(vec![Whole(0), Real(0.0), Real(0.0)]),
+        Many(vec![Whole(0), Whole(0), Real(0.0)]),
+        Many(vec![Real(0.0), Whole(0), Whole(0)]),
+        Many(vec![Many(vec![]), Many(vec![Whole(0)])]),
+        Many(vec![Many(vec![Whole(0)]), Many(vec![])]),
+        Many(vec![Many(vec![Many(vec![Whole(0)])])]),
         Map([].into()),
         Map([(1, 2), (3, 4)].into()),
         Map([(1, 4), (3, 2)].into()),
