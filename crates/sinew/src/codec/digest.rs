@@ -61,6 +61,17 @@ impl Digest {
         self.buffer.resize(2 * self.buffer.len().max(ROOM), 0);
     }
 
+    /// The hash of a number for each item, in room that stays free.
+    #[inline]
+    pub(crate) fn of_numbers<T>(&mut self, items: &[T], number: impl Fn(&T) -> u32) -> u64 {
+        while self.buffer.len() - self.len < 4 * items.len() {
+            self.grow();
+        }
+        let numbers = &mut self.buffer[self.len..].as_chunks_mut().0[..items.len()];
+        numbers.iter_mut().zip(items).for_each(|(to, item)| *to = number(item).to_le_bytes());
+        hash_bytes(numbers.as_flattened())
+    }
+
     /// The hash of what has been written, which is then forgotten.
     pub(crate) fn take(&mut self) -> u64 {
         let bytes = &self.buffer[..std::mem::take(&mut self.len)];

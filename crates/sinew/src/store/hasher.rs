@@ -7,7 +7,7 @@
 use crate::codec::fault::Fault;
 use crate::codec::{Digest, hash_bytes, hash_pair};
 use crate::error::Error;
-use crate::raw::{EntityIndex, PAGE, Page, Pages, TypeInfo, ValueRef, ValueRun};
+use crate::raw::{EntityIndex, Page, Pages, TypeInfo, ValueRef, ValueRun};
 
 pub(crate) struct Hasher {
     outline: Vec<u8>,
@@ -94,12 +94,8 @@ impl Hasher {
     /// The length of a sequence, and a number for each of its items in their order.
     pub fn numbers<T>(&mut self, pages: &Pages<[T]>, number: impl Fn(&T) -> u32) -> Result<(), Error> {
         self.count(pages.len());
-        self.pages(pages, |first, items, _| {
-            let mut numbers = [[0; 4]; PAGE];
-            for at in 0..items.len().min(PAGE) {
-                numbers[at] = number(&items[at]).to_le_bytes();
-            }
-            Ok(hash_pair(hash_bytes(numbers[..items.len()].as_flattened()), first as u64))
+        self.pages(pages, |first, items, digest| {
+            Ok(hash_pair(digest.of_numbers(items, &number), first as u64))
         })
     }
 

@@ -66,10 +66,11 @@ impl DirtyRows {
 
     /// A page of the base, and the rows in which the live page of `len` rows may differ from what is under
     /// its patch. `None` if that may be any row.
+    #[inline]
     pub(super) fn dirty_rows(&self, page: usize, len: usize) -> Option<(&Page, RowSet)> {
-        let base = self.pages.base().page(page).filter(|base| base.len() == len)?;
         let written =
             self.rows.get(page * WORDS..(page + 1) * WORDS).filter(|_| !self.pages.is_all_dirty())?;
+        let base = self.pages.base().page(page).filter(|base| base.len() == len)?;
         let mut rows = base.patched();
         for (at, word) in written.iter().enumerate() {
             rows.0[at] |= word.load(Relaxed) & word_of_range(at, &(0..len));

@@ -117,6 +117,7 @@ fn pages_of(block: &Block) -> Pages<Page> {
 
 impl Column {
     /// The page of the last snapshot or restore and the rows to patch it in, if they are few.
+    #[inline]
     fn patch_for(&self, page: usize) -> Option<(&Page, RowSet)> {
         let len = page_rows(page, self.len).len();
         self.dirty.dirty_rows(page, len).filter(|(_, rows)| rows.len() <= len / PATCH_SHARE)
