@@ -78,7 +78,7 @@ fn fire(
     for (ship, cannon) in guns.iter_mut().filter(|(_, cannon)| cannon.is_armed) {
         cannon.reload = cannon.reload.checked_sub(1).unwrap_or(cannon.damage);
         for target in targets.targets(ship).filter(|_| cannon.reload == 0) {
-            if let Ok(hull) = hulls.get_mut(target) {
+            if let Some(hull) = hulls.get_mut(target) {
                 hull.now -= i32::from(cannon.damage);
                 battle.shots += 1;
             }

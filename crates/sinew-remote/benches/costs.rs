@@ -1,0 +1,61 @@
+//! What the inspector costs a program: an idle poll, and the page's requests to a world of a million entities.
+//!
+//! ```sh
+//! cargo bench -p sinew-remote --bench costs
+//! ```
+
+use std::hint::black_box;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::thread;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use sinew::prelude::*;
+use sinew_remote::Options;
+
+const TOKEN: &str = "only-for-a-benchmark";
+const POLLS: u32 = 1_000_000;
+const REQUESTS: [(&str, &str); 6] = [
+    ("sinew.tree", r#"{"offset": 500000, "limit": 300}"#),
+    ("sinew.tree", r#"{"offset": 500300, "limit": 300}"#),
+    ("sinew.query", r#"{"text": "Health", "limit": 300}"#),
+    ("sinew.query", r#"{"text": "Health.hp < 10", "limit": 300}"#),
+    ("sinew.complete", r#"{"text": "Health."}"#),
+    ("sinew.entity", r#"{"entity": "7v1"}"#),
+];
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+struct Health {
+    hp: u32,
+}
+
+fn time_request(port: u16, (method, params): (&str, &str)) -> std::io::Result<()> {
+    let body = format!(r#"{{"id": 1, "method": "{method}", "params": {params}}}"#);
+    let head = format!("POST /?token={TOKEN} HTTP/1.1\r\nHost: localhost\r\nConnection: close");
+    let (start, mut answer) = (Instant::now(), String::new());
+    let mut stream = TcpStream::connect(("127.0.0.1", port))?;
+    stream.write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?;
+    stream.read_to_string(&mut answer)?;
+    assert!(answer.contains(r#""result":"#), "{answer}");
+    println!("{:>10.1?}  {method} {params}", start.elapsed());
+    Ok(())
+}
+
+fn main() -> std::io::Result<()> {
+    let mut world = World::from_iter((0..1_000_000).map(|at| Health { hp: at % 100 }));
+    let mut schedule = Schedule::new();
+    let mut remote = Options::new().port(0).token(TOKEN).quiet(true).start()?;
+
+    let start = Instant::now();
+    (0..POLLS).for_each(|_| _ = black_box(remote.poll(&mut world, &mut schedule)));
+    println!("{:>10.1?}  an idle poll", start.elapsed() / POLLS);
+
+    let port = remote.port();
+    let client = thread::spawn(move || REQUESTS.into_iter().try_for_each(|request| time_request(port, request)));
+    while !client.is_finished() {
+        remote.poll(&mut world, &mut schedule);
+        thread::yield_now();
+    }
+    client.join().expect("every request has a result")
+}
