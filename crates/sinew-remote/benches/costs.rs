@@ -52,7 +52,8 @@ fn main() -> std::io::Result<()> {
     println!("{:>10.1?}  an idle poll", start.elapsed() / POLLS);
 
     let port = remote.port();
-    let client = thread::spawn(move || REQUESTS.into_iter().try_for_each(|request| time_request(port, request)));
+    let client =
+        thread::spawn(move || REQUESTS.into_iter().try_for_each(|request| time_request(port, request)));
     while !client.is_finished() {
         remote.poll(&mut world, &mut schedule);
         thread::yield_now();

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use clap::{Args, Parser, Subcommand, value_parser};
+use sinew_inspect::InspectArgs;
 use sinew_term::PlayArgs;
 
 use crate::rules::{MAX_DECKS, Rules};
@@ -18,6 +19,8 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub play: PlayArgs,
+    #[command(flatten)]
+    pub web: InspectArgs,
     #[command(flatten, next_help_heading = "Practice table (1,000 chips, never saved)")]
     pub rules: RuleArgs,
     /// Move these cards to the top of the shoe, as in 'AS 10H KD 7C'

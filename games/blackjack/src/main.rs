@@ -27,6 +27,6 @@ fn main() -> ExitCode {
     let cli: Cli = sinew_term::parse_args();
     sinew_term::main(|| match &cli.command {
         Some(Command::Simulate(args)) => sinew_term::print(odds::measure(args)?).map(|()| Exit::Quit),
-        None => scenes::app(Session::open(&cli)?).play(&cli.play),
+        None => cli.web.attach(scenes::app(Session::open(&cli)?))?.play(&cli.play),
     })
 }

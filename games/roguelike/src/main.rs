@@ -21,6 +21,8 @@ struct Args {
     /// Run the built-in scenarios, and exit 1 if one fails
     #[arg(long)]
     smoke: bool,
+    #[command(flatten)]
+    web: sinew_inspect::InspectArgs,
 }
 
 fn main() -> ExitCode {
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         ("--keys", args.play.keys.is_some()),
         ("--save", args.play.save.is_some()),
         ("--new", args.play.new),
+        ("--inspect", args.web.inspect.is_some()),
     ];
     name_ignored(&flags, "--smoke plays its own games");
     smoke()
@@ -54,5 +57,5 @@ fn play(args: &Args) -> Result<Exit> {
         &[("--map", resumes && args.map.is_some()), ("--seed", other_seed)],
         "this is your saved game. Add --new to start over, which keeps it as a backup",
     );
-    Play::new(game, slot).with_notice(notice).into_app().play(&args.play)
+    args.web.attach(Play::new(game, slot).with_notice(notice).into_app())?.play(&args.play)
 }

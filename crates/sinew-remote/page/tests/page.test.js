@@ -13,7 +13,7 @@ const SKIRMISH = "examples/skirmish";
 const KESTREL = "fleets.red.Kestrel";
 
 const button = (page, name) => page.getByRole("button", { name, exact: true });
-const field = (page, name) => page.getByLabel(name, { exact: true });
+const field = (page, name) => page.getByLabel(name, { exact: true }).and(page.locator("input, select"));
 const selected = (page) => page.locator(".row[aria-selected=true]");
 const view = (page, name) => page.getByRole("navigation").getByRole("link", { name }).click();
 
@@ -162,6 +162,37 @@ test("a breakpoint and blame find the system behind a bad value, and the game is
   await page.getByLabel("Time of each system").getByText("repair").waitFor();
   assert.equal((await game.call("sinew.schedule")).phases[0].systems[0].is_on, false);
   await picture(page, "schedule");
+});
+
+test("the roguelike is followed as it is played, and a turn is stepped from the page", async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), "sinew-page-"));
+  const game = await start(t, "sinew-roguelike", [
+    "--seed",
+    "1",
+    "--save",
+    join(folder, "save.json"),
+    "--inspect",
+    "0",
+  ]);
+  t.after(() => rmSync(folder, { recursive: true }));
+  const page = await open(t, browser, `${game.url}#query=Player`);
+  await page.getByRole("treeitem").first().click();
+  await type(page, "Health.hp", "42");
+  await eventually(
+    async () => (await game.call("sinew.query", { text: "Player, Health.hp == 42" })).total,
+    1,
+  );
+  await button(page, "Blame").click();
+  const { frame } = await game.call("sinew.status");
+  game.child.stdin.write(" ");
+  await eventually(() => page.locator(".now").textContent(), `frame ${frame + 1}`);
+  await page.keyboard.press("n");
+  await eventually(() => page.locator(".now").textContent(), `frame ${frame + 2}`);
+  await button(page, "Clear the query").click();
+  await picture(page, "roguelike");
+  await view(page, "Schedule");
+  await page.getByLabel("Time of each system").waitFor();
+  await picture(page, "roguelike-schedule");
 });
 
 test("it says when the program has gone, and finds it again", async (t) => {

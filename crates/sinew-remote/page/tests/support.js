@@ -7,6 +7,7 @@ import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
+const PATIENCE = 30_000;
 const root = resolve(import.meta.dirname, "../../../..");
 
 function programPath(name) {
@@ -48,7 +49,7 @@ export async function start(t, name, args, { stream = "stderr", env } = {}) {
 /** Opens a page. The test fails if it throws, breaks its content policy or asks anyone else for anything. */
 export async function open(t, browser, url) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 810 } });
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(PATIENCE);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
@@ -67,7 +68,7 @@ export async function open(t, browser, url) {
 
 /** Waits for `read` to give what is expected. */
 export async function eventually(read, expected) {
-  for (const deadline = Date.now() + 30_000; ; await new Promise((wake) => setTimeout(wake, 30))) {
+  for (const deadline = Date.now() + PATIENCE; ; await new Promise((wake) => setTimeout(wake, 30))) {
     const actual = await read();
     try {
       return assert.deepEqual(actual, expected);

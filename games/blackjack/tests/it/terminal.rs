@@ -1,5 +1,8 @@
 //! Through a real pseudo-terminal.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use sinew_testkit::{Leave, Program, Signal};
 use tempfile::TempDir;
 
@@ -37,6 +40,31 @@ fn a_round_is_played_paused_and_resized() {
     assert_eq!(game.wait_exit(), 0);
     game.assert_handed_back();
     assert_eq!(std::fs::read_dir(game.home()).unwrap().count(), 0, "a practice table saves nothing");
+}
+
+#[test]
+fn the_web_inspector_wakes_the_sleeping_game_and_holds_it() {
+    let mut game = Program::new(PROGRAM).args(["--shoe", "5S 6H 4D KC", "--inspect", "0"]).spawn();
+    let screen = game.wait_until("the address", |screen| {
+        screen.split_once("token=").is_some_and(|(_, rest)| rest.trim().len() >= 32)
+    });
+    let (host, token) = screen.split_once("http://").unwrap().1.trim().split_once("/?").unwrap();
+    let call = |method: &str| {
+        let (body, mut answer) = (format!(r#"{{"id": 1, "method": "{method}"}}"#), String::new());
+        let mut stream = TcpStream::connect(host).unwrap();
+        let head = format!("Host: {host}\r\nConnection: close\r\nContent-Length: {}", body.len());
+        write!(stream, "POST /?{token} HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        assert_shows(&answer, &["\"result\""]);
+    };
+    game.assert_idle();
+    call("sinew.step_frame");
+    assert_shows(&game.wait_for("Paused by the web inspector"), &["5♠", "4♦"]);
+    game.assert_idle();
+    call("sinew.resume");
+    game.wait_for("D double");
+    game.send("pq");
+    assert_eq!(game.wait_exit(), 0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 // The pane beside a sheet: the chosen field over time, and who wrote it.
 import { ScanSearch, X } from "lucide-preact";
-import { armBlame } from "../commands";
+import { armBlame, MOST_TO_BLAME_WHOLE } from "../commands";
 import { fieldName } from "../format";
 import { place, shift } from "../place";
 import type { Handle, Line, Write } from "../protocol";
@@ -70,6 +70,9 @@ function WriteRow({ write: { frame, is_after_frame, by, change } }: { write: Wri
 function Writes({ subject }: { subject: Subject }) {
   const isArmed = isBlamed(subject.entity);
   const { data } = useAnswer("sinew.blame", isArmed ? { ...subject, limit: 30, frame: frame.value } : null);
+  if (!isArmed && !subject.entity && (status.value?.entities ?? 0) > MOST_TO_BLAME_WHOLE) {
+    return <p class="more">In a world this large, blame follows only chosen entities.</p>;
+  }
   if (!isArmed) {
     return (
       <Empty icon={ScanSearch} title="Who wrote this?">
