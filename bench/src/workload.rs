@@ -128,6 +128,12 @@ workloads! {
     SparseJoinTwo      "sparse_join_two",     "ns/entity", LARGE,                    2,  7, Some(1.0);
     SparseJoinChurn    "sparse_join_churn",   "ns/entity", LARGE,                    2,  7, Some(1.0);
     SparseJoinWithoutChurn "sparse_join_without_churn", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinChurn50  "sparse_join_churn_50", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinOptionChurn "sparse_join_option_churn", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinSmall    "sparse_join_small",   "ns/entity", 300,                      400, 7, Some(1.0);
+    SparseJoinTables   "sparse_join_tables",  "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinWithoutTables "sparse_join_without_tables", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinGet      "sparse_join_get",     "ns/get", LARGE,                    1,  7, Some(1.0);
     GetManyTables      "get_many_tables",     "ns/get",    LARGE,                    1,  7, Some(1.0);
     GetManyTables3     "get_many_tables_3",   "ns/get",    LARGE,                    1,  7, Some(1.0);
     GetManyTablesWorld "get_many_tables_world", "ns/get",    LARGE,                    1,  7, Some(1.0);
@@ -138,11 +144,21 @@ workloads! {
     UpDeep             "up_deep",             "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpScattered        "up_scattered",        "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpChurn            "up_churn",            "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpChurnBushy       "up_churn_bushy",      "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpChurnDeep        "up_churn_deep",       "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpChurnScattered   "up_churn_scattered",  "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpSmall            "up_small",            "ns/entity", 300,                      200, 7, Some(1.0);
+    Nearest            "nearest",             "ns/entity", LARGE,                    1,  7, Some(1.0);
+    NearestChurn       "nearest_churn",       "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeWide        "cascade_wide",        "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeBushy       "cascade_bushy",       "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeDeep        "cascade_deep",        "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeScattered   "cascade_scattered",   "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeChurn       "cascade_churn",       "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeChurnBushy  "cascade_churn_bushy", "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeChurnDeep   "cascade_churn_deep",  "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeChurnScattered "cascade_churn_scattered", "ns/entity", LARGE,                    1,  7, Some(1.0);
+    CascadeSmall       "cascade_small",       "ns/entity", 300,                      200, 7, Some(1.0);
 
     // Mixed inserts and observers:
     InsertMixedHeld    "insert_mixed_held",   "ns/entity", SMALL,                    1,  5, Some(1.5);

@@ -10,9 +10,14 @@ fn holds(index: usize, component: u64, percent: u64) -> bool {
     mix(mix(component, index as u64), 1) % 100 < percent
 }
 
+/// Half of the movers.
+fn holders<Id: Copy>(movers: &[Id]) -> impl Iterator<Item = Id> {
+    movers.iter().enumerate().filter(|&(index, _)| holds(index, 1, 50)).map(|(_, &id)| id)
+}
+
 /// The movers whose first sparse component comes or goes in a frame of `sparse_join_churn`: 1% of them.
-fn toggled(frame: usize) -> impl Iterator<Item = usize> {
-    (frame % 100..LARGE).step_by(100)
+fn toggled(frame: usize, movers: usize) -> impl Iterator<Item = usize> {
+    (frame % 100..movers).step_by(100)
 }
 
 #[inline(always)]
@@ -32,15 +37,16 @@ macro_rules! rows {
             (&mut Position, &Velocity), With<Boost>, |p, v| advance(p, v));
         for_shares!($cases, $registry, [SparseJoinWithout1 1, SparseJoinWithout10 10, SparseJoinWithout50 50],
             (&mut Position, &Velocity), Without<Boost>, |p, v| advance(p, v));
-        for_shares!($cases, $registry, [SparseJoinOption 10], (&mut Position, &Velocity, Option<&Boost>), (),
+        for_shares!($cases, $registry, [SparseJoinOption 10, SparseJoinOptionChurn 10],
+            (&mut Position, &Velocity, Option<&Boost>), (),
             |p, v, boost| if let Some(boost) = boost { push(p, v, boost.0) } else { advance(p, v) });
         for_shares!($cases, $registry, [SparseJoinHas 50], (&mut Position, &Velocity, Has<Boost>), (),
             |p, v, is_boosted| if is_boosted { push(p, v, 2.0) } else { advance(p, v) });
         for_shares!($cases, $registry, [SparseJoinTwo 50], (&mut Position, &Velocity, &Boost, &Drag), (),
             |p, v, boost, drag| push(p, v, boost.0 * drag.0));
-        for_shares!($cases, $registry, [SparseJoinChurn 10],
+        for_shares!($cases, $registry, [SparseJoinChurn 10, SparseJoinChurn50 50, SparseJoinSmall 10, SparseJoinTables 10],
             (&mut Position, &Velocity, &Boost), (), |p, v, boost| push(p, v, boost.0));
-        for_shares!($cases, $registry, [SparseJoinWithoutChurn 10],
+        for_shares!($cases, $registry, [SparseJoinWithoutChurn 10, SparseJoinWithoutTables 10],
             (&mut Position, &Velocity), Without<Boost>, |p, v| advance(p, v));
     };
 }
@@ -54,7 +60,14 @@ macro_rules! for_shares {
 }
 
 fn churns(row: W) -> bool {
-    matches!(row, W::SparseJoinChurn | W::SparseJoinWithoutChurn)
+    use W::*;
+    matches!(row, SparseJoinChurn | SparseJoinChurn50 | SparseJoinWithoutChurn | SparseJoinOptionChurn | SparseJoinSmall)
+        || tables(row) > 1
+}
+
+/// How many tables the movers are spread over.
+fn tables(row: W) -> usize {
+    if matches!(row, W::SparseJoinTables | W::SparseJoinWithoutTables) { 256 } else { 1 }
 }
 
 pub fn register(registry: &mut Registry) {
@@ -76,8 +89,9 @@ mod on_sinew {
 
     fn run(clock: &mut Clock, row: W, percent: u64, pass: fn(&mut World)) -> u64 {
         let mut world = World::new();
-        let movers = world.spawn_batch((0..LARGE).map(mover));
+        let movers = world.spawn_batch((0..row.spec().units).map(mover));
         for (index, &entity) in movers.iter().enumerate() {
+            for_each_tag!(index % tables(row), Tag => world.insert(entity, Tag).unwrap());
             if holds(index, 1, percent) {
                 world.insert(entity, Boost(2.0)).unwrap();
             }
@@ -88,7 +102,7 @@ mod on_sinew {
         let mut frame = 0;
         clock.repeat(|| {
             if churns(row) {
-                for index in toggled(frame / 2) {
+                for index in toggled(frame / 2, movers.len()) {
                     if world.remove::<Boost>(movers[index]).is_none() {
                         world.insert(movers[index], Boost(2.0)).unwrap();
                     }
@@ -100,7 +114,21 @@ mod on_sinew {
         checksum(world.query::<&Position>().iter())
     }
 
+    fn look_up(clock: &mut Clock) -> u64 {
+        let mut world = World::new();
+        let movers = world.spawn_batch((0..LARGE).map(mover));
+        holders(&movers).for_each(|entity| world.insert(entity, Boost(2.0)).unwrap());
+        let (movers, mut sum) = (shuffled(movers), 0);
+        clock.repeat(|| {
+            let query = world.query::<(&Position, &Boost)>();
+            let found = movers.iter().filter_map(|&entity| query.get(entity));
+            sum = found.fold(sum, |sum, (position, boost)| read(sum, position) ^ u64::from(boost.0.to_bits()));
+        });
+        sum
+    }
+
     pub fn register(registry: &mut Registry) {
+        registry.add(W::SparseJoinGet, "Query::get", look_up);
         macro_rules! cases {
             ($to:ident, $row:expr, $percent:expr, $data:ty, $filter:ty, |$($item:ident),*| $body:expr) => {
                 $to.add($row, "for_each", |clock| {
@@ -141,8 +169,9 @@ mod on_bevy {
         pass: fn(&mut QueryState<D, F>, &mut World),
     ) -> u64 {
         let mut world = World::new();
-        let movers: Vec<Entity> = world.spawn_batch((0..LARGE).map(mover)).collect();
+        let movers: Vec<Entity> = world.spawn_batch((0..row.spec().units).map(mover)).collect();
         for (index, &entity) in movers.iter().enumerate() {
+            for_each_tag!(index % tables(row), Tag => world.entity_mut(entity).insert(Tag));
             if holds(index, 1, percent) {
                 world.entity_mut(entity).insert(Boost(2.0));
             }
@@ -154,7 +183,7 @@ mod on_bevy {
         let mut frame = 0;
         clock.repeat(|| {
             if churns(row) {
-                for index in toggled(frame / 2) {
+                for index in toggled(frame / 2, movers.len()) {
                     let mut entity = world.entity_mut(movers[index]);
                     if entity.take::<Boost>().is_none() {
                         entity.insert(Boost(2.0));
@@ -167,7 +196,22 @@ mod on_bevy {
         checksum(world.query::<&Position>().iter(&world))
     }
 
+    fn look_up(clock: &mut Clock) -> u64 {
+        let mut world = World::new();
+        let movers: Vec<Entity> = world.spawn_batch((0..LARGE).map(mover)).collect();
+        holders(&movers).for_each(|entity| _ = world.entity_mut(entity).insert(Boost(2.0)));
+        let mut state = world.query::<(&Position, &Boost)>();
+        let (movers, mut sum) = (shuffled(movers), 0);
+        clock.repeat(|| {
+            let query = state.query(&world);
+            let found = movers.iter().filter_map(|&entity| query.get(entity).ok());
+            sum = found.fold(sum, |sum, (position, boost)| read(sum, position) ^ u64::from(boost.0.to_bits()));
+        });
+        sum
+    }
+
     pub fn register(registry: &mut Registry) {
+        registry.add(W::SparseJoinGet, "Query::get", look_up);
         macro_rules! cases {
             ($to:ident, $row:expr, $percent:expr, $data:ty, $filter:ty, |$p:ident, $($item:ident),*| $body:expr) => {
                 $to.add($row, "for_each", |clock| {

@@ -15,20 +15,14 @@ enum Shape {
     Deep,
     /// Each node under any earlier one, spawned in no order.
     Scattered,
-    /// Wide, and one child moves to another root before each pass.
-    Churning,
 }
-
-/// The child that moves, and the two roots that it moves between.
-const MOVER: usize = 1;
-const HOMES: [usize; 2] = [0, 100];
 
 impl Shape {
     /// A parent's number is lower than its child's.
     fn parent(self, node: usize) -> Option<usize> {
         let is_root = node.is_multiple_of(100);
         match self {
-            Shape::Wide | Shape::Churning => (!is_root).then(|| node / 100 * 100),
+            Shape::Wide => (!is_root).then(|| node / 100 * 100),
             Shape::Bushy => node.checked_sub(1).map(|earlier| earlier / 4),
             Shape::Deep => (!is_root).then(|| node - 1),
             Shape::Scattered => (!is_root).then(|| (mix(3, node as u64) % node as u64) as usize),
@@ -37,30 +31,39 @@ impl Shape {
 
     /// What `up` looks for. The roots have it, and where trees are deeper than one link, so does one node in four.
     fn rotation(self, node: usize) -> Option<Rotation> {
-        let is_flat = matches!(self, Shape::Wide | Shape::Churning);
-        let has_one = self.parent(node).is_none() || !is_flat && mix(5, node as u64).is_multiple_of(4);
+        let has_one = self.parent(node).is_none() || self != Shape::Wide && mix(5, node as u64).is_multiple_of(4);
         has_one.then(|| spinner(node).1)
     }
+}
 
+#[derive(Clone, Copy)]
+struct Trees {
+    shape: Shape,
+    nodes: usize,
+    /// Whether the last node moves to another parent before each pass.
+    churns: bool,
+}
+
+impl Trees {
     /// Spawns the nodes, and gives them by number, with each child and its parent, parents first.
     fn build<Id: Copy>(
         self,
         mut spawn: impl FnMut(Mover, Option<Rotation>) -> Id,
     ) -> (Vec<Id>, Vec<[Id; 2]>) {
-        let nodes = (0..LARGE).collect();
-        let order: Vec<usize> = if self == Shape::Scattered { shuffled(nodes) } else { nodes };
+        let (shape, nodes) = (self.shape, (0..self.nodes).collect());
+        let order: Vec<usize> = if shape == Shape::Scattered { shuffled(nodes) } else { nodes };
         let mut spawned: Vec<_> =
-            order.into_iter().map(|node| (node, spawn(mover(node), self.rotation(node)))).collect();
+            order.into_iter().map(|node| (node, spawn(mover(node), shape.rotation(node)))).collect();
         spawned.sort_by_key(|&(node, _)| node);
         let ids: Vec<Id> = spawned.into_iter().map(|(_, id)| id).collect();
-        let links = (0..LARGE).filter_map(|node| Some([ids[node], ids[self.parent(node)?]])).collect();
+        let links = (0..self.nodes).filter_map(|node| Some([ids[node], ids[shape.parent(node)?]])).collect();
         (ids, links)
     }
 
     /// The child to move in this frame, and its new parent.
     fn next_move<Id: Copy>(self, ids: &[Id], frame: &mut usize) -> Option<[Id; 2]> {
         *frame += 1;
-        (self == Shape::Churning).then(|| [ids[MOVER], ids[HOMES[*frame % 2]]])
+        self.churns.then(|| [ids[self.nodes - 1], ids[*frame % 2 * 100]])
     }
 }
 
@@ -81,14 +84,23 @@ fn place(position: &mut Position, offset: &Velocity, mut parent: Position) {
 macro_rules! for_shapes {
     ($registry:ident, up, $variant:literal, $pass:expr) => {
         for_shapes!($registry, $variant, $pass;
-            UpWide Wide, UpBushy Bushy, UpDeep Deep, UpScattered Scattered, UpChurn Churning)
+            UpWide Wide false, UpBushy Bushy false, UpDeep Deep false, UpScattered Scattered false,
+            UpChurn Wide true, UpChurnBushy Bushy true, UpChurnDeep Deep true, UpChurnScattered Scattered true,
+            UpSmall Bushy true)
+    };
+    ($registry:ident, nearest, $variant:literal, $pass:expr) => {
+        for_shapes!($registry, $variant, $pass; Nearest Wide false, NearestChurn Wide true)
     };
     ($registry:ident, cascade, $variant:literal, $pass:expr) => {
         for_shapes!($registry, $variant, $pass;
-            CascadeWide Wide, CascadeBushy Bushy, CascadeDeep Deep, CascadeScattered Scattered, CascadeChurn Churning)
+            CascadeWide Wide false, CascadeBushy Bushy false, CascadeDeep Deep false, CascadeScattered Scattered false,
+            CascadeChurn Wide true, CascadeChurnBushy Bushy true, CascadeChurnDeep Deep true,
+            CascadeChurnScattered Scattered true, CascadeSmall Bushy true)
     };
-    ($registry:ident, $variant:literal, $pass:expr; $($row:ident $shape:ident),*) => {{
-        $($registry.add(W::$row, $variant, |clock| run(clock, Shape::$shape, $pass));)*
+    ($registry:ident, $variant:literal, $pass:expr; $($row:ident $shape:ident $churns:literal),*) => {{
+        $($registry.add(W::$row, $variant, |clock| {
+            run(clock, Trees { shape: Shape::$shape, nodes: W::$row.spec().units, churns: $churns }, $pass)
+        });)*
     }};
 }
 
@@ -102,18 +114,19 @@ pub fn register(registry: &mut Registry) {
 
 mod on_sinew {
     use super::*;
+    use sinew::Nearest;
     use sinew::prelude::*;
 
-    fn run(clock: &mut Clock, shape: Shape, pass: fn(&mut World)) -> u64 {
+    fn run(clock: &mut Clock, trees: Trees, pass: fn(&mut World)) -> u64 {
         let mut world = World::new();
-        let (ids, links) = shape.build(|(position, offset), rotation| match rotation {
+        let (ids, links) = trees.build(|(position, offset), rotation| match rotation {
             Some(rotation) => world.spawn((position, offset, rotation)),
             None => world.spawn((position, offset)),
         });
         links.iter().for_each(|&[child, parent]| world.relate(child, ChildOf, parent).unwrap());
         let mut frame = 0;
         clock.repeat(|| {
-            if let Some([child, parent]) = shape.next_move(&ids, &mut frame) {
+            if let Some([child, parent]) = trees.next_move(&ids, &mut frame) {
                 world.relate(child, ChildOf, parent).unwrap();
             }
             pass(&mut world);
@@ -131,6 +144,10 @@ mod on_sinew {
         }
     }
 
+    fn nearest(world: &mut World) {
+        world.query_mut::<(&mut Position, Nearest<Rotation>)>().for_each(|(own, shared)| turn(own, shared));
+    }
+
     fn cascade(world: &mut World) {
         world.query_mut::<(&mut Position, &Velocity)>().cascade::<ChildOf>(|(own, offset), parent| {
             if let Some((parent, _)) = parent {
@@ -142,6 +159,7 @@ mod on_sinew {
     pub fn register(registry: &mut Registry) {
         for_shapes!(registry, up, "for_each", up);
         for_shapes!(registry, up, "for loop", up_in_a_for_loop);
+        for_shapes!(registry, nearest, "for_each", nearest);
         for_shapes!(registry, cascade, "cascade", cascade);
     }
 }
@@ -154,18 +172,18 @@ mod on_hecs {
 
     struct Parent(Entity);
 
-    fn run(clock: &mut Clock, shape: Shape, pass: fn(&mut World, &[[Entity; 2]])) -> u64 {
+    fn run(clock: &mut Clock, trees: Trees, pass: fn(&mut World, &[[Entity; 2]])) -> u64 {
         let mut world = World::new();
-        let (ids, mut links) = shape.build(|(position, offset), rotation| match rotation {
+        let (ids, mut links) = trees.build(|(position, offset), rotation| match rotation {
             Some(rotation) => world.spawn((position, offset, rotation)),
             None => world.spawn((position, offset)),
         });
         links.iter().for_each(|&[child, parent]| world.insert_one(child, Parent(parent)).unwrap());
         let mut frame = 0;
         clock.repeat(|| {
-            if let Some([child, parent]) = shape.next_move(&ids, &mut frame) {
+            if let Some([child, parent]) = trees.next_move(&ids, &mut frame) {
                 world.query_one_mut::<&mut Parent>(child).unwrap().0 = parent;
-                links[0] = [child, parent];
+                *links.last_mut().unwrap() = [child, parent];
             }
             pass(&mut world, &links);
         });
@@ -185,6 +203,14 @@ mod on_hecs {
         });
     }
 
+    /// For trees one link deep, as instances and their prefabs are.
+    fn nearest(world: &mut World, _: &[[Entity; 2]]) {
+        let shared = world.view::<&Rotation>();
+        world.query::<(&mut Position, &Rotation)>().iter().for_each(|(own, rotation)| turn(own, rotation));
+        let mut sharing = world.query::<(&mut Position, &Parent)>().without::<&Rotation>();
+        sharing.iter().for_each(|(own, parent)| turn(own, shared.get(parent.0).unwrap()));
+    }
+
     fn cascade(world: &mut World, links: &[[Entity; 2]]) {
         let mut nodes = world.view_mut::<(&mut Position, &Velocity)>();
         for &[child, parent] in links {
@@ -196,6 +222,7 @@ mod on_hecs {
 
     pub fn register(registry: &mut Registry) {
         for_shapes!(registry, up, "view", up);
+        for_shapes!(registry, nearest, "view", nearest);
         for_shapes!(registry, cascade, "list of links", cascade);
     }
 }
@@ -205,9 +232,9 @@ mod on_bevy {
     use super::*;
     use bevy_ecs::prelude::*;
 
-    fn run<Marker>(clock: &mut Clock, shape: Shape, pass: impl IntoSystem<(), (), Marker>) -> u64 {
+    fn run<Marker>(clock: &mut Clock, trees: Trees, pass: impl IntoSystem<(), (), Marker>) -> u64 {
         let mut world = World::new();
-        let (ids, links) = shape.build(|(position, offset), rotation| match rotation {
+        let (ids, links) = trees.build(|(position, offset), rotation| match rotation {
             Some(rotation) => world.spawn((position, offset, rotation)).id(),
             None => world.spawn((position, offset)).id(),
         });
@@ -216,7 +243,7 @@ mod on_bevy {
         pass.initialize(&mut world);
         let mut frame = 0;
         clock.repeat(|| {
-            if let Some([child, parent]) = shape.next_move(&ids, &mut frame) {
+            if let Some([child, parent]) = trees.next_move(&ids, &mut frame) {
                 world.entity_mut(child).insert(ChildOf(parent));
             }
             pass.run((), &mut world).unwrap();

@@ -183,6 +183,13 @@ fn query_data(group: &Group<'_>, terms: &[Type]) -> TokenStream {
                 #fetch(unsafe { #all::with_found(__fetch.0, __found) })
             }
             #[inline]
+            unsafe fn look_up<'__a>(
+                __fetch: Self::Fetch<'__a>,
+                __entity: #sinew::__derive::EntityIndex,
+            ) -> Self::Fetch<'__a> {
+                #fetch(unsafe { #all::look_up(__fetch.0, __entity) })
+            }
+            #[inline]
             unsafe fn matches(__fetch: Self::Fetch<'_>, __row: ::core::primitive::usize) -> ::core::primitive::bool {
                 unsafe { #all::matches(__fetch.0, __row) }
             }

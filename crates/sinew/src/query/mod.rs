@@ -52,7 +52,7 @@ use crate::relation::LinkStore;
 #[cfg(doc)]
 use crate::world::World;
 use matcher::Matcher;
-use select::Selector;
+use select::{Admission, Selector};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -155,33 +155,38 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         !self.selector.matcher.state.tables().is_empty()
     }
 
+    #[inline]
+    fn admission<'a>(selector: &'a Selector<'w>) -> Admission<'a, 'w> {
+        Admission { selector, goes_by_entity: Self::IS_LISTED }
+    }
+
     /// Whether the entity matches.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.lease.contains(entity, &self.selector)
+        self.lease.contains(entity, &Self::admission(&self.selector))
     }
 
     /// Reads one entity, or gives `None` if it is dead or does not match. A few array look-ups.
     #[inline]
     pub fn get(&self, entity: Entity) -> Option<D::Shared<'w, '_>> {
-        self.lease.get(entity, &self.selector)
+        self.lease.get(entity, &Self::admission(&self.selector))
     }
 
     /// Like [`get`](Self::get), with the right to write.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        self.lease.get_mut(entity, &self.selector)
+        self.lease.get_mut(entity, &Self::admission(&self.selector))
     }
 
     #[inline]
     fn into_one(self, entity: Entity) -> Option<D::Item<'w>> {
-        self.lease.into_item(entity, &self.selector)
+        self.lease.into_item(entity, &Self::admission(&self.selector))
     }
 
     /// Several entities at once, or an error naming one that is dead, does not match or comes twice.
     pub fn get_many_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N], Error> {
         let matcher = self.selector.matcher;
-        self.lease.reborrow().into_items(entities, &self.selector).map_err(|position| {
+        self.lease.reborrow().into_items(entities, &Self::admission(&self.selector)).map_err(|position| {
             match entities[position] {
                 entity if entities[..position].contains(&entity) => Error::DuplicateEntity(entity),
                 entity if matcher.structure.slots().locate(entity).is_none() => Error::NoSuchEntity(entity),

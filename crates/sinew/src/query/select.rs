@@ -14,7 +14,20 @@ pub(super) struct Selector<'w> {
     pub narrowing: Option<Box<Narrowing>>,
 }
 
-impl RowFilter for Selector<'_> {
+/// The filter for a look-up.
+pub(super) struct Admission<'a, 'w> {
+    pub selector: &'a Selector<'w>,
+    /// The query's types decide this, so that other queries have no code for it.
+    pub goes_by_entity: bool,
+}
+
+impl RowFilter for Admission<'_, '_> {
+    #[inline]
+    fn leaves_it_to_bounds(&self) -> bool {
+        let Selector { matcher, narrowing } = self.selector;
+        self.goes_by_entity && narrowing.is_none() && matcher.plan().sifted.is_empty()
+    }
+
     #[inline]
     fn admits(&self, entity: EntityIndex, at: Location) -> bool {
         #[inline(never)]
@@ -27,7 +40,7 @@ impl RowFilter for Selector<'_> {
             matcher.admits(entity, at) && narrowing.is_none_or(|narrowing| narrowing.admits(matcher, entity))
         }
         // It gets a copy, so that the query itself need not lie in memory.
-        admits(Matcher { ..self.matcher }, self.narrowing.as_deref(), entity, at)
+        admits(Matcher { ..self.selector.matcher }, self.selector.narrowing.as_deref(), entity, at)
     }
 }
 

@@ -7,6 +7,7 @@ use super::data::{Ancestry, At, Describe, QueryData, ReadOnly};
 use super::selection::{Climb, Found};
 use super::values::Values;
 use crate::ChildOf;
+use crate::entity::Entity;
 use crate::raw::{Component, EntityIndex, Hierarchy, SparseSet};
 use std::marker::PhantomData;
 
@@ -50,7 +51,7 @@ pub struct Above<'a, T> {
     entities: &'a [EntityIndex],
     /// For a sparse component, row 0 of its set.
     sparse_data: *mut T,
-    /// The answer for the one row that this is used for, if a selection has it.
+    /// The answer for the one row that this is used for, if it is known.
     found: Option<Found>,
 }
 
@@ -64,19 +65,25 @@ impl<T> Copy for Above<'_, T> {}
 
 impl<'a, T: Component> Above<'a, T> {
     #[inline]
-    fn value<R: Hierarchy>(self, row: usize, with_self: bool) -> Option<&'a T> {
+    fn climb<R: Hierarchy>(self, entity: EntityIndex, with_self: bool) -> Found {
         let structure = self.values.structure();
-        let value = match self.found {
-            Some(found) if T::SPARSE => self.sparse_data.wrapping_add(found.position()?),
-            Some(found) => found.0.cast(),
-            None => {
-                let entity = self.entities[row];
-                let own = with_self.then(|| self.values.get(structure.slots().entity(entity))).flatten();
-                let holder = || self.ancestry.holder_above(structure, entity, R::type_index(), T::info());
-                return own.or_else(|| self.values.get(holder()?));
-            }
+        let of = |holder: Entity| {
+            let (value, _, row) = structure.find::<T>(holder)?;
+            Some(if T::SPARSE { Found::in_set(Some(row)) } else { Found(value.cast()) })
         };
-        // SAFETY: a selection's answer is nothing or a live `T`, and `values` is the right to read any.
+        let own = with_self.then(|| of(structure.slots().entity(entity))).flatten();
+        let holder = || self.ancestry.holder_above(structure, entity, R::type_index(), T::info());
+        own.or_else(|| of(holder()?)).unwrap_or(Found::NOTHING)
+    }
+
+    #[inline]
+    fn value<R: Hierarchy>(self, row: usize, with_self: bool) -> Option<&'a T> {
+        let found = match self.found {
+            Some(found) => found,
+            None => self.climb::<R>(self.entities[row], with_self),
+        };
+        let value = if T::SPARSE { self.sparse_data.wrapping_add(found.position()?) } else { found.0.cast() };
+        // SAFETY: an answer is nothing or a live `T`, and `values` is the right to read any.
         unsafe { value.as_ref() }
     }
 }
@@ -112,6 +119,11 @@ macro_rules! climbing_term {
             unsafe fn with_found<'a>(above: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
                 // SAFETY: `found` is at this term's answer.
                 Above { found: Some(unsafe { found.read() }), ..above }
+            }
+
+            #[inline]
+            unsafe fn look_up<'a>(above: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+                Above { found: Some(above.climb::<R>(entity, $with_self)), ..above }
             }
 
             #[inline]

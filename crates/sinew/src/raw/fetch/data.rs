@@ -129,6 +129,9 @@ pub unsafe trait QueryData {
     /// `found` is at this term's answers for a row of a selection, and the result is used for that row alone.
     #[doc(hidden)]
     unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a>;
+    /// Finds those answers for a living entity of the table, and the result is used for its row alone.
+    #[doc(hidden)]
+    unsafe fn look_up<'a>(fetch: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a>;
     /// For this and the next two, `row` is in the table.
     #[doc(hidden)]
     unsafe fn matches(fetch: Self::Fetch<'_>, row: usize) -> bool;
@@ -187,7 +190,7 @@ pub struct Cells<'a, T> {
     pub(super) data: *mut T,
     /// For a sparse component: its set, and the entity of each row.
     set: Option<(&'a SparseSet, &'a [EntityIndex])>,
-    /// The set's answer for the one row that this is used for, if a selection has it.
+    /// The set's answer for the one row that this is used for, if it is known.
     found: Option<Found>,
 }
 
@@ -219,6 +222,12 @@ impl<'a, T: Component> Cells<'a, T> {
     pub(super) unsafe fn with_found(self, found: *const Found) -> Self {
         // SAFETY: a sparse component has an answer.
         if T::SPARSE { Cells { found: Some(unsafe { found.read() }), ..self } } else { self }
+    }
+
+    #[inline]
+    pub(super) fn look_up(self, entity: EntityIndex) -> Self {
+        let found = || Found::in_set(self.set.and_then(|(set, _)| set.row(entity)));
+        Cells { found: T::SPARSE.then(found), ..self }
     }
 
     #[inline]
@@ -287,6 +296,11 @@ macro_rules! reference_term {
             unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
                 // SAFETY: `found` is at this term's answers.
                 unsafe { cells.with_found(found) }
+            }
+
+            #[inline]
+            unsafe fn look_up<'a>(cells: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+                cells.look_up(entity)
             }
 
             #[inline]
@@ -371,6 +385,11 @@ unsafe impl QueryData for Entity {
     }
 
     #[inline]
+    unsafe fn look_up<'a>(handles: Self::Fetch<'a>, _: EntityIndex) -> Self::Fetch<'a> {
+        handles
+    }
+
+    #[inline]
     unsafe fn matches(_: Handles<'_>, _: usize) -> bool {
         true
     }
@@ -417,6 +436,12 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
         // SAFETY: `found` is at this term's answers.
         unsafe { Q::with_found(fetch, found) }
+    }
+
+    #[inline]
+    unsafe fn look_up<'a>(fetch: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+        // SAFETY: the entity is alive, and in the table.
+        unsafe { Q::look_up(fetch, entity) }
     }
 
     #[inline]
@@ -479,6 +504,12 @@ macro_rules! tuple_data {
                 };
                 // SAFETY: each element gets its own answers.
                 unsafe { ($($ty::with_found($var, advance($ty::LOOKUPS)),)*) }
+            }
+
+            #[inline]
+            unsafe fn look_up<'a>(($($var,)*): Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+                // SAFETY: the entity is alive, and in the table.
+                unsafe { ($($ty::look_up($var, entity),)*) }
             }
 
             #[inline]

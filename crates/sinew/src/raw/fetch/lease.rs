@@ -5,7 +5,7 @@ use super::spans::{Span, Spans};
 use super::state::{Bounds, MatchedTables, NO_SOLE_TABLE, QueryState, Record, SOLE_COLUMNS, TableMatch};
 use crate::entity::Entity;
 use crate::raw::rows::Slot;
-use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId, Unique};
+use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId, TypeInfo, Unique};
 
 /// For `'w`, nobody else writes what `D` reads or touches what it writes.
 pub(crate) struct Rights<'w, D> {
@@ -90,7 +90,9 @@ impl<'w, D: QueryData> Rights<'w, D> {
 
 /// The caller's part in a look-up. It can only take rows away.
 pub(crate) trait RowFilter {
-    /// Is asked about a living entity, unless its table matches whole and the lease is not narrowed.
+    /// Whether to let every entity through that is within the bounds and has the data, without asking.
+    fn leaves_it_to_bounds(&self) -> bool;
+    /// Is otherwise asked about a living entity, unless its table matches whole and the lease is not narrowed.
     fn admits(&self, entity: EntityIndex, at: Location) -> bool;
 }
 
@@ -186,6 +188,19 @@ impl<'w, D: QueryData> Lease<'w, D> {
         // A dead slot's table is `NONE`, which with 32-bit pointers wraps, to a place that is still out of range.
         let record = self.records.get(at.table.index().wrapping_mul(D::COLUMNS + 1));
         let is_whole = record.is_some_and(|first| first.0.addr() == self.whole_mark);
+        if !is_whole && filter.leaves_it_to_bounds() {
+            record.filter(|first| first.0.addr() == TableMatch::SomeRows as usize)?;
+            let Scope { structure, matched, .. } = self.scope;
+            let holds = |info: &TypeInfo| structure.sparse_set(info.index).is_some_and(|set| set.row(entity).is_some());
+            if !matched.unfetched_bounds.iter().all(|&(info, is_held)| holds(info) == is_held) {
+                return None;
+            }
+            // SAFETY: the table matches, so the entity is alive and the row is in it. The data enforces the other bounds.
+            unsafe {
+                let fetch = D::look_up(self.scope.open::<D>(self.records, at.table), entity);
+                return D::matches(fetch, at.row.index()).then_some(fetch);
+            }
+        }
         if !is_whole {
             std::hint::cold_path();
             // Neither call gets the lease's address, which would keep it in memory throughout a loop of look-ups.
@@ -195,7 +210,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
             }
         }
         // SAFETY: either way the table matches.
-        Some(unsafe { self.scope.open::<D>(self.records, at.table) })
+        Some(unsafe { D::look_up(self.scope.open::<D>(self.records, at.table), entity) })
     }
 
     /// A matching entity's place, and its table's columns.
@@ -207,7 +222,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
         let at = self.slots.get(index.index()).filter(|slot| slot.generation == entity.generation())?.at;
         if D::COLUMNS <= SOLE_COLUMNS && at.table == self.sole_table {
             // SAFETY: the sole table matches whole, and these are its columns.
-            return Some((at, unsafe { D::open(self.scope.at(at.table, sole_columns.as_ptr())) }));
+            return Some((at, unsafe { D::look_up(D::open(self.scope.at(at.table, sole_columns.as_ptr())), index) }));
         }
         Some((at, self.open(index, at, filter)?))
     }

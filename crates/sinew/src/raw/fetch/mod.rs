@@ -37,6 +37,7 @@ pub(crate) mod derived {
     pub use super::data::{At, Describe};
     pub use super::mode::{HasMode, Mode, Writes, only_reads};
     pub use super::selection::Found;
+    pub use crate::raw::ids::EntityIndex;
 }
 
 pub use above::{Nearest, Up};

@@ -6,8 +6,8 @@
 
 use super::data::{At, Cells, Describe, QueryData, Use};
 use super::selection::Found;
-use crate::raw::Mutable;
 use crate::raw::rows::{Flag, Flags};
+use crate::raw::{EntityIndex, Mutable};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
@@ -91,6 +91,11 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
     unsafe fn with_found<'a>((cells, flags): Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
         // SAFETY: `found` is at this term's answers.
         (unsafe { cells.with_found(found) }, flags)
+    }
+
+    #[inline]
+    unsafe fn look_up<'a>((cells, flags): Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+        (cells.look_up(entity), flags)
     }
 
     #[inline]

@@ -136,6 +136,8 @@ pub(in crate::raw) struct MatchedTables {
     bounds: Bounds,
     /// Each sparse component of the bounds, and whether it must be there.
     pub(super) sparse_bounds: Vec<(&'static TypeInfo, bool)>,
+    /// Those of them that the data does not fetch, and so does not enforce by itself.
+    pub(super) unfetched_bounds: Vec<(&'static TypeInfo, bool)>,
     /// The terms that are sparse or on an ancestor, in order.
     pub(super) lookups: Vec<Lookup>,
     pub(super) selection: Kept<List>,
@@ -230,6 +232,11 @@ impl MatchedTables {
             }
         }
         let sparse_bounds: Vec<_> = bounds.limits().filter(|(info, _)| info.options.sparse).collect();
+        let is_fetched = |info| {
+            lookups.iter().any(|lookup| lookup.is_required && lookup.climb.is_none() && lookup.component == info)
+        };
+        let unfetched_bounds =
+            sparse_bounds.iter().copied().filter(|&(info, is_held)| !(is_held && is_fetched(info))).collect();
         Ok(MatchedTables {
             seen: Version::default(),
             spans: Vec::new(),
@@ -241,6 +248,7 @@ impl MatchedTables {
             terms,
             bounds,
             sparse_bounds,
+            unfetched_bounds,
             lookups,
             selection: Kept::default(),
             descent: Kept::default(),

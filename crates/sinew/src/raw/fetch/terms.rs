@@ -2,7 +2,7 @@
 
 use super::data::{At, Cells, Describe, QueryData, ReadOnly, Use};
 use super::selection::Found;
-use crate::raw::{Component, for_tuples};
+use crate::raw::{Component, EntityIndex, for_tuples};
 use std::marker::PhantomData;
 
 /// A query term that gives whether the entity has the component, without borrowing it.
@@ -32,6 +32,11 @@ unsafe impl<T: Component> QueryData for Has<T> {
     unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
         // SAFETY: `found` is at this term's answers.
         unsafe { cells.with_found(found) }
+    }
+
+    #[inline]
+    unsafe fn look_up<'a>(cells: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+        cells.look_up(entity)
     }
 
     #[inline]
@@ -85,6 +90,12 @@ macro_rules! or_data {
             unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
                 // SAFETY: `found` is at this term's answers.
                 unsafe { <($($ty,)+)>::with_found(fetch, found) }
+            }
+
+            #[inline]
+            unsafe fn look_up<'a>(fetch: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a> {
+                // SAFETY: the entity is alive, and in the table.
+                unsafe { <($($ty,)+)>::look_up(fetch, entity) }
             }
 
             #[inline]

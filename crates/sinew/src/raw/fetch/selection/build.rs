@@ -204,12 +204,8 @@ impl Window<'_> {
     /// answers to the look-ups.
     fn test(&mut self, entities: &[EntityIndex], mut open: u64, driver: Driver) -> u64 {
         let first_row_in = |info| driver.filter(|driver| driver.0 == info).map(|driver| driver.1);
-        for &(info, is_held) in &self.matched.sparse_bounds {
-            // A look-up that is required enforces its own bound.
-            let is_looked_up = |answers: &Answers| {
-                answers.lookup.is_required && answers.climber.is_none() && answers.lookup.component == info
-            };
-            if is_held && (first_row_in(info).is_some() || self.answers.iter().any(is_looked_up)) {
+        for &(info, is_held) in &self.matched.unfetched_bounds {
+            if is_held && first_row_in(info).is_some() {
                 continue;
             }
             let set = self.structure.sparse_set(info.index).filter(|set| !set.table().is_empty());

@@ -81,10 +81,10 @@ unsafe impl Send for Found {}
 unsafe impl Sync for Found {}
 
 impl Found {
-    const NOTHING: Found = Found(std::ptr::null_mut());
+    pub(super) const NOTHING: Found = Found(std::ptr::null_mut());
 
     #[inline]
-    fn in_set(row: Option<Row>) -> Found {
+    pub(super) fn in_set(row: Option<Row>) -> Found {
         // `NONE` wraps to null, which spares a branch.
         let after = Row::new(row.unwrap_or(Row::NONE).index().wrapping_add(1));
         Found(std::ptr::without_provenance_mut(after.index()))

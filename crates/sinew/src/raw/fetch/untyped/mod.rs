@@ -18,7 +18,7 @@ use super::selection::Found;
 use super::spans::Spans;
 use super::state::{Bounds, QueryState, TableFilter};
 use crate::entity::Entity;
-use crate::raw::{Column, Storage, TableId, TypeInfo, ValueRef};
+use crate::raw::{EntityIndex, Column, Storage, TableId, TypeInfo, ValueRef};
 use field::Spacing;
 use std::ops::Range;
 use std::ptr;
@@ -44,6 +44,10 @@ unsafe impl QueryData for Untyped {
     }
 
     unsafe fn with_found<'a>(table: Self::Fetch<'a>, _: *const Found) -> Self::Fetch<'a> {
+        table
+    }
+
+    unsafe fn look_up<'a>(table: Self::Fetch<'a>, _: EntityIndex) -> Self::Fetch<'a> {
         table
     }
 
