@@ -2,6 +2,9 @@
 //!
 //! Sorting by depth would cost more than most loops. So the rows are walked in their own order, and an entity whose
 //! ancestors have yet to have their turn first gives it to them. That order is kept until rows or links change.
+//!
+//! Where that happens to most entities, each such climb waits for memory at every step. So the rest are then put in the
+//! same order by a few passes over small arrays.
 
 use super::select::Selector;
 use super::{Query, QueryFilter};
@@ -11,6 +14,11 @@ use crate::raw::{
 use crate::relation::{Forest, Links};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
+
+/// The cost of one ancestor that is out of turn pays for clearing an array of this many slots.
+const SLOTS_PER_OVERDUE: usize = 256;
+/// Passes are quicker if one step in this many is out of turn.
+const STEPS_PER_OVERDUE: usize = 8;
 
 /// An entity that matches.
 type Node<'id> = (EntityIndex, Member<'id>);
@@ -25,6 +33,8 @@ struct Tree<'id, 'a> {
     /// For entities that do not match, so that a long chain of them is climbed once.
     nearest_above: FxHashMap<EntityIndex, Option<Node<'id>>>,
     chain: Vec<(Member<'id>, Option<Member<'id>>)>,
+    /// How many have been recorded before their own turn.
+    overdue: usize,
 }
 
 /// How many of the first entities are children of `parent` with none of their own.
@@ -74,14 +84,49 @@ impl<'id> Tree<'id, '_> {
             next = self.links.target(entity).and_then(|parent| self.nearest(parent));
             self.chain.push((member, next.map(|node| node.1)));
         }
+        self.overdue += self.chain.len();
         self.chain.drain(..).rev().for_each(|(member, above)| steps.push(member, above));
+    }
+
+    fn is_scattered(&self, steps: &Recorder<'id>) -> bool {
+        self.overdue > 32 + self.visited.len() / SLOTS_PER_OVERDUE && self.overdue * STEPS_PER_OVERDUE > steps.len()
+    }
+
+    /// Records all that have yet to have their turn, which are among `rest`.
+    #[inline(never)]
+    fn record_rest(&mut self, mut rest: Vec<Node<'id>>, steps: &mut Recorder<'id>) {
+        const RECORDED: u32 = u32::MAX;
+        rest.retain(|node| !self.visited.contains(node.0.index()));
+        let forest = self.links.forest();
+        let parents: Vec<_> = rest.iter().map(|node| forest.family(node.0).0).collect();
+        let above: Vec<_> = parents.into_iter().map(|parent| self.nearest(parent?)).collect();
+
+        // The position after the last stands for no ancestor, or one that has had its turn.
+        let nobody = rest.len() as u32;
+        let mut positions = vec![nobody; self.visited.len()];
+        rest.iter().zip(0..).for_each(|(node, at)| positions[node.0.index()] = at);
+        let waits_for = above.iter().map(|above| above.map_or(nobody, |node| positions[node.0.index()]));
+        let mut waits_for: Vec<u32> = waits_for.chain([RECORDED]).collect();
+
+        let mut order = Vec::with_capacity(rest.len());
+        for mut at in 0..nobody {
+            let lowest = order.len();
+            while waits_for[at as usize] != RECORDED {
+                order.push(at);
+                at = std::mem::replace(&mut waits_for[at as usize], RECORDED);
+            }
+            order[lowest..].reverse();
+        }
+        steps.extend(order.iter().map(|&at| (rest[at as usize].1, above[at as usize].map(|node| node.1))));
     }
 
     fn record(&mut self, mut steps: Recorder<'id>) -> Recorder<'id> {
         let forest = self.links.forest();
         // Siblings tend to be neighbours, so the last parent is kept, with its nearest match.
         let (mut last_parent, mut above) = (None, None);
-        for mut neighbours in self.members.of_spans(&self.selector.spans()) {
+        let spans = self.selector.spans();
+        let mut spans = self.members.of_spans(&spans);
+        while let Some(mut neighbours) = spans.next() {
             while let Some((entity, member)) = neighbours.next() {
                 let (parent, has_children) = forest.family(entity);
                 if has_children && self.visited.put(entity.index()) {
@@ -91,6 +136,13 @@ impl<'id> Tree<'id, '_> {
                     let node = parent.and_then(|parent| self.nearest(parent));
                     if let Some(early) = node.filter(|node| !self.visited.contains(node.0.index())) {
                         self.record_overdue(early, &mut steps);
+                        if self.is_scattered(&steps) {
+                            steps.push(member, Some(early.1));
+                            let mut rest = Vec::new();
+                            std::iter::once(neighbours).chain(spans).for_each(|span| rest.extend(span.rest()));
+                            self.record_rest(rest, &mut steps);
+                            return steps;
+                        }
                     }
                     (last_parent, above) = (parent, node.map(|node| node.1));
                 }
@@ -122,7 +174,7 @@ impl<'w> Selector<'w> {
         Some(matcher.state.descent(matcher.structure, stamps, |members, steps| {
             let visited = FixedBitSet::with_capacity(matcher.structure.slots().all().len());
             let (nearest_above, chain) = Default::default();
-            Tree { selector: self, members, links, visited, nearest_above, chain }.record(steps)
+            Tree { selector: self, members, links, visited, nearest_above, chain, overdue: 0 }.record(steps)
         }))
     }
 }

@@ -5,7 +5,7 @@
 
 use super::matcher::Matcher;
 use super::{Expr, Term};
-use crate::raw::{Climber, EntityIndex, GroupRows, Relation, Sieve, Source, Span, Stamps, ones};
+use crate::raw::{EntityIndex, GroupRows, Relation, Sieve, Source, Span, Stamps, TypeInfo, ones};
 use crate::relation::{End, Links};
 use crate::types::IsA;
 
@@ -88,11 +88,13 @@ impl Sieve for Matcher<'_> {
         self.plan().sifted.iter().fold(open, |open, part| part.select(open, &keep))
     }
 
-    fn climb(&self, climber: &mut Climber, entities: &[EntityIndex], open: u64) {
-        let forest = self.links.get(climber.relation().index).map(Links::forest);
-        let parent_of =
-            |entity| forest.and_then(|forest| forest.family(entity).0).unwrap_or(EntityIndex::NONE);
-        climber.find(self.structure, entities, open, parent_of);
+    fn replace_by_parents(&self, relation: &TypeInfo, entities: &mut [EntityIndex]) {
+        let Some(forest) = self.links.get(relation.index).map(Links::forest) else {
+            return entities.fill(EntityIndex::NONE);
+        };
+        for entity in entities {
+            *entity = forest.family(*entity).0.unwrap_or(EntityIndex::NONE);
+        }
     }
 
     fn stamps(&self, stamps: &mut Stamps) {
@@ -144,7 +146,7 @@ mod tests {
     #[component(sparse)]
     struct Burning;
 
-    /// Counts the candidates that are tested.
+    /// Counts the candidates that are tested, and the parents that are read.
     #[derive(Clone, Copy)]
     struct Counting<'a>(Matcher<'a>, &'a Cell<usize>);
 
@@ -158,8 +160,9 @@ mod tests {
             self.0.keep(entities, open)
         }
 
-        fn climb(&self, climber: &mut Climber, entities: &[EntityIndex], open: u64) {
-            self.0.climb(climber, entities, open);
+        fn replace_by_parents(&self, relation: &TypeInfo, entities: &mut [EntityIndex]) {
+            self.1.set(self.1.get() + entities.len());
+            self.0.replace_by_parents(relation, entities);
         }
 
         fn stamps(&self, stamps: &mut Stamps) {
@@ -171,7 +174,7 @@ mod tests {
         fn enter_group(&self, _: GroupRows<'_>) {}
     }
 
-    /// How many matches an iterator gives when asked for at most `wanted`, and how many candidates that takes.
+    /// How many matches an iterator gives when asked for at most `wanted`, and how much work that takes.
     fn work<D: QueryData, F: QueryFilter>(query: Query<'_, D, F>, wanted: usize) -> (usize, usize) {
         let tested = Cell::new(0);
         let sieve = Counting(query.selector.matcher, &tested);
@@ -203,7 +206,22 @@ mod tests {
         world.relate(entities[15_000], DependsOn, entities[1]).unwrap();
         world.relate(entities[9], ChildOf, entities[1]).unwrap();
         assert_eq!(work(world.query::<&Health>().filter::<Related<DependsOn>>(), usize::MAX), (1, 1));
-        assert_eq!(work(world.query::<Up<Health>>(), usize::MAX), (1, 1));
+        assert_eq!(work(world.query::<Up<Health>>(), usize::MAX), (1, 2));
+    }
+
+    #[test]
+    fn climbing_a_chain_costs_its_length_in_either_direction() {
+        for is_reversed in [false, true] {
+            let mut world = World::new();
+            let mut chain = world.spawn_batch([(); 3000]);
+            if is_reversed {
+                chain.reverse();
+            }
+            world.insert(chain[0], Health(1)).unwrap();
+            chain.windows(2).for_each(|pair| world.relate(pair[1], ChildOf, pair[0]).unwrap());
+            let (matches, steps) = work(world.query::<Up<Health>>(), usize::MAX);
+            assert!(matches == 2999 && steps < 4 * 3000, "{matches} in {steps} steps");
+        }
     }
 
     #[test]

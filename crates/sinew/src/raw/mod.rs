@@ -67,7 +67,7 @@ pub(crate) use draft::Draft;
 pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
-    Ancestry, Bounds, Climb, Climber, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks,
+    Ancestry, Bounds, Climb, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks,
     Member, Members, QueryCache, QueryState, Recorder, Rights, RowFilter, RowSink, Selection, Sieve, Source,
     Span, Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };

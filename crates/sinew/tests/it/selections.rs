@@ -326,3 +326,38 @@ fn both_ends_of_a_symmetric_link_are_related_among_few_links_or_many() -> Result
     }
     Ok(())
 }
+
+#[test]
+fn a_scattered_forest_cascades_in_the_querys_order_but_for_ancestors_that_must_come_first() -> Result<(), Error> {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut world = World::new();
+    let mut crowd = world.spawn_batch((0..1500).map(A));
+    random.shuffle(&mut crowd);
+    for at in 1..crowd.len() {
+        if at % 50 != 0 {
+            world.relate(crowd[at], ChildOf, crowd[random.usize(..at)])?;
+        }
+        match at % 7 {
+            0 => world.insert(crowd[at], B(at as i32))?,
+            1 => world.insert(crowd[at], Sparse(0))?,
+            _ => {}
+        }
+    }
+    let mut query = world.query::<Entity>().filter::<Without<Sparse>>();
+    let matches_above = |entity| world.ancestors::<ChildOf>(entity).filter(|&above| !world.has::<Sparse>(above));
+    let (mut expected, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    for entity in query.iter() {
+        let line: Vec<Entity> = std::iter::once(entity).chain(matches_above(entity)).collect();
+        let due = line.into_iter().rev().filter(|&entity| seen.insert(entity));
+        expected.extend(due.map(|entity| (entity, matches_above(entity).next())));
+    }
+    let mut cascaded = Vec::new();
+    query.cascade::<ChildOf>(|entity, above| cascaded.push((entity, above)));
+    assert_eq!(cascaded, expected);
+
+    let above = |entity| world.ancestors::<ChildOf>(entity).find_map(|above| world.get::<B>(above));
+    for (entity, up, nearest) in world.query::<(Entity, Option<Up<B>>, Option<Nearest<B>>)>() {
+        assert_eq!((up, nearest), (above(entity), world.get::<B>(entity).or(above(entity))));
+    }
+    Ok(())
+}

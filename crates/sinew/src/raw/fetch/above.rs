@@ -76,11 +76,17 @@ impl<'a, T: Component> Above<'a, T> {
         own.or_else(|| of(holder()?)).unwrap_or(Found::NOTHING)
     }
 
-    #[inline]
+    /// Out of line, so that a loop which has its answers stays small.
+    #[inline(never)]
+    fn climb_from_row<R: Hierarchy>(self, row: usize, with_self: bool) -> Found {
+        self.climb::<R>(self.entities[row], with_self)
+    }
+
+    #[inline(always)]
     fn value<R: Hierarchy>(self, row: usize, with_self: bool) -> Option<&'a T> {
         let found = match self.found {
             Some(found) => found,
-            None => self.climb::<R>(self.entities[row], with_self),
+            None => self.climb_from_row::<R>(row, with_self),
         };
         let value = if T::SPARSE { self.sparse_data.wrapping_add(found.position()?) } else { found.0.cast() };
         // SAFETY: an answer is nothing or a live `T`, and `values` is the right to read any.

@@ -23,6 +23,13 @@ pub(super) struct Step {
     followers: u32,
 }
 
+impl Step {
+    #[inline]
+    fn single(written: Member<'_>, read: Option<Member<'_>>) -> Step {
+        Step { written: written.at, read: read.map_or(written.at, |read| read.at), followers: 0 }
+    }
+}
+
 /// Fewer siblings than this get a step each, since the end of a short loop is often mispredicted.
 const LONG_RUN: usize = 5;
 
@@ -91,6 +98,14 @@ impl<'id, 'w> Neighbours<'id, 'w> {
     }
 
     #[inline]
+    pub fn rest(self) -> impl Iterator<Item = (EntityIndex, Member<'id>)> {
+        let Location { table, row } = self.next;
+        self.entities.iter().enumerate().map(move |(offset, &entity)| {
+            (entity, Member { at: Location { table, row: Row::new(row.index() + offset) }, id: PhantomData })
+        })
+    }
+
+    #[inline]
     pub fn next(&mut self) -> Option<(EntityIndex, Member<'id>)> {
         Some((*self.entities.first()?, Member { at: self.take(1), id: PhantomData }))
     }
@@ -105,7 +120,16 @@ pub(crate) struct Recorder<'id> {
 impl<'id> Recorder<'id> {
     #[inline]
     pub fn push(&mut self, written: Member<'id>, read: Option<Member<'id>>) {
-        self.steps.push(Step { written: written.at, read: read.unwrap_or(written).at, followers: 0 });
+        self.steps.push(Step::single(written, read));
+    }
+
+    #[inline]
+    pub fn extend(&mut self, steps: impl Iterator<Item = (Member<'id>, Option<Member<'id>>)>) {
+        self.steps.extend(steps.map(|(written, read)| Step::single(written, read)));
+    }
+
+    pub fn len(&self) -> usize {
+        self.steps.len()
     }
 
     /// The next `count` neighbours, with one member to read. Panics if that is among them.

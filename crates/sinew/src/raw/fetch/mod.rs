@@ -51,7 +51,7 @@ pub(crate) use drive::Tasks;
 pub(crate) use kept::Stamps;
 pub(crate) use lease::{Lease, Rights, RowFilter};
 pub use on_demand::Mut;
-pub(crate) use selection::{Climb, Climber, GroupRows, ListedTasks, Selection, Sieve, Source};
+pub(crate) use selection::{Climb, GroupRows, ListedTasks, Selection, Sieve, Source};
 pub(crate) use spans::{RowSink, Span, Spans, TableList};
 pub(crate) use state::{Bounds, QueryState, TableFilter, TableMatch};
 pub use terms::{Has, Or};

@@ -6,8 +6,9 @@
 use super::super::kept::{Inputs, trim};
 use super::super::spans::Span;
 use super::super::state::{MatchedTables, TableMatch};
+use super::climb::Climber;
 use super::words::{extend_by_bits, extend_rows, word_of};
-use super::{Climber, Found, Group, List, Lookup, Sieve, Source, WORD};
+use super::{Found, Group, List, Lookup, Sieve, Source, WORD};
 use crate::raw::{EntityIndex, Location, Row, SparseSet, Structure, TableId, TypeInfo, low_bits, ones};
 use std::sync::Arc;
 
@@ -28,10 +29,11 @@ struct Answers {
 }
 
 impl Answers {
-    fn of(matched: &MatchedTables) -> Vec<Answers> {
+    /// `candidates` counts the entities that it may be asked about.
+    fn of(matched: &MatchedTables, candidates: impl Fn() -> usize) -> Vec<Answers> {
         let blank = |&lookup: &Lookup| Answers {
             lookup,
-            climber: lookup.climb.map(|climb| Climber::new(lookup.component, climb)),
+            climber: lookup.climb.map(|climb| Climber::new(lookup.component, climb, candidates())),
             found: [Found::NOTHING; WORD],
             present: 0,
         };
@@ -39,10 +41,11 @@ impl Answers {
     }
 
     /// Answers at least for the `open` entities.
-    fn look_up(&mut self, structure: &Structure, sieve: &dyn Sieve, entities: &[EntityIndex], open: u64) {
+    fn look_up(&mut self, structure: &Structure, sieve: &dyn Sieve, entities: &[EntityIndex], origin: Origin, open: u64) {
         let found = &mut self.found[..entities.len()];
         if let Some(climber) = &mut self.climber {
-            self.present = climber.locate(structure, self.lookup.component, sieve, entities, open, found);
+            let first = if let Origin::Table(first) = origin { Some(first) } else { None };
+            self.present = climber.locate(structure, sieve, entities, first, open, found);
         } else if let Some(set) = structure.sparse_set(self.lookup.component.index) {
             rows_in(set, entities, found);
             self.present = word_of(found, Found::is_something);
@@ -60,6 +63,7 @@ impl List {
     fn add_found(&mut self, answers: &[Answers], word: u64) {
         match answers {
             [] => {}
+            [only] if word == !0 => self.found.extend_from_slice(&only.found),
             [only] => extend_by_bits(&mut self.found, word, |bit| only.found[bit]),
             _ => {
                 let first = self.found.len();
@@ -129,14 +133,18 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn new(matched: &MatchedTables, source: Source, mut list: List, inputs: Inputs) -> Box<Builder> {
+    pub fn new(matched: &MatchedTables, structure: &Structure, source: Source, mut list: List, inputs: Inputs) -> Box<Builder> {
         if let Source::Entities(entities) = &source {
             assert!(entities.is_sorted_by(|left, right| left < right));
         }
         list.groups.clear();
         list.rows.clear();
         list.found.clear();
-        let answers = Answers::of(matched);
+        let answers = Answers::of(matched, || match &source {
+            Source::Tables => matched.spans.iter().map(|span| span.rows(structure).len()).sum(),
+            Source::Holders(info) => structure.sparse_set(info.index).map_or(0, |set| set.table().len()),
+            Source::Entities(entities) => entities.len(),
+        });
         let tables = Vec::new();
         Box::new(Builder { list, inputs, source, next_table: 0, next: 0, window: WORD, answers, tables })
     }
@@ -170,7 +178,7 @@ impl Builder {
                 Source::Tables => unreachable!("handled above"),
             };
             self.next = entities.len().min(start + self.window);
-            window.add_entities(set.map(|info| (info, start)), &entities[start..self.next], &mut self.tables);
+            window.add_entities(set, start, &entities[start..self.next], &mut self.tables);
             self.next == entities.len()
         };
         self.list.rows.push(Row::NONE);
@@ -188,8 +196,15 @@ impl Builder {
     }
 }
 
-/// The sparse component whose holders are the candidates, and the first one's row in its set.
-type Driver = Option<(&'static TypeInfo, usize)>;
+/// What is known of a word of candidates.
+#[derive(Clone, Copy)]
+enum Origin {
+    /// They are in neighbouring rows, from this one on.
+    Table(Location),
+    /// Likewise, in the set of a sparse component.
+    Set(&'static TypeInfo, usize),
+    Anywhere,
+}
 
 struct Window<'a> {
     list: &'a mut List,
@@ -202,8 +217,11 @@ struct Window<'a> {
 impl Window<'_> {
     /// Those of a word of entities that match, of which the `open` ones are in matching tables. It leaves their
     /// answers to the look-ups.
-    fn test(&mut self, entities: &[EntityIndex], mut open: u64, driver: Driver) -> u64 {
-        let first_row_in = |info| driver.filter(|driver| driver.0 == info).map(|driver| driver.1);
+    fn test(&mut self, entities: &[EntityIndex], mut open: u64, origin: Origin) -> u64 {
+        let first_row_in = |info| match origin {
+            Origin::Set(held, first) if held == info => Some(first),
+            _ => None,
+        };
         for &(info, is_held) in &self.matched.unfetched_bounds {
             if is_held && first_row_in(info).is_some() {
                 continue;
@@ -220,10 +238,11 @@ impl Window<'_> {
             if let Some(first) = first_row_in(answers.lookup.component).filter(|_| answers.climber.is_none())
             {
                 // Only the answers of the open entities are used, and those are rows of the set.
-                answers.found = std::array::from_fn(|at| Found::in_set(Some(Row::new(first + at))));
+                let rows = answers.found[..entities.len()].iter_mut().zip(first..);
+                rows.for_each(|(found, row)| *found = Found::in_set(Some(Row::new(row))));
                 answers.present = !0;
             } else {
-                answers.look_up(self.structure, self.sieve, entities, open);
+                answers.look_up(self.structure, self.sieve, entities, origin, open);
             }
             if answers.lookup.is_required {
                 open &= answers.present;
@@ -247,7 +266,7 @@ impl Window<'_> {
         let mut is_in_order = true;
         for (at, entities) in entities.chunks(WORD).enumerate() {
             let all = low_bits(entities.len());
-            let word = self.test(entities, all, None);
+            let word = self.test(entities, all, Origin::Table(Location { table, row: Row::new(first + at * WORD) }));
             dropped[at] = all & !word;
             for part in self.parts(word, entities.len() == WORD) {
                 is_in_order &= part == word;
@@ -266,8 +285,9 @@ impl Window<'_> {
         self.list.add_group(table, self.list.rows.len(), has_runs);
     }
 
-    /// `entities` all differ from each other and from those of earlier windows.
-    fn add_entities(&mut self, driver: Driver, entities: &[EntityIndex], tables: &mut Vec<TableId>) {
+    /// `entities` all differ from each other and from those of earlier windows. If they are holders from a
+    /// set, they start at its row `start`.
+    fn add_entities(&mut self, set: Option<&'static TypeInfo>, start: usize, entities: &[EntityIndex], tables: &mut Vec<TableId>) {
         let slots = self.structure.slots().all();
         let mut places = [Location { table: TableId::NONE, row: Row::NONE }; WORD];
         tables.clear();
@@ -280,7 +300,7 @@ impl Window<'_> {
                 true => continue,
                 false => word_of(found, matches),
             };
-            let word = self.test(entities, open, driver.map(|(info, first)| (info, first + at * WORD)));
+            let word = self.test(entities, open, set.map_or(Origin::Anywhere, |info| Origin::Set(info, start + at * WORD)));
             for part in self.parts(word, entities.len() == WORD) {
                 extend_by_bits(&mut self.list.rows, part, |bit| places[bit].row);
                 extend_by_bits(tables, part, |bit| places[bit].table);
@@ -306,14 +326,14 @@ pub(super) fn list_spans(
         entities.extend_from_slice(span.entities(structure));
     }
     list.rows.push(Row::NONE);
-    let mut answers = Answers::of(matched);
+    let mut answers = Answers::of(matched, || entities.len());
     for entities in entities.chunks(WORD) {
         for &(info, is_held) in &matched.sparse_bounds {
             let set = structure.sparse_set(info.index);
             assert!(entities.iter().all(|&entity| set.and_then(|set| set.row(entity)).is_some() == is_held));
         }
         let all = low_bits(entities.len());
-        answers.iter_mut().for_each(|answers| answers.look_up(structure, sieve, entities, all));
+        answers.iter_mut().for_each(|answers| answers.look_up(structure, sieve, entities, Origin::Anywhere, all));
         list.add_found(&answers, all);
     }
     list

@@ -1,11 +1,12 @@
 //! Finding, for many entities, the nearest ancestor that holds a component.
 //!
-//! Climbing from each would cost a deep tree the square of its depth. Siblings tend to be neighbours, so they share
-//! one climb. Once the climbs have taken long enough to pay for it, a table by slot remembers every answer.
+//! Siblings tend to be neighbours, so they share one climb. But each step waits for the one before, and a deep tree
+//! would cost the square of its depth. So once climbing looks set to take longer than that would, the answer is worked
+//! out for every slot at once, in a few passes whose loads do not wait for each other.
 
 use super::words::word_of;
 use super::{Found, Sieve, WORD};
-use crate::raw::{EntityIndex, Structure, TableId, TypeInfo, low_bits, ones};
+use crate::raw::{EntityIndex, Location, Structure, Table, TypeInfo, low_bits};
 
 /// The way to a component on an ancestor.
 #[derive(Clone, Copy)]
@@ -15,187 +16,192 @@ pub struct Climb {
     pub(crate) with_self: bool,
 }
 
-/// Clearing this many entries of the table of answers costs about as much as one step.
-const SLOTS_PER_STEP: usize = 32;
+/// One step of a climb costs about as much as answering for this many slots.
+const SLOTS_PER_STEP: usize = 3;
+/// The steps to come are judged by the first ones, once those have cost this fraction of answering for every slot.
+const TRIAL: usize = 32;
 
-pub(crate) struct Climber {
+/// It must always be given the same structure. The parents that a sieve gives are not trusted: an answer is always
+/// nothing, or the place of a live value.
+pub(super) struct Climber {
     component: &'static TypeInfo,
     climb: Climb,
-    /// A bit for each of the last word of entities whose answer may differ from that of the one before.
-    firsts: u64,
-    /// The answers at those bits; `NONE` where there is no holder.
-    holders: [EntityIndex; WORD],
-    /// The last parent, and the holder at or above it.
-    last: (EntityIndex, EntityIndex),
-    /// How many entities without the component it has passed.
+    /// How many entities it may be asked about in all, and how many it has been.
+    expected: usize,
+    asked: usize,
     steps: usize,
-    /// By slot, the holder above an entity that is none, or else the entity itself if that is not known.
-    known: Vec<EntityIndex>,
-    path: Vec<EntityIndex>,
+    /// The last parent, and the value at or above it.
+    last: (EntityIndex, Found),
+    whole: Option<WholeForest>,
 }
 
 impl Climber {
-    pub(super) fn new(component: &'static TypeInfo, climb: Climb) -> Climber {
-        let none = EntityIndex::NONE;
-        let (known, path) = (Vec::new(), Vec::new());
-        Climber {
-            component,
-            climb,
-            firsts: 0,
-            holders: [none; WORD],
-            last: (none, none),
-            steps: 0,
-            known,
-            path,
-        }
+    pub fn new(component: &'static TypeInfo, climb: Climb, expected: usize) -> Climber {
+        let last = (EntityIndex::NONE, Found::NOTHING);
+        Climber { component, climb, expected, asked: 0, steps: 0, last, whole: None }
     }
 
-    pub fn relation(&self) -> &'static TypeInfo {
-        self.climb.relation
-    }
-
-    /// Finds the holder for each of the `open` entities. `parent_of` gives `NONE` for a root.
-    #[inline]
-    pub fn find(
+    /// Writes where the value is for each of the `open` entities, and gives a bit for each that has one. `first` is the
+    /// first entity's place, if the others are in the rows after it.
+    pub fn locate(
         &mut self,
         structure: &Structure,
-        entities: &[EntityIndex],
-        open: u64,
-        parent_of: impl Fn(EntityIndex) -> EntityIndex + Copy,
-    ) {
-        // Where each climb starts. These are read all together, so that their cache misses overlap.
-        let mut starts = [self.last.0; WORD + 1];
-        starts[1..].iter_mut().zip(entities).for_each(|(start, &entity)| *start = parent_of(entity));
-        if self.climb.with_self {
-            ones(self.own(structure, entities)).for_each(|at| starts[at + 1] = entities[at]);
-        }
-        let differs: [bool; WORD] = std::array::from_fn(|at| starts[at] != starts[at + 1]);
-        // An entity that is not open gets the answer of the one before, so the next cannot go by that.
-        self.firsts = (word_of(&differs, |differs| differs) | !(open << 1)) & open & low_bits(entities.len());
-        for at in ones(self.firsts) {
-            let start = starts[at + 1];
-            if start != self.last.0 {
-                self.last = (start, self.holder_from(structure, start, parent_of));
-            }
-            self.holders[at] = self.last.1;
-        }
-    }
-
-    /// Those of the entities that hold the component themselves.
-    fn own(&self, structure: &Structure, entities: &[EntityIndex]) -> u64 {
-        let slots = structure.slots().all();
-        let table_of = |entity: &EntityIndex| slots[entity.index()].at.table;
-        let first = entities.first().map_or(TableId::NONE, table_of);
-        if self.component.options.sparse
-            || entities.is_empty()
-            || entities.iter().any(|entity| table_of(entity) != first)
-        {
-            return word_of(entities, |entity| structure.holds(entity, self.component));
-        }
-        if structure.table(first).has(self.component.index) { low_bits(entities.len()) } else { 0 }
-    }
-
-    /// The entity if it is a holder, or else the nearest above it.
-    #[inline]
-    fn holder_from(
-        &mut self,
-        structure: &Structure,
-        mut entity: EntityIndex,
-        parent_of: impl Fn(EntityIndex) -> EntityIndex,
-    ) -> EntityIndex {
-        self.path.clear();
-        while entity != EntityIndex::NONE && !structure.holds(entity, self.component) {
-            if let Some(&holder) = self.known.get(entity.index()).filter(|&&holder| holder != entity) {
-                entity = holder;
-                break;
-            }
-            self.path.push(entity);
-            entity = parent_of(entity);
-        }
-        self.steps += self.path.len();
-        let slots = structure.slots().all().len();
-        if self.steps > WORD + slots / SLOTS_PER_STEP {
-            if self.known.is_empty() {
-                self.known.extend((0..slots).map(EntityIndex::new));
-            }
-            self.path.iter().for_each(|passed| self.known[passed.index()] = entity);
-        }
-        entity
-    }
-
-    /// Writes where each open entity's value is, and gives a bit for each that has one. The holders are not trusted:
-    /// one without `component` gives nothing.
-    pub(super) fn locate(
-        &mut self,
-        structure: &Structure,
-        component: &TypeInfo,
         sieve: &dyn Sieve,
         entities: &[EntityIndex],
+        first: Option<Location>,
         open: u64,
         found: &mut [Found],
     ) -> u64 {
-        self.firsts = 0;
-        sieve.climb(self, entities, open);
-        // Each round takes the entities from one first up to the next.
-        let (mut rest, mut start, mut value) = (self.firsts & low_bits(found.len()), 0, Found::NOTHING);
-        let mut present = 0;
-        loop {
-            let end = found.len().min(rest.trailing_zeros() as usize);
-            found[start..end].fill(value);
-            present |= if value.is_something() { low_bits(end) & !low_bits(start) } else { 0 };
-            if rest == 0 {
-                return present;
+        let component = self.component;
+        self.asked += entities.len();
+        let mut may_hold = self.climb.with_self;
+        if let Some(first) = first.filter(|_| may_hold && !component.options.sparse) {
+            let column = column_of(structure.table(first.table), component);
+            if column.is_something() {
+                let rows = found.iter_mut().zip(first.row.index()..);
+                rows.for_each(|(found, row)| *found = column.offset(row * component.layout.size()));
+                return low_bits(found.len());
             }
-            value = self.holders[end]
-                .some()
-                .map_or(Found::NOTHING, |holder| value_of(structure, holder, component));
-            (rest, start) = (rest & (rest - 1), end);
+            may_hold = false;
         }
+        if self.whole.is_none() && self.climb_each(structure, sieve, entities, may_hold, open, found).is_none() {
+            self.whole = Some(WholeForest::new(structure, sieve, component, self.climb));
+        }
+        if let Some(whole) = &self.whole {
+            whole.locate(structure, component, entities, found);
+        }
+        word_of(found, Found::is_something)
+    }
+
+    /// Gives up once answering for every slot would be quicker.
+    fn climb_each(
+        &mut self,
+        structure: &Structure,
+        sieve: &dyn Sieve,
+        entities: &[EntityIndex],
+        may_hold: bool,
+        open: u64,
+        found: &mut [Found],
+    ) -> Option<()> {
+        let parents = &mut [EntityIndex::NONE; WORD][..entities.len()];
+        parents.copy_from_slice(entities);
+        sieve.replace_by_parents(self.climb.relation, parents);
+        let mut last = self.last;
+        for (at, (found, &parent)) in found.iter_mut().zip(&*parents).enumerate() {
+            if may_hold {
+                *found = value_of(structure, entities[at], self.component);
+                if found.is_something() {
+                    continue;
+                }
+            }
+            if parent != last.0 && open >> at & 1 != 0 {
+                last = (parent, self.value_from(structure, sieve, parent)?);
+            }
+            *found = last.1;
+        }
+        self.last = last;
+        Some(())
+    }
+
+    /// The entity's value, or else the nearest above it.
+    #[inline(never)]
+    fn value_from(&mut self, structure: &Structure, sieve: &dyn Sieve, mut entity: EntityIndex) -> Option<Found> {
+        let budget = (structure.slots().all().len() + structure.tables().len()) / SLOTS_PER_STEP + 8;
+        if self.steps > 8 + budget / TRIAL
+            && self.steps.saturating_mul(self.expected.max(self.asked)) > budget.saturating_mul(self.asked)
+        {
+            return None;
+        }
+        while entity != EntityIndex::NONE {
+            self.steps += 1;
+            let value = value_of(structure, entity, self.component);
+            if value.is_something() {
+                return Some(value);
+            }
+            sieve.replace_by_parents(self.climb.relation, std::slice::from_mut(&mut entity));
+        }
+        Some(Found::NOTHING)
+    }
+}
+
+/// Where a table component's row 0 is.
+#[inline]
+fn column_of(table: &Table, component: &TypeInfo) -> Found {
+    match table.column(component.index) {
+        Some(column) => Found(column.data()),
+        None if table.has(component.index) => Found(std::ptr::without_provenance_mut(component.layout.align())),
+        None => Found::NOTHING,
     }
 }
 
 #[inline]
-fn value_of(structure: &Structure, holder: EntityIndex, component: &TypeInfo) -> Found {
-    match structure.place_of(holder, component) {
-        None => Found::NOTHING,
-        Some((_, row)) if component.options.sparse => Found::in_set(Some(row)),
-        Some((table, row)) => Found(match table.column(component.index) {
-            Some(column) => column.data().wrapping_add(row.index() * component.layout.size()),
-            None => std::ptr::without_provenance_mut(component.layout.align()),
-        }),
+fn value_of(structure: &Structure, entity: EntityIndex, component: &TypeInfo) -> Found {
+    if component.options.sparse {
+        return Found::in_set(structure.sparse_set(component.index).and_then(|set| set.row(entity)));
     }
+    let at = structure.slots().location(entity);
+    column_of(structure.table(at.table), component).offset(at.row.index() * component.layout.size())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::raw::{Component, Relation};
-    use crate::{ChildOf, Disabled, World};
-    use std::cell::Cell;
+/// The answers for every slot. The number of slots stands for nobody.
+struct WholeForest {
+    /// By slot: the holder at or above it.
+    holders: Vec<u32>,
+    /// By slot, or empty if a search starts at the entity itself.
+    parents: Vec<EntityIndex>,
+    /// By table, as `column_of` gives them.
+    columns: Vec<Found>,
+}
 
-    #[test]
-    fn a_chain_costs_its_length_in_either_direction() {
-        let mut world = World::new();
-        let root = world.spawn(Disabled).slot();
-        let mut chain: Vec<_> =
-            world.spawn_batch([(); 5000]).into_iter().map(|entity| entity.slot()).collect();
-        for _ in 0..2 {
-            let steps = Cell::new(0);
-            let parent_of = |entity: EntityIndex| {
-                steps.set(steps.get() + 1);
-                EntityIndex::new(entity.index() - 1)
-            };
-            let mut climber =
-                Climber::new(Disabled::info(), Climb { relation: ChildOf::info(), with_self: false });
-            for entities in chain.chunks(WORD) {
-                climber.find(&world.storage, entities, !0, parent_of);
-                assert!(
-                    climber.firsts == low_bits(entities.len())
-                        && ones(climber.firsts).all(|at| climber.holders[at] == root)
-                );
+impl WholeForest {
+    #[inline(never)]
+    fn new(structure: &Structure, sieve: &dyn Sieve, component: &TypeInfo, climb: Climb) -> WholeForest {
+        let slots = structure.slots().all();
+        let nobody = slots.len();
+        let mut parents: Vec<_> = (0..nobody).map(EntityIndex::new).collect();
+        sieve.replace_by_parents(climb.relation, &mut parents);
+        let columns: Vec<_> = structure.tables().iter().map(|table| column_of(table, component)).collect();
+
+        // A holder points at itself, and anyone else at their parent.
+        let mut holders = Vec::with_capacity(nobody + 1);
+        holders.extend(parents.iter().map(|parent| parent.index().min(nobody) as u32));
+        holders.push(nobody as u32);
+        for table in structure.holders(component.index) {
+            table.entities().iter().for_each(|holder| holders[holder.index()] = holder.index() as u32);
+        }
+        // Each pass at least halves every distance. Where parents come before their children, one is enough.
+        for _ in 0..u32::BITS {
+            let mut is_done = true;
+            for slot in 0..nobody {
+                let above = holders[holders[slot] as usize];
+                holders[slot] = above;
+                is_done &= holders[above as usize] == above;
             }
-            assert!(steps.get() < 3 * chain.len(), "{} steps", steps.get());
-            chain.reverse();
+            if is_done {
+                break;
+            }
+        }
+        WholeForest { holders, parents: if climb.with_self { Vec::new() } else { parents }, columns }
+    }
+
+    #[inline(never)]
+    fn locate(&self, structure: &Structure, component: &TypeInfo, entities: &[EntityIndex], found: &mut [Found]) {
+        let (slots, size) = (structure.slots().all(), component.layout.size());
+        let (holders, parents, columns) = (&self.holders[..], &self.parents[..], &self.columns[..]);
+        let answers = found.iter_mut().zip(entities).map(|(found, entity)| {
+            let start = parents.get(entity.index()).unwrap_or(entity);
+            (found, holders[start.index().min(slots.len())] as usize)
+        });
+        if component.options.sparse {
+            let set = structure.sparse_set(component.index);
+            for (found, holder) in answers {
+                *found = Found::in_set(set.and_then(|set| set.row(EntityIndex::new(holder))));
+            }
+        } else {
+            let value = |at: Location| Some(columns.get(at.table.index())?.offset(at.row.index() * size));
+            for (found, holder) in answers {
+                *found = slots.get(holder).and_then(|slot| value(slot.at)).unwrap_or(Found::NOTHING);
+            }
         }
     }
 }

@@ -21,7 +21,7 @@ mod loops;
 mod walk;
 mod words;
 
-pub(crate) use climb::{Climb, Climber};
+pub(crate) use climb::Climb;
 pub(crate) use loops::ListedTasks;
 pub(super) use walk::{ListedRows, Walk};
 
@@ -52,8 +52,8 @@ pub(crate) trait Sieve {
     fn source(&self) -> Source;
     /// Those of the `open` entities, a bit for each, that pass the terms other than the bounds and the look-ups.
     fn keep(&self, entities: &[EntityIndex], open: u64) -> u64;
-    /// Calls [`Climber::find`] with the links of its relation.
-    fn climb(&self, climber: &mut Climber, entities: &[EntityIndex], open: u64);
+    /// A root, or a dead slot, becomes `NONE`.
+    fn replace_by_parents(&self, relation: &TypeInfo, entities: &mut [EntityIndex]);
     /// Adds the stamps of the sparse sets and the links that these answers rest on.
     fn stamps(&self, stamps: &mut Stamps);
     /// These are told of rows that an iterator is about to hand out to be written.
@@ -88,6 +88,12 @@ impl Found {
         // `NONE` wraps to null, which spares a branch.
         let after = Row::new(row.unwrap_or(Row::NONE).index().wrapping_add(1));
         Found(std::ptr::without_provenance_mut(after.index()))
+    }
+
+    /// An address this many bytes on. Nothing stays nothing.
+    #[inline]
+    fn offset(self, bytes: usize) -> Found {
+        if self.is_something() { Found(self.0.wrapping_add(bytes)) } else { self }
     }
 
     #[inline]
@@ -193,7 +199,7 @@ impl MatchedTables {
         let sets = sparse.chain(self.sparse_bounds.iter().map(|limit| limit.0));
         inputs.stamps.extend(sets.map(|info| structure.sparse_stamp(info.index)));
         sieve.stamps(&mut inputs.stamps);
-        self.selection.get(&inputs).map_err(|spare| Builder::new(self, sieve.source(), spare, inputs))
+        self.selection.get(&inputs).map_err(|spare| Builder::new(self, structure, sieve.source(), spare, inputs))
     }
 
     fn whole_list(&self, structure: &Structure, sieve: &dyn Sieve) -> Arc<List> {
@@ -221,7 +227,7 @@ impl<P> QueryState<P> {
         Walk::lazy(&self.tables, structure, sieve).next_group(&self.tables, structure, sieve).is_none()
     }
 
-    /// The rows of some spans, in their order. The sieve is only asked to climb.
+    /// The rows of some spans, in their order. The sieve is only asked for parents.
     pub fn selection_of<'w>(
         &'w self,
         structure: &'w Structure,

@@ -43,6 +43,9 @@ static POSITIONS: [([u32; 8], usize); 256] = {
 /// Appends the row `first + bit` for each set bit, lowest first.
 #[inline]
 pub(super) fn extend_rows(rows: &mut Vec<Row>, word: u64, first: usize) {
+    if word == !0 {
+        return rows.extend((first..first + WORD).map(Row::new));
+    }
     // Each byte writes eight rows, and the next overwrites those that were not set.
     let entries = word.to_le_bytes().map(|byte| &POSITIONS[usize::from(byte)]);
     let counts = entries.map(|entry| entry.1);
