@@ -61,8 +61,14 @@ macro_rules! for_shares {
 
 fn churns(row: W) -> bool {
     use W::*;
-    matches!(row, SparseJoinChurn | SparseJoinChurn50 | SparseJoinWithoutChurn | SparseJoinOptionChurn | SparseJoinSmall)
-        || tables(row) > 1
+    matches!(
+        row,
+        SparseJoinChurn
+            | SparseJoinChurn50
+            | SparseJoinWithoutChurn
+            | SparseJoinOptionChurn
+            | SparseJoinSmall
+    ) || tables(row) > 1
 }
 
 /// How many tables the movers are spread over.
@@ -122,7 +128,8 @@ mod on_sinew {
         clock.repeat(|| {
             let query = world.query::<(&Position, &Boost)>();
             let found = movers.iter().filter_map(|&entity| query.get(entity));
-            sum = found.fold(sum, |sum, (position, boost)| read(sum, position) ^ u64::from(boost.0.to_bits()));
+            sum =
+                found.fold(sum, |sum, (position, boost)| read(sum, position) ^ u64::from(boost.0.to_bits()));
         });
         sum
     }
@@ -205,7 +212,8 @@ mod on_bevy {
         clock.repeat(|| {
             let query = state.query(&world);
             let found = movers.iter().filter_map(|&entity| query.get(entity).ok());
-            sum = found.fold(sum, |sum, (position, boost)| read(sum, position) ^ u64::from(boost.0.to_bits()));
+            sum =
+                found.fold(sum, |sum, (position, boost)| read(sum, position) ^ u64::from(boost.0.to_bits()));
         });
         sum
     }

@@ -31,7 +31,8 @@ impl Shape {
 
     /// What `up` looks for. The roots have it, and where trees are deeper than one link, so does one node in four.
     fn rotation(self, node: usize) -> Option<Rotation> {
-        let has_one = self.parent(node).is_none() || self != Shape::Wide && mix(5, node as u64).is_multiple_of(4);
+        let has_one =
+            self.parent(node).is_none() || self != Shape::Wide && mix(5, node as u64).is_multiple_of(4);
         has_one.then(|| spinner(node).1)
     }
 }

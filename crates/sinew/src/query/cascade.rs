@@ -89,7 +89,8 @@ impl<'id> Tree<'id, '_> {
     }
 
     fn is_scattered(&self, steps: &Recorder<'id>) -> bool {
-        self.overdue > 32 + self.visited.len() / SLOTS_PER_OVERDUE && self.overdue * STEPS_PER_OVERDUE > steps.len()
+        self.overdue > 32 + self.visited.len() / SLOTS_PER_OVERDUE
+            && self.overdue * STEPS_PER_OVERDUE > steps.len()
     }
 
     /// Records all that have yet to have their turn, which are among `rest`.
@@ -139,7 +140,9 @@ impl<'id> Tree<'id, '_> {
                         if self.is_scattered(&steps) {
                             steps.push(member, Some(early.1));
                             let mut rest = Vec::new();
-                            std::iter::once(neighbours).chain(spans).for_each(|span| rest.extend(span.rest()));
+                            std::iter::once(neighbours)
+                                .chain(spans)
+                                .for_each(|span| rest.extend(span.rest()));
                             self.record_rest(rest, &mut steps);
                             return steps;
                         }

@@ -67,9 +67,9 @@ pub(crate) use draft::Draft;
 pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
-    Ancestry, Bounds, Climb, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks,
-    Member, Members, QueryCache, QueryState, Recorder, Rights, RowFilter, RowSink, Selection, Sieve, Source,
-    Span, Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
+    Ancestry, Bounds, Climb, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks, Member,
+    Members, QueryCache, QueryState, Recorder, Rights, RowFilter, RowSink, Selection, Sieve, Source, Span,
+    Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]

@@ -328,7 +328,8 @@ fn both_ends_of_a_symmetric_link_are_related_among_few_links_or_many() -> Result
 }
 
 #[test]
-fn a_scattered_forest_cascades_in_the_querys_order_but_for_ancestors_that_must_come_first() -> Result<(), Error> {
+fn a_scattered_forest_cascades_in_the_querys_order_but_for_ancestors_that_must_come_first()
+-> Result<(), Error> {
     let mut random = fastrand::Rng::with_seed(3);
     let mut world = World::new();
     let mut crowd = world.spawn_batch((0..1500).map(A));
@@ -344,7 +345,8 @@ fn a_scattered_forest_cascades_in_the_querys_order_but_for_ancestors_that_must_c
         }
     }
     let mut query = world.query::<Entity>().filter::<Without<Sparse>>();
-    let matches_above = |entity| world.ancestors::<ChildOf>(entity).filter(|&above| !world.has::<Sparse>(above));
+    let matches_above =
+        |entity| world.ancestors::<ChildOf>(entity).filter(|&above| !world.has::<Sparse>(above));
     let (mut expected, mut seen) = (Vec::new(), std::collections::HashSet::new());
     for entity in query.iter() {
         let line: Vec<Entity> = std::iter::once(entity).chain(matches_above(entity)).collect();

@@ -191,7 +191,9 @@ impl<'w, D: QueryData> Lease<'w, D> {
         if !is_whole && filter.leaves_it_to_bounds() {
             record.filter(|first| first.0.addr() == TableMatch::SomeRows as usize)?;
             let Scope { structure, matched, .. } = self.scope;
-            let holds = |info: &TypeInfo| structure.sparse_set(info.index).is_some_and(|set| set.row(entity).is_some());
+            let holds = |info: &TypeInfo| {
+                structure.sparse_set(info.index).is_some_and(|set| set.row(entity).is_some())
+            };
             if !matched.unfetched_bounds.iter().all(|&(info, is_held)| holds(info) == is_held) {
                 return None;
             }
@@ -222,7 +224,9 @@ impl<'w, D: QueryData> Lease<'w, D> {
         let at = self.slots.get(index.index()).filter(|slot| slot.generation == entity.generation())?.at;
         if D::COLUMNS <= SOLE_COLUMNS && at.table == self.sole_table {
             // SAFETY: the sole table matches whole, and these are its columns.
-            return Some((at, unsafe { D::look_up(D::open(self.scope.at(at.table, sole_columns.as_ptr())), index) }));
+            return Some((at, unsafe {
+                D::look_up(D::open(self.scope.at(at.table, sole_columns.as_ptr())), index)
+            }));
         }
         Some((at, self.open(index, at, filter)?))
     }

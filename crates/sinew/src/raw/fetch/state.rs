@@ -233,7 +233,9 @@ impl MatchedTables {
         }
         let sparse_bounds: Vec<_> = bounds.limits().filter(|(info, _)| info.options.sparse).collect();
         let is_fetched = |info| {
-            lookups.iter().any(|lookup| lookup.is_required && lookup.climb.is_none() && lookup.component == info)
+            lookups
+                .iter()
+                .any(|lookup| lookup.is_required && lookup.climb.is_none() && lookup.component == info)
         };
         let unfetched_bounds =
             sparse_bounds.iter().copied().filter(|&(info, is_held)| !(is_held && is_fetched(info))).collect();

@@ -41,7 +41,14 @@ impl Answers {
     }
 
     /// Answers at least for the `open` entities.
-    fn look_up(&mut self, structure: &Structure, sieve: &dyn Sieve, entities: &[EntityIndex], origin: Origin, open: u64) {
+    fn look_up(
+        &mut self,
+        structure: &Structure,
+        sieve: &dyn Sieve,
+        entities: &[EntityIndex],
+        origin: Origin,
+        open: u64,
+    ) {
         let found = &mut self.found[..entities.len()];
         if let Some(climber) = &mut self.climber {
             let first = if let Origin::Table(first) = origin { Some(first) } else { None };
@@ -133,7 +140,13 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn new(matched: &MatchedTables, structure: &Structure, source: Source, mut list: List, inputs: Inputs) -> Box<Builder> {
+    pub fn new(
+        matched: &MatchedTables,
+        structure: &Structure,
+        source: Source,
+        mut list: List,
+        inputs: Inputs,
+    ) -> Box<Builder> {
         if let Source::Entities(entities) = &source {
             assert!(entities.is_sorted_by(|left, right| left < right));
         }
@@ -266,7 +279,8 @@ impl Window<'_> {
         let mut is_in_order = true;
         for (at, entities) in entities.chunks(WORD).enumerate() {
             let all = low_bits(entities.len());
-            let word = self.test(entities, all, Origin::Table(Location { table, row: Row::new(first + at * WORD) }));
+            let word =
+                self.test(entities, all, Origin::Table(Location { table, row: Row::new(first + at * WORD) }));
             dropped[at] = all & !word;
             for part in self.parts(word, entities.len() == WORD) {
                 is_in_order &= part == word;
@@ -287,7 +301,13 @@ impl Window<'_> {
 
     /// `entities` all differ from each other and from those of earlier windows. If they are holders from a
     /// set, they start at its row `start`.
-    fn add_entities(&mut self, set: Option<&'static TypeInfo>, start: usize, entities: &[EntityIndex], tables: &mut Vec<TableId>) {
+    fn add_entities(
+        &mut self,
+        set: Option<&'static TypeInfo>,
+        start: usize,
+        entities: &[EntityIndex],
+        tables: &mut Vec<TableId>,
+    ) {
         let slots = self.structure.slots().all();
         let mut places = [Location { table: TableId::NONE, row: Row::NONE }; WORD];
         tables.clear();
@@ -300,7 +320,11 @@ impl Window<'_> {
                 true => continue,
                 false => word_of(found, matches),
             };
-            let word = self.test(entities, open, set.map_or(Origin::Anywhere, |info| Origin::Set(info, start + at * WORD)));
+            let word = self.test(
+                entities,
+                open,
+                set.map_or(Origin::Anywhere, |info| Origin::Set(info, start + at * WORD)),
+            );
             for part in self.parts(word, entities.len() == WORD) {
                 extend_by_bits(&mut self.list.rows, part, |bit| places[bit].row);
                 extend_by_bits(tables, part, |bit| places[bit].table);
@@ -333,7 +357,9 @@ pub(super) fn list_spans(
             assert!(entities.iter().all(|&entity| set.and_then(|set| set.row(entity)).is_some() == is_held));
         }
         let all = low_bits(entities.len());
-        answers.iter_mut().for_each(|answers| answers.look_up(structure, sieve, entities, Origin::Anywhere, all));
+        answers
+            .iter_mut()
+            .for_each(|answers| answers.look_up(structure, sieve, entities, Origin::Anywhere, all));
         list.add_found(&answers, all);
     }
     list

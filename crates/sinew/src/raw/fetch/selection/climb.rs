@@ -64,7 +64,9 @@ impl Climber {
             }
             may_hold = false;
         }
-        if self.whole.is_none() && self.climb_each(structure, sieve, entities, may_hold, open, found).is_none() {
+        if self.whole.is_none()
+            && self.climb_each(structure, sieve, entities, may_hold, open, found).is_none()
+        {
             self.whole = Some(WholeForest::new(structure, sieve, component, self.climb));
         }
         if let Some(whole) = &self.whole {
@@ -105,7 +107,12 @@ impl Climber {
 
     /// The entity's value, or else the nearest above it.
     #[inline(never)]
-    fn value_from(&mut self, structure: &Structure, sieve: &dyn Sieve, mut entity: EntityIndex) -> Option<Found> {
+    fn value_from(
+        &mut self,
+        structure: &Structure,
+        sieve: &dyn Sieve,
+        mut entity: EntityIndex,
+    ) -> Option<Found> {
         let budget = (structure.slots().all().len() + structure.tables().len()) / SLOTS_PER_STEP + 8;
         if self.steps > 8 + budget / TRIAL
             && self.steps.saturating_mul(self.expected.max(self.asked)) > budget.saturating_mul(self.asked)
@@ -129,7 +136,9 @@ impl Climber {
 fn column_of(table: &Table, component: &TypeInfo) -> Found {
     match table.column(component.index) {
         Some(column) => Found(column.data()),
-        None if table.has(component.index) => Found(std::ptr::without_provenance_mut(component.layout.align())),
+        None if table.has(component.index) => {
+            Found(std::ptr::without_provenance_mut(component.layout.align()))
+        }
         None => Found::NOTHING,
     }
 }
@@ -185,7 +194,13 @@ impl WholeForest {
     }
 
     #[inline(never)]
-    fn locate(&self, structure: &Structure, component: &TypeInfo, entities: &[EntityIndex], found: &mut [Found]) {
+    fn locate(
+        &self,
+        structure: &Structure,
+        component: &TypeInfo,
+        entities: &[EntityIndex],
+        found: &mut [Found],
+    ) {
         let (slots, size) = (structure.slots().all(), component.layout.size());
         let (holders, parents, columns) = (&self.holders[..], &self.parents[..], &self.columns[..]);
         let answers = found.iter_mut().zip(entities).map(|(found, entity)| {

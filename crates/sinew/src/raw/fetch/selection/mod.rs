@@ -199,7 +199,9 @@ impl MatchedTables {
         let sets = sparse.chain(self.sparse_bounds.iter().map(|limit| limit.0));
         inputs.stamps.extend(sets.map(|info| structure.sparse_stamp(info.index)));
         sieve.stamps(&mut inputs.stamps);
-        self.selection.get(&inputs).map_err(|spare| Builder::new(self, structure, sieve.source(), spare, inputs))
+        self.selection
+            .get(&inputs)
+            .map_err(|spare| Builder::new(self, structure, sieve.source(), spare, inputs))
     }
 
     fn whole_list(&self, structure: &Structure, sieve: &dyn Sieve) -> Arc<List> {

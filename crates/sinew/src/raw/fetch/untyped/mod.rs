@@ -18,7 +18,7 @@ use super::selection::Found;
 use super::spans::Spans;
 use super::state::{Bounds, QueryState, TableFilter};
 use crate::entity::Entity;
-use crate::raw::{EntityIndex, Column, Storage, TableId, TypeInfo, ValueRef};
+use crate::raw::{Column, EntityIndex, Storage, TableId, TypeInfo, ValueRef};
 use field::Spacing;
 use std::ops::Range;
 use std::ptr;
