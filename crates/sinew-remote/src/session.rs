@@ -11,7 +11,7 @@ use crate::methods::Caches;
 use crate::rpc::{Code, Fault, Outcome};
 use crate::track::Tracking;
 use crate::undo::Edit;
-use crate::{Options, Program};
+use crate::{Options, Program, Refusal};
 
 pub struct Session {
     pub title: String,
@@ -171,6 +171,16 @@ impl Call<'_> {
             while history.numbers().end > end && history.pop().is_some() {}
         }
         Ok(())
+    }
+
+    /// Has the program accept a change. It may run a phase to catch up, and that is no frame.
+    pub fn offer_change(&mut self) -> Result<(), Refusal> {
+        let runs = |program: &mut dyn Program| program.schedule().map_or(0, |schedule| schedule.runs());
+        let before = runs(self.program);
+        let verdict = self.program.accept_change();
+        let added = runs(self.program).saturating_sub(before);
+        self.session.runs = self.session.runs.map(|runs| runs + added);
+        verdict
     }
 
     pub fn is_mid_run(&mut self) -> bool {

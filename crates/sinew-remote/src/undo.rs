@@ -199,7 +199,7 @@ impl Call<'_> {
         let mut inverses = Inverses::default();
         let mut outcome = change(self.program.world(), &mut inverses);
         let is_made = outcome.is_ok();
-        if is_made && let Err(refusal) = self.program.accept_change() {
+        if is_made && let Err(refusal) = self.offer_change() {
             outcome = Err(Fault::refused(format_args!("the program refuses that: {refusal:#}")));
         }
         if let Err(fault) = &mut outcome
@@ -209,7 +209,7 @@ impl Call<'_> {
                 Some(before) => self.go_back(&before.snapshot, before.history_end),
                 None => inverses.apply(self.program.world()),
             };
-            if let Err(worse) = taken_back.and_then(|()| Ok(self.program.accept_change()?)) {
+            if let Err(worse) = taken_back.and_then(|()| Ok(self.offer_change()?)) {
                 fault.message += &format!("; and it could not be taken back: {}", worse.message);
             }
         }

@@ -177,13 +177,14 @@ test("the roguelike is followed as it is played, and a turn is stepped from the 
   t.after(() => rmSync(folder, { recursive: true }));
   const page = await open(t, browser, `${game.url}#query=Player`);
   await page.getByRole("treeitem").first().click();
+  const { frame } = await game.call("sinew.status");
   await type(page, "Health.hp", "42");
   await eventually(
     async () => (await game.call("sinew.query", { text: "Player, Health.hp == 42" })).total,
     1,
   );
   await button(page, "Blame").click();
-  const { frame } = await game.call("sinew.status");
+  assert.equal((await game.call("sinew.status")).frame, frame, "an edit is no frame");
   game.child.stdin.write(" ");
   await eventually(() => page.locator(".now").textContent(), `frame ${frame + 1}`);
   await page.keyboard.press("n");

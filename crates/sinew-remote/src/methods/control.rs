@@ -98,14 +98,14 @@ fn step(call: &mut Call<'_>) -> Outcome<Step> {
     call.session.has_stepped = true;
     let mut outcome = call.program.step();
     if outcome.as_ref().is_ok_and(|step| step.ends_run) {
-        outcome = call.program.accept_change().and(outcome);
+        outcome = call.offer_change().and(outcome);
     }
     if outcome.is_err()
         && let Some(before) = call.session.before_steps.take()
     {
         call.go_back(&before.snapshot, before.history_end)?;
         call.session.tracking.lock().rewind(call.program.world(), call.session.frame);
-        call.program.accept_change()?;
+        call.offer_change()?;
     }
     call.catch_up();
     Ok(outcome?)

@@ -43,12 +43,12 @@ pub fn rewind(call: &mut Call<'_>, request: &Request) -> Outcome {
     let history = call.program.history().cloned();
     call.session.caches.clear();
     call.go_back(&snapshot, history_end)?;
-    if let Err(refusal) = call.program.accept_change() {
+    if let Err(refusal) = call.offer_change() {
         if let Some((own, history)) = call.program.history().zip(history) {
             *own = history;
         }
         call.go_back(&present.snapshot, present.history_end)?;
-        call.program.accept_change()?;
+        call.offer_change()?;
         return Err(Fault::refused(format_args!("the program refuses that: {refusal:#}")));
     }
     let session = &mut *call.session;

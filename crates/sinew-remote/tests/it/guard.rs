@@ -1,7 +1,7 @@
 //! What is refused is refused by the server's own thread. These tests do not poll meanwhile, so a refusal that needed
 //! the program would never come.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -45,6 +45,7 @@ fn a_request_past_a_limit_is_refused() {
     let chunked = post_head(0).replace("Content-Length: 0", "Transfer-Encoding: chunked");
     let size = MAX_REQUEST_BYTES + 1;
     assert_eq!(exchange(port, &format!("{chunked}{size:x}\r\n{}", " ".repeat(size))).0, 413);
+    assert_eq!(exchange(port, &format!("GET / HTTP/1.1\r\nPadding: {}", "x".repeat(64 << 10))).0, 431);
 
     let code =
         |body: &str| serde_json::from_str::<Value>(&post(port, body)).unwrap()["error"]["code"].clone();
@@ -80,6 +81,23 @@ fn a_stalled_client_is_dropped() {
     for sent in ["", "POST / HT"] {
         assert!(connect(port, sent).read_to_end(&mut Vec::new()).is_ok(), "{sent:?} was left open");
     }
+}
+
+#[test]
+fn a_client_that_stops_reading_is_dropped() {
+    let mut game = Game::with(options().timeout(Duration::from_millis(100)));
+    let watch = request("world.get_components+watch", json!({ "entity": "hero", "components": ["Pack"] }));
+    let mut stream = connect(game.remote.port(), &(post_head(watch.len()) + &watch));
+    stream.peek(&mut [0]).unwrap();
+    // More than the sockets' buffers hold.
+    for letter in 'a'..='h' {
+        game.world.get_mut::<Pack>(game.hero).unwrap().items = vec![letter.to_string().repeat(2 << 20)];
+        assert_eq!(game.turns(1), 1);
+    }
+    std::thread::sleep(Duration::from_secs(1));
+    // A watch has no end of its own.
+    let ending = stream.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
+    assert!(matches!(ending, Ok(_) | Err(ErrorKind::ConnectionReset)), "{ending:?}");
 }
 
 #[test]

@@ -63,7 +63,10 @@ function options(
     padding: [10, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
-    scales: { x: { time: false }, y: isStacked ? { range: (_, __, max) => [0, max * 1.1 || 1] } : {} },
+    scales: {
+      x: { time: false, range: (_, min, max) => [min - 0.5, max + 0.5] },
+      y: isStacked ? { range: (_, __, max) => [0, max * 1.1 || 1] } : {},
+    },
     axes: [
       {
         ...axis,
@@ -81,7 +84,7 @@ function options(
         fill: isStacked ? colour(each.colour) : colour("--accent-wash"),
         width: isStacked ? 0 : 1.5,
         points: { show: false },
-        paths: uPlot.paths.stepped?.({ align: 1 }),
+        paths: isStacked ? uPlot.paths.bars?.({ size: [1, Infinity] }) : uPlot.paths.stepped?.({ align: 1 }),
       })),
     ],
     hooks: { draw: [drawMark], setCursor: [(plot) => onHover(plot.cursor.idx ?? undefined)] },

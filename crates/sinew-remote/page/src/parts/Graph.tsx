@@ -4,7 +4,7 @@ import type { Branch, Handle } from "../protocol";
 import { frame, useAnswer } from "../session";
 import { Link, Problem } from "./basics";
 
-const [WIDTH, HEIGHT, COLUMN, ROW] = [150, 30, 216, 44];
+const [WIDTH, HEIGHT, COLUMN, ROW] = [172, 30, 222, 44];
 const COLOURS = 8;
 
 interface Node {

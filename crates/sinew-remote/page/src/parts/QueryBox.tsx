@@ -65,7 +65,7 @@ export function QueryBox({ error }: { error: Fault | undefined }) {
         <Search size={14} />
         <div class="entry">
           <div ref={underline} class="underline" aria-hidden>
-            {mistake && (
+            {mistake && !choices.length && (
               <>
                 {mistake[0]}
                 <u>{mistake[1] || "\u00a0"}</u>

@@ -83,7 +83,9 @@ export function Schedule() {
   const rest = all.filter((timed) => !slowest.includes(timed));
   const colour = (timed: Timed | undefined) =>
     timed && coloured.includes(timed) ? `--series-${coloured.indexOf(timed)}` : undefined;
-  const label = ({ schedule, path }: Timed) => (schedule === data.name ? path : `${schedule}/${path}`);
+  const names = new Map(data.phases.flatMap((phase) => phase.systems.map(({ path, name }) => [path, name])));
+  const label = ({ schedule, path }: Timed) =>
+    schedule === data.name ? (names.get(path) ?? path) : `${schedule}/${path}`;
   const series: Series[] = coloured.map((timed) => ({
     label: label(timed),
     colour: colour(timed) ?? "",
