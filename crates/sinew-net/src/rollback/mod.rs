@@ -239,7 +239,7 @@ impl<I: Input> Rollback<I> {
         // Peers find these out for themselves, and must not play on as if this one had merely left.
         let is_shared = matches!(error, Error::Desync(_) | Error::Incompatible { .. });
         if !matches!(self.phase, Phase::Ending { .. }) {
-            self.say_goodbye(&error.to_string(), !is_shared);
+            self.say_goodbye(error.to_string().lines().next().unwrap_or_default(), !is_shared);
             self.phase = Phase::Ending { error, since: Instant::now() };
         }
     }

@@ -4,3 +4,4 @@ mod game;
 mod peers;
 mod relay;
 mod rollback;
+mod server;

@@ -16,7 +16,7 @@ use crate::kind::Kind;
 use crate::raw::TypeInfo;
 use crate::snapshot::SnapshotData;
 use crate::types::SceneIndex;
-use crate::{Component, Error, Event, Relation, Resource, Time, World};
+use crate::{Component, Error, Event, Relation, Resource, Snapshot, Time, World};
 
 impl World {
     /// Writes all that a snapshot holds to a file: as JSON if the path ends in `.json`, and otherwise in
@@ -160,21 +160,28 @@ impl World {
     /// ```
     pub fn apply_delta(&mut self, delta: &Delta) -> Result<(), Error> {
         let base = self.snapshot()?;
-        self.apply_to(&base.0, delta)
+        self.restore(&self.state_after(&base.0, delta)?)
+    }
+
+    /// The state that a delta leads to from `base`, read with this world's types. The world stays as it is.
+    ///
+    /// A mirror that has moved past the delta's start restores this. Going back to `base` first would drop the local
+    /// components of every entity that is newer. It costs and fails as [`apply_delta`](Self::apply_delta) does.
+    pub fn snapshot_after(&self, base: &Snapshot, delta: &Delta) -> Result<Snapshot, Error> {
+        self.state_after(&base.0, delta)
     }
 
     /// Applies a delta that starts from the empty world, wherever this one is.
     pub(super) fn apply_keyframe(&mut self, delta: &Delta) -> Result<(), Error> {
-        self.apply_to(&SnapshotData::default(), delta)
+        self.restore(&self.state_after(&SnapshotData::default(), delta)?)
     }
 
-    fn apply_to(&mut self, base: &SnapshotData, delta: &Delta) -> Result<(), Error> {
+    fn state_after(&self, base: &SnapshotData, delta: &Delta) -> Result<Snapshot, Error> {
         let found = base.state_hash()?;
         if found != delta.start() {
             return Err(Error::WrongBase { expected: delta.start(), found });
         }
-        let later = delta::apply(&delta.0, base, self)?;
-        self.restore(&later)
+        delta::apply(&delta.0, base, self)
     }
 
     /// What [`Snapshot::state_hash`](crate::Snapshot::state_hash) would give for a snapshot of the world. It costs and
