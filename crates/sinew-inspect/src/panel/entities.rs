@@ -269,8 +269,10 @@ impl Entities {
             notes = text::kinds(view, entity);
             // A crowd of one kind, such as cards, can be told apart only by their one value.
             let mut with_values = components.iter().filter(|(_, value)| !value.is_tag());
-            if let (Some(&(_, only)), None) = (with_values.next(), with_values.next()) {
-                notes.insert(0, text::datum(only));
+            if let (Some(&(name, value)), None) = (with_values.next(), with_values.next()) {
+                let name = text::type_name(name);
+                notes.retain(|note| *note != name);
+                notes.insert(0, format!("{name} {}", text::datum(value)));
             }
         }
         line.extend(notes.into_iter().map(|note| faint(format!(" {note}"))));

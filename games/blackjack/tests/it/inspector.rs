@@ -16,7 +16,7 @@ fn after(keys: &str) -> serde_json::Value {
 
 #[test]
 fn it_shows_the_seats_and_the_cards_and_looking_changes_nothing() {
-    assert_shows(&frame("<enter>`"), &["▾ dealer", "\"6H\" Card", "▾ player", "\"9D\" Card", "▸ shoe"]);
+    assert_shows(&frame("<enter>`"), &["▾ dealer", "Card \"6H\"", "▾ player", "Card \"9D\"", "▸ shoe"]);
     assert_shows(&frame("<enter>`/Card, FaceDown"), &["1 match", "KC"]);
     assert_shows(&frame("<enter>`/Decision"), &["1 match", "{legal: [\"double\", \"hit\""]);
     assert_eq!(frame("<enter>``"), frame("<enter>"));
