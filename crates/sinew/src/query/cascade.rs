@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 /// The cost of one ancestor that is out of turn pays for clearing an array of this many slots.
 const SLOTS_PER_OVERDUE: usize = 256;
 /// Passes are quicker if one step in this many is out of turn.
-const STEPS_PER_OVERDUE: usize = 8;
+const STEPS_PER_OVERDUE: usize = 2;
 
 /// An entity that matches.
 type Node<'id> = (EntityIndex, Member<'id>);
@@ -44,7 +44,7 @@ fn count_leaves(forest: Forest<'_>, entities: &[EntityIndex], parent: Option<Ent
 }
 
 impl<'id> Tree<'id, '_> {
-    #[inline]
+    #[inline(always)]
     fn node(&self, entity: EntityIndex) -> Option<Node<'id>> {
         let member = self.members.get(entity, |at| self.selector.matcher.admits(entity, at))?;
         let narrowing = self.selector.narrowing.as_ref();
@@ -54,7 +54,7 @@ impl<'id> Tree<'id, '_> {
     }
 
     /// The entity itself if it matches, or else its nearest ancestor that does.
-    #[inline]
+    #[inline(always)]
     fn nearest(&mut self, entity: EntityIndex) -> Option<Node<'id>> {
         self.node(entity).or_else(|| self.nearest_above(entity))
     }

@@ -31,10 +31,17 @@ impl<'w> Matcher<'w> {
         let admits = |entity, at| self.admits(entity, at);
         let sparse_changes = self.required_terms().find_map(|term| {
             let Term::Saw(info, change) = *term else { return None };
-            self.shown_in_set(info, change)
+            Some(((info, change), self.shown_in_set(info, change)?))
         });
-        if let Some((set, changed)) = sparse_changes {
-            return state.select_holders(structure, set, Some(changed), admits);
+        if let Some((driver, (set, changed))) = sparse_changes {
+            let is_settled = self.plan().by_row.iter().all(|part| match *part {
+                Expr::Term(Term::Has(info)) => info == driver.0,
+                Expr::Term(Term::Saw(info, change)) => (info, change) == driver,
+                _ => false,
+            });
+            return state.select_holders(structure, set, Some(changed), |entity, at| {
+                is_settled || admits(entity, at)
+            });
         }
         let sparse: Vec<_> = self.plan().tracked.iter().filter_map(|&of| self.sparse_changes(of)).collect();
         let tables = self.tables_with_changes(&sparse);

@@ -80,7 +80,7 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
         terms.fetch(T::info(), Use::WriteOnDemand)
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
         // SAFETY: `at` is at this term's entries of a current record.
         let cells = unsafe { Cells::open(at) };
