@@ -108,6 +108,28 @@ impl<'a> Group<'a> {
         Ok(())
     }
 
+    /// Gives a check that a field's type has the trait, and lets the rest of the generated code assume it and the
+    /// `implied` ones. A wrong field is then reported at the field, and not for each use of it in that code.
+    ///
+    /// It is for the likely mistakes, a bare name or a reference. A bound on a generic type may hide what the real
+    /// impl hands out.
+    pub fn vouch_for(&mut self, ty: &Type, name: TokenStream, implied: TokenStream) -> TokenStream {
+        let is_likely = match bare(ty) {
+            Type::Path(ty) => ty.path.segments.iter().all(|segment| segment.arguments.is_none()),
+            other => matches!(other, Type::Reference(_)),
+        };
+        if !is_likely || !self.arguments.is_empty() {
+            return quote!();
+        }
+        let (sinew, ty) = (&self.sinew, self.made_static(ty));
+        // With `for`, a bound that does not hold is no error.
+        self.bounds.extend(quote!(for<'__any> #ty: #sinew::#name #implied,));
+        quote!(const _: () = {
+            const fn __check<__Field: #sinew::#name>() {}
+            __check::<#ty>()
+        };)
+    }
+
     /// Wraps the generated items, so that their names stay out of the user's module.
     pub fn enclose(&self, items: TokenStream) -> TokenStream {
         let allowances = hygiene::allowances(self.input);

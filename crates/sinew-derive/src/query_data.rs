@@ -10,14 +10,19 @@ use quote::quote;
 use syn::{DeriveInput, Field, Fields, Ident, Type};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let group = Group::new(input, "query_data", "query terms")?;
+    let mut group = Group::new(input, "query_data", "query terms")?;
     if group.fields.is_empty() {
         let fix = "a query's struct needs a field, such as `entity: Entity`; to fetch nothing, use `()`";
         return Err(syn::Error::new_spanned(&input.ident, fix));
     }
     let terms = group.fields.iter().map(|field| term_of(&group, field)).collect::<syn::Result<Vec<_>>>()?;
+    let sinew = group.sinew.clone();
+    let unknown = terms.iter().filter(|term| plainly_writes(term).is_none());
+    let checks: Vec<_> = unknown
+        .map(|term| group.vouch_for(term, quote!(QueryData), quote!(+ #sinew::__derive::HasMode)))
+        .collect();
     let (data, chunks) = (query_data(&group, &terms), chunk_data(&group, &terms));
-    Ok(group.enclose(quote!(#data #chunks)))
+    Ok(group.enclose(quote!(#(#checks)* #data #chunks)))
 }
 
 /// The term that fills a field: the one in its `#[term(...)]`, or else its own type.

@@ -6,12 +6,14 @@ use quote::{ToTokens, quote};
 use syn::{DeriveInput, Type};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let group = Group::new(input, "system_param", "system parameters")?;
+    let mut group = Group::new(input, "system_param", "system parameters")?;
     for field in group.fields {
         group
             .refuse_parameter(&field.ty, "use it inside a parameter, as in `Res<'a, R>` or `Query<'a, D>`")?;
         check_queries(&group, &field.ty)?;
     }
+    let checks: Vec<_> =
+        group.fields.iter().map(|field| group.vouch_for(&field.ty, quote!(SystemParam), quote!())).collect();
     let Group { sinew, parameters, arguments, bounds, .. } = &group;
     let fields = tuple(&group.fields.iter().map(|field| group.made_static(&field.ty)).collect::<Vec<_>>());
     let fields = quote!(<#fields as #sinew::SystemParam>);
@@ -20,6 +22,8 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let item = group.with_lifetime(quote!('__a));
     let assembled = group.assemble(&input.ident, quote!(#fields::get(&mut __state.0, __world, __lent)));
     Ok(group.enclose(quote! {
+        #(#checks)*
+
         // A type of its own, since the impl of a public struct may not name its private fields' types.
         #[doc(hidden)]
         #visibility struct #state<#parameters>(#fields::State) where #bounds;

@@ -187,6 +187,27 @@ fn grouped_parameters_read_queue_and_write_as_they_do_alone() {
 }
 
 #[test]
+fn a_field_may_be_a_bare_name_or_a_reference_where_that_is_a_term_or_a_parameter() {
+    #[derive(QueryData)]
+    struct Who {
+        entity: Entity,
+    }
+    #[derive(QueryData)]
+    struct Row {
+        who: Who,
+    }
+    #[derive(SystemParam)]
+    struct Everything<'a> {
+        world: &'a World,
+    }
+
+    let mut world = World::new();
+    let only = world.spawn(());
+    let look = move |all: Everything| assert_eq!(all.world.query::<Row>().single().unwrap().who.entity, only);
+    world.run_once(look).unwrap();
+}
+
+#[test]
 fn a_group_hides_no_borrow() {
     let in_query = panic_message(|| World::new().query_mut::<Moving<A, A>>().len());
     assert_mentions(in_query, &["Moving", "borrows A mutably"]);
