@@ -8,7 +8,6 @@ use crate::grid::{Direction, Grid};
 use crate::paths::Paths;
 use crate::plan::Tiles;
 use crate::sight::Sight;
-use crate::view::{Cell, Hud};
 
 /// What the player does with a turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,10 +27,8 @@ pub struct Board {
     pub occupancy: Grid<Option<Entity>>,
     /// Who has won each free cell this turn.
     pub claims: Grid<Option<Entity>>,
+    /// What the player saw when the last turn ended.
     pub sight: Sight,
-    /// What the View phase leaves for the screen.
-    pub picture: Grid<Cell>,
-    pub hud: Hud,
 }
 
 impl Board {
@@ -42,7 +39,6 @@ impl Board {
             paths: Paths::new(&tiles),
             occupancy: Grid::like(&tiles, None),
             claims: Grid::like(&tiles, None),
-            picture: Grid::like(&tiles, Cell::default()),
             tiles,
             ..Self::default()
         })

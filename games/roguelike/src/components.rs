@@ -5,9 +5,11 @@ use rand_pcg::Pcg32;
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
 
+use crate::dungeon::LAST_FLOOR;
 use crate::grid::{Direction, Position};
 use crate::plan::Kind;
 use crate::prefabs::Catalog;
+use crate::upgrade::migrate_catalog;
 
 /// The step that an entity means to take this turn. Collisions cancel it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +52,47 @@ pub struct BattleStats {
     pub armour: i32,
 }
 
+impl BattleStats {
+    /// The damage that a blow of this power does to their holder.
+    pub fn damage_from(self, power: i32) -> i32 {
+        power.saturating_sub(self.armour).max(0)
+    }
+}
+
+/// On a prefab: how many each floor holds.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[component(no_inherit)]
+pub struct Stock(pub [u8; LAST_FLOOR as usize]);
+
+/// It shoots bolts along rows and columns.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shoots {
+    pub range: u32,
+    /// The turns between two shots.
+    pub reload: u32,
+    /// The turns until the next.
+    #[serde(default)]
+    pub wait: u32,
+}
+
+/// A hit that leaves it at least this many HP splits it in two.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Splits {
+    pub least: i32,
+}
+
+/// It stays at its [`Post`] until the player is within `reach` of that.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guards {
+    pub reach: u32,
+    /// HP a turn, while it is left in peace there.
+    pub heals: u16,
+}
+
+/// Where a guard stood when the floor began.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Post(pub Position);
+
 /// On a child entity: adds to the power of its parent.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PackBonus(pub i32);
@@ -74,8 +117,13 @@ pub struct Goblin;
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Orc;
 
+/// A missile: the player's arrow, or a monster's bolt.
 #[derive(Component, Clone, Copy, Debug)]
 pub struct Arrow;
+
+/// On a missile: it hits the player, and not monsters.
+#[derive(Component, Clone, Copy, Debug)]
+pub struct Hostile;
 
 /// Hurt this turn. It comes and goes often, so it is sparse: toggling it moves no row.
 #[derive(Component, Clone, Copy, Debug)]
@@ -129,6 +177,28 @@ pub enum Status {
     Escaped,
 }
 
+/// What the last screen tells of the run.
+#[derive(Resource, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    /// The turn from which it counts, which is 0 unless the game began in the first release.
+    pub since: u32,
+    pub kills: u32,
+    pub items: u32,
+    pub arrows: u32,
+    pub damage_dealt: i32,
+    pub damage_taken: i32,
+    pub last_hurt_by: Option<Kind>,
+}
+
+impl Tally {
+    pub fn hurt(&mut self, by: &Kind, damage: i32) {
+        if damage > 0 {
+            self.damage_taken = self.damage_taken.saturating_add(damage);
+            self.last_hurt_by = Some(by.clone());
+        }
+    }
+}
+
 /// The last messages, oldest first.
 #[derive(Resource, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Log {
@@ -138,10 +208,10 @@ pub struct Log {
 }
 
 impl Log {
-    pub const CAPACITY: usize = 8;
+    pub const CAPACITY: usize = 200;
 
     pub fn say(&mut self, tone: Tone, text: impl Into<String>) {
-        self.messages.push(Message { tone, text: text.into() });
+        self.messages.push(Message { turn: None, tone, text: text.into() });
         self.messages.drain(..self.messages.len().saturating_sub(Self::CAPACITY));
         self.fresh = self.fresh.saturating_add(1);
     }
@@ -149,6 +219,9 @@ impl Log {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
+    /// Set when the turn ends. The first release kept none.
+    #[serde(default)]
+    pub turn: Option<u32>,
     pub tone: Tone,
     pub text: String,
 }
@@ -162,14 +235,14 @@ pub enum Tone {
 }
 
 /// Combat sends this, and leaves the telling to another system. `None` stands for the player.
-#[derive(Event, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blow {
     pub attacker: Option<Kind>,
     pub victim: Option<Kind>,
     pub damage: i32,
 }
 
-/// A save holds names, so a world must know the types behind them before it loads one.
+/// A save holds names, as does a scene, so a world must first know the types behind them.
 pub fn registered_world() -> World {
     let mut world = World::new();
     world.register::<Position>();
@@ -179,6 +252,11 @@ pub fn registered_world() -> World {
     world.register::<Sprite>();
     world.register::<Health>();
     world.register::<BattleStats>();
+    world.register::<Stock>();
+    world.register::<Shoots>();
+    world.register::<Splits>();
+    world.register::<Guards>();
+    world.register::<Post>();
     world.register::<PackBonus>();
     world.register::<Bounty>();
     world.register::<Item>();
@@ -187,6 +265,7 @@ pub fn registered_world() -> World {
     world.register::<Goblin>();
     world.register::<Orc>();
     world.register::<Arrow>();
+    world.register::<Hostile>();
     world.register::<Wounded>();
     world.register::<Floor>();
     world.register::<Explored>();
@@ -195,8 +274,9 @@ pub fn registered_world() -> World {
     world.register_resource::<Turn>();
     world.register_resource::<Score>();
     world.register_resource::<Status>();
+    world.register_resource::<Tally>();
     world.register_resource::<Log>();
     world.register_event::<Blow>();
-    world.register_resource::<Catalog>();
+    world.register_resource::<Catalog>().migrate(1, migrate_catalog);
     world
 }

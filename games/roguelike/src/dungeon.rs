@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 
 use crate::grid::{Direction, Grid, Position};
 use crate::paths::Paths;
-use crate::plan::{Kind, Plan, Tile, Tiles};
+use crate::plan::{Kind, Plan, Role, Species, Tile, Tiles};
 
 /// The stairs of this floor win the game.
 pub const LAST_FLOOR: u32 = 5;
@@ -14,14 +14,6 @@ pub const LAST_FLOOR: u32 = 5;
 pub const WIDTH: i32 = 56;
 pub const HEIGHT: i32 = 17;
 
-/// How many of each thing the floors hold, from the first to the last.
-const STOCK: [(Kind, [usize; LAST_FLOOR as usize]); 5] = [
-    (Kind::Goblin, [4, 4, 5, 5, 6]),
-    (Kind::Orc, [1, 2, 2, 3, 4]),
-    (Kind::Potion, [2, 2, 3, 3, 3]),
-    (Kind::Poison, [2, 3, 3, 4, 5]),
-    (Kind::Gold, [4, 5, 6, 7, 8]),
-];
 const MIN_ROOMS: usize = 7;
 /// Corridors beyond those that join the rooms up, so that there are ways round a fight.
 const SHORTCUTS: usize = 2;
@@ -65,7 +57,7 @@ impl Room {
 }
 
 /// Makes floor `depth`, counted from 1. Every open cell can reach every other.
-pub fn generate(dice: &mut impl Rng, depth: u32) -> Plan {
+pub fn generate(dice: &mut impl Rng, depth: u32, species: &[Species]) -> Plan {
     let rooms = scatter_rooms(dice);
     let mut tiles = Tiles::new(WIDTH, HEIGHT, Tile::Wall);
     for &room in &rooms {
@@ -81,7 +73,9 @@ pub fn generate(dice: &mut impl Rng, depth: u32) -> Plan {
     let stairs = rooms.iter().map(|room| room.centre()).max_by_key(walk).expect("there are rooms");
     tiles[stairs] = Tile::Stairs;
 
-    let things = stock(&tiles, &rooms[1..], start, depth, dice);
+    let floor = depth.clamp(1, LAST_FLOOR) as usize - 1;
+    let wanted = species.iter().flat_map(|it| std::iter::repeat_n((it.role, it.kind.clone()), it.stock[floor].into()));
+    let things = stock(&tiles, &rooms[1..], [start, stairs], wanted, dice);
     Plan { tiles, start, things }
 }
 
@@ -153,34 +147,35 @@ fn dig(tiles: &mut Tiles, hardness: &Grid<u32>, from: Position, to: Position) {
     corridor.into_iter().for_each(|(at, _)| tiles[at] = Tile::Ground);
 }
 
-/// Places things on distinct cells of `rooms`.
+/// Places things on distinct cells of `rooms`, as far as there is room, and the first guard on the stairs.
 fn stock(
     tiles: &Tiles,
     rooms: &[Room],
-    start: Position,
-    depth: u32,
+    [start, stairs]: [Position; 2],
+    wanted: impl Iterator<Item = (Role, Kind)>,
     dice: &mut impl Rng,
 ) -> Vec<(Kind, Position)> {
     let mut free: Vec<Position> = rooms.iter().flat_map(|room| room.cells()).collect();
     free.retain(|&at| tiles[at] == Tile::Ground);
     free.shuffle(dice);
 
-    let mut things: Vec<(Kind, Position)> = Vec::new();
-    for (kind, counts) in STOCK {
-        for _ in 0..counts[depth.clamp(1, LAST_FLOOR) as usize - 1] {
-            let suits = |&at: &Position| match kind {
-                Kind::Goblin | Kind::Orc => at.distance(start) > SAFE_DISTANCE,
-                // With nothing else on the eight cells around it, poison can always be walked round.
-                Kind::Poison => Room { left: at.x, top: at.y, right: at.x, bottom: at.y }
-                    .grown(1)
-                    .cells()
-                    .all(|near| tiles[near] == Tile::Ground && !things.contains(&(Kind::Poison, near))),
-                _ => true,
-            };
-            if let Some(found) = free.iter().position(suits) {
-                things.push((kind, free.swap_remove(found)));
-            }
-        }
+    let (mut things, mut hazards, mut post) = (Vec::new(), Vec::new(), Some(stairs));
+    for (role, kind) in wanted {
+        let suits = |&at: &Position| match role {
+            Role::Monster | Role::Guard => at.distance(start) > SAFE_DISTANCE,
+            // With nothing else on the eight cells around it, a hazard can always be walked round.
+            Role::Hazard => Room { left: at.x, top: at.y, right: at.x, bottom: at.y }
+                .grown(1)
+                .cells()
+                .all(|near| tiles[near] == Tile::Ground && !hazards.contains(&near)),
+            Role::Item | Role::Missile => true,
+        };
+        let found = post.take_if(|_| role == Role::Guard);
+        let Some(at) = found.or_else(|| free.iter().position(suits).map(|found| free.swap_remove(found))) else {
+            continue;
+        };
+        hazards.extend((role == Role::Hazard).then_some(at));
+        things.push((kind, at));
     }
     things
 }
@@ -193,15 +188,24 @@ mod tests {
     use rand_pcg::Pcg32;
 
     use super::*;
+    use crate::content::STANDARD_SPECIES;
 
     fn floor(seed: u64) -> Plan {
-        generate(&mut Pcg32::seed_from_u64(seed), 1 + seed as u32 % LAST_FLOOR)
+        generate(&mut Pcg32::seed_from_u64(seed), 1 + seed as u32 % LAST_FLOOR, &STANDARD_SPECIES)
     }
 
     #[test]
     fn the_seed_decides_the_floor() {
         assert_eq!(floor(7), floor(7));
         assert_ne!(floor(7).tiles, floor(12).tiles);
+    }
+
+    #[test]
+    fn floors_three_to_five_each_bring_a_monster() {
+        let kinds = |seed| HashSet::<String>::from_iter(floor(seed).things.iter().map(|it| it.0.to_string()));
+        for (seed, new) in [(2, "archer"), (3, "slime"), (4, "guardian")] {
+            assert_eq!(Vec::from_iter(kinds(seed).difference(&kinds(seed - 1))), [new]);
+        }
     }
 
     #[test]
@@ -214,11 +218,12 @@ mod tests {
 
             let mut taken = HashSet::from([start]);
             for (kind, at) in things {
-                assert!(tiles[at] == Tile::Ground && taken.insert(at), "seed {seed}: {kind:?} at {at:?}");
-                match kind {
-                    Kind::Goblin | Kind::Orc => assert!(at.distance(start) > SAFE_DISTANCE, "seed {seed}"),
-                    Kind::Poison => tiles[at] = Tile::Wall,
-                    _ => {}
+                let beneath = if kind.name() == "guardian" { Tile::Stairs } else { Tile::Ground };
+                assert!(tiles[at] == beneath && taken.insert(at), "seed {seed}: {kind} at {at:?}");
+                match kind.name() {
+                    "poison" => tiles[at] = Tile::Wall,
+                    "guardian" | "potion" | "gold" => {}
+                    _ => assert!(at.distance(start) > SAFE_DISTANCE, "seed {seed}"),
                 }
             }
             assert!(!tiles.is_wall(start) && Paths::new(&tiles).is_connected(), "seed {seed}");

@@ -3,23 +3,27 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 use sinew::prelude::*;
 use sinew::reflect::Step;
 use sinew_term::Stage;
 
 use crate::board::{Board, Intent};
-use crate::components::{self, Dice, Log, Score, Seed, Status, Tone, Turn};
+use crate::components::{self, Dice, Health, Log, Score, Seed, Status, Tally, Tone, Turn};
+use crate::content::Content;
+use crate::grid::Position;
 use crate::plan::{Kind, Plan};
 use crate::prefabs::{self, Catalog};
-use crate::{dungeon, systems};
+use crate::{dungeon, systems, upgrade, view};
 
 /// One descent into the dungeon.
 pub struct Game {
     /// The world, the schedule, and a snapshot from before each turn of this sitting.
     pub(crate) stage: Stage,
     pub(crate) board: Board,
+    /// A local schedule, which Sinew keeps from changing the game.
+    drawing: Schedule,
     /// Whether this sitting began with a save.
     pub(crate) resumed: bool,
 }
@@ -27,25 +31,24 @@ pub struct Game {
 impl Game {
     /// Starts the dungeon of `seed`, with `first_floor` in place of its own if one is given.
     pub fn new(seed: u64, first_floor: Option<Plan>) -> Result<Self> {
-        let mut world = World::new();
-        let player = prefabs::spawn_player(&mut world)?;
-        let catalog = Catalog::spawn(&mut world)?;
-        world.insert_resource(catalog);
+        Self::with(Content::standard()?, seed, first_floor)
+    }
 
-        // Rolled even when it is replaced, so that the seed alone decides the floors below.
-        let mut dice = Pcg32::seed_from_u64(seed);
-        let generated = dungeon::generate(&mut dice, 1);
-        prefabs::enter_floor(&mut world, player, &first_floor.unwrap_or(generated), 1)?;
+    /// As [`new`](Self::new), with these monsters and items.
+    pub fn with(content: Content, seed: u64, first_floor: Option<Plan>) -> Result<Self> {
+        Self::around(new_world(content, seed, first_floor)?)
+    }
 
-        let mut log = Log::default();
-        log.say(Tone::Story, "The door slams behind you. The way out lies five floors down.");
-        world.insert_resource(log);
-        world.insert_resource(Seed(seed));
-        world.insert_resource(Dice(dice));
-        world.insert_resource(Turn(0));
-        world.insert_resource(Score(0));
-        world.insert_resource(Status::Playing);
-        Self::around(world)
+    /// Goes on to another dungeon, with the same mods. It can be rewound like a turn.
+    pub(crate) fn start_over(&mut self) -> Result<()> {
+        let world = self.world();
+        // The seed follows from this game, so that a script of keys always ends alike.
+        let past = world.resource::<Seed>()?.0 ^ u64::from(world.resource::<Turn>()?.0) << 32;
+        let seed = Pcg32::seed_from_u64(past).random_range(0..1_000_000_000);
+        let start = new_world(Content::copied_from(world)?, seed, None)?.snapshot()?;
+        self.stage.checkpoint()?;
+        self.stage.world.restore(&start)?;
+        self.refresh()
     }
 
     /// Resumes the game saved at `path`, which is only read.
@@ -65,7 +68,8 @@ impl Game {
         Self::resume(world)
     }
 
-    fn resume(world: World) -> Result<Self> {
+    fn resume(mut world: World) -> Result<Self> {
+        upgrade::upgrade(&mut world)?;
         Ok(Self { resumed: true, ..Self::around(world)?.checked()? })
     }
 
@@ -74,8 +78,8 @@ impl Game {
         stage.world = world;
         stage.schedule = systems::schedule();
         stage.history = History::new(usize::MAX);
-        let mut game = Self { stage, board: Board::default(), resumed: false };
-        game.rebuild_board()?;
+        let mut game = Self { drawing: view::set_up(&mut stage.world), stage, board: Board::default(), resumed: false };
+        game.refresh()?;
         Ok(game)
     }
 
@@ -88,19 +92,13 @@ impl Game {
         Ok(self)
     }
 
-    /// Checks what only the stairs need, so that no game is played or saved that could not go down them.
+    /// Checks what only the stairs and shots need, so that no game is played or saved that lacks it.
     pub(crate) fn check_supplies(&self) -> Result<()> {
         let world = self.world();
         world.resource::<Dice>()?;
         let catalog = world.resource::<Catalog>()?;
-        for kind in Kind::ALL {
-            ensure!(
-                world.get::<Kind>(catalog.of(kind)) == Some(&kind),
-                "the {} prefab is missing",
-                kind.name()
-            );
-        }
-        Ok(())
+        catalog.prefab(Kind::ARROW).and(catalog.prefab(Kind::BOLT))?;
+        catalog.species(world).map(drop)
     }
 
     /// The seed that the dungeon was made from.
@@ -114,6 +112,14 @@ impl Game {
 
     pub(crate) fn is_over(&self) -> bool {
         !matches!(self.world().resource(), Ok(Status::Playing))
+    }
+
+    /// Nearest first.
+    pub(crate) fn monsters_in_sight(&self) -> Vec<(&Kind, Position)> {
+        let monsters = self.world().query::<(&Kind, &Position)>().filter::<With<Health>>().into_iter();
+        let mut seen: Vec<_> = monsters.map(|(kind, &at)| (kind, at)).filter(|it| self.board.sight.sees(it.1)).collect();
+        seen.sort_by_key(|&(_, at)| self.board.sight.rank(at));
+        seen
     }
 
     /// One turn: a snapshot, then one run of the schedule.
@@ -139,14 +145,45 @@ impl Game {
     /// Takes back one turn. False at the start of this sitting.
     pub(crate) fn rewind(&mut self) -> Result<bool> {
         let rewound = self.stage.rewind()?;
-        self.rebuild_board()?;
+        self.refresh()?;
         Ok(rewound)
     }
 
-    /// Brings the board in step with a world that was restored, loaded or edited.
-    pub(crate) fn rebuild_board(&mut self) -> Result<()> {
+    /// Brings the schedule, the board and the picture in step with a world that was restored, loaded or edited.
+    pub(crate) fn refresh(&mut self) -> Result<()> {
         self.board = Board::of(self.world())?;
         let Stage { world, schedule, .. } = &mut self.stage;
-        Ok(schedule.run_phase_with(world, systems::VIEW, &mut self.board)?.into_result()?)
+        systems::follow_phases(schedule, world)?;
+        schedule.run_phase_with(world, systems::VIEW, &mut self.board)?.into_result()?;
+        self.draw()
     }
+
+    /// Updates the picture. A game that nobody watches need not.
+    pub(crate) fn draw(&mut self) -> Result<()> {
+        Ok(self.drawing.run_with(&mut self.stage.world, &mut self.board)?.into_result()?)
+    }
+}
+
+fn new_world(content: Content, seed: u64, first_floor: Option<Plan>) -> Result<World> {
+    let Content { mut world, player } = content;
+    prefabs::adopt(&mut world, "player", player)?;
+    systems::spawn_phases(&mut world)?;
+    let catalog = Catalog::of(&world)?;
+
+    // Rolled even when it is replaced, so that the seed alone decides the floors below.
+    let mut dice = Pcg32::seed_from_u64(seed);
+    let generated = dungeon::generate(&mut dice, 1, &catalog.species(&world)?);
+    world.insert_resource(catalog);
+    prefabs::enter_floor(&mut world, player, &first_floor.unwrap_or(generated), 1)?;
+
+    let mut log = Log::default();
+    log.say(Tone::Story, "The door slams behind you. The way out lies five floors down.");
+    world.insert_resource(log);
+    world.insert_resource(Seed(seed));
+    world.insert_resource(Dice(dice));
+    world.insert_resource(Turn(0));
+    world.insert_resource(Score(0));
+    world.insert_resource(Tally::default());
+    world.insert_resource(Status::Playing);
+    Ok(world)
 }

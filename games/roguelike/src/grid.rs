@@ -27,6 +27,11 @@ impl Position {
         self.offset(dx, dy)
     }
 
+    /// The cells in a straight line from here, without this one and without end.
+    pub fn ray(self, direction: Direction) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self.step(direction)), move |at| Some(at.step(direction)))
+    }
+
     /// The Manhattan distance.
     pub fn distance(self, other: Self) -> u32 {
         self.x.abs_diff(other.x).saturating_add(self.y.abs_diff(other.y))

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::content::STANDARD_SPECIES;
 use crate::grid::Position;
-use crate::plan::{Kind, MAX_SIDE, Plan, Tile, Tiles};
+use crate::plan::{MAX_SIDE, Plan, Role, Species, Tile, Tiles};
 
 /// More than the largest map needs in any encoding, so that an endless file is refused quickly.
 const MAX_BYTES: u64 = 1 << 20;
@@ -32,10 +33,10 @@ pub enum MapError {
 
 impl Plan {
     /// Reads a map file in UTF-8, or in UTF-16 with a byte-order mark.
-    pub fn read(path: &Path) -> Result<Self, MapError> {
+    pub fn read(path: &Path, species: &[Species]) -> Result<Self, MapError> {
         let mut bytes = Vec::new();
         File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-        let plan = Self::parse(&decode(&bytes))?;
+        let plan = Self::parse_with(&decode(&bytes), species)?;
         if bytes.len() as u64 > MAX_BYTES {
             return Err(io::Error::other("the file is over the limit of 1 MiB").into());
         }
@@ -44,6 +45,10 @@ impl Plan {
 
     /// Reads a drawing of `#`, `.` and the game's glyphs. A space, and all outside it, is wall.
     pub fn parse(drawing: &str) -> Result<Self, MapError> {
+        Self::parse_with(drawing, &STANDARD_SPECIES)
+    }
+
+    pub(crate) fn parse_with(drawing: &str, species: &[Species]) -> Result<Self, MapError> {
         let text = drawing.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         // Blanks at the end of a line or of the file are wall anyway.
         let lines: Vec<&str> = text.trim_end().split('\n').map(str::trim_end).collect();
@@ -60,7 +65,7 @@ impl Plan {
                 }
                 let at = Position::new(x as i32, y as i32);
                 tiles[at] = Tile::from_glyph(glyph).unwrap_or(Tile::Ground);
-                match (glyph, Kind::from_glyph(glyph)) {
+                match (glyph, species.iter().find(|it| it.glyph == glyph)) {
                     ('#' | '.' | '>', _) => {}
                     (' ' | '\u{a0}', _) => tiles[at] = Tile::Wall,
                     ('@', _) => {
@@ -71,9 +76,11 @@ impl Plan {
                             ));
                         }
                     }
-                    (_, Some(Kind::Arrow)) => return refuse("a map cannot hold an arrow ('*')".into()),
-                    (_, Some(kind)) => things.push((kind, at)),
-                    (_, None) => return refuse(unknown(glyph)),
+                    (_, Some(Species { role: Role::Missile, .. })) => {
+                        return refuse(format!("a map cannot hold an arrow or a bolt ({glyph:?})"));
+                    }
+                    (_, Some(found)) => things.push((found.kind.clone(), at)),
+                    (_, None) => return refuse(unknown(glyph, species)),
                 }
             }
         }
@@ -92,13 +99,15 @@ fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
-fn unknown(glyph: char) -> String {
-    let look_alike = Kind::ALL.into_iter().find(|kind| kind.glyph().eq_ignore_ascii_case(&glyph));
+fn unknown(glyph: char, species: &[Species]) -> String {
+    let look_alike = species.iter().find(|it| it.glyph.eq_ignore_ascii_case(&glyph));
+    let drawn = species.iter().filter(|it| it.role != Role::Missile);
+    let known: String = drawn.flat_map(|it| [it.glyph, ' ']).collect();
     match (glyph, look_alike) {
         ('\t', _) => "a tab has no fixed width; use spaces".into(),
         (char::REPLACEMENT_CHARACTER, _) => "this is not text; save the map as UTF-8".into(),
-        (_, Some(kind)) => format!("unknown glyph {glyph:?}; the {} is {:?}", kind.name(), kind.glyph()),
-        (_, None) => format!("unknown glyph {glyph:?}; a map is drawn with # . @ g O ! x $ > and spaces"),
+        (_, Some(near)) => format!("unknown glyph {glyph:?}; the {} is {:?}", near.kind, near.glyph),
+        (_, None) => format!("unknown glyph {glyph:?}; a map is drawn with # . @ {known}> and spaces"),
     }
 }
 
@@ -113,8 +122,8 @@ mod tests {
         let plan = Plan::parse(CLEAN).unwrap();
         assert_eq!(plan.tiles.to_rows(), ["######", "#...##", "##>..."]);
         assert_eq!(plan.start, Position::new(1, 1));
-        let things: Vec<_> = plan.things.iter().map(|(kind, at)| (kind.glyph(), at.x, at.y)).collect();
-        assert_eq!(things, [('g', 2, 1), ('!', 3, 1), ('x', 3, 2), ('$', 4, 2), ('O', 5, 2)]);
+        let things: Vec<_> = plan.things.iter().map(|(kind, at)| (kind.name(), at.x, at.y)).collect();
+        assert_eq!(things, [("goblin", 2, 1), ("potion", 3, 1), ("poison", 3, 2), ("gold", 4, 2), ("orc", 5, 2)]);
     }
 
     #[test]

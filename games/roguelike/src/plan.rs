@@ -1,8 +1,11 @@
 //! A floor before it enters the world: its tiles, and what stands where.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use sinew::Component;
 
+use crate::dungeon::LAST_FLOOR;
 use crate::grid::{Grid, Position};
 
 /// The most rows, and the most columns, that a floor may have.
@@ -61,46 +64,58 @@ impl Tiles {
     }
 }
 
-/// What a thing on the floor is.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Goblin,
-    Orc,
-    Arrow,
-    Potion,
-    Poison,
-    Gold,
-}
+/// What a thing on the floor is called, as in "goblin". A mod can bring new ones.
+#[derive(Component, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Kind(String);
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Goblin, Self::Orc, Self::Arrow, Self::Potion, Self::Poison, Self::Gold];
+    pub const ARROW: &str = "arrow";
+    pub const BOLT: &str = "bolt";
+    const MAX_LETTERS: usize = 16;
 
-    pub const fn glyph(self) -> char {
-        match self {
-            Self::Goblin => 'g',
-            Self::Orc => 'O',
-            Self::Arrow => '*',
-            Self::Potion => '!',
-            Self::Poison => 'x',
-            Self::Gold => '$',
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Kind {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || " -'".contains(letter));
+        if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= Self::MAX_LETTERS {
+            return Ok(Self(name));
         }
+        Err(format!("a kind is a name of 1 to {} letters, digits, spaces and hyphens", Self::MAX_LETTERS))
     }
+}
 
-    pub fn from_glyph(glyph: char) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.glyph() == glyph)
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
     }
+}
 
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Goblin => "goblin",
-            Self::Orc => "orc",
-            Self::Arrow => "arrow",
-            Self::Potion => "potion",
-            Self::Poison => "poison",
-            Self::Gold => "gold",
-        }
-    }
+/// One kind of thing, as far as laying out a floor goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Species {
+    pub(crate) kind: Kind,
+    pub(crate) glyph: char,
+    pub(crate) role: Role,
+    /// How many each floor holds.
+    pub(crate) stock: [u8; LAST_FLOOR as usize],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Monster,
+    /// A monster that starts on the stairs.
+    Guard,
+    Item,
+    /// An item that hurts.
+    Hazard,
+    Missile,
 }
 
 /// A floor as the generator or a map file describes it.

@@ -1,4 +1,4 @@
-//! The scenes: the game itself, and its help page.
+//! The scene that takes the keys of the game.
 
 use anyhow::{Context as _, Result};
 use sinew::reflect::Step;
@@ -9,11 +9,16 @@ use crate::board::Intent;
 use crate::game::Game;
 use crate::grid::Direction;
 use crate::state::State;
-use crate::view;
+use crate::view::{self, Overlay, Page};
+use crate::walk::Errand;
 
 #[derive(Clone, Copy)]
 enum Action {
     Turn(Intent),
+    Walk(Errand),
+    Look,
+    Messages,
+    NewGame,
     Rewind,
     Quit,
     Help,
@@ -30,6 +35,8 @@ pub struct Play {
     slot: Option<SaveSlot>,
     /// Shown until the next key. It is not in the world, so that it changes no checksum.
     notice: Option<String>,
+    /// Which of the monsters in sight is being looked at.
+    looking: Option<usize>,
     /// Why the last autosave failed. It is shown until one succeeds.
     autosave_trouble: Option<String>,
 }
@@ -47,11 +54,16 @@ impl Play {
             .bind("d<right>", step(Direction::East))
             .bind(" ", Action::Turn(Intent::Wait))
             .bind("q", Action::Turn(Intent::Shoot))
+            .bind("e", Action::Walk(Errand::Explore))
+            .bind("t", Action::Walk(Errand::Stairs))
+            .bind("x", Action::Look)
+            .bind("m", Action::Messages)
+            .bind("n", Action::NewGame)
             .bind("u", Action::Rewind)
             .bind("p", Action::Quit)
             .bind("?", Action::Help)
             .bind("`", Action::Inspect);
-        Self { game, keys, intent: Intent::Wait, slot, notice: None, autosave_trouble: None }
+        Self { game, keys, intent: Intent::Wait, slot, notice: None, looking: None, autosave_trouble: None }
     }
 
     /// Shows `notice`, if there is one, until the first key.
@@ -101,6 +113,11 @@ impl Scene for Play {
     }
 
     fn input(&mut self, key: Key, cx: &mut Context) -> Result<()> {
+        if let Some(current) = self.looking.filter(|_| key != Key::Ctrl('l')) {
+            let is_next = key == Key::Tab || matches!(self.keys.get(key), Some(Action::Look));
+            self.looking = is_next.then(|| (current + 1) % self.game.monsters_in_sight().len().max(1));
+            return Ok(());
+        }
         let Some(action) = self.keys.get(key) else { return Ok(()) };
         self.notice = None;
         match action {
@@ -118,24 +135,39 @@ impl Scene for Play {
                 // `end` tries once more, and its error ends the program.
                 Err(_) => cx.quit(),
             },
+            Action::Messages => cx.push(Page::messages(self.game.world())?),
+            Action::NewGame if self.game.is_over() => {
+                self.notice = self.game.start_over().err().map(|error| format!("No new game: {error:#}"));
+            }
+            Action::NewGame => {}
             _ if self.game.is_over() => {}
+            Action::Walk(errand) => {
+                self.notice = self.game.walk(errand)?;
+                self.game.draw()?;
+            }
+            Action::Look if self.game.monsters_in_sight().is_empty() => {
+                self.notice = Some("There is no monster in sight to look at.".into());
+            }
+            Action::Look => self.looking = Some(0),
             Action::Turn(intent) => {
                 self.intent = intent;
                 cx.take_turn();
             }
-            Action::Help => cx.push(Help),
+            Action::Help => cx.push(Page::help(self.game.world())?),
             Action::Inspect => cx.push(Inspector::new()),
         }
         Ok(())
     }
 
     fn update(&mut self, _: &mut Context) -> Result<()> {
-        self.game.play(self.intent)
+        self.game.play(self.intent)?;
+        self.game.draw()
     }
 
     fn draw(&mut self, frame: &mut Frame, cx: &mut Context) {
         let notice = self.notice.as_deref().or(self.autosave_trouble.as_deref());
-        for (area, key) in view::draw(frame, &self.game.board, notice) {
+        let overlay = self.looking.map(Overlay::Look).or(notice.map(Overlay::Notice));
+        for (area, key) in view::draw(frame, self.game.world(), overlay) {
             cx.button(area, key);
         }
     }
@@ -148,7 +180,7 @@ impl Scene for Play {
     /// The inspector may have edited the world. An error here makes it take the edit back.
     fn resume(&mut self, _: &mut Context) -> Result<()> {
         self.game.check_supplies()?;
-        self.game.rebuild_board()
+        self.game.refresh()
     }
 
     fn autosave(&mut self, _: &mut Context) -> Result<()> {
@@ -162,21 +194,5 @@ impl Scene for Play {
 
     fn report(&mut self, _: &mut Context) -> Result<Option<serde_json::Value>> {
         Ok(Some(serde_json::to_value(State::of(self.game.world())?)?))
-    }
-}
-
-struct Help;
-
-impl Scene for Help {
-    fn input(&mut self, key: Key, cx: &mut Context) -> Result<()> {
-        if key != Key::Ctrl('l') {
-            cx.pop();
-        }
-        Ok(())
-    }
-
-    fn draw(&mut self, frame: &mut Frame, cx: &mut Context) {
-        view::draw_help(frame);
-        cx.button(frame.area(), Key::Esc);
     }
 }

@@ -1,142 +1,147 @@
-//! The templates of everything on a floor, and the spawning of the player and of floors.
+//! Finding the prefabs of a world, and spawning the player and floors from them.
 //!
 //! ```text
 //! game
-//! ├─ player
-//! ├─ floor          the monsters, items and arrows in play are its children
-//! ├─ monsters
+//! ├─ monsters       from content/standard.json
 //! │  ├─ EnemyBase
 //! │  ├─ Goblin      is an EnemyBase
 //! │  │  └─ PackBonus
-//! │  └─ Orc         is an EnemyBase
-//! └─ items
-//!    └─ Potion, Poison, Gold, Arrow
+//! │  └─ Orc, Archer, Slime, Guardian
+//! ├─ items
+//! │  └─ Potion, Poison, Gold, Arrow, Bolt
+//! ├─ mods           the tree of each --mod
+//! ├─ player
+//! ├─ phases         each depends on the one before
+//! └─ floor          the monsters, items and missiles in play are its children
 //! ```
 
+use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
+use sinew::SystemParam;
 use sinew::prelude::*;
 
 use crate::components::*;
 use crate::grid::{Direction, Position};
-use crate::plan::{Kind, Plan};
+use crate::plan::{Kind, Plan, Role, Species};
 
-const ITEM_LAYER: u8 = 0;
-const ARROW_LAYER: u8 = 1;
-const MONSTER_LAYER: u8 = 2;
-const PLAYER_LAYER: u8 = 3;
+pub const PLAYER_SPRITE: Sprite = Sprite { glyph: '@', color: 231, layer: 3 };
 
-/// The prefabs. Handles stay valid through snapshots and saves, so a resource can simply hold them.
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// The name of the child that gives a monster its bonus.
+pub const PACK_BONUS: &str = "PackBonus";
+
+/// The prefabs in use. Handles stay valid through snapshots and saves, so a resource can simply hold them.
+#[derive(Resource, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[resource(version = 2)]
 pub struct Catalog {
     /// The family of all monsters.
     pub enemy: Entity,
-    pub goblin: Entity,
-    pub orc: Entity,
-    pub arrow: Entity,
-    pub potion: Entity,
-    pub poison: Entity,
-    pub gold: Entity,
+    /// In the order in which a floor is stocked.
+    pub prefabs: Vec<(Kind, Entity)>,
 }
 
 impl Catalog {
-    pub fn spawn(world: &mut World) -> Result<Self, Error> {
-        let monsters = world.module("game.monsters")?;
-        let enemy = (Position::default(), Velocity::default(), Contact::None, Bounty(10));
-        let enemy = prefab(world, monsters, "EnemyBase", enemy)?;
-
-        let stats = (Goblin, Health { hp: 20, max: 20 }, BattleStats { power: 6, armour: 3 });
-        let goblin = prefab(world, monsters, "Goblin", (stats, look(Kind::Goblin)))?;
-        world.relate(goblin, IsA, enemy)?;
-        // Each goblin gets its own copy of this child, which goes when the goblin does.
-        prefab(world, goblin, "PackBonus", PackBonus(2))?;
-
-        let stats = (Orc, Health { hp: 30, max: 30 }, BattleStats { power: 8, armour: 5 });
-        let orc = prefab(world, monsters, "Orc", (stats, look(Kind::Orc)))?;
-        world.relate(orc, IsA, enemy)?;
-
-        let items = world.module("game.items")?;
-        let potion = prefab(world, items, "Potion", (Item { hp: 20, points: 0 }, look(Kind::Potion)))?;
-        let poison = prefab(world, items, "Poison", (Item { hp: -15, points: 0 }, look(Kind::Poison)))?;
-        let gold = prefab(world, items, "Gold", (Item { hp: 0, points: 15 }, look(Kind::Gold)))?;
-        let stats = (Arrow, Contact::None, BattleStats { power: 15, armour: 0 });
-        let arrow = prefab(world, items, "Arrow", (stats, look(Kind::Arrow)))?;
-
-        Ok(Self { enemy, goblin, orc, arrow, potion, poison, gold })
-    }
-
-    pub fn of(&self, kind: Kind) -> Entity {
-        match kind {
-            Kind::Goblin => self.goblin,
-            Kind::Orc => self.orc,
-            Kind::Arrow => self.arrow,
-            Kind::Potion => self.potion,
-            Kind::Poison => self.poison,
-            Kind::Gold => self.gold,
+    /// Of two prefabs of one kind, the later takes the earlier's place. That is how a mod changes a thing.
+    pub fn of(world: &World) -> Result<Self> {
+        let find = |path| world.lookup(path).with_context(|| format!("{path} is missing"));
+        let mut prefabs: Vec<(Kind, Entity)> = Vec::new();
+        for prefab in world.descendants::<ChildOf>(find("game")?).filter(|&it| world.has::<Prefab>(it)) {
+            let Some(kind) = inherited::<Kind>(world, prefab) else { continue };
+            match prefabs.iter_mut().find(|(known, _)| known == kind) {
+                Some((_, earlier)) => *earlier = prefab,
+                None => prefabs.push((kind.clone(), prefab)),
+            }
         }
+        Ok(Self { enemy: find("game.monsters.EnemyBase")?, prefabs })
+    }
+
+    pub fn prefab(&self, kind: &str) -> Result<Entity> {
+        let found = self.prefabs.iter().find(|(known, _)| known.name() == kind);
+        found.map(|&(_, prefab)| prefab).with_context(|| format!("the {kind} prefab is missing"))
+    }
+
+    /// What the dungeon and the map reader need to know of each. Fails if one is not as listed.
+    pub fn species(&self, world: &World) -> Result<Vec<Species>> {
+        let species = |(kind, prefab): &(Kind, Entity)| {
+            let sprite = inherited::<Sprite>(world, *prefab).filter(|_| inherited(world, *prefab) == Some(kind));
+            Ok(Species {
+                kind: kind.clone(),
+                glyph: sprite.with_context(|| format!("the {kind} prefab is missing"))?.glyph,
+                role: role(world, *prefab),
+                stock: inherited::<Stock>(world, *prefab).map(|stock| stock.0).unwrap_or_default(),
+            })
+        };
+        self.prefabs.iter().map(species).collect()
     }
 }
 
-fn prefab(world: &mut World, parent: Entity, name: &str, parts: impl Bundle) -> Result<Entity, Error> {
-    let prefab = world.spawn_prefab(parts);
-    adopt(world, parent, name, prefab)?;
-    Ok(prefab)
+fn role(world: &World, prefab: Entity) -> Role {
+    match inherited::<Item>(world, prefab) {
+        Some(item) if item.hp < 0 => Role::Hazard,
+        Some(_) => Role::Item,
+        None if inherited::<Arrow>(world, prefab).is_some() => Role::Missile,
+        None if inherited::<Guards>(world, prefab).is_some() => Role::Guard,
+        None => Role::Monster,
+    }
 }
 
-fn adopt(world: &mut World, parent: Entity, name: &str, child: Entity) -> Result<(), Error> {
-    world.relate(child, ChildOf, parent)?;
-    world.set_name(child, name)
+/// An entity, and then its prefabs, nearest first.
+pub fn lineage(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    std::iter::once(entity).chain(world.ancestors::<IsA>(entity))
 }
 
-fn look(kind: Kind) -> (Kind, Sprite) {
-    (kind, sprite_of(kind))
+/// What an instance of the prefab would get.
+pub fn inherited<T: Component>(world: &World, prefab: Entity) -> Option<&T> {
+    lineage(world, prefab).find_map(|holder| world.get(holder))
 }
-
-pub fn sprite_of(kind: Kind) -> Sprite {
-    let (color, layer) = match kind {
-        Kind::Goblin => (118, MONSTER_LAYER),
-        Kind::Orc => (203, MONSTER_LAYER),
-        Kind::Arrow => (123, ARROW_LAYER),
-        Kind::Potion => (213, ITEM_LAYER),
-        Kind::Poison => (141, ITEM_LAYER),
-        Kind::Gold => (220, ITEM_LAYER),
-    };
-    Sprite { glyph: kind.glyph(), color, layer }
-}
-
-pub const PLAYER_SPRITE: Sprite = Sprite { glyph: '@', color: 231, layer: PLAYER_LAYER };
 
 /// Call this first: moves resolve in id order, so the player then wins every contested cell.
-pub fn spawn_player(world: &mut World) -> Result<Entity, Error> {
-    let player = world.spawn((
+pub fn spawn_player(world: &mut World) -> Entity {
+    world.spawn((
         (Player, PLAYER_SPRITE),
         (Position::default(), Velocity::default(), Facing(Direction::East), Contact::None),
         (Health { hp: 80, max: 100 }, BattleStats { power: 12, armour: 5 }),
-    ));
+    ))
+}
+
+/// Makes an entity `game.{name}`.
+pub fn adopt(world: &mut World, name: &str, child: Entity) -> Result<(), Error> {
     let game = world.module("game")?;
-    adopt(world, game, "player", player)?;
-    Ok(player)
+    world.relate(child, ChildOf, game)?;
+    world.set_name(child, name)
 }
 
 /// Spawns floor `depth` with all that it holds, and puts the player at its start.
-pub fn enter_floor(world: &mut World, player: Entity, plan: &Plan, depth: u32) -> Result<(), Error> {
+pub fn enter_floor(world: &mut World, player: Entity, plan: &Plan, depth: u32) -> Result<()> {
     let floor = world.spawn((Floor { depth, rows: plan.tiles.to_rows() }, Explored::default()));
-    let game = world.module("game")?;
-    adopt(world, game, "floor", floor)?;
+    adopt(world, "floor", floor)?;
 
-    let catalog = *world.resource::<Catalog>()?;
-    for &(kind, at) in &plan.things {
-        let thing = world.instantiate(catalog.of(kind))?;
-        world.insert(thing, at)?;
+    for (kind, at) in &plan.things {
+        let thing = world.instantiate(world.resource::<Catalog>()?.prefab(kind.name())?)?;
+        world.insert(thing, *at)?;
         world.relate(thing, ChildOf, floor)?;
         if let Some(stats) = world.get_mut::<BattleStats>(thing) {
             stats.power = stats.power.saturating_add_unsigned(depth - 1);
         }
+        if world.has::<Guards>(thing) {
+            world.insert(thing, Post(*at))?;
+        }
     }
-    world.insert(player, plan.start)
+    Ok(world.insert(player, plan.start)?)
 }
 
-/// What the children of `fighter` add to its power.
-pub fn pack_bonus(fighter: Entity, family: Relations<ChildOf>, bonuses: &Query<&PackBonus>) -> i32 {
-    let held = family.sources(fighter).filter_map(|child| bonuses.get(child));
-    held.fold(0, |sum, bonus| sum.saturating_add(bonus.0))
+/// What a system needs to find a monster's pack bonus.
+#[derive(SystemParam)]
+pub struct Packs<'a> {
+    entities: Entities<'a>,
+    bases: Relations<'a, IsA>,
+    bonuses: Query<'a, &'static PackBonus>,
+}
+
+impl Packs<'_> {
+    /// Each goblin has its own copy of its prefab's child, which goes when the goblin does.
+    pub fn bonus(&self, fighter: Entity) -> i32 {
+        let part = self.bases.ancestors(fighter).find_map(|prefab| self.entities.lookup_in(prefab, PACK_BONUS));
+        let own = part.and_then(|part| self.entities.find_instance(fighter, part));
+        own.and_then(|own| self.bonuses.get(own)).map_or(0, |bonus| bonus.0)
+    }
 }

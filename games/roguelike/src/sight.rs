@@ -9,13 +9,14 @@ pub const RANGE: i32 = 8;
 /// The cells in view. Sight is mutual: if one open cell sees another, it is seen from there too.
 #[derive(Clone, Debug, Default)]
 pub struct Sight {
+    eye: Position,
     visible: Grid<bool>,
     cells: Vec<Position>,
 }
 
 impl Sight {
     pub fn new(tiles: &Tiles, eye: Position) -> Self {
-        let mut sight = Self { visible: Grid::like(tiles, false), cells: Vec::new() };
+        let mut sight = Self { eye, visible: Grid::like(tiles, false), cells: Vec::new() };
         sight.reveal(eye);
         for facing in Direction::ALL {
             sight.sweep(tiles, Quarter { eye, facing }, 1, Slope(-1, 1), Slope(1, 1));
@@ -25,6 +26,11 @@ impl Sight {
 
     pub fn sees(&self, at: Position) -> bool {
         self.visible.get(at) == Some(&true)
+    }
+
+    /// Sorts cells by their distance from the eye, and then in reading order.
+    pub fn rank(&self, at: Position) -> impl Ord + use<> {
+        (at.distance(self.eye), at.y, at.x)
     }
 
     pub fn cells(&self) -> &[Position] {

@@ -27,7 +27,7 @@ pub struct PlayerState {
     pub hp: i32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Thing {
     pub kind: Kind,
     #[serde(flatten)]
@@ -57,5 +57,5 @@ pub fn player(world: &World) -> Result<PlayerState, Error> {
 
 pub fn things(world: &World) -> Vec<Thing> {
     let things = world.query::<(&Kind, &Position, Option<&Health>)>().in_entity_order();
-    things.iter().map(|(&kind, &at, health)| Thing { kind, at, hp: health.map(|it| it.hp) }).collect()
+    things.iter().map(|(kind, &at, health)| Thing { kind: kind.clone(), at, hp: health.map(|it| it.hp) }).collect()
 }

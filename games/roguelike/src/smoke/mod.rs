@@ -1,24 +1,28 @@
 //! `--smoke`: small games on drawn maps, played through the real keys, schedule and screen.
 
-mod scenarios;
+mod keys;
+mod model;
+mod monsters;
+mod rules;
 
 use std::fmt::Debug;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use sinew::World;
+use sinew::{Entity, World};
 use sinew_term::Headless;
 
 use crate::game::Game;
 use crate::plan::Plan;
 use crate::play::Play;
+use crate::prefabs::Catalog;
 use crate::state::State;
 
 type Scenario = (&'static str, fn() -> Result<()>);
 
 /// Runs the built-in scenarios and prints a line for each. The code is 1 if any failed.
 pub fn smoke() -> ExitCode {
-    let (report, passed) = run(scenarios::ALL);
+    let (report, passed) = run(&[rules::ALL, monsters::ALL, keys::ALL, model::ALL].concat());
     if sinew_term::print(&report).is_ok() && passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
@@ -59,13 +63,22 @@ impl Trial {
         Ok(State::of(self.world()?)?)
     }
 
+    fn shows(&mut self, keys: &str, text: &str) -> Result<()> {
+        let frame = self.0.play(keys)?;
+        ensure!(frame.contains(text), "after {keys:?} the screen lacks {text:?}:\n{frame}");
+        Ok(())
+    }
+
     /// Plays `keys`, and compares the floor with `expected`: each thing as its glyph and place, and
     /// a body's HP after a colon. The player comes first, as in `@0,0:80 g2,0:20 !3,0`.
     fn expect(&mut self, keys: &str, expected: &str) -> Result<State> {
         let state = self.play(keys)?;
         let player = ('@', state.player.at, Some(state.player.hp));
-        let all =
-            std::iter::once(player).chain(state.things.iter().map(|it| (it.kind.glyph(), it.at, it.hp)));
+        let world = self.world()?;
+        let species = world.resource::<Catalog>()?.species(world)?;
+        let glyph = |kind| species.iter().find(|it| it.kind == kind).map_or('?', |it| it.glyph);
+        let things = state.things.iter().map(|it| (glyph(it.kind.clone()), it.at, it.hp));
+        let all = std::iter::once(player).chain(things);
         let words: Vec<String> = all
             .map(|(glyph, at, hp)| {
                 format!("{glyph}{},{}{}", at.x, at.y, hp.map_or(String::new(), |hp| format!(":{hp}")))
@@ -74,6 +87,10 @@ impl Trial {
         same(&format!("the floor after {keys:?}"), words.join(" ").as_str(), expected)?;
         Ok(state)
     }
+}
+
+fn find(world: &World, path: &str) -> Result<Entity> {
+    world.lookup(path).with_context(|| format!("{path} is missing"))
 }
 
 fn same<T: PartialEq + Debug>(what: &str, actual: T, expected: T) -> Result<()> {

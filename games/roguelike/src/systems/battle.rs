@@ -6,21 +6,19 @@ use sinew::prelude::*;
 use crate::components::*;
 use crate::grid::Position;
 use crate::plan::Kind;
-use crate::prefabs::{Catalog, pack_bonus};
+use crate::prefabs::{Catalog, Packs};
 
-#[expect(clippy::too_many_arguments, reason = "a system's parameters are the list of what it touches")]
 pub fn combat(
-    attackers: Query<(Entity, &Contact, &BattleStats, Option<&Kind>)>,
+    attackers: Query<(Entity, &Contact, &BattleStats, Option<&Kind>, Has<Arrow>)>,
     mut victims: Query<(Mut<Health>, &BattleStats, Option<&Kind>)>,
     entities: Entities,
     catalog: Res<Catalog>,
-    family: Relations<ChildOf>,
-    bonuses: Query<&PackBonus>,
+    packs: Packs,
     mut blows: EventWriter<Blow>,
     mut commands: Commands,
 ) {
-    for (attacker, &contact, attack, kind) in &attackers {
-        if kind == Some(&Kind::Arrow) && contact != Contact::None {
+    for (attacker, &contact, attack, kind, is_missile) in &attackers {
+        if is_missile && contact != Contact::None {
             commands.despawn(attacker);
         }
         let Contact::Body(victim) = contact else { continue };
@@ -28,27 +26,29 @@ pub fn combat(
             continue;
         }
         let Some((mut health, defence, victim_kind)) = victims.get_mut(victim) else { continue };
-        let power = attack.power.saturating_add(pack_bonus(attacker, family, &bonuses));
-        let damage = power.saturating_sub(defence.armour).max(0);
+        let damage = defence.damage_from(attack.power.saturating_add(packs.bonus(attacker)));
         health.hp = health.hp.saturating_sub(damage);
         commands.insert(victim, Wounded);
-        blows.send(Blow { attacker: kind.copied(), victim: victim_kind.copied(), damage });
+        blows.send(Blow { attacker: kind.cloned(), victim: victim_kind.cloned(), damage });
     }
 }
 
-pub fn report_blows(mut blows: EventReader<Blow>, mut log: ResMut<Log>) {
-    let mut blows: Vec<Blow> = blows.read().copied().collect();
+pub fn report_blows(mut blows: EventReader<Blow>, mut log: ResMut<Log>, mut tally: ResMut<Tally>) {
+    let mut blows: Vec<&Blow> = blows.read().collect();
     // They all land at once, but it reads best with the player's first.
     blows.sort_by_key(|blow| blow.victim.is_none());
     for Blow { attacker, victim, damage } in blows {
         let subject = match attacker {
             None => "You hit".to_owned(),
-            Some(Kind::Arrow) => "Your arrow hits".to_owned(),
-            Some(monster) => format!("The {} hits", monster.name()),
+            Some(kind) if kind.name() == Kind::ARROW => "Your arrow hits".to_owned(),
+            Some(kind) => format!("The {kind} hits"),
         };
-        match victim {
-            None => log.say(Tone::Bad, format!("{subject} you for {damage}.")),
-            Some(monster) => log.say(Tone::Plain, format!("{subject} the {} for {damage}.", monster.name())),
+        if let Some(monster) = victim {
+            log.say(Tone::Plain, format!("{subject} the {monster} for {damage}."));
+            tally.damage_dealt = tally.damage_dealt.saturating_add(*damage);
+        } else {
+            log.say(Tone::Bad, format!("{subject} you for {damage}."));
+            attacker.iter().for_each(|kind| tally.hurt(kind, *damage));
         }
     }
 }
@@ -58,6 +58,7 @@ pub fn pickups(
     items: Query<(Entity, &Position, &Item, &Kind)>,
     mut score: ResMut<Score>,
     mut log: ResMut<Log>,
+    mut tally: ResMut<Tally>,
     mut commands: Commands,
 ) -> Result<(), Error> {
     let (player, feet, mut health) = player.single_mut()?;
@@ -66,12 +67,14 @@ pub fn pickups(
         score.0 = score.0.saturating_add(points);
         commands.despawn(entity);
 
-        let name = kind.name();
+        tally.items = tally.items.saturating_add((hp >= 0).into());
+        let also = if points > 0 { format!(" and {points} points") } else { String::new() };
         match hp {
-            0 => log.say(Tone::Good, format!("You pocket the {name}: {points} points.")),
-            1.. => log.say(Tone::Good, format!("You drink the {name}: {hp:+} HP.")),
+            0 => log.say(Tone::Good, format!("You pocket the {kind}: {points} points.")),
+            1.. => log.say(Tone::Good, format!("You drink the {kind}: {hp:+} HP{also}.")),
             _ => {
-                log.say(Tone::Bad, format!("You step in {name}: {hp} HP."));
+                log.say(Tone::Bad, format!("You step in {kind}: {hp} HP{also}."));
+                tally.hurt(kind, hp.saturating_neg());
                 commands.insert(player, Wounded);
             }
         }
@@ -94,13 +97,15 @@ pub fn deaths(
     monsters: Query<(&Kind, &Bounty)>,
     mut score: ResMut<Score>,
     mut status: ResMut<Status>,
+    mut tally: ResMut<Tally>,
     mut log: ResMut<Log>,
     mut commands: Commands,
 ) {
     for (body, _) in touched.iter().filter(|(_, health)| health.hp == 0) {
         if let Some((kind, &Bounty(points))) = monsters.get(body) {
             score.0 = score.0.saturating_add(points);
-            log.say(Tone::Good, format!("The {} dies: {points} points.", kind.name()));
+            log.say(Tone::Good, format!("The {kind} dies: {points} points."));
+            tally.kills = tally.kills.saturating_add(1);
             commands.despawn(body);
         } else {
             // The player stays, to be seen on the last screen.

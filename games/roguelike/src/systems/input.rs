@@ -1,10 +1,12 @@
 //! The Input phase: what everyone means to do, and where they stand.
 
+use anyhow::Result;
 use sinew::prelude::*;
 
 use crate::board::{Board, Intent};
 use crate::components::*;
 use crate::grid::Position;
+use crate::plan::Kind;
 use crate::prefabs::Catalog;
 
 /// Monsters notice the player from this Manhattan distance, through walls too.
@@ -17,7 +19,10 @@ pub fn begin_turn(
     mut commands: Commands,
 ) {
     turn.0 = turn.0.saturating_add(1);
-    log.fresh = 0;
+    // A snapshot shares a resource that was not written, and most turns have no message.
+    if log.fresh > 0 {
+        log.fresh = 0;
+    }
     for body in &wounded {
         commands.remove::<Wounded>(body);
     }
@@ -28,8 +33,9 @@ pub fn player_intent(
     mut player: Query<(&Position, &Facing, &mut Velocity), With<Player>>,
     floor: Query<Entity, With<Floor>>,
     catalog: Res<Catalog>,
+    mut tally: ResMut<Tally>,
     mut commands: Commands,
-) -> Result<(), Error> {
+) -> Result<()> {
     let (&at, facing, velocity) = player.single_mut()?;
     velocity.0 = None;
     match board.intent {
@@ -38,7 +44,8 @@ pub fn player_intent(
         // Commands apply when the phase ends, so the arrow flies in this turn's Simulation.
         Intent::Shoot => {
             let flight = (at, Velocity(Some(facing.0)));
-            commands.instantiate(catalog.arrow).insert(flight).relate(ChildOf, floor.single()?);
+            commands.instantiate(catalog.prefab(Kind::ARROW)?).insert(flight).relate(ChildOf, floor.single()?);
+            tally.arrows = tally.arrows.saturating_add(1);
         }
     }
     Ok(())
@@ -48,7 +55,7 @@ pub fn player_intent(
 pub fn monster_intent(
     board: Ctx<Board>,
     player: Query<&Position, With<Player>>,
-    movers: Query<(&Position, &mut Velocity)>,
+    movers: Query<(&Position, &mut Velocity), Without<Post>>,
     catalog: Res<Catalog>,
 ) -> Result<(), Error> {
     let &prey = player.single()?;

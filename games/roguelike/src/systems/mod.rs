@@ -2,26 +2,48 @@
 
 mod battle;
 mod input;
+mod monsters;
 mod motion;
+mod perception;
 
+use anyhow::{Context as _, Result};
 use sinew::prelude::*;
 
-use crate::view;
+use crate::components::{Splits, Wounded};
 
+const PHASES: &str = "game.phases";
 const INPUT: &str = "game.phases.Input";
 const SIMULATION: &str = "game.phases.Simulation";
+const AFTERMATH: &str = "game.phases.Aftermath";
 pub const VIEW: &str = "game.phases.View";
 
-/// Within a phase, systems run as if one at a time, in the order added.
+/// The phases are entities, so their order is saved, and shows in the inspector.
+pub fn spawn_phases(world: &mut World) -> Result<(), Error> {
+    let mut earlier = world.module(INPUT)?;
+    for path in [SIMULATION, AFTERMATH, VIEW] {
+        let phase = world.module(path)?;
+        world.relate(phase, DependsOn, earlier)?;
+        earlier = phase;
+    }
+    Ok(())
+}
+
+/// Orders the schedule's phases as the world's links do now.
+pub fn follow_phases(schedule: &mut Schedule, world: &World) -> Result<()> {
+    for path in [INPUT, SIMULATION, AFTERMATH, VIEW] {
+        world.lookup(path).with_context(|| format!("{path} is missing"))?;
+    }
+    Ok(schedule.add_phases(world, world.lookup(PHASES).expect("it has children"))?)
+}
+
+/// Within a phase, systems run as if one at a time, in the order added. Commands apply when it ends.
 pub fn schedule() -> Schedule {
     let mut schedule = Schedule::new();
-    schedule.phase(INPUT);
-    schedule.phase(SIMULATION).after(INPUT);
-    schedule.phase(VIEW).after(SIMULATION);
-
     schedule.add(input::begin_turn).in_phase(INPUT);
     schedule.add(input::player_intent).in_phase(INPUT);
     schedule.add(input::monster_intent).in_phase(INPUT);
+    schedule.add(monsters::guarding).in_phase(INPUT);
+    schedule.add(monsters::shooting).in_phase(INPUT);
     schedule.add(input::occupancy).in_phase(INPUT);
 
     schedule.add(each(motion::facing)).named("facing").in_phase(SIMULATION);
@@ -35,10 +57,9 @@ pub fn schedule() -> Schedule {
     schedule.add(battle::clamp_health).in_phase(SIMULATION);
     schedule.add(battle::deaths).in_phase(SIMULATION);
 
-    schedule.add(view::terrain).in_phase(VIEW);
-    schedule.add(view::sprites).in_phase(VIEW);
-    schedule.add(view::sight).in_phase(VIEW);
-    schedule.add(view::hud).in_phase(VIEW);
-    schedule.add(view::census).in_phase(VIEW);
+    schedule.add(monsters::splitting).in_phase(AFTERMATH).run_if(any::<(With<Splits>, With<Wounded>)>());
+    schedule.add(perception::date_messages).in_phase(AFTERMATH);
+
+    schedule.add(perception::sight).in_phase(VIEW);
     schedule
 }

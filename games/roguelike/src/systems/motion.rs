@@ -1,5 +1,6 @@
 //! The first half of the Simulation phase: who gets to move, and the stairs.
 
+use anyhow::Result;
 use sinew::prelude::*;
 
 use crate::board::Board;
@@ -35,20 +36,20 @@ pub fn body_collisions(mut board: CtxMut<Board>, bodies: Query<(Entity, Mover), 
     }
 }
 
-/// Arrows claim nothing, so they block nobody and can follow each other.
+/// Missiles claim nothing, so they block nobody and can follow each other.
 pub fn arrow_collisions(
     board: Ctx<Board>,
-    mut arrows: Query<Mover, With<Arrow>>,
+    mut arrows: Query<(Mover, Has<Hostile>), With<Arrow>>,
     entities: Entities,
     catalog: Res<Catalog>,
 ) {
-    for (&from, velocity, contact) in &mut arrows {
+    for ((&from, velocity, contact), is_hostile) in &mut arrows {
         let Some(to) = velocity.0.map(|direction| from.step(direction)) else { continue };
         let in_the_way = [board.occupancy.get(to), board.claims.get(to), board.claims.get(from)];
-        let hit =
-            in_the_way.into_iter().filter_map(|cell| *cell?).find(|&body| entities.is_a(body, catalog.enemy));
+        let is_target = |&body: &Entity| entities.is_a(body, catalog.enemy) != is_hostile;
+        let hit = in_the_way.into_iter().filter_map(|cell| *cell?).find(is_target);
         *contact = match hit {
-            Some(monster) => Contact::Body(monster),
+            Some(body) => Contact::Body(body),
             None if board.tiles.is_wall(to) => Contact::Wall,
             None => continue,
         };
@@ -63,7 +64,7 @@ pub fn movement(at: &mut Position, velocity: &Velocity) {
 }
 
 /// Swaps one floor for the next. That touches nearly everything, so it takes the whole world.
-pub fn stairs(world: &mut World, mut board: CtxMut<Board>) -> Result<(), Error> {
+pub fn stairs(world: &mut World, mut board: CtxMut<Board>) -> Result<()> {
     let (player, &at) = world.query::<(Entity, &Position)>().filter::<With<Player>>().single()?;
     if board.tiles.at(at) != Tile::Stairs {
         return Ok(());
@@ -81,7 +82,8 @@ pub fn stairs(world: &mut World, mut board: CtxMut<Board>) -> Result<(), Error> 
     // The floor's children go with it. The player is not one of them.
     world.despawn(floor)?;
     let depth = depth + 1;
-    let plan = dungeon::generate(&mut world.resource_mut::<Dice>()?.0, depth);
+    let species = world.resource::<Catalog>()?.species(world)?;
+    let plan = dungeon::generate(&mut world.resource_mut::<Dice>()?.0, depth, &species);
     prefabs::enter_floor(world, player, &plan, depth)?;
     *board = Board::of(world)?;
     let news = format!("You descend to floor {depth}. The monsters here hit harder.");

@@ -1,64 +1,67 @@
-//! The help page.
+//! The text of the help page. The things in it are read from the prefabs, so it knows of mods.
 
-use sinew_term::prelude::{Frame, Style, centered};
+use sinew::prelude::*;
+use sinew_term::prelude::Style;
 use sinew_term::ratatui::text::{Line, Span};
-use sinew_term::ratatui::widgets::{Padding, Paragraph};
 
-use super::{MIN_SIZE, palette};
+use super::palette;
+use crate::components::*;
 use crate::plan::{Kind, Tile};
-use crate::prefabs::{PLAYER_SPRITE, sprite_of};
+use crate::prefabs::{Catalog, PACK_BONUS, PLAYER_SPRITE, inherited, lineage};
 
-const KEYS: [(&str, &str); 6] = [
-    ("W A S D, arrows", "face that way and move; into a monster, attack"),
-    ("Space", "wait a turn"),
-    ("Q", "shoot an arrow the way you face"),
-    ("U", "rewind a turn, even after dying"),
-    ("P", "save and quit"),
-    ("? and `", "this help, and the inspector"),
+const KEYS: [[(&str, &str); 2]; 5] = [
+    [("WASD, arrows", "face, and move or attack"), ("X", "look at a monster")],
+    [("Space", "wait a turn"), ("M", "read the messages")],
+    [("Q", "shoot the way you face"), ("U", "rewind, even after dying")],
+    [("E", "explore, and fetch gold"), ("P", "save and quit")],
+    [("T", "go down the stairs"), ("`", "the inspector")],
 ];
 
-const THINGS: [(Kind, &str); 6] = [
-    (Kind::Goblin, "20 HP, power 6 and 2 from its pack, armour 3; 10 points"),
-    (Kind::Orc, "30 HP, power 8, armour 5; 10 points"),
-    (Kind::Arrow, "power 15; flies a cell a turn, and you never run out"),
-    (Kind::Potion, "+20 HP, up to your maximum"),
-    (Kind::Poison, "-15 HP, and it can kill"),
-    (Kind::Gold, "15 points"),
-];
-
-pub fn draw_help(frame: &mut Frame) {
-    let mut lines =
-        vec![Line::styled("Take the stairs of all five floors to escape.", palette::VALUE), Line::default()];
-    lines.extend(KEYS.map(|(key, action)| {
-        Line::from(vec![Span::styled(format!("{key:<17}"), palette::KEY), action.into()])
+pub fn lines(world: &World) -> Result<Vec<Line<'static>>, Error> {
+    let mut lines = vec![Line::styled("Take the stairs of all five floors to escape.", palette::VALUE)];
+    lines.extend(KEYS.map(|[(first, action), (second, other)]| {
+        let keys = [format!("{first:<14}"), format!("{second:<3}")].map(|key| Span::styled(key, palette::KEY));
+        Line::from_iter(keys.into_iter().zip([format!("{action:<30}"), other.into()]).flat_map(|it| [it.0, it.1.into()]))
     }));
     lines.push(Line::default());
-    lines.push(legend(
-        PLAYER_SPRITE.glyph,
-        palette::sprite(PLAYER_SPRITE),
-        "you",
-        "100 HP at most, power 12, armour 5",
-    ));
-    lines.extend(
-        THINGS
-            .map(|(kind, facts)| legend(kind.glyph(), palette::sprite(sprite_of(kind)), kind.name(), facts)),
-    );
-    lines.push(legend(Tile::Stairs.glyph(), palette::STAIRS, "stairs", "step on them to descend"));
-    lines.push(Line::default());
+    let you = palette::sprite(PLAYER_SPRITE);
+    lines.push(legend(PLAYER_SPRITE.glyph, you, "you", "100 HP at most, power 12, armour 5".into()));
+    for (kind, prefab) in &world.resource::<Catalog>()?.prefabs {
+        let Some((&sprite, facts)) = inherited::<Sprite>(world, *prefab).zip(facts(world, kind, *prefab)) else { continue };
+        lines.push(legend(sprite.glyph, palette::sprite(sprite), kind.name(), facts));
+    }
+    lines.push(legend(Tile::Stairs.glyph(), palette::STAIRS, "stairs", "step on them to descend".into()));
     lines.push("Damage is power less armour, and monsters gain 1 power on each new floor.".into());
     lines.push("They hear you from 10 cells away, through walls too, and they strike even".into());
     lines.push("as you flee or they fall. Meet them in a corridor, and shoot early.".into());
-
-    let panel = palette::panel()
-        .padding(Padding::new(2, 2, 1, 0))
-        .title(Span::styled(" Help ", palette::KEY))
-        .title_bottom(Line::styled(" Any key returns ", palette::LABEL).right_aligned());
-    let screen = frame.area();
-    frame.buffer_mut().set_style(screen, palette::PAGE);
-    frame
-        .render_widget(Paragraph::new(lines).block(panel), centered(screen, MIN_SIZE.width, MIN_SIZE.height));
+    Ok(lines)
 }
 
-fn legend(glyph: char, style: Style, name: &str, facts: &'static str) -> Line<'static> {
-    Line::from(vec![Span::styled(format!("{glyph} {name:<15}"), style), facts.into()])
+fn facts(world: &World, kind: &Kind, prefab: Entity) -> Option<String> {
+    if let Some(&Item { hp, points }) = inherited(world, prefab) {
+        let effects = [
+            (hp > 0).then(|| format!("{hp:+} HP, up to your maximum")),
+            (hp < 0).then(|| format!("{hp} HP, and it can kill")),
+            (points > 0).then(|| format!("{points} points")),
+        ];
+        return Some(Vec::from_iter(effects.into_iter().flatten()).join("; "));
+    }
+    let &BattleStats { power, armour } = inherited(world, prefab)?;
+    let Some(Health { hp, .. }) = inherited(world, prefab) else {
+        return (kind.name() == Kind::ARROW).then(|| format!("power {power}; flies a cell a turn, and you never run out"));
+    };
+    let pack = lineage(world, prefab).find_map(|base| world.get::<PackBonus>(world.lookup_in(base, PACK_BONUS)?));
+    let bolt = || inherited::<Sprite>(world, world.resource::<Catalog>().ok()?.prefab(Kind::BOLT).ok()?);
+    let facts = [
+        Some(format!("{hp} HP, power {power}, armour {armour}")),
+        pack.map(|bonus| format!("{:+} power from its pack", bonus.0)),
+        inherited::<Shoots>(world, prefab).and_then(|_| bolt()).map(|bolt| format!("shoots bolts ({})", bolt.glyph)),
+        inherited::<Splits>(world, prefab).map(|_| "splits when hit".into()),
+        inherited::<Guards>(world, prefab).map(|_| "guards the stairs, and heals".into()),
+    ];
+    Some(Vec::from_iter(facts.into_iter().flatten()).join("; "))
+}
+
+fn legend(glyph: char, style: Style, name: &str, facts: String) -> Line<'static> {
+    Line::from(vec![Span::styled(format!("{glyph} {name:<11} "), style), facts.into()])
 }

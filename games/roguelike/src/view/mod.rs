@@ -1,112 +1,114 @@
-//! The View phase turns the world into a picture and a HUD, both on the board. `screen.rs` lays
+//! Drawing. A local schedule turns the world into a [`Picture`] and a [`Hud`]. They are local resources, so they are
+//! in no snapshot, save or checksum, and Sinew refuses a system here that could write anything else. `screen.rs` lays
 //! them out for a terminal of any size, so a resize needs no run of the schedule.
 
+mod ending;
 mod help;
+mod look;
+mod page;
 mod palette;
 mod screen;
 mod sidebar;
 
 use sinew::prelude::*;
 
-pub use self::help::draw_help;
-pub use self::screen::{MIN_SIZE, draw};
+pub use self::page::Page;
+pub use self::screen::{MIN_SIZE, Overlay, draw};
 use crate::board::Board;
 use crate::components::*;
-use crate::grid::{Direction, Position};
+use crate::grid::{Direction, Grid, Position};
 use crate::plan::{Kind, Tile};
-use crate::prefabs::{Catalog, pack_bonus};
-use crate::sight::Sight;
+use crate::prefabs::{Catalog, Packs};
+
+#[derive(Resource, Debug, Default)]
+#[resource(local)]
+pub struct Picture(Grid<Cell>);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Cell {
-    pub tile: Tile,
-    pub sprite: Option<Sprite>,
-    pub wounded: bool,
-    pub light: Light,
+struct Cell {
+    tile: Tile,
+    sprite: Option<Sprite>,
+    wounded: bool,
+    light: Light,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Light {
+enum Light {
     #[default]
     Unseen,
     Remembered,
     Visible,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Resource, Debug, Default)]
+#[resource(local)]
 pub struct Hud {
-    pub floor: u32,
-    pub seed: u64,
-    pub turn: u32,
-    pub score: u32,
-    pub status: Status,
-    pub at: Position,
-    pub facing: Direction,
-    pub health: Health,
-    pub log: Log,
+    floor: u32,
+    seed: u64,
+    turn: u32,
+    score: u32,
+    status: Status,
+    at: Position,
+    facing: Direction,
+    health: Health,
     /// Living enemies on the floor, seen or not.
-    pub enemies: usize,
+    enemies: usize,
     /// Nearest first.
-    pub in_sight: Vec<Sighting>,
+    in_sight: Vec<Sighting>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sighting {
-    pub kind: Kind,
-    pub at: Position,
-    pub health: Health,
-    pub bonus: i32,
+#[derive(Debug)]
+struct Sighting {
+    monster: Entity,
+    kind: Kind,
+    sprite: Sprite,
+    at: Position,
+    health: Health,
+    bonus: i32,
 }
 
-pub fn terrain(mut board: CtxMut<Board>) {
-    let Board { picture, tiles, .. } = &mut *board;
-    for (cell, &tile) in picture.values_mut().iter_mut().zip(tiles.values()) {
-        *cell = Cell { tile, sprite: None, wounded: false, light: Light::Unseen };
-    }
+/// Gives the world its local resources, and returns the schedule that fills them.
+pub fn set_up(world: &mut World) -> Schedule {
+    world.insert_resource(Picture::default());
+    world.insert_resource(Hud::default());
+    let mut schedule = Schedule::local("draw");
+    schedule.add(terrain);
+    schedule.add(sprites);
+    schedule.add(hud);
+    schedule.add(census);
+    schedule
 }
 
-pub fn sprites(mut board: CtxMut<Board>, drawn: Query<(&Position, &Sprite, Has<Wounded>)>) {
-    for (&at, &sprite, wounded) in &drawn {
-        let Some(&cell) = board.picture.get(at) else { continue };
-        if cell.sprite.is_none_or(|beneath| beneath.layer <= sprite.layer) {
-            board.picture[at] = Cell { sprite: Some(sprite), wounded, ..cell };
-        }
+fn terrain(board: Ctx<Board>, floor: Query<&Explored>, mut picture: ResMut<Picture>) -> Result<(), Error> {
+    let explored = floor.single()?;
+    let mut cells = Grid::like(&board.tiles, Cell::default());
+    for (ordinal, (cell, &tile)) in cells.values_mut().iter_mut().zip(board.tiles.values()).enumerate() {
+        cell.tile = tile;
+        cell.light = if explored.contains(ordinal) { Light::Remembered } else { Light::Unseen };
     }
-}
-
-/// What is in view now can be worked out again, so it is on the board. What has been seen cannot,
-/// so it is in the world.
-pub fn sight(
-    mut board: CtxMut<Board>,
-    player: Query<&Position, With<Player>>,
-    mut floor: Query<Mut<Explored>>,
-) -> Result<(), Error> {
-    let Board { picture, tiles, sight, .. } = &mut *board;
-    let mut explored = floor.single_mut()?;
-    for (ordinal, cell) in picture.values_mut().iter_mut().enumerate() {
-        if explored.contains(ordinal) {
-            cell.light = Light::Remembered;
-        }
-    }
-    *sight = Sight::new(tiles, *player.single()?);
-    for ordinal in sight.cells().iter().filter_map(|&at| tiles.ordinal(at)) {
-        if std::mem::replace(&mut picture.values_mut()[ordinal].light, Light::Visible) == Light::Unseen {
-            explored.insert(ordinal);
-        }
-    }
+    board.sight.cells().iter().for_each(|&at| cells[at].light = Light::Visible);
+    picture.0 = cells;
     Ok(())
 }
 
-pub fn hud(
-    mut board: CtxMut<Board>,
+fn sprites(drawn: Query<(&Position, &Sprite, Has<Wounded>)>, mut picture: ResMut<Picture>) {
+    for (&at, &sprite, wounded) in &drawn {
+        let Some(&cell) = picture.0.get(at) else { continue };
+        if cell.sprite.is_none_or(|beneath| beneath.layer <= sprite.layer) {
+            picture.0[at] = Cell { sprite: Some(sprite), wounded, ..cell };
+        }
+    }
+}
+
+fn hud(
     player: Query<(&Position, &Facing, &Health), With<Player>>,
     floor: Query<&Floor>,
     (seed, turn, score): (Res<Seed>, Res<Turn>, Res<Score>),
     status: Res<Status>,
-    log: Res<Log>,
+    mut hud: ResMut<Hud>,
 ) -> Result<(), Error> {
     let (&at, &Facing(facing), &health) = player.single()?;
-    board.hud = Hud {
+    *hud = Hud {
         floor: floor.single()?.depth,
         seed: seed.0,
         turn: turn.0,
@@ -115,26 +117,35 @@ pub fn hud(
         at,
         facing,
         health,
-        log: log.clone(),
         ..Hud::default()
     };
     Ok(())
 }
 
 /// Counts the enemies, and lists those in sight. A new kind of `EnemyBase` needs no change here.
-pub fn census(
-    mut board: CtxMut<Board>,
-    bodies: Query<(Entity, &Kind, &Position, &Health)>,
+fn census(
+    board: Ctx<Board>,
+    bodies: Query<(Entity, &Kind, &Sprite, &Position, &Health)>,
     catalog: Res<Catalog>,
-    family: Relations<ChildOf>,
-    bonuses: Query<&PackBonus>,
+    packs: Packs,
+    mut hud: ResMut<Hud>,
 ) {
-    let Board { hud, sight, .. } = &mut *board;
-    for (monster, &kind, &at, &health) in &bodies.is_a(catalog.enemy) {
+    for (monster, kind, &sprite, &at, &health) in &bodies.is_a(catalog.enemy) {
         hud.enemies += 1;
-        if sight.sees(at) {
-            hud.in_sight.push(Sighting { kind, at, health, bonus: pack_bonus(monster, family, &bonuses) });
+        if board.sight.sees(at) {
+            let (kind, bonus) = (kind.clone(), packs.bonus(monster));
+            hud.in_sight.push(Sighting { monster, kind, sprite, at, health, bonus });
         }
     }
-    hud.in_sight.sort_by_key(|monster| (monster.at.distance(hud.at), monster.at.y, monster.at.x));
+    hud.in_sight.sort_by_key(|monster| board.sight.rank(monster.at));
+}
+
+fn capitalised(kind: &Kind) -> String {
+    let mut letters = kind.name().chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// As in "1 turn" and "2 turns".
+fn count(number: u32, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -5,10 +5,9 @@ use sinew_term::ratatui::buffer::Buffer;
 use sinew_term::ratatui::text::{Line, Span};
 use sinew_term::ratatui::widgets::{Padding, Paragraph, Widget};
 
-use super::{Hud, Sighting, palette};
+use super::{Hud, Sighting, capitalised, palette};
 use crate::components::Health;
 use crate::grid::Direction;
-use crate::prefabs::sprite_of;
 
 pub fn draw(buffer: &mut Buffer, area: Rect, hud: &Hud) {
     let turn = Line::styled(format!(" Turn {} ", hud.turn), palette::LABEL).right_aligned();
@@ -64,12 +63,13 @@ fn health_bar(health: Health, width: u16) -> Line<'static> {
     ])
 }
 
-fn monster(&Sighting { kind, health, bonus, .. }: &Sighting) -> Line<'static> {
-    let (initial, rest) = kind.name().split_at(1);
+fn monster(&Sighting { ref kind, sprite, health, bonus, .. }: &Sighting) -> Line<'static> {
     let bonus = if bonus == 0 { String::new() } else { format!(" {bonus:+}") };
-    let name = format!("{}{rest}{bonus}", initial.to_uppercase());
+    let hp = format!("{:>2}/{}", health.hp, health.max);
+    // A long name gives way to the HP.
+    let room = 17_usize.saturating_sub(hp.len()).min(12);
     Line::from(vec![
-        Span::styled(format!("{name:<12} "), palette::sprite(sprite_of(kind))),
-        Span::styled(format!("{:>2}/{}", health.hp, health.max), palette::health(health)),
+        Span::styled(format!("{:<room$.room$} ", capitalised(kind) + &bonus), palette::sprite(sprite)),
+        Span::styled(hp, palette::health(health)),
     ])
 }

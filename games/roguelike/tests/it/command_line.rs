@@ -8,7 +8,7 @@ const MAP: &[&str] = &["--map", "map"];
 fn the_smoke_scenarios_pass() {
     let (report, _) = Home::new().run(&["--smoke"], 0);
     assert!(report.starts_with("ok      walls and melee\n"), "{report}");
-    assert!(report.ends_with("18 of 18 scenarios passed\n"), "{report}");
+    assert!(report.ends_with("31 of 31 scenarios passed\n"), "{report}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod command_line;
 mod inspector;
 mod manual;
+mod mods;
 mod saves;
 #[cfg(unix)]
 mod terminal;

@@ -112,3 +112,14 @@ fn saves_of_the_first_version_still_resume() {
         assert_eq!(home.state(&["--save", "game"], &"d".repeat(30))["floor"], 2);
     }
 }
+
+/// The first release wrote the save, and then played these keys to the state in the second file.
+#[test]
+fn a_save_of_the_first_release_plays_on_as_it_did_there() {
+    let home = Home::new();
+    home.write("game", include_bytes!("../fixtures/v1-floor-2.sav"));
+    let mut state = home.state(&["--save", "game"], "qddddwwwwqqqddddddddqq  ssqq");
+    assert_eq!(home.state(&["--save", "game"], ""), state);
+    state.as_object_mut().unwrap().remove("checksum");
+    assert_eq!(state, serde_json::from_str::<Value>(include_str!("../fixtures/v1-floor-2.later.json")).unwrap());
+}

@@ -139,6 +139,24 @@ fn a_paste_is_no_turn_and_the_keys_on_screen_can_be_clicked() {
 }
 
 #[test]
+fn exploring_and_a_new_game_are_saved_at_once() {
+    let home = Home::with_map("@$xxxxxx");
+    let mut game = program(&home).spawn();
+    game.wait_for("Turn 0");
+    game.click_on("E explore");
+    game.wait_for("Score 15");
+    game.send("dddddd");
+    game.wait_for("Killed by the poison");
+    game.click_on("N new game");
+    game.wait_for("Turn 0");
+    game.send("m");
+    game.wait_for("Messages");
+    game.signal(Signal::KILL);
+    drop(game);
+    assert_saved_after(&home, "eddddddn");
+}
+
+#[test]
 fn the_end_of_piped_input_saves_and_leaves() {
     let home = arena();
     let mut game = program(&home).piped_input("dq").spawn();

@@ -1,9 +1,9 @@
-//! The scenarios. Every figure in them follows from the rules in the manual.
+//! Scenarios for the rules of a turn. Every figure in them follows from the rules in the manual.
 
 use anyhow::{Context, Result, ensure};
 use sinew::prelude::*;
 
-use super::{Scenario, Trial, same};
+use super::{Scenario, Trial, find, same};
 use crate::components::{BattleStats, Floor, Health, PackBonus, Status};
 use crate::game::Game;
 use crate::plan::Kind;
@@ -32,10 +32,6 @@ pub const ALL: &[Scenario] = &[
 /// A fight, a shot, two items and the stairs; [`TOUR_KEYS`] goes on into floor 2.
 const TOUR: &str = "@$.g.!>";
 const TOUR_KEYS: &str = "qddd ddddqs wa";
-
-fn find(world: &World, path: &str) -> Result<Entity> {
-    world.lookup(path).with_context(|| format!("{path} is missing"))
-}
 
 fn family(world: &World, prefab: &str) -> Result<Vec<Entity>> {
     Ok(world.query::<Entity>().is_a(find(world, prefab)?).into_iter().collect())
@@ -136,7 +132,7 @@ fn repeated_shots() -> Result<()> {
 fn invalid_keys() -> Result<()> {
     let mut game = Trial::on("@..g")?;
     let before = (game.play("")?, game.0.frame());
-    same("the game", (game.play("zX1é<enter><esc><tab><ctrl-d>??")?, game.0.frame()), before)
+    same("the game", (game.play("zK1né<enter><esc><tab><ctrl-d>??")?, game.0.frame()), before)
 }
 
 fn sight_and_memory() -> Result<()> {
@@ -167,7 +163,7 @@ fn floor_clean_up() -> Result<()> {
     let world = game.world()?;
     ensure!(world.has::<Health>(player), "the player did not survive");
     ensure!(!old.iter().chain([&floor]).any(|&thing| world.contains(thing)), "floor 1 left something");
-    let orcs = world.query::<(&Kind, &BattleStats)>().into_iter().filter(|(kind, _)| **kind == Kind::Orc);
+    let orcs = world.query::<(&Kind, &BattleStats)>().into_iter().filter(|(kind, _)| kind.name() == "orc");
     same("an orc's power on floor 2", orcs.map(|(_, stats)| stats.power).min(), Some(9))
 }
 
@@ -175,7 +171,7 @@ fn death() -> Result<()> {
     let mut game = Trial::on("@xxxxxx.")?;
     let (alive, dead) = (game.play("ddddd")?, game.play("d")?);
     same("the status", dead.status, Status::Dead)?;
-    same("the game after more keys", game.play("d q?`")?, dead)?;
+    same("the game after more keys", game.play("d qetx?`")?, dead)?;
     ensure!(game.0.frame().contains("You died"), "there is no ending");
     same("the game after a rewind", game.play("u")?, alive)
 }
@@ -185,7 +181,7 @@ fn escape() -> Result<()> {
     game.world()?.query_mut::<&mut Floor>().single_mut()?.depth = 5;
     let (below, free) = (game.play("")?, game.expect("a", "@1,0:80 O3,0:30")?);
     same("the status and floor", (free.status, free.floor), (Status::Escaped, 5))?;
-    same("the game after more keys", game.play("a q?`")?, free)?;
+    same("the game after more keys", game.play("a qetx?`")?, free)?;
     ensure!(game.0.frame().contains("You escaped"), "there is no ending");
     same("the game after a rewind", game.play("u")?, below)
 }
