@@ -154,7 +154,7 @@ pub(super) fn movable_link<R: Relation>(
 }
 
 /// Links a new entity by a built-in relation, with no checks and no observers.
-#[inline]
+#[inline(always)]
 pub(crate) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relation: R, target: EntityIndex) {
     let links = match world.links.get_mut(R::type_index()) {
         Some(links) => links,
@@ -165,7 +165,7 @@ pub(crate) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relati
 }
 
 /// Gives a new entity its parent and its name, with no checks and no observers.
-#[inline]
+#[inline(always)]
 pub(crate) fn place(
     world: &mut World,
     entity: EntityIndex,

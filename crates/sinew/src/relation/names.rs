@@ -11,6 +11,7 @@ use crate::store::Hasher;
 use crate::store::{Aspect, Comparison, Store};
 use crate::world::World;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -55,8 +56,19 @@ pub(crate) struct Name {
 #[derive(Default)]
 pub(crate) struct Names {
     by_entity: ByEntity<Option<Name>>,
-    /// By parent, then by name. Names may come from a file, so they get the keyed hasher.
-    holders: FxHashMap<Option<EntityIndex>, HashMap<Arc<str>, EntityIndex>>,
+    /// By parent.
+    holders: FxHashMap<Option<EntityIndex>, Siblings>,
+}
+
+/// Up to this many names are compared one by one, which spares each instance of a prefab a map of its own.
+const FEW_SIBLINGS: usize = 8;
+
+/// The named children of one parent.
+enum Siblings {
+    Few(SmallVec<[EntityIndex; 4]>),
+    /// Names may come from a file, so they get the keyed hasher.
+    #[expect(clippy::box_collection, reason = "most parents have few, and should not pay for a map's size")]
+    Many(Box<HashMap<Arc<str>, EntityIndex>>),
 }
 
 impl Names {
@@ -71,7 +83,10 @@ impl Names {
     }
 
     pub fn holder(&self, parent: Option<EntityIndex>, text: &str) -> Option<EntityIndex> {
-        self.holders.get(&parent)?.get(text).copied()
+        match self.holders.get(&parent)? {
+            Siblings::Few(few) => few.iter().copied().find(|&it| self.get(it).is_some_and(|name| *name.text == *text)),
+            Siblings::Many(many) => many.get(text).copied(),
+        }
     }
 
     /// The caller has checked that no sibling has the name.
@@ -97,18 +112,31 @@ impl Names {
     }
 
     fn file(&mut self, entity: EntityIndex) {
-        if let Some(Some(name)) = self.by_entity.get(entity.index()) {
-            self.holders.entry(name.parent).or_default().insert(Arc::clone(&name.text), entity);
+        let name_of = |entity: EntityIndex| self.by_entity.get(entity.index())?.as_ref();
+        let Some(name) = name_of(entity) else { return };
+        let siblings = self.holders.entry(name.parent).or_insert_with(|| Siblings::Few(SmallVec::new()));
+        match siblings {
+            Siblings::Few(few) if few.len() < FEW_SIBLINGS => few.push(entity),
+            Siblings::Few(few) => {
+                let all = few.iter().chain([&entity]).filter_map(|&it| Some((Arc::clone(&name_of(it)?.text), it)));
+                *siblings = Siblings::Many(Box::new(all.collect()));
+            }
+            Siblings::Many(many) => _ = many.insert(Arc::clone(&name.text), entity),
         }
     }
 
     fn unfile(&mut self, entity: EntityIndex) {
         let Some(Some(name)) = self.by_entity.get(entity.index()) else { return };
-        if let Some(siblings) = self.holders.get_mut(&name.parent) {
-            siblings.remove(&name.text);
-            if siblings.is_empty() {
-                self.holders.remove(&name.parent);
+        let is_empty = match self.holders.get_mut(&name.parent) {
+            Some(Siblings::Few(few)) => {
+                few.retain(|it| *it != entity);
+                few.is_empty()
             }
+            Some(Siblings::Many(many)) => many.remove(&name.text).is_some() && many.is_empty(),
+            None => false,
+        };
+        if is_empty {
+            self.holders.remove(&name.parent);
         }
     }
 }

@@ -7,7 +7,7 @@
 use super::decode::{encode, push_checked};
 use super::document::{Document, Written};
 use super::layout::{Layout, Source};
-use super::merge::{LoneKeys, merge};
+use super::merge::{LoneKeys, Outline, merge};
 use super::shape::{KnownType, Origin, Shape, Slot, known_types, shapes};
 use super::{MAX_BASES, MAX_VALUE_BYTES, paths};
 use crate::codec::fault::{AtPlace, Fault, fault};
@@ -29,6 +29,8 @@ pub(super) struct Sample {
     pub encoded: Option<Encoder>,
     /// As it was before it was migrated, if it was.
     old: Option<Encoder>,
+    /// Of `encoded`.
+    outline: OnceCell<Option<Outline>>,
 }
 
 pub(super) struct Contents<'a> {
@@ -128,6 +130,29 @@ impl<'a> Contents<'a> {
         Some(self.handles[counterparts.find(node, prefab?)?])
     }
 
+    /// The prefab's value that a slot starts from, if that can be had.
+    pub fn base_sample(&self, slot: Slot) -> Option<Rc<Sample>> {
+        let (Origin::Inherited(base) | Origin::Written(_, Some(base))) = slot.origin else { return None };
+        self.sample(base, slot.info).ok().filter(|_| slot.info.impls.clone && !slot.info.options.remap)
+    }
+
+    /// As [`push`](Self::push), for one of many nodes with this [`base_sample`](Self::base_sample). It says whether it
+    /// did, and leaves handles, migrations and mistakes to `push`.
+    #[inline]
+    pub fn try_push(&self, node: usize, slot: Slot, base: &Sample, room: &mut Encoder, column: &mut Column) -> bool {
+        let (Origin::Written(at, _), Some(entry)) = (slot.origin, self.layout.nodes[node].entry) else {
+            column.push_clone(base.column.value(0));
+            return true;
+        };
+        let written = &self.layout.document.components_of(entry)[at];
+        let is_plain = !written.is_whole && !written.has_references && self.types[written.of_type].migrations.is_empty();
+        let Some(encoded) = base.encoded.as_ref().filter(|_| is_plain) else { return false };
+        let Some(outline) = base.outline.get_or_init(|| Outline::of(encoded)) else { return false };
+        room.bytes.clear();
+        merge(&encoded.bytes, Some(outline), self.layout.document.value(written), LoneKeys::Join, room).is_ok()
+            && push_checked(view(room), column).is_ok()
+    }
+
     /// Appends one of a node's components.
     #[inline]
     pub fn push(&self, node: usize, slot: Slot, column: &mut Column) -> Result<(), Error> {
@@ -205,7 +230,8 @@ impl<'a> Contents<'a> {
             let counterpart = |handle| self.counterpart(node, handle).unwrap_or(handle);
             let remapped = info.options.remap.then(|| map_handles(view(base), counterpart)).transpose()?;
             let mut merged = Encoder::plain();
-            merge(view(remapped.as_ref().unwrap_or(base)), view(&given), lone, &mut merged).map(|()| merged)
+            let base = remapped.as_ref().unwrap_or(base);
+            merge(&base.bytes, Outline::of(base).as_ref(), view(&given), lone, &mut merged).map(|()| merged)
         };
         let given = map_handles(document.value(written), target)?;
         let (old_base, base) = base.map_or((None, None), |base| (base.old.as_ref(), base.encoded.as_ref()));
@@ -302,6 +328,6 @@ pub(super) struct Forms {
 
 impl Sample {
     pub fn of(column: Column) -> Sample {
-        Sample { encoded: encode(column.value(0)).and_then(Result::ok), column, old: None }
+        Sample { encoded: encode(column.value(0)).and_then(Result::ok), column, old: None, outline: OnceCell::new() }
     }
 }

@@ -7,6 +7,7 @@ use crate::codec::fault::Result;
 use crate::codec::{EncodedValue, Encoder, Token, Value};
 use smallvec::SmallVec;
 use std::collections::HashMap;
+use std::ops::Range;
 
 /// Up to this many keys, a scan finds one sooner than a hash does.
 const FEW_KEYS: usize = 16;
@@ -19,56 +20,100 @@ pub(super) enum LoneKeys {
     Replace,
 }
 
-type Entries<'a> = SmallVec<[(EncodedValue<'a>, EncodedValue<'a>); 8]>;
-
-fn entries(value: EncodedValue<'_>) -> Option<Entries<'_>> {
-    let (Token::Map(_), mut inside) = value.open() else { return None };
-    Some(std::iter::from_fn(|| inside.next().zip(inside.next())).collect())
+/// Where the fields of a prefab's value lie in its bytes, which spell their keys out. Each instance that changes a
+/// field can then copy the others without reading them.
+pub(super) struct Outline {
+    fields: Vec<Field>,
+    /// By key as JSON. It is empty if the keys are few, and all text.
+    by_key: HashMap<String, usize>,
 }
 
-fn is_same_key(left: EncodedValue<'_>, right: EncodedValue<'_>) -> bool {
-    match (left.token(), right.token()) {
-        (Token::Text(left), Token::Text(right)) => left == right,
-        _ => left == right,
+struct Field {
+    name: Box<str>,
+    key: Range<usize>,
+    end: usize,
+    inside: Option<Outline>,
+}
+
+impl Outline {
+    /// `None` unless the value is an object.
+    pub fn of(base: &Encoder) -> Option<Outline> {
+        Outline::within(EncodedValue(base.cursor()), base.bytes.len())
+    }
+
+    fn within(value: EncodedValue<'_>, total: usize) -> Option<Outline> {
+        let (Token::Map(len), _) = value.open() else { return None };
+        let (mut fields, mut keys) = (Vec::with_capacity(len), Vec::with_capacity(len));
+        for (key, value) in entries(value) {
+            let mut after = value.0;
+            after.skip(1).ok()?;
+            let [start, middle, end] = [key.0, value.0, after].map(|cursor| total - cursor.rest.len());
+            let name = if let Token::Text(name) = key.token() { name } else { "" };
+            fields.push(Field { name: name.into(), key: start..middle, end, inside: Outline::within(value, total) });
+            keys.push(key);
+        }
+        let is_scanned = len <= FEW_KEYS && keys.iter().all(|key| matches!(key.token(), Token::Text(_)));
+        let by_key = keys.iter().filter(|_| !is_scanned).map(ToString::to_string).zip(0..).collect();
+        Some(Outline { fields, by_key })
+    }
+
+    fn position(&self, key: EncodedValue<'_>) -> Option<usize> {
+        match key.token() {
+            _ if !self.by_key.is_empty() => self.by_key.get(&key.to_string()).copied(),
+            Token::Text(name) => self.fields.iter().position(|field| *field.name == *name),
+            _ => None,
+        }
     }
 }
 
-/// Writes the merged value to an encoder that spells its keys out.
+fn entries(object: EncodedValue<'_>) -> impl Iterator<Item = (EncodedValue<'_>, EncodedValue<'_>)> {
+    let mut inside = object.open().1;
+    std::iter::from_fn(move || inside.next().zip(inside.next()))
+}
+
+/// Writes the merged value to an encoder that spells its keys out. `outline` is that of a value in `base`.
 pub(super) fn merge(
-    base: EncodedValue<'_>,
+    base: &[u8],
+    outline: Option<&Outline>,
     over: EncodedValue<'_>,
     lone: LoneKeys,
     out: &mut Encoder,
 ) -> Result<()> {
-    let (Some(base), Some(given)) = (entries(base), entries(over)) else { return out.copy(&mut { over.0 }) };
-    let by_key: Option<HashMap<_, _>> = (base.len() > FEW_KEYS)
-        .then(|| base.iter().enumerate().map(|(at, (key, _))| (key.to_string(), at)).collect());
-    let mut overrides: SmallVec<[_; 8]> = base.iter().map(|_| None).collect();
-    let mut added = Entries::new();
-    for &(key, value) in &given {
-        let at = match &by_key {
-            Some(by_key) => by_key.get(&key.to_string()).copied(),
-            None => base.iter().position(|(known, _)| is_same_key(*known, key)),
-        };
-        // A key that is given twice stays so, for the type to refuse.
-        match at.filter(|&at| overrides[at].is_none()) {
-            Some(at) => overrides[at] = Some(value),
-            None => added.push((key, value)),
-        }
+    const ADDED: usize = usize::MAX;
+    let (Some(outline), Token::Map(len)) = (outline, over.token()) else { return out.copy(&mut { over.0 }) };
+    // The place of each given key among the base's fields, and the key, which its value follows.
+    let mut given = SmallVec::<[(usize, EncodedValue<'_>); 4]>::new();
+    let mut cursor = over.0;
+    cursor.next()?;
+    for entry in 0..len {
+        cursor.skip(if entry == 0 { 0 } else { 2 })?;
+        given.push((outline.position(EncodedValue(cursor)).unwrap_or(ADDED), EncodedValue(cursor)));
     }
-    if lone == LoneKeys::Replace && (base.len(), given.len(), added.len()) == (1, 1, 1) {
+    given.sort_by_key(|entry| entry.0);
+    // A key that is given twice stays so, for the type to refuse.
+    let added = (0..len).filter(|&at| given[at].0 == ADDED || at > 0 && given[at - 1].0 == given[at].0).count();
+    if lone == LoneKeys::Replace && (outline.fields.len(), len, added) == (1, 1, 1) {
         return out.copy(&mut { over.0 });
     }
-    out.map_head(base.len() + added.len());
-    for ((key, value), over) in
-        base.into_iter().zip(overrides).chain(added.into_iter().map(|entry| (entry, None)))
-    {
-        out.copy(&mut { key.0 })?;
-        match over {
-            Some(over) => merge(value, over, lone, out)?,
-            None => out.copy(&mut { value.0 })?,
+    out.map_head(outline.fields.len() + added);
+    let (mut copied, end) = outline.fields.first().zip(outline.fields.last()).map_or((0, 0), |it| (it.0.key.start, it.1.end));
+    for &(at, EncodedValue(mut cursor)) in &given {
+        match outline.fields.get(at) {
+            Some(field) if field.key.start >= copied => {
+                out.bytes.extend_from_slice(&base[copied..field.key.end]);
+                cursor.skip(1)?;
+                merge(base, field.inside.as_ref(), EncodedValue(cursor), lone, out)?;
+                copied = field.end;
+            }
+            repeated => {
+                if repeated.is_none() {
+                    out.bytes.extend_from_slice(&base[std::mem::replace(&mut copied, end)..end]);
+                }
+                out.copy(&mut cursor).and_then(|()| out.copy(&mut cursor))?;
+            }
         }
     }
+    out.bytes.extend_from_slice(&base[copied..end]);
     Ok(())
 }
 

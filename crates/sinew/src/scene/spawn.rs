@@ -6,6 +6,7 @@ use super::contents::Contents;
 use super::document::{Document, ROOT, Step};
 use super::layout::Layout;
 use super::links::{LinkValue, SceneLink};
+use crate::codec::Encoder;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Column, DynamicBundle, EntityIndex};
@@ -44,16 +45,20 @@ impl Batch {
             values: contents.shapes.iter().map(|_| None).collect(),
             links: Vec::new(),
         };
+        let (mut bases, mut room) = (vec![Vec::new(); contents.shapes.len()], Encoder::plain());
         for at in nodes {
             let (node, number) = (&layout.nodes[at], contents.shape_of[at]);
             let shape = &contents.shapes[number];
             let columns = batch.values[number].get_or_insert_with(|| {
                 let mut columns: Vec<_> = shape.slots.iter().map(|slot| Column::new(slot.info)).collect();
                 columns.iter_mut().for_each(|column| column.reserve(shape.count));
+                bases[number] = shape.slots.iter().map(|&slot| contents.base_sample(slot)).collect();
                 columns
             });
-            for (&slot, column) in shape.slots.iter().zip(columns) {
-                contents.push(at, slot, column)?;
+            for ((&slot, column), base) in shape.slots.iter().zip(columns).zip(&bases[number]) {
+                if !base.as_ref().is_some_and(|base| contents.try_push(at, slot, base, &mut room, column)) {
+                    contents.push(at, slot, column)?;
+                }
             }
             let base =
                 layout.base_of(node).map(|base| contents.handle_of(base)).filter(|&base| will_live(base));

@@ -102,3 +102,22 @@ fn a_scope_ends_for_both_worlds_when_they_are_swapped_inside_it() -> Result<(), 
     assert!(is_root(&mut world) && is_root(&mut other));
     Ok(())
 }
+
+#[test]
+fn names_are_found_among_any_number_of_siblings_and_after_a_restore() -> Result<(), Error> {
+    let mut world = World::new();
+    let parent = world.spawn(());
+    let (mut children, mut snapshots) = (Vec::new(), Vec::new());
+    for number in 0..20 {
+        snapshots.push(world.snapshot()?);
+        children.push(world.spawn_child(parent, ())?);
+        world.set_name(children[number], &number.to_string())?;
+    }
+    for count in [19, 3, 12, 0, 8, 9] {
+        world.restore(&snapshots[count])?;
+        for (number, &child) in children.iter().enumerate() {
+            assert_eq!(world.lookup_in(parent, &number.to_string()), (number < count).then_some(child));
+        }
+    }
+    Ok(())
+}

@@ -5,6 +5,7 @@ use std::ptr;
 
 impl Column {
     /// Moves another column's last value to the end of this one. Panics unless it has one, of this type.
+    #[inline]
     pub(crate) fn push_last_of(&mut self, other: &mut Column) {
         assert!(other.info == self.info && other.len > 0);
         self.reserve(1);

@@ -36,6 +36,7 @@ fn a_mistake_names_its_line_its_entry_and_the_nearest_name() {
             "line 30 column 7: WarWagon: Health: ",
             r#"did you mean "max"?"#,
         ),
+        (r#"{"max": 20}"#, r#"{"max": 20, "max": 21}"#, "line 29 ", "duplicate field `max`"),
         (r#""now": 2"#, r#""nwo": 2"#, "line 20 column 58: Wagon.Bow: ", r#"did you mean "now"?"#),
         ("-2.5", "\ntrue", "line 8 column 1: Camp: Place: at [1]", "expected f32"),
         (

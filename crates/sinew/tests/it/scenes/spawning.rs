@@ -92,6 +92,21 @@ fn fields_merge_at_any_depth_and_variants_replace() -> Result<(), Error> {
 }
 
 #[test]
+fn a_map_of_any_size_merges_by_key() -> Result<(), Error> {
+    for size in [0, 3, 40] {
+        let mut expected: std::collections::BTreeMap<_, _> = (0..size).map(|at| (format!("k{at}"), at)).collect();
+        let mut world = used_world();
+        let root = world.spawn_scene(&scene(&format!(
+            r#"{{"name": "Mule", "prefab": true, "components": {{"Pack": {expected:?}}}}},
+               {{"name": "A", "is_a": "Mule", "components": {{"Pack": {{"new": 7, "k2": 8, "k0": 9}}}}}}"#
+        )))?;
+        expected.extend([("new".into(), 7), ("k2".into(), 8), ("k0".into(), 9)]);
+        assert_eq!(world.get(at(&world, root, "A")), Some(&Pack(expected)));
+    }
+    Ok(())
+}
+
+#[test]
 fn old_fields_are_merged_before_they_are_migrated() -> Result<(), Error> {
     #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[component(version = 2)]
