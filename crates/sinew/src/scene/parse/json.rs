@@ -41,7 +41,12 @@ impl Parser<'_> {
     }
 
     fn expect(&mut self, wanted: Peek, what: &str) -> Parsed {
-        if self.peek()? == wanted { Ok(()) } else { Err(fault!("expected {what}").into()) }
+        if self.peek()? == wanted {
+            return Ok(());
+        }
+        // What is not JSON at all, such as a comment, has a better message.
+        self.reader.json.next_skip()?;
+        Err(fault!("expected {what}").into())
     }
 
     pub(super) fn string(&mut self, what: &str) -> Parsed<String> {
@@ -60,7 +65,8 @@ impl Parser<'_> {
         let first = self.peek()?;
         let digits =
             self.reader.json.known_number_bytes(first).ok().and_then(|bytes| str::from_utf8(bytes).ok());
-        let version = digits.and_then(|digits| digits.parse().ok()).filter(|&version| version > 0);
+        let version = digits.and_then(|digits| digits.parse::<f64>().ok());
+        let version = version.filter(|&it| it >= 1.0 && f64::from(it as u32) == it).map(|it| it as u32);
         Ok(version.ok_or_else(|| fault!("expected a version, which is a whole number from 1"))?)
     }
 

@@ -56,7 +56,9 @@ fn a_mistake_names_its_line_its_entry_and_the_nearest_name() {
         (r#""name": "Lead""#, r#""name": "Camp""#, "line 32 ", "the same name"),
         (r#""name": "Lead""#, r#""name": "Le.ad""#, "line 33 ", "cannot contain a dot"),
         (r#""value": 12"#, r#""value": 12,"#, "line 42 ", "trailing comma"),
-        (r#""Speed": 1"#, r#""Speed": 3"#, "line 3 ", "reads only up to 2"),
+        ("{", "// A level\n{", "line 1 ", "comment"),
+        (r#""Speed": 1"#, r#""Speed": 1.5"#, "line 3 ", "a whole number"),
+        (r#""Speed": 1"#, r#""Speed": 3.0"#, "line 3 ", "reads only up to 2"),
         (r#""sinew_scene": 1"#, r#""sinew_scene": 2"#, "line 2 ", "reads only up to 1"),
         (r#""sinew_scene": 1,"#, "", "line ", r#""sinew_scene" is missing"#),
     ] {
