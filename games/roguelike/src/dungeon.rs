@@ -74,7 +74,8 @@ pub fn generate(dice: &mut impl Rng, depth: u32, species: &[Species]) -> Plan {
     tiles[stairs] = Tile::Stairs;
 
     let floor = depth.clamp(1, LAST_FLOOR) as usize - 1;
-    let wanted = species.iter().flat_map(|it| std::iter::repeat_n((it.role, it.kind.clone()), it.stock[floor].into()));
+    let wanted =
+        species.iter().flat_map(|it| std::iter::repeat_n((it.role, it.kind.clone()), it.stock[floor].into()));
     let things = stock(&tiles, &rooms[1..], [start, stairs], wanted, dice);
     Plan { tiles, start, things }
 }
@@ -171,7 +172,8 @@ fn stock(
             Role::Item | Role::Missile => true,
         };
         let found = post.take_if(|_| role == Role::Guard);
-        let Some(at) = found.or_else(|| free.iter().position(suits).map(|found| free.swap_remove(found))) else {
+        let Some(at) = found.or_else(|| free.iter().position(suits).map(|found| free.swap_remove(found)))
+        else {
             continue;
         };
         hazards.extend((role == Role::Hazard).then_some(at));

@@ -78,7 +78,8 @@ impl Game {
         stage.world = world;
         stage.schedule = systems::schedule();
         stage.history = History::new(usize::MAX);
-        let mut game = Self { drawing: view::set_up(&mut stage.world), stage, board: Board::default(), resumed: false };
+        let mut game =
+            Self { drawing: view::set_up(&mut stage.world), stage, board: Board::default(), resumed: false };
         game.refresh()?;
         Ok(game)
     }
@@ -117,7 +118,8 @@ impl Game {
     /// Nearest first.
     pub(crate) fn monsters_in_sight(&self) -> Vec<(&Kind, Position)> {
         let monsters = self.world().query::<(&Kind, &Position)>().filter::<With<Health>>().into_iter();
-        let mut seen: Vec<_> = monsters.map(|(kind, &at)| (kind, at)).filter(|it| self.board.sight.sees(it.1)).collect();
+        let mut seen: Vec<_> =
+            monsters.map(|(kind, &at)| (kind, at)).filter(|it| self.board.sight.sees(it.1)).collect();
         seen.sort_by_key(|&(_, at)| self.board.sight.rank(at));
         seen
     }

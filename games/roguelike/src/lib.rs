@@ -42,4 +42,6 @@ mod view;
 mod walk;
 
 #[doc(hidden)]
-pub use self::{content::Content, game::Game, map::MapError, plan::Plan, plan::Species, play::Play, smoke::smoke};
+pub use self::{
+    content::Content, game::Game, map::MapError, plan::Plan, plan::Species, play::Play, smoke::smoke,
+};

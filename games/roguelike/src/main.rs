@@ -51,16 +51,22 @@ fn play(args: &Args) -> Result<Exit> {
     let game = match slot.as_ref().and_then(|slot| slot.resume_from()) {
         Some(save) => Game::load(save).context("cannot resume (the file is untouched; --new starts over)")?,
         None => {
-            let content = args.mods.iter().try_fold(Content::standard()?, |content, it| content.with_mod(it))?;
+            let content =
+                args.mods.iter().try_fold(Content::standard()?, |content, it| content.with_mod(it))?;
             let species = content.species()?;
-            let read = |map: &PathBuf| Plan::read(map, &species).with_context(|| format!("map {}", map.display()));
+            let read =
+                |map: &PathBuf| Plan::read(map, &species).with_context(|| format!("map {}", map.display()));
             Game::with(content, args.play.seed(), args.map.as_ref().map(read).transpose()?)?
         }
     };
     let resumes = slot.as_ref().is_some_and(|slot| slot.resume_from().is_some());
     let other_seed = args.play.seed.is_some_and(|seed| Some(seed) != game.seed());
     let notice = name_ignored(
-        &[("--map", resumes && args.map.is_some()), ("--mod", resumes && !args.mods.is_empty()), ("--seed", other_seed)],
+        &[
+            ("--map", resumes && args.map.is_some()),
+            ("--mod", resumes && !args.mods.is_empty()),
+            ("--seed", other_seed),
+        ],
         "this is your saved game. Add --new to start over, which keeps it as a backup",
     );
     args.web.attach(Play::new(game, slot).with_notice(notice).into_app())?.play(&args.play)

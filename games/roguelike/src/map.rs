@@ -123,7 +123,10 @@ mod tests {
         assert_eq!(plan.tiles.to_rows(), ["######", "#...##", "##>..."]);
         assert_eq!(plan.start, Position::new(1, 1));
         let things: Vec<_> = plan.things.iter().map(|(kind, at)| (kind.name(), at.x, at.y)).collect();
-        assert_eq!(things, [("goblin", 2, 1), ("potion", 3, 1), ("poison", 3, 2), ("gold", 4, 2), ("orc", 5, 2)]);
+        assert_eq!(
+            things,
+            [("goblin", 2, 1), ("potion", 3, 1), ("poison", 3, 2), ("gold", 4, 2), ("orc", 5, 2)]
+        );
     }
 
     #[test]

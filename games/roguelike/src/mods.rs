@@ -13,7 +13,8 @@ const MAX_ENTITIES: usize = 1000;
 
 /// The components that each sort of thing may have.
 const ANY: &str = "Kind Sprite sinew.Prefab";
-const MONSTER: &str = "Health BattleStats Bounty Stock Shoots Splits Guards Position Velocity Contact Goblin Orc";
+const MONSTER: &str =
+    "Health BattleStats Bounty Stock Shoots Splits Guards Position Velocity Contact Goblin Orc";
 const ITEM: &str = "Item Stock";
 const MISSILE: &str = "Arrow Hostile BattleStats Contact";
 
@@ -29,7 +30,8 @@ pub fn admit(world: &mut World, root: Entity, scene: &SceneFile) -> Result<()> {
     }
 
     let catalog = Catalog::of(world)?;
-    let things: Vec<Entity> = tree.into_iter().filter(|&it| world.has::<Prefab>(it) && !is_part(world, it)).collect();
+    let things: Vec<Entity> =
+        tree.into_iter().filter(|&it| world.has::<Prefab>(it) && !is_part(world, it)).collect();
     for &thing in &things {
         if inherited::<Health>(world, thing).is_some() && !world.is_a(thing, catalog.enemy) {
             world.relate(lineage(world, thing).last().unwrap_or(thing), IsA, catalog.enemy)?;
@@ -43,7 +45,8 @@ pub fn admit(world: &mut World, root: Entity, scene: &SceneFile) -> Result<()> {
 
 /// Only the first entry without a name is ever blamed, since that is a fault itself.
 fn path_below(world: &World, root: Entity, entity: Entity) -> String {
-    let upwards = std::iter::once(entity).chain(world.ancestors::<ChildOf>(entity)).take_while(|&it| it != root);
+    let upwards =
+        std::iter::once(entity).chain(world.ancestors::<ChildOf>(entity)).take_while(|&it| it != root);
     let mut names: Vec<&str> = upwards.map(|it| world.name(it).unwrap_or("#0")).collect();
     names.reverse();
     names.join(".")
@@ -74,7 +77,10 @@ fn check_place(world: &World, entity: Entity) -> Result<()> {
 
 fn check_thing(world: &World, catalog: &Catalog, thing: Entity) -> Result<()> {
     let Some(kind) = inherited::<Kind>(world, thing) else {
-        ensure!(world.sources::<IsA>(thing).next().is_some(), r#"it needs a name in play, as in "Kind": "rat""#);
+        ensure!(
+            world.sources::<IsA>(thing).next().is_some(),
+            r#"it needs a name in play, as in "Kind": "rat""#
+        );
         return Ok(());
     };
     let latest = catalog.prefab(kind.name())?;
@@ -87,12 +93,17 @@ fn check_thing(world: &World, catalog: &Catalog, thing: Entity) -> Result<()> {
         let is_hostile = inherited::<Hostile>(world, thing).is_some();
         let flies = inherited::<Arrow>(world, thing).and(inherited::<Contact>(world, thing)).is_some();
         ensure!(
-            flies && is_hostile == (kind.name() == Kind::BOLT) && inherited::<BattleStats>(world, thing).is_some(),
+            flies
+                && is_hostile == (kind.name() == Kind::BOLT)
+                && inherited::<BattleStats>(world, thing).is_some(),
             r#"the {kind} must have the game's own as its "is_a""#
         );
         ("a missile", MISSILE)
     } else if let Some(&Health { hp, max }) = inherited(world, thing) {
-        ensure!((1..=max).contains(&hp), r#"its "hp" is {hp}, and must be from 1 to its "max", which is {max}"#);
+        ensure!(
+            (1..=max).contains(&hp),
+            r#"its "hp" is {hp}, and must be from 1 to its "max", which is {max}"#
+        );
         ensure!(inherited::<BattleStats>(world, thing).is_some(), r#"a monster needs "BattleStats""#);
         ("a monster", MONSTER)
     } else {
@@ -100,7 +111,10 @@ fn check_thing(world: &World, catalog: &Catalog, thing: Entity) -> Result<()> {
         ("an item", ITEM)
     };
     for name in lineage(world, thing).flat_map(|prefab| world.components(prefab)) {
-        ensure!(ANY.split(' ').chain(allowed.split(' ')).any(|known| known == name), "{sort} cannot have {name:?}");
+        ensure!(
+            ANY.split(' ').chain(allowed.split(' ')).any(|known| known == name),
+            "{sort} cannot have {name:?}"
+        );
     }
     check_glyph(world, catalog, thing)
 }
@@ -110,8 +124,14 @@ fn check_glyph(world: &World, catalog: &Catalog, thing: Entity) -> Result<()> {
     let glyph_of = |prefab| inherited::<Sprite>(world, prefab).map(|sprite| sprite.glyph);
     let glyph = glyph_of(thing).context(r#"it needs a "Sprite""#)?;
     let width = sinew_term::ratatui::text::Span::from(glyph.to_string()).width();
-    ensure!(width == 1 && !glyph.is_control() && !glyph.is_whitespace(), "its glyph {glyph:?} must fill one cell");
-    ensure!(Tile::from_glyph(glyph).is_none() && glyph != PLAYER_SPRITE.glyph, "its glyph {glyph:?} is taken");
+    ensure!(
+        width == 1 && !glyph.is_control() && !glyph.is_whitespace(),
+        "its glyph {glyph:?} must fill one cell"
+    );
+    ensure!(
+        Tile::from_glyph(glyph).is_none() && glyph != PLAYER_SPRITE.glyph,
+        "its glyph {glyph:?} is taken"
+    );
     match catalog.prefabs.iter().find(|&&(_, other)| other != thing && glyph_of(other) == Some(glyph)) {
         Some((other, _)) => bail!("its glyph {glyph:?} is the {other}'s"),
         None => Ok(()),

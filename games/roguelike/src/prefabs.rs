@@ -62,7 +62,8 @@ impl Catalog {
     /// What the dungeon and the map reader need to know of each. Fails if one is not as listed.
     pub fn species(&self, world: &World) -> Result<Vec<Species>> {
         let species = |(kind, prefab): &(Kind, Entity)| {
-            let sprite = inherited::<Sprite>(world, *prefab).filter(|_| inherited(world, *prefab) == Some(kind));
+            let sprite =
+                inherited::<Sprite>(world, *prefab).filter(|_| inherited(world, *prefab) == Some(kind));
             Ok(Species {
                 kind: kind.clone(),
                 glyph: sprite.with_context(|| format!("the {kind} prefab is missing"))?.glyph,
@@ -140,7 +141,8 @@ pub struct Packs<'a> {
 impl Packs<'_> {
     /// Each goblin has its own copy of its prefab's child, which goes when the goblin does.
     pub fn bonus(&self, fighter: Entity) -> i32 {
-        let part = self.bases.ancestors(fighter).find_map(|prefab| self.entities.lookup_in(prefab, PACK_BONUS));
+        let part =
+            self.bases.ancestors(fighter).find_map(|prefab| self.entities.lookup_in(prefab, PACK_BONUS));
         let own = part.and_then(|part| self.entities.find_instance(fighter, part));
         own.and_then(|own| self.bonuses.get(own)).map_or(0, |bonus| bonus.0)
     }

@@ -57,5 +57,8 @@ pub fn player(world: &World) -> Result<PlayerState, Error> {
 
 pub fn things(world: &World) -> Vec<Thing> {
     let things = world.query::<(&Kind, &Position, Option<&Health>)>().in_entity_order();
-    things.iter().map(|(kind, &at, health)| Thing { kind: kind.clone(), at, hp: health.map(|it| it.hp) }).collect()
+    things
+        .iter()
+        .map(|(kind, &at, health)| Thing { kind: kind.clone(), at, hp: health.map(|it| it.hp) })
+        .collect()
 }

@@ -77,7 +77,8 @@ impl Game {
                 ground[at] == Footing::Treasure || Direction::ALL.iter().any(|&way| !is_known(at.step(way)))
             }
         };
-        let footing = |at| if is_stairs(at) && errand == Errand::Explore { Footing::Barred } else { ground[at] };
+        let footing =
+            |at| if is_stairs(at) && errand == Errand::Explore { Footing::Barred } else { ground[at] };
         let route = |worst: Footing| {
             let steps = |&at: &Position| {
                 self.board.paths.neighbours(at).filter(move |&next| is_known(next) && footing(next) <= worst)

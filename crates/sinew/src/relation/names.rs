@@ -84,7 +84,9 @@ impl Names {
 
     pub fn holder(&self, parent: Option<EntityIndex>, text: &str) -> Option<EntityIndex> {
         match self.holders.get(&parent)? {
-            Siblings::Few(few) => few.iter().copied().find(|&it| self.get(it).is_some_and(|name| *name.text == *text)),
+            Siblings::Few(few) => {
+                few.iter().copied().find(|&it| self.get(it).is_some_and(|name| *name.text == *text))
+            }
             Siblings::Many(many) => many.get(text).copied(),
         }
     }
@@ -118,7 +120,8 @@ impl Names {
         match siblings {
             Siblings::Few(few) if few.len() < FEW_SIBLINGS => few.push(entity),
             Siblings::Few(few) => {
-                let all = few.iter().chain([&entity]).filter_map(|&it| Some((Arc::clone(&name_of(it)?.text), it)));
+                let all =
+                    few.iter().chain([&entity]).filter_map(|&it| Some((Arc::clone(&name_of(it)?.text), it)));
                 *siblings = Siblings::Many(Box::new(all.collect()));
             }
             Siblings::Many(many) => _ = many.insert(Arc::clone(&name.text), entity),

@@ -139,17 +139,26 @@ impl<'a> Contents<'a> {
     /// As [`push`](Self::push), for one of many nodes with this [`base_sample`](Self::base_sample). It says whether it
     /// did, and leaves handles, migrations and mistakes to `push`.
     #[inline]
-    pub fn try_push(&self, node: usize, slot: Slot, base: &Sample, room: &mut Encoder, column: &mut Column) -> bool {
+    pub fn try_push(
+        &self,
+        node: usize,
+        slot: Slot,
+        base: &Sample,
+        room: &mut Encoder,
+        column: &mut Column,
+    ) -> bool {
         let (Origin::Written(at, _), Some(entry)) = (slot.origin, self.layout.nodes[node].entry) else {
             column.push_clone(base.column.value(0));
             return true;
         };
         let written = &self.layout.document.components_of(entry)[at];
-        let is_plain = !written.is_whole && !written.has_references && self.types[written.of_type].migrations.is_empty();
+        let is_plain =
+            !written.is_whole && !written.has_references && self.types[written.of_type].migrations.is_empty();
         let Some(encoded) = base.encoded.as_ref().filter(|_| is_plain) else { return false };
         let Some(outline) = base.outline.get_or_init(|| Outline::of(encoded)) else { return false };
         room.bytes.clear();
-        merge(&encoded.bytes, Some(outline), self.layout.document.value(written), LoneKeys::Join, room).is_ok()
+        merge(&encoded.bytes, Some(outline), self.layout.document.value(written), LoneKeys::Join, room)
+            .is_ok()
             && push_checked(view(room), column).is_ok()
     }
 
@@ -328,6 +337,11 @@ pub(super) struct Forms {
 
 impl Sample {
     pub fn of(column: Column) -> Sample {
-        Sample { encoded: encode(column.value(0)).and_then(Result::ok), column, old: None, outline: OnceCell::new() }
+        Sample {
+            encoded: encode(column.value(0)).and_then(Result::ok),
+            column,
+            old: None,
+            outline: OnceCell::new(),
+        }
     }
 }

@@ -49,7 +49,12 @@ impl Outline {
             after.skip(1).ok()?;
             let [start, middle, end] = [key.0, value.0, after].map(|cursor| total - cursor.rest.len());
             let name = if let Token::Text(name) = key.token() { name } else { "" };
-            fields.push(Field { name: name.into(), key: start..middle, end, inside: Outline::within(value, total) });
+            fields.push(Field {
+                name: name.into(),
+                key: start..middle,
+                end,
+                inside: Outline::within(value, total),
+            });
             keys.push(key);
         }
         let is_scanned = len <= FEW_KEYS && keys.iter().all(|key| matches!(key.token(), Token::Text(_)));
@@ -91,12 +96,14 @@ pub(super) fn merge(
     }
     given.sort_by_key(|entry| entry.0);
     // A key that is given twice stays so, for the type to refuse.
-    let added = (0..len).filter(|&at| given[at].0 == ADDED || at > 0 && given[at - 1].0 == given[at].0).count();
+    let added =
+        (0..len).filter(|&at| given[at].0 == ADDED || at > 0 && given[at - 1].0 == given[at].0).count();
     if lone == LoneKeys::Replace && (outline.fields.len(), len, added) == (1, 1, 1) {
         return out.copy(&mut { over.0 });
     }
     out.map_head(outline.fields.len() + added);
-    let (mut copied, end) = outline.fields.first().zip(outline.fields.last()).map_or((0, 0), |it| (it.0.key.start, it.1.end));
+    let (mut copied, end) =
+        outline.fields.first().zip(outline.fields.last()).map_or((0, 0), |it| (it.0.key.start, it.1.end));
     for &(at, EncodedValue(mut cursor)) in &given {
         match outline.fields.get(at) {
             Some(field) if field.key.start >= copied => {

@@ -80,6 +80,10 @@ fn new_game() -> Result<()> {
         game.shows("", line)?;
     }
     let fresh = game.play("n")?;
-    same("the new game", (fresh.status, fresh.turn, fresh.score, fresh.player.hp), (Status::Playing, 0, 0, 80))?;
+    same(
+        "the new game",
+        (fresh.status, fresh.turn, fresh.score, fresh.player.hp),
+        (Status::Playing, 0, 0, 80),
+    )?;
     same("the game after taking N back", game.play("u")?, dead)
 }

@@ -32,7 +32,8 @@ fn phases_follow_links() -> Result<()> {
     let mut game = Game::new(0, Some(Plan::parse("@..")?))?;
     let phases = |game: &mut Game| -> Result<Vec<String>> {
         let systems = game.stage.schedule.order()?;
-        let mut phases: Vec<String> = systems.iter().filter_map(|it| Some(it.split('.').nth(2)?.into())).collect();
+        let mut phases: Vec<String> =
+            systems.iter().filter_map(|it| Some(it.split('.').nth(2)?.into())).collect();
         phases.dedup();
         Ok(phases)
     };
@@ -71,8 +72,12 @@ fn bad_mods() -> Result<()> {
     for (right, wrong, line, cause) in
         [("Health", "Helth", 4, r#"did you mean "Health"?"#), (r#""r""#, r#""g""#, 2, "is the goblin's")]
     {
-        let message = modded(&VERMIN.replace(right, wrong), "@").err().context("it was accepted")?.to_string();
-        ensure!(message.starts_with(&format!("line {line} ")) && message.contains(cause), "it says: {message}");
+        let message =
+            modded(&VERMIN.replace(right, wrong), "@").err().context("it was accepted")?.to_string();
+        ensure!(
+            message.starts_with(&format!("line {line} ")) && message.contains(cause),
+            "it says: {message}"
+        );
     }
     Ok(())
 }

@@ -44,7 +44,10 @@ pub fn player_intent(
         // Commands apply when the phase ends, so the arrow flies in this turn's Simulation.
         Intent::Shoot => {
             let flight = (at, Velocity(Some(facing.0)));
-            commands.instantiate(catalog.prefab(Kind::ARROW)?).insert(flight).relate(ChildOf, floor.single()?);
+            commands
+                .instantiate(catalog.prefab(Kind::ARROW)?)
+                .insert(flight)
+                .relate(ChildOf, floor.single()?);
             tally.arrows = tally.arrows.saturating_add(1);
         }
     }

@@ -11,7 +11,9 @@ use crate::prefabs::{Catalog, Packs};
 
 /// The way to `target`, if that is on the same row or column with no wall between.
 fn line_of_fire(tiles: &Tiles, from: Position, target: Position) -> Option<Direction> {
-    Direction::ALL.into_iter().find(|&way| from.ray(way).take_while(|&at| !tiles.is_wall(at)).any(|at| at == target))
+    Direction::ALL
+        .into_iter()
+        .find(|&way| from.ray(way).take_while(|&at| !tiles.is_wall(at)).any(|at| at == target))
 }
 
 type Archer<'a> = (Entity, &'a Position, &'a BattleStats, Mut<'a, Shoots>, &'a mut Velocity);

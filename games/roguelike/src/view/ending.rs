@@ -13,9 +13,15 @@ use crate::components::{Status, Tally};
 pub fn draw(buffer: &mut Buffer, window: Rect, hud: &Hud, tally: &Tally, at_the_bottom: bool) {
     let (title, style, story) = match (hud.status, &tally.last_hurt_by) {
         (Status::Playing, _) => return,
-        (Status::Dead, Some(kind)) => ("You died", palette::BAD, format!("Killed by the {kind} on floor {}", hud.floor)),
-        (Status::Dead, None) => ("You died", palette::BAD, format!("Your torch gutters out on floor {}", hud.floor)),
-        (Status::Escaped, _) => ("You escaped", palette::GOOD, "Five floors down, and out into the sun".into()),
+        (Status::Dead, Some(kind)) => {
+            ("You died", palette::BAD, format!("Killed by the {kind} on floor {}", hud.floor))
+        }
+        (Status::Dead, None) => {
+            ("You died", palette::BAD, format!("Your torch gutters out on floor {}", hud.floor))
+        }
+        (Status::Escaped, _) => {
+            ("You escaped", palette::GOOD, "Five floors down, and out into the sun".into())
+        }
     };
     let Tally { since, kills, items, arrows, damage_dealt, damage_taken, .. } = *tally;
     let since = if since > 0 { format!(", since turn {since}") } else { String::new() };
@@ -23,7 +29,12 @@ pub fn draw(buffer: &mut Buffer, window: Rect, hud: &Hud, tally: &Tally, at_the_
         Line::styled(title, style.bold()),
         Line::from(story),
         Line::styled(format!("{} in {}", count(hud.score, "point"), count(hud.turn, "turn")), palette::VALUE),
-        Line::from(format!("{} · {} taken · {} shot", count(kills, "kill"), count(items, "item"), count(arrows, "arrow"))),
+        Line::from(format!(
+            "{} · {} taken · {} shot",
+            count(kills, "kill"),
+            count(items, "item"),
+            count(arrows, "arrow")
+        )),
         Line::from(format!("{damage_dealt} damage dealt and {damage_taken} suffered{since}")),
         Line::styled("N starts a new game · U takes it back", palette::LABEL),
     ];

@@ -20,14 +20,20 @@ const KEYS: [[(&str, &str); 2]; 5] = [
 pub fn lines(world: &World) -> Result<Vec<Line<'static>>, Error> {
     let mut lines = vec![Line::styled("Take the stairs of all five floors to escape.", palette::VALUE)];
     lines.extend(KEYS.map(|[(first, action), (second, other)]| {
-        let keys = [format!("{first:<14}"), format!("{second:<3}")].map(|key| Span::styled(key, palette::KEY));
-        Line::from_iter(keys.into_iter().zip([format!("{action:<30}"), other.into()]).flat_map(|it| [it.0, it.1.into()]))
+        let keys =
+            [format!("{first:<14}"), format!("{second:<3}")].map(|key| Span::styled(key, palette::KEY));
+        Line::from_iter(
+            keys.into_iter().zip([format!("{action:<30}"), other.into()]).flat_map(|it| [it.0, it.1.into()]),
+        )
     }));
     lines.push(Line::default());
     let you = palette::sprite(PLAYER_SPRITE);
     lines.push(legend(PLAYER_SPRITE.glyph, you, "you", "100 HP at most, power 12, armour 5".into()));
     for (kind, prefab) in &world.resource::<Catalog>()?.prefabs {
-        let Some((&sprite, facts)) = inherited::<Sprite>(world, *prefab).zip(facts(world, kind, *prefab)) else { continue };
+        let Some((&sprite, facts)) = inherited::<Sprite>(world, *prefab).zip(facts(world, kind, *prefab))
+        else {
+            continue;
+        };
         lines.push(legend(sprite.glyph, palette::sprite(sprite), kind.name(), facts));
     }
     lines.push(legend(Tile::Stairs.glyph(), palette::STAIRS, "stairs", "step on them to descend".into()));
@@ -48,14 +54,18 @@ fn facts(world: &World, kind: &Kind, prefab: Entity) -> Option<String> {
     }
     let &BattleStats { power, armour } = inherited(world, prefab)?;
     let Some(Health { hp, .. }) = inherited(world, prefab) else {
-        return (kind.name() == Kind::ARROW).then(|| format!("power {power}; flies a cell a turn, and you never run out"));
+        return (kind.name() == Kind::ARROW)
+            .then(|| format!("power {power}; flies a cell a turn, and you never run out"));
     };
-    let pack = lineage(world, prefab).find_map(|base| world.get::<PackBonus>(world.lookup_in(base, PACK_BONUS)?));
+    let pack =
+        lineage(world, prefab).find_map(|base| world.get::<PackBonus>(world.lookup_in(base, PACK_BONUS)?));
     let bolt = || inherited::<Sprite>(world, world.resource::<Catalog>().ok()?.prefab(Kind::BOLT).ok()?);
     let facts = [
         Some(format!("{hp} HP, power {power}, armour {armour}")),
         pack.map(|bonus| format!("{:+} power from its pack", bonus.0)),
-        inherited::<Shoots>(world, prefab).and_then(|_| bolt()).map(|bolt| format!("shoots bolts ({})", bolt.glyph)),
+        inherited::<Shoots>(world, prefab)
+            .and_then(|_| bolt())
+            .map(|bolt| format!("shoots bolts ({})", bolt.glyph)),
         inherited::<Splits>(world, prefab).map(|_| "splits when hit".into()),
         inherited::<Guards>(world, prefab).map(|_| "guards the stairs, and heals".into()),
     ];

@@ -18,10 +18,15 @@ pub fn describe(world: &World, hud: &Hud, seen: &Sighting) -> Option<Vec<Line<'s
     let along = |from: i32, to: i32, [back, on]: [&str; 2]| {
         (from != to).then(|| format!("{} {}", from.abs_diff(to), if to < from { back } else { on }))
     };
-    let place = [along(hud.at.y, seen.at.y, ["north", "south"]), along(hud.at.x, seen.at.x, ["west", "east"])];
+    let place =
+        [along(hud.at.y, seen.at.y, ["north", "south"]), along(hud.at.x, seen.at.x, ["west", "east"])];
     let place = Vec::from_iter(place.into_iter().flatten()).join(" and ");
-    let (power, points) = (stats.power.saturating_add(bonus), world.get::<Bounty>(monster).map_or(0, |it| it.0));
-    let facts = format!(", {place}: {}/{} HP, power {power}, armour {}; {points} points", health.hp, health.max, stats.armour);
+    let (power, points) =
+        (stats.power.saturating_add(bonus), world.get::<Bounty>(monster).map_or(0, |it| it.0));
+    let facts = format!(
+        ", {place}: {}/{} HP, power {power}, armour {}; {points} points",
+        health.hp, health.max, stats.armour
+    );
     let blows = format!(
         "It hits you for {}. You hit it for {}, and your arrow for {}.",
         own.damage_from(power),

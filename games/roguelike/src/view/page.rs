@@ -28,7 +28,8 @@ impl Page {
     /// It opens at the newest.
     pub fn messages(world: &World) -> Result<Self> {
         let line = |Message { turn, tone, text }: &Message| {
-            let turn = Span::styled(turn.map_or(" ".repeat(7), |turn| format!("{turn:>5}  ")), palette::LABEL);
+            let turn =
+                Span::styled(turn.map_or(" ".repeat(7), |turn| format!("{turn:>5}  ")), palette::LABEL);
             Line::from(vec![turn, Span::styled(printable(text).into_owned(), palette::tone(*tone))])
         };
         let lines: Vec<_> = world.resource::<Log>()?.messages.iter().map(line).collect();

@@ -31,10 +31,17 @@ const fn hint(name: &'static str, action: &'static str, key: char) -> Hint {
 const REWIND: Hint = hint("U", "rewind", 'u');
 const QUIT: Hint = hint("P", "save and quit", 'p');
 const MESSAGES: Hint = hint("M", "log", 'm');
-const PLAYING: &[Hint] =
-    &[("WASD", "move", None), hint("Space", "wait", ' '), hint("Q", "shoot", 'q'), REWIND, QUIT, hint("?", "help", '?')];
+const PLAYING: &[Hint] = &[
+    ("WASD", "move", None),
+    hint("Space", "wait", ' '),
+    hint("Q", "shoot", 'q'),
+    REWIND,
+    QUIT,
+    hint("?", "help", '?'),
+];
 /// These are in the floor's frame.
-const ERRANDS: &[Hint] = &[hint("E", "explore", 'e'), hint("T", "stairs", 't'), hint("X", "look", 'x'), MESSAGES];
+const ERRANDS: &[Hint] =
+    &[hint("E", "explore", 'e'), hint("T", "stairs", 't'), hint("X", "look", 'x'), MESSAGES];
 const LOOKING: &[Hint] = &[hint("X", "next monster", 'x'), ("Any other key", "returns", Some(Key::Esc))];
 const ENDED: &[Hint] = &[hint("N", "new game", 'n'), REWIND, MESSAGES, QUIT];
 
@@ -79,9 +86,16 @@ pub fn draw(frame: &mut Frame, world: &World, overlay: Option<Overlay>) -> Vec<(
         Paragraph::new(facts).wrap(Wrap { trim: true }).render(messages, buffer);
         return draw_keys(buffer, keys, LOOKING);
     }
-    draw_messages(buffer, messages, log, if let Some(Overlay::Notice(text)) = overlay { Some(text) } else { None });
+    draw_messages(
+        buffer,
+        messages,
+        log,
+        if let Some(Overlay::Notice(text)) = overlay { Some(text) } else { None },
+    );
     match hud.status {
-        Status::Playing => [draw_keys(buffer, keys, PLAYING), draw_keys(buffer, free_frame, ERRANDS)].concat(),
+        Status::Playing => {
+            [draw_keys(buffer, keys, PLAYING), draw_keys(buffer, free_frame, ERRANDS)].concat()
+        }
         Status::Dead | Status::Escaped => draw_keys(buffer, keys, ENDED),
     }
 }
@@ -99,9 +113,17 @@ fn draw_frame(buffer: &mut Buffer, area: Rect, hud: &Hud) -> (Rect, Rect) {
 }
 
 /// Says whether the player is in the upper half.
-fn draw_floor(buffer: &mut Buffer, window: Rect, cells: &Grid<Cell>, hud: &Hud, marked: Option<Position>) -> bool {
-    let corner =
-        Position::new(scroll(hud.at.x, cells.width(), window.width), scroll(hud.at.y, cells.height(), window.height));
+fn draw_floor(
+    buffer: &mut Buffer,
+    window: Rect,
+    cells: &Grid<Cell>,
+    hud: &Hud,
+    marked: Option<Position>,
+) -> bool {
+    let corner = Position::new(
+        scroll(hud.at.x, cells.width(), window.width),
+        scroll(hud.at.y, cells.height(), window.height),
+    );
     let is_open = |cell: &Cell| cell.light == Light::Visible && cell.tile != Tile::Wall;
     let line_of_fire: Vec<Position> =
         hud.at.ray(hud.facing).take_while(|&at| cells.get(at).is_some_and(is_open)).collect();

@@ -47,7 +47,10 @@ fn leaving_in_the_middle_of_a_stepped_turn_saves_the_whole_turn() {
 #[test]
 fn an_edit_that_would_spoil_the_save_is_refused() {
     let home = Home::with_map("@..");
-    let frame = home.frame(&["--map", "map", "--save", "game"], "d`2<enter><down><down><enter><down><enter><down><down>e99v1<enter>");
+    let frame = home.frame(
+        &["--map", "map", "--save", "game"],
+        "d`2<enter><down><down><enter><down><enter><down><down>e99v1<enter>",
+    );
     assert!(frame.contains("The game refuses that: the goblin prefab is missing"), "{frame}");
     assert_eq!(home.state(&["--save", "game"], ""), home.state(MAP, "d"));
 }

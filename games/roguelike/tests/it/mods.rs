@@ -45,7 +45,9 @@ fn a_later_mod_builds_on_an_earlier_and_a_map_can_draw_its_things() {
 
 #[test]
 fn an_edited_copy_of_the_games_own_file_is_a_mod() {
-    let home = home_with(include_str!("../../content/standard.json").replace(r#""PackBonus": 2"#, r#""PackBonus": 9"#));
+    let home = home_with(
+        include_str!("../../content/standard.json").replace(r#""PackBonus": 2"#, r#""PackBonus": 9"#),
+    );
     home.write("map", "@g");
     let frame = home.frame(&["--mod", "mod.json", "--map", "map"], " ");
     assert!(frame.contains("Goblin +9") && frame.contains("HP 70/100"), "{frame}");
@@ -85,7 +87,10 @@ fn a_bad_mod_exits_2_with_its_line_and_changes_no_file() {
     for (right, wrong, line, cause) in edits {
         home.write("mod.json", VERMIN.replacen(right, wrong, 1));
         let message = home.refusal(&["--mod", "mod.json", "--save", "game", "--new", "--keys", "d"]);
-        assert!(message.contains(&format!("mod.json: line {line} ")) && message.contains(cause), "{wrong}: {message}");
+        assert!(
+            message.contains(&format!("mod.json: line {line} ")) && message.contains(cause),
+            "{wrong}: {message}"
+        );
     }
     assert_eq!(home.read("game"), save);
     assert!(home.refusal(&["--mod", "absent", "--keys", ""]).contains("absent: "));

@@ -121,5 +121,8 @@ fn a_save_of_the_first_release_plays_on_as_it_did_there() {
     let mut state = home.state(&["--save", "game"], "qddddwwwwqqqddddddddqq  ssqq");
     assert_eq!(home.state(&["--save", "game"], ""), state);
     state.as_object_mut().unwrap().remove("checksum");
-    assert_eq!(state, serde_json::from_str::<Value>(include_str!("../fixtures/v1-floor-2.later.json")).unwrap());
+    assert_eq!(
+        state,
+        serde_json::from_str::<Value>(include_str!("../fixtures/v1-floor-2.later.json")).unwrap()
+    );
 }

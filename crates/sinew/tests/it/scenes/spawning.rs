@@ -94,7 +94,8 @@ fn fields_merge_at_any_depth_and_variants_replace() -> Result<(), Error> {
 #[test]
 fn a_map_of_any_size_merges_by_key() -> Result<(), Error> {
     for size in [0, 3, 40] {
-        let mut expected: std::collections::BTreeMap<_, _> = (0..size).map(|at| (format!("k{at}"), at)).collect();
+        let mut expected: std::collections::BTreeMap<_, _> =
+            (0..size).map(|at| (format!("k{at}"), at)).collect();
         let mut world = used_world();
         let root = world.spawn_scene(&scene(&format!(
             r#"{{"name": "Mule", "prefab": true, "components": {{"Pack": {expected:?}}}}},
