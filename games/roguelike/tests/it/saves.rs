@@ -118,7 +118,8 @@ fn saves_of_the_first_version_still_resume() {
 fn a_save_of_the_first_release_plays_on_as_it_did_there() {
     let home = Home::new();
     home.write("game", include_bytes!("../fixtures/v1-floor-2.sav"));
-    let mut state = home.state(&["--save", "game"], "qddddwwwwqqqddddddddqq  ssqq");
+    let keys = "aaaadddqqqqwwwwsssssdddddddddwwwwwdddddddddddddddssssdddaaadddddqqqqwdaaaaaadddddqqqq";
+    let mut state = home.state(&["--save", "game"], keys);
     assert_eq!(home.state(&["--save", "game"], ""), state);
     state.as_object_mut().unwrap().remove("checksum");
     assert_eq!(
