@@ -1,4 +1,4 @@
-//! What the inspector costs a program: an idle poll, and the page's requests to a world of a million entities.
+//! What the inspector costs a program: an idle poll, the page's requests to a million entities, and blame.
 //!
 //! ```sh
 //! cargo bench -p sinew-remote --bench costs
@@ -12,10 +12,12 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
-use sinew_remote::Options;
+use sinew_remote::{Options, Remote};
 
 const TOKEN: &str = "only-for-a-benchmark";
 const POLLS: u32 = 1_000_000;
+const BLAMED: u32 = 1000;
+const FRAMES: u32 = 100;
 const REQUESTS: [(&str, &str); 6] = [
     ("sinew.tree", r#"{"offset": 500000, "limit": 300}"#),
     ("sinew.tree", r#"{"offset": 500300, "limit": 300}"#),
@@ -42,6 +44,16 @@ fn time_request(port: u16, (method, params): (&str, &str)) -> std::io::Result<()
     Ok(())
 }
 
+fn ask(remote: &mut Remote, world: &mut World, request: (&'static str, &'static str)) -> std::io::Result<()> {
+    let port = remote.port();
+    let client = thread::spawn(move || time_request(port, request));
+    while !client.is_finished() {
+        remote.poll_world(world);
+        thread::yield_now();
+    }
+    client.join().expect("every request has a result")
+}
+
 fn main() -> std::io::Result<()> {
     let mut world = World::from_iter((0..1_000_000).map(|at| Health { hp: at % 100 }));
     let mut schedule = Schedule::new();
@@ -51,12 +63,14 @@ fn main() -> std::io::Result<()> {
     (0..POLLS).for_each(|_| _ = black_box(remote.poll(&mut world, &mut schedule)));
     println!("{:>10.1?}  an idle poll", start.elapsed() / POLLS);
 
-    let port = remote.port();
-    let client =
-        thread::spawn(move || REQUESTS.into_iter().try_for_each(|request| time_request(port, request)));
-    while !client.is_finished() {
-        remote.poll(&mut world, &mut schedule);
-        thread::yield_now();
-    }
-    client.join().expect("every request has a result")
+    REQUESTS.into_iter().try_for_each(|request| ask(&mut remote, &mut world, request))?;
+
+    let mut world = World::from_iter((0..BLAMED).map(|hp| Health { hp }));
+    schedule.add(each(|health: &mut Health| health.hp += 1)).named("heal");
+    remote.reset();
+    ask(&mut remote, &mut world, ("sinew.arm_blame", r#"{"on": true}"#))?;
+    let start = Instant::now();
+    (0..FRAMES).for_each(|_| _ = schedule.run(&mut world).expect("the schedule is sound"));
+    println!("{:>10.1?}  blame, for each value that changes", start.elapsed() / (BLAMED * FRAMES));
+    Ok(())
 }

@@ -87,7 +87,10 @@ impl Watch {
         let (mut changed, mut errors, mut added) = (Object::default(), Object::default(), Vec::new());
         let mut complain = |name: &str, fault| match self.is_strict {
             true => Err(fault),
-            false => Ok(errors.set(name, &fault)),
+            false => {
+                errors.set(name, &fault);
+                Ok(())
+            }
         };
         for (name, datum) in view.components(entity) {
             let text = match &self.components {
