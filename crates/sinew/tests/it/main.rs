@@ -61,4 +61,6 @@ mod tour_features;
 mod tracking;
 mod undo;
 mod unwinding;
+#[cfg(feature = "serde")]
+mod whole_game;
 mod world;
