@@ -27,7 +27,7 @@ pub(crate) fn tell_apart(name: &str, values: [Option<Value>; 2]) -> String {
     fields.compare(name, Some(&here), Some(&there));
     match fields.count {
         0 => format!("{name} is {} on both sides, but in different types or variants", shown(Some(&here))),
-        ..=MOST_FIELDS => fields.named.join("; "),
+        1..=MOST_FIELDS => fields.named.join("; "),
         count => format!("{}; and {} more", fields.named.join("; "), count - MOST_FIELDS),
     }
 }

@@ -64,6 +64,7 @@ pub(crate) struct PlacesMut<'a, T> {
 }
 
 #[inline(always)]
+#[expect(clippy::ptr_arg, reason = "a slice's address and length would be loaded on the hot path too")]
 fn place_in<'a, T>(near: &'a mut [T], far: &'a mut Vec<FarPage<T>>, at: usize) -> &'a mut T {
     match near.get_mut(at) {
         Some(item) => item,

@@ -1,4 +1,5 @@
 //! The library through its public API.
+#![allow(clippy::type_complexity, reason = "queries and tables of closures read best in full")]
 
 mod bubbling;
 mod builders;

@@ -43,7 +43,8 @@ static LEVELS: LazyLock<[SceneFile; 2]> = LazyLock::new(|| {
 
 /// It depends on the order of the join's rows.
 fn heal(entities: Entities, mut health: Query<Mut<Health>>) {
-    let allies = Join::new(|[own, ally]| [own.link::<Allied>(ally), own.has::<Health>(), ally.has::<Health>()]);
+    let allies =
+        Join::new(|[own, ally]| [own.link::<Allied>(ally), own.has::<Health>(), ally.has::<Health>()]);
     for [own, ally] in entities.join(&allies) {
         let given = health.get_mut(ally).unwrap().0 % 3;
         health.get_mut(own).unwrap().0 += given;
@@ -108,7 +109,9 @@ impl Game {
                 // Only the first can have the name.
                 _ = world.set_name(root, "level");
             }
-            (1, _) => world.reload_scene(world.lookup("level").unwrap(), &LEVELS[first % 2], &LEVELS[second % 2])?,
+            (1, _) => {
+                world.reload_scene(world.lookup("level").unwrap(), &LEVELS[first % 2], &LEVELS[second % 2])?
+            }
             (2, Some((one, other))) => world.relate(one, Allied, other)?,
             (3, Some((one, other))) => _ = world.unrelate::<Allied>(one, other),
             (4, Some((one, _))) => world.insert(one, Sparse(second as i32 % 20))?,

@@ -25,12 +25,12 @@ pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<Sa
     // Each store is named, so that a new one does not compile until it is saved.
     let SnapshotData { storage, links, names, resources, changes } = data;
     let from = FrozenRows(storage);
-    let mut to = Contents::default();
-    to.declared = data
+    let declared = data
         .types()
         .filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
         .map(SavedType::of)
         .collect();
+    let mut to = Contents { declared, ..Contents::default() };
     to.definitions = SavedDefinition::of_types(data.types())?;
     from.slots(&mut to);
     to.tables = from.tables(storage.tables().iter().collect(), format)?;

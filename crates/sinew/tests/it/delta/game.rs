@@ -163,7 +163,8 @@ pub fn check_forged_delta(world: &mut World, mut bytes: Vec<u8>) -> bool {
         let Some(rest) = message.strip_prefix("the delta leads to the state ") else { return Err(error) };
         let end: u64 = rest.split(' ').next().unwrap().parse().unwrap();
         bytes[10..18].copy_from_slice(&end.to_le_bytes());
-        apply(&bytes).or_else(|error| panic!("{error}"))
+        apply(&bytes).unwrap();
+        Ok(())
     });
     if let Err(error) = outcome {
         assert!(!error.to_string().contains(char::is_control));

@@ -189,7 +189,9 @@ fn play<It: Stored>(
         (world, holder)
     };
     let (mut world, holder) = store(fresh);
-    file.into_iter().for_each(|file| _ = world.read_from(file).unwrap());
+    if let Some(file) = file {
+        world.read_from(file).unwrap();
+    }
     let mut it = world.get::<It>(holder).unwrap().clone();
     let mut loaded =
         vec![read(&it), read(world.relation(holder, holder).unwrap()), read(world.resource().unwrap())];

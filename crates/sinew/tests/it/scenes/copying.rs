@@ -112,7 +112,10 @@ fn an_instance_follows_every_change_to_its_prefab() -> Result<(), Error> {
         &|world| world.reorder::<ChildOf>(second, prefab, 0),
         &|world| world.spawn_child(base, (Prefab, Foe)).map(drop),
         &|world| world.despawn(first),
-        &|world| Ok((world.shrink_to_fit(), ()).1),
+        &|world| {
+            world.shrink_to_fit();
+            Ok(())
+        },
         &|world| world.restore(&start),
         &|world| {
             world.restore(&empty)?;

@@ -42,7 +42,10 @@ fn play(world: &mut World, root: Entity, steps: &[Step]) {
             12 => world.insert(one, Pack([(format!("{small}v1"), u32::from(b % 2))].into())),
             13 if b % 2 == 0 => world.insert(one, (Friend, Label(c.to_string()))),
             13 => world.insert(one, (Foe, Speed { walk: small, run: 1 })),
-            14 => Ok((world.remove::<(Health, Aim, Label)>(one), ()).1),
+            14 => {
+                world.remove::<(Health, Aim, Label)>(one);
+                Ok(())
+            }
             15 => world.relate(one, Owes(u32::from(c % 2)), if a % 2 == 0 { other } else { outsider }),
             16 => world.relate(one, Serves, outsider),
             17 => world.relate(one, Allied, outsider),
