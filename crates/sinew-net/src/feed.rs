@@ -2,7 +2,7 @@
 //!
 //! A rollback runs frames again, and each run sends its events again. A feed remembers what it has told of the frames
 //! that are not yet confirmed. A rewind withdraws those events, and an equal event from a later run reinstates one.
-//! What is still withdrawn when its frame is confirmed never happened.
+//! What is still withdrawn some frames after its own was confirmed never happened.
 
 use crate::{Error, wire};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 
 const READER: &str = "sinew-net/feed";
 const MAX_UNREAD: usize = 4096;
+/// How many frames later than it was predicted an event may come, and be the same one.
+const MAX_SHIFT: u32 = 8;
 
 /// News of one event. Each event that happens is heard first as `Predicted` or as `Confirmed`, and only once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +48,8 @@ impl<E> Heard<E> {
 
 /// A local resource with the news of one type of event. A local system takes it as `ResMut<Feed<E>>`.
 ///
-/// Two runs send the same event if the values are equal, even if a correction has moved it by some frames. So leave out
+/// Two runs send the same event if the values are equal, even if a correction has made it earlier, or up to 8
+/// frames later. So leave out
 /// of an event's `PartialEq` what a correction may shift a little, such as the exact place of a hit.
 ///
 /// ```
@@ -118,11 +121,13 @@ impl<E: Event + Clone + PartialEq + Serialize + DeserializeOwned> Feed<E> {
             Step::RanCertain | Step::Ran(_) | Step::RanAgain => {
                 world.reader(READER).events().cloned().collect()
             }
-            Step::Rewound(_) | Step::Confirmed(_) => Vec::new(),
+            Step::Rewound(_) | Step::Confirmed(_) | Step::Ended => Vec::new(),
         };
         let Ok(feed) = world.resource_mut::<Feed<E>>() else { return };
         match step {
             Step::RanCertain => {
+                // So many wait only if the server is gone.
+                feed.unsent.take_if(|unsent| unsent.len() > 16 * MAX_UNREAD);
                 feed.unsent.iter_mut().for_each(|unsent| unsent.extend_from_slice(&sent));
                 sent.into_iter().for_each(|event| feed.tell(Heard::Confirmed(event)));
             }
@@ -132,6 +137,10 @@ impl<E: Event + Clone + PartialEq + Serialize + DeserializeOwned> Feed<E> {
                 feed.unconfirmed.iter_mut().for_each(|it| it.is_withdrawn |= it.frame >= frame)
             }
             Step::Confirmed(frames) => feed.settle(frames),
+            Step::Ended => {
+                feed.unconfirmed.iter_mut().for_each(|it| it.is_withdrawn = true);
+                feed.settle(u32::MAX);
+            }
         }
     }
 
@@ -146,7 +155,7 @@ impl<E: Event + Clone + PartialEq + Serialize + DeserializeOwned> Feed<E> {
     fn settle(&mut self, confirmed_frames: u32) {
         self.unconfirmed.sort_by_key(|it| it.frame);
         for mut it in std::mem::take(&mut self.unconfirmed) {
-            if it.frame < confirmed_frames {
+            if it.frame + if it.is_withdrawn { MAX_SHIFT } else { 0 } < confirmed_frames {
                 match (it.is_told, it.is_withdrawn) {
                     (true, false) => self.tell(Heard::Upheld(it.event)),
                     (true, true) => self.tell(Heard::Cancelled(it.event)),
@@ -190,6 +199,8 @@ pub(crate) enum Step {
     Rewound(u32),
     /// This many of its frames are now final.
     Confirmed(u32),
+    /// Its session is over, so nothing more of it will be confirmed.
+    Ended,
 }
 
 /// One frame's events of one type, on their way to mirrors.

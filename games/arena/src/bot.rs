@@ -39,7 +39,7 @@ pub fn decide(world: &World, player: u8) -> Controls {
 
     let temper = temper(contest.skill);
     let (mut plan, mut whim) =
-        (contest.dice(player, 83 + u32::from(player) * 7), contest.dice(player + 8, 17));
+        (contest.dice(player, 83 + u32::from(player) * 7), contest.dice(player ^ 8, 17));
     let side = if plan.bool() { 1.0 } else { -1.0 };
     let (range, toward) = (target.at.distance(at), (target.at - at).normalize_or_zero());
     let walls = world.query::<(&Pose, &Shape)>().filter::<Without<Health>>();

@@ -11,6 +11,7 @@ use crate::{Error, Inputs};
 use ggrs::{
     GgrsError, GgrsEvent, GgrsRequest, Message, P2PSession, PlayerType, SessionBuilder, SessionState,
 };
+use serde::{Deserialize, Serialize};
 use sinew::{Schedule, Snapshot, World};
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -20,10 +21,22 @@ const NEVER: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// A peer that is ahead waits for one frame in this many, which is hard to notice.
 const WAIT_EVERY: u32 = 4;
 
+/// ggrs rolls back when an input is not equal to its prediction. 0.0 and -0.0 are equal, and yet may lead to different
+/// states, so inputs are compared as they are sent.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Exact<I>(I);
+
+impl<I: Serialize> PartialEq for Exact<I> {
+    fn eq(&self, other: &Exact<I>) -> bool {
+        bincode::serialize(self).ok() == bincode::serialize(other).ok()
+    }
+}
+
 struct Types<I>(PhantomData<I>);
 
 impl<I: Input> ggrs::Config for Types<I> {
-    type Input = I;
+    type Input = Exact<I>;
     type InputPredictor = ggrs::PredictRepeatLast;
     type State = Snapshot;
     /// A player's number.
@@ -105,6 +118,11 @@ impl<I: Input> Engine<I> {
         self.mailbox.open()
     }
 
+    /// Whether it has found all the other players' engines.
+    pub fn is_running(&self) -> bool {
+        self.session.current_state() == SessionState::Running
+    }
+
     /// Reads the mail, and sends again what has not been acknowledged.
     pub fn poll(&mut self) {
         self.session.poll_remote_clients();
@@ -125,11 +143,11 @@ impl<I: Input> Engine<I> {
             }
         }
         self.slow_calls = self.slow_calls.saturating_sub(1);
-        if self.session.current_state() != SessionState::Running || self.slow_calls % WAIT_EVERY == 1 {
+        if !self.is_running() || self.slow_calls % WAIT_EVERY == 1 {
             return Ok(timeline.confirmed());
         }
 
-        self.session.add_local_input(self.own_handle, input).map_err(refused)?;
+        self.session.add_local_input(self.own_handle, Exact(input)).map_err(refused)?;
         for request in self.session.advance_frame().map_err(refused)? {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => cell.save(frame, Some(world.snapshot()?), None),
@@ -138,7 +156,7 @@ impl<I: Input> Engine<I> {
                     timeline.rewind(world, self.first_frame + frame as u32, &state)?;
                 }
                 GgrsRequest::AdvanceFrame { inputs } => {
-                    let by_player = self.handles.iter().map(|handle| handle.map(|handle| inputs[handle].0));
+                    let by_player = self.handles.iter().map(|handle| handle.map(|handle| inputs[handle].0.0));
                     timeline.run(world, schedule, Inputs::new(by_player))?;
                 }
             }

@@ -81,7 +81,11 @@ impl<I: Input> Rollback<I> {
 
     pub(super) fn start_running(&mut self) {
         self.phase = Phase::Running;
-        if !std::mem::replace(&mut self.has_started, true) {
+        self.has_started = true;
+    }
+
+    pub(super) fn announce_start(&mut self) {
+        if !std::mem::replace(&mut self.has_announced_start, true) {
             self.notify(Notice::Started);
         }
     }
@@ -103,7 +107,7 @@ impl<I: Input> Rollback<I> {
                     self.greet(at)?;
                 }
                 // Until the game starts, a player may quit and come back.
-                Standing::Player(_) if !self.has_started && self.gone == 0 => {}
+                Standing::Player(_) if self.seat.is_some() && !self.has_started && self.gone == 0 => {}
                 Standing::Player(player) if silence > timeout => match self.seat {
                     Some(_) => self.regroup(1 << player, &reason(), (0, Vec::new()), world, schedule)?,
                     None => _ = self.farewell.get_or_insert_with(reason),
@@ -134,7 +138,7 @@ impl<I: Input> Rollback<I> {
         remote.has_quit = gone & (1 << sender) != 0;
         let (newly_gone, reason) = match remote.has_quit {
             true => (1 << sender, "they quit".to_owned()),
-            false => (gone & !(1 << own.player), format!("player {sender} has lost them")),
+            false => (gone & !(1 << own.player), format!("player {sender} says that they are gone")),
         };
         self.regroup(newly_gone, &reason, (first, inputs), world, schedule)
     }

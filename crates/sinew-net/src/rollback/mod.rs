@@ -18,6 +18,7 @@ pub use notice::Notice;
 pub use options::RollbackOptions;
 
 use crate::clock::Clock;
+use crate::feed::{self, Step};
 use crate::identity::Identity;
 use crate::{Error, Inputs};
 use engine::Engine;
@@ -36,10 +37,10 @@ const LINGER: Duration = Duration::from_secs(1);
 /// What one player does in one frame, in at most 256 bytes. Any type with these traits is one.
 ///
 /// Another player's input is predicted to stay as it was, so hold buttons in it and not presses, and round off what is
-/// analogue. The default is used before the first input takes effect.
-pub trait Input: Copy + PartialEq + Default + Serialize + DeserializeOwned + Send + Sync + 'static {}
+/// analogue. The default is used for the input delay's frames, at the start and after a player has left.
+pub trait Input: Copy + Default + Serialize + DeserializeOwned + Send + Sync + 'static {}
 
-impl<T: Copy + PartialEq + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Input for T {}
+impl<T: Copy + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Input for T {}
 
 /// A session among peers who all run the game. Each guesses the others' inputs, and rolls back when it was wrong.
 ///
@@ -79,6 +80,7 @@ pub struct Rollback<I: Input> {
     remotes: Vec<Remote>,
     phase: Phase,
     has_started: bool,
+    has_announced_start: bool,
     /// The players who have left, a bit for each.
     gone: u16,
     engine: Option<Engine<I>>,
@@ -151,6 +153,7 @@ impl<I: Input> Rollback<I> {
         options.check()?;
         traffic::check_addresses(socket.local_addr()?, others.iter().chain(&options.spectators))?;
         socket.set_nonblocking(true)?;
+        feed::follow(world, Step::Ended);
         let players = others.iter().map(|&address| Remote::new(address, false));
         let spectators = options.spectators.iter().map(|&address| Remote::new(address, true));
         let mut session = Rollback {
@@ -166,6 +169,7 @@ impl<I: Input> Rollback<I> {
             remotes: players.chain(spectators).collect(),
             phase: Phase::Gathering,
             has_started: false,
+            has_announced_start: false,
             gone: 0,
             engine: None,
             timeline: Timeline::new(0, world.snapshot()?, options.check_interval),
@@ -197,6 +201,7 @@ impl<I: Input> Rollback<I> {
         self.flush();
         match std::mem::replace(&mut self.phase, Phase::Over) {
             Phase::Ending { error, since } if self.is_flushed() || since.elapsed() > LINGER => {
+                feed::follow(world, Step::Ended);
                 return Err(error);
             }
             phase => self.phase = phase,
@@ -220,6 +225,9 @@ impl<I: Input> Rollback<I> {
         if let Some(engine) = &mut self.engine {
             input_size(&input)?;
             let confirmed = engine.advance(&mut self.timeline, world, schedule, input)?;
+            if engine.is_running() {
+                self.announce_start();
+            }
             self.confirm(world, confirmed)?;
         } else if self.seat.is_none() {
             self.run_backlog(world, schedule)?;
@@ -246,6 +254,8 @@ impl<I: Input> Rollback<I> {
 
     /// Tells the others that this machine is leaving, and waits for up to a second until they have heard. They will reach
     /// every frame that it has confirmed. A session that is only dropped costs them its timeout.
+    ///
+    /// The world stays at its last predicted frame. Events that are still predicted are cancelled by the next session.
     pub fn leave(mut self) {
         if let Phase::Over = self.phase {
             return;

@@ -74,6 +74,7 @@ impl<I: Input> Rollback<I> {
         world.read_from(save)?;
         self.timeline = Timeline::new(frame, world.snapshot()?, self.options.check_interval);
         self.start_running();
+        self.announce_start();
         Ok(())
     }
 

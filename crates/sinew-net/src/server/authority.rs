@@ -3,19 +3,20 @@
 use super::ServerOptions;
 use super::messages::Inbox;
 use super::protocol::{self, *};
+use super::transport::ServerTransport;
 use crate::Error;
 use crate::clock::{Clock, as_silence};
 use crate::feed::{self, SentEvents};
 use crate::wire::{self, MAX_STATE_BYTES};
 use renet::{Bytes, RenetServer, ServerEvent};
-use renet_netcode::{NetcodeServerTransport, NetcodeTransportError, ServerAuthentication, ServerConfig};
+use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sinew::{Snapshot, World};
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::net::UdpSocket;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const FRAMES_KEPT: usize = 2 * MAX_UNRELIABLE_FRAMES as usize;
 /// How long a dropped client has to learn why.
@@ -63,7 +64,7 @@ pub struct Server<M> {
     options: ServerOptions,
     welcome: Bytes,
     connections: RenetServer,
-    transport: NetcodeServerTransport,
+    transport: ServerTransport,
     clock: Clock,
     clients: BTreeMap<ClientId, Client>,
     empty: Snapshot,
@@ -120,7 +121,7 @@ impl<M: DeserializeOwned> Server<M> {
             welcome: wire::encode(&Control::Welcome { identity, timeout: options.timeout })?.into(),
             options,
             connections: RenetServer::new(connection_config()),
-            transport: NetcodeServerTransport::new(config, socket)?,
+            transport: ServerTransport::new(socket, NetcodeServer::new(config))?,
             clock: Clock::start(),
             clients: BTreeMap::new(),
             empty: World::new().snapshot()?,
@@ -133,10 +134,7 @@ impl<M: DeserializeOwned> Server<M> {
     pub fn receive(&mut self) -> Result<Vec<Arrival<M>>, Error> {
         let lap = self.clock.lap();
         self.connections.update(lap);
-        self.transport.update(lap, &mut self.connections).map_err(|error| match error {
-            NetcodeTransportError::IO(error) => Error::Io(error),
-            error => Error::Disconnected(error.to_string()),
-        })?;
+        self.transport.update(lap, &mut self.connections)?;
         while let Some(event) = self.connections.get_event() {
             match event {
                 ServerEvent::ClientConnected { client_id } => self.welcome(ClientId(client_id)),
@@ -172,6 +170,8 @@ impl<M: DeserializeOwned> Server<M> {
         let client = self.clients.get_mut(&id).expect("it was just listed");
         client.silence += as_silence(lap);
         if client.stage == Stage::Dropped {
+            // A channel that overflowed would end the connection before the farewell has arrived.
+            while self.connections.receive_message(id.0, MESSAGES).is_some() {}
             if client.silence > LINGER {
                 self.connections.disconnect(id.0);
             }
@@ -226,12 +226,14 @@ impl<M: DeserializeOwned> Server<M> {
             self.arrivals.push(Arrival::Left(id, reason.to_owned()));
         }
         *client = Client { stage: Stage::Dropped, ..Client::default() };
+        while self.connections.receive_message(id.0, MESSAGES).is_some() {}
         let farewell = wire::encode(&Control::Farewell(reason.to_owned())).expect("text can be encoded");
         self.connections.send_message(id.0, CONTROL, farewell);
     }
 
     /// Sends the world as it is now, with the events that its [`Feed`](crate::Feed)s have had since the last call. It
-    /// costs a snapshot, and a delta for each frame that some mirror holds. An update of over 64 MiB is an error.
+    /// costs a snapshot, and a delta for each frame that some mirror holds. A mirror whose update is
+    /// over 64 MiB is dropped.
     pub fn publish(&mut self, world: &mut World) -> Result<Published, Error> {
         let events = feed::take_unsent(world)?;
         let number = self.history.back().map_or(0, |(frame, _)| frame.number + 1);
@@ -243,6 +245,7 @@ impl<M: DeserializeOwned> Server<M> {
 
         let mut updates = BTreeMap::new();
         let mut bytes = 0;
+        let mut refused = Vec::new();
         for (id, client) in &mut self.clients {
             if client.stage != Stage::Joined || client.awaits.is_some() {
                 continue;
@@ -255,6 +258,10 @@ impl<M: DeserializeOwned> Server<M> {
                     place.insert(encode_update(base, before, &now, &self.history)?)
                 }
             };
+            if let Err(error) = Error::check_size("an update", update.len(), MAX_STATE_BYTES) {
+                refused.push((*id, error.to_string()));
+                continue;
+            }
             bytes += update.len();
             if base.is_some_and(|base| number - base <= MAX_UNRELIABLE_FRAMES)
                 && update.len() <= MAX_UNRELIABLE_BYTES
@@ -265,8 +272,21 @@ impl<M: DeserializeOwned> Server<M> {
                 client.awaits = Some(now.clone());
             }
         }
+        refused.iter().for_each(|(id, reason)| self.disconnect(*id, reason));
         self.transport.send_packets(&mut self.connections);
         Ok(Published { frame: number, deltas: updates.len(), bytes })
+    }
+
+    /// Publishes the world until every mirror has it, for at most three seconds, and then disconnects them. A server that
+    /// is only dropped disconnects them at once.
+    pub fn close(mut self, world: &mut World) -> Result<(), Error> {
+        let (last, since) = (Some(self.publish(world)?.frame), Instant::now());
+        while self.clients().any(|id| self.acknowledged_frame(id) < last) && since.elapsed() < 3 * LINGER {
+            std::thread::sleep(Duration::from_millis(16));
+            self.receive()?;
+            self.publish(world)?;
+        }
+        Ok(())
     }
 
     /// The clients that have joined.
@@ -293,7 +313,7 @@ fn encode_update(
     let events = events.map(|(frame, events)| (frame.number, events)).collect();
     let mut update = wire::encode(&Update { frame: now.number, base, events })?;
     update.extend(before.delta(&now.state)?.to_bytes());
-    Error::check_size("an update", update.len(), MAX_STATE_BYTES)?;
+
     Ok(update.into())
 }
 

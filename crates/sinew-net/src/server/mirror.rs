@@ -3,14 +3,12 @@
 use super::ClientId;
 use super::messages::Outbox;
 use super::protocol::{self, *};
+use super::transport::ClientTransport;
 use crate::clock::{Clock, as_silence};
 use crate::identity::Identity;
 use crate::{Error, feed, wire};
 use renet::RenetClient;
-use renet_netcode::{
-    ClientAuthentication, ConnectToken, NetcodeClientTransport, NetcodeDisconnectReason, NetcodeError,
-    NetcodeTransportError, generate_random_bytes,
-};
+use renetcode::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient, generate_random_bytes};
 use serde::Serialize;
 use sinew::reflect::printable;
 use sinew::{Delta, Snapshot, World};
@@ -31,7 +29,7 @@ pub struct Mirror<M> {
     server: SocketAddr,
     connection: RenetClient,
     outbox: Outbox,
-    transport: NetcodeClientTransport,
+    transport: ClientTransport,
     clock: Clock,
     silence: Duration,
     timeout: Duration,
@@ -80,7 +78,8 @@ impl<M: Serialize> Mirror<M> {
         game: &str,
         world: &World,
     ) -> Result<Mirror<M>, Error> {
-        let transport = NetcodeClientTransport::new(unix_time(), authentication, socket);
+        let netcode = NetcodeClient::new(unix_time(), authentication)
+            .map_err(|error| Error::Invalid(format!("cannot connect to {server}: {error}")))?;
         let mut outbox = Outbox::default();
         // It leaves only once the welcome has been accepted, and the game's messages wait behind it.
         outbox.push(&[])?;
@@ -89,8 +88,7 @@ impl<M: Serialize> Mirror<M> {
             server,
             connection: RenetClient::new(connection_config()),
             outbox,
-            transport: transport
-                .map_err(|error| Error::Invalid(format!("cannot connect to {server}: {error}")))?,
+            transport: ClientTransport::new(socket, netcode)?,
             clock: Clock::start(),
             silence: Duration::ZERO,
             timeout: FIRST_TIMEOUT,
@@ -101,7 +99,8 @@ impl<M: Serialize> Mirror<M> {
         })
     }
 
-    /// Queues a message of at most 1,024 bytes, which leaves with the next `update`. Messages arrive once and in order.
+    /// Queues a message of at most 1,024 bytes, which leaves with the next `update`. Messages arrive once and in order,
+    /// but the last ones before a disconnection may not arrive.
     /// They are encoded by bincode, so serde's `untagged`, `tag` and `flatten` do not work in them.
     pub fn send(&mut self, message: &M) -> Result<(), Error> {
         self.outbox.push(&wire::encode(message)?)
@@ -122,11 +121,14 @@ impl<M: Serialize> Mirror<M> {
     fn exchange(&mut self, world: &mut World) -> Result<bool, Error> {
         let lap = self.clock.lap();
         self.connection.update(lap);
-        self.transport.update(lap, &mut self.connection).map_err(|error| self.explain(error))?;
-        let has_heard =
-            !self.connection.is_connecting() && self.transport.time_since_last_received_packet() <= lap;
+        self.transport.update(lap, &mut self.connection)?;
+        let has_heard = !self.connection.is_connecting()
+            && self.transport.netcode.time_since_last_received_packet() <= lap;
         self.silence = if has_heard { Duration::ZERO } else { self.silence + as_silence(lap) };
         self.read_control()?;
+        if let Some(reason) = self.why_disconnected() {
+            return Err(self.lost(reason));
+        }
         if self.silence > self.timeout {
             return Err(self.lost(format!("nothing came from it for {:?}", self.timeout)));
         }
@@ -136,7 +138,7 @@ impl<M: Serialize> Mirror<M> {
         let is_new = self.read_updates(world)?;
         self.outbox.flush(&mut self.connection);
         self.connection.send_message(ACKNOWLEDGEMENTS, wire::encode(&self.frame())?);
-        self.transport.send_packets(&mut self.connection).map_err(|error| self.explain(error))?;
+        self.transport.send_packets(&mut self.connection);
         Ok(is_new)
     }
 
@@ -190,16 +192,12 @@ impl<M: Serialize> Mirror<M> {
         Ok(true)
     }
 
-    fn explain(&self, error: NetcodeTransportError) -> Error {
-        use NetcodeDisconnectReason::{ConnectionDenied, DisconnectedByServer};
-        self.lost(match error {
-            NetcodeTransportError::Netcode(NetcodeError::Disconnected(ConnectionDenied)) => {
-                "it is full".to_owned()
-            }
-            NetcodeTransportError::Netcode(NetcodeError::Disconnected(DisconnectedByServer)) => {
-                "it closed the connection".to_owned()
-            }
-            error => error.to_string(),
+    fn why_disconnected(&self) -> Option<String> {
+        Some(match self.transport.netcode.disconnect_reason() {
+            Some(DisconnectReason::ConnectionDenied) => "it is full".to_owned(),
+            Some(DisconnectReason::DisconnectedByServer) => "it closed the connection".to_owned(),
+            Some(reason) => reason.to_string(),
+            None => self.connection.disconnect_reason()?.to_string(),
         })
     }
 
@@ -210,7 +208,7 @@ impl<M: Serialize> Mirror<M> {
 
     /// How the server knows this mirror.
     pub fn id(&self) -> ClientId {
-        ClientId(self.transport.client_id())
+        ClientId(self.transport.netcode.client_id())
     }
 
     /// The server's frame that the world holds, once one has come.

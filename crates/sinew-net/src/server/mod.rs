@@ -9,6 +9,7 @@ mod messages;
 mod mirror;
 mod options;
 mod protocol;
+mod transport;
 
 pub use authority::{Arrival, ClientId, Published, Server};
 pub use mirror::Mirror;

@@ -3,7 +3,7 @@
 use super::ClientId;
 use super::protocol::{MAX_TIMEOUT, PROTOCOL_ID, unix_time};
 use crate::Error;
-use renet_netcode::ConnectToken;
+use renetcode::ConnectToken;
 use std::net::SocketAddr;
 use std::time::Duration;
 

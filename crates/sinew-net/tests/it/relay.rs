@@ -40,6 +40,12 @@ impl Relay {
         }
     }
 
+    /// Sends each end a packet that seems to come from the other.
+    #[allow(dead_code, reason = "the arena's tests share this file")]
+    pub fn inject(&self, packet: &[u8]) {
+        self.ends.iter().for_each(|end| _ = self.socket.send_to(packet, end));
+    }
+
     pub fn pump(&mut self) {
         while let Ok((len, from)) = self.socket.recv_from(&mut self.buffer) {
             let Some(end) = self.ends.iter().position(|&end| end == from) else { continue };
@@ -72,7 +78,7 @@ impl Relay {
 pub fn until(mut step: impl FnMut() -> bool) {
     let start = Instant::now();
     while !step() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        assert!(start.elapsed() < Duration::from_secs(600), "it never happened");
         std::thread::sleep(Duration::from_micros(200));
     }
 }

@@ -6,7 +6,7 @@ use crate::relay::{loopback, until};
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
 use sinew::save::SaveFile;
-use sinew_net::{Error, Feed, Heard, Inputs, Notice, Rollback, RollbackOptions};
+use sinew_net::{Error, Feed, Heard, Input, Inputs, Notice, Rollback, RollbackOptions};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -46,9 +46,10 @@ fn peers_agree_through_a_bad_network_and_hear_each_event_once() {
     table.run_to(1000);
     table.assert_agree(&[0, 1], 1000);
     for peer in &table.peers {
-        assert!(audit_events(peer, 1000) > 0, "nothing was ever mispredicted");
+        assert!(audit_events(peer, 990) > 0, "nothing was ever mispredicted");
         assert!(peer.confirmed.keys().copied().eq(1..=peer.last_confirmed()));
-        assert_eq!(peer.notices[0], Notice::Started);
+        assert!(peer.notices.contains(&Notice::Started));
+        assert!(peer.session.as_ref().unwrap().ping() > Duration::ZERO);
     }
 }
 
@@ -58,7 +59,7 @@ fn four_peers_agree_with_their_own_delays_and_ways_of_saving() {
     let mut table = Table::new(4, 0.05, 4, own);
     table.run_to(200);
     table.assert_agree(&[0, 1, 2, 3], 200);
-    table.peers.iter().for_each(|peer| _ = audit_events(peer, 200));
+    table.peers.iter().for_each(|peer| _ = audit_events(peer, 190));
 }
 
 #[test]
@@ -140,7 +141,7 @@ fn survivors_who_heard_different_amounts_of_a_lost_player_play_on_in_step() {
     table.run_to(300);
     table.assert_agree(&[0, 1], 300);
     for peer in &table.peers[..2] {
-        audit_events(peer, 300);
+        audit_events(peer, 290);
         let left: Vec<_> =
             peer.notices.iter().filter(|notice| matches!(notice, Notice::Left { .. })).collect();
         assert!(
@@ -302,54 +303,105 @@ fn stray_packets_change_nothing() {
     table.assert_agree(&[0, 1], 20);
 }
 
+/// Two peers with no relay, whom a test advances one at a time.
+struct Pair<I: Input>([(Rollback<I>, World, Schedule); 2]);
+
+impl<I: Input> Pair<I> {
+    /// Both are at frame 40.
+    fn new(build: fn(&mut World, &mut Schedule)) -> Pair<I> {
+        let ((first, first_address), (second, second_address)) = (loopback(), loopback());
+        let mut pair =
+            Pair([(first, 0, second_address), (second, 1, first_address)].map(|(socket, player, other)| {
+                let (mut world, mut schedule) = (World::new(), Schedule::new());
+                build(&mut world, &mut schedule);
+                let options = options().input_delay(0).max_prediction(32);
+                (
+                    Rollback::play(socket, player, &[other], options, &mut world, &schedule).unwrap(),
+                    world,
+                    schedule,
+                )
+            }));
+        until(|| [0, 1].map(|player| pair.advance_toward(40, player, I::default())) == [true; 2]);
+        pair
+    }
+
+    /// Says whether the player is at that frame.
+    fn advance_toward(&mut self, frame: u32, player: usize, input: I) -> bool {
+        let (session, world, schedule) = &mut self.0[player];
+        if session.frame() < frame {
+            session.advance(world, schedule, input).unwrap();
+        }
+        session.frame() >= frame
+    }
+
+    fn run(&mut self, frame: u32, inputs: [I; 2]) {
+        until(|| [0, 1].map(|player| self.advance_toward(frame, player, inputs[player])) == [true; 2]);
+    }
+}
+
+#[derive(Resource, Clone, Serialize, Deserialize)]
+struct Total(i32);
+
 #[test]
 fn an_event_that_a_correction_moves_to_another_frame_is_not_heard_again() {
     #[derive(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
     struct Finished;
-    #[derive(Resource, Clone, Serialize, Deserialize)]
-    struct Total(u32);
-    fn add(inputs: Ctx<Inputs<u8>>, mut total: ResMut<Total>, mut finishes: EventWriter<Finished>) {
+    fn add(inputs: Ctx<Inputs<i32>>, mut total: ResMut<Total>, mut finishes: EventWriter<Finished>) {
         let before = total.0;
-        total.0 += inputs.iter().map(|(_, &input)| u32::from(input)).sum::<u32>();
+        total.0 += inputs.iter().map(|(_, input)| input).sum::<i32>();
         finishes.send_all((before < 100 && total.0 >= 100).then_some(Finished));
     }
+    let news =
+        |pair: &mut Pair<i32>| Vec::from_iter(pair.0[0].1.resource_mut::<Feed<Finished>>().unwrap().drain());
 
-    let ((first, first_address), (second, second_address)) = (loopback(), loopback());
-    let mut peers =
-        [(first, 0, second_address), (second, 1, first_address)].map(|(socket, player, other)| {
-            let (mut world, mut schedule) = (World::new(), Schedule::new());
+    // Alone, player 0 finishes in its tenth frame. Player 1 turns out to make that the fifth, or the seventeenth.
+    for other in [Some(10), Some(-4), None] {
+        let mut pair = Pair::new(|world, schedule| {
             world.insert_resource(Total(0));
-            Feed::<Finished>::listen(&mut world);
+            Feed::<Finished>::listen(world);
             schedule.add(add);
-            let options = options().input_delay(0).max_prediction(20);
-            (
-                Rollback::<u8>::play(socket, player, &[other], options, &mut world, &schedule).unwrap(),
-                world,
-                schedule,
-            )
         });
-    let mut advance = |player: usize, input| {
-        let (session, world, schedule) = &mut peers[player];
-        session.advance(world, schedule, input).unwrap();
-        (session.frame(), world.resource_mut::<Feed<Finished>>().unwrap().drain().collect::<Vec<_>>())
-    };
-    until(|| advance(0, 0).0.min(advance(1, 0).0) > 0);
-    let mut frames = [0; 2];
-    until(|| {
-        (0..2)
-            .for_each(|player| frames[player] = if frames[player] < 40 { advance(player, 0).0 } else { 40 });
-        frames == [40; 2]
+        until(|| pair.advance_toward(52, 0, 10));
+        assert_eq!(news(&mut pair), [Heard::Predicted(Finished)]);
+        if let Some(other) = other {
+            until(|| pair.advance_toward(52, 1, other));
+            pair.run(120, [10, other]);
+            assert_eq!(news(&mut pair), [Heard::Upheld(Finished)]);
+        } else {
+            let (_, world, schedule) = &mut pair.0[0];
+            Rollback::<i32>::play(loopback().0, 0, &[], options(), world, schedule).unwrap();
+            assert_eq!(
+                news(&mut pair),
+                [Heard::Cancelled(Finished)],
+                "a new session starts with no predictions"
+            );
+        }
+    }
+}
+
+#[test]
+fn inputs_of_the_largest_size_that_differ_only_in_a_zeros_sign_roll_back() {
+    fn count(inputs: Ctx<Inputs<[f64; 32]>>, mut total: ResMut<Total>) {
+        total.0 += inputs.iter().filter(|(_, input)| input[31].is_sign_negative()).count() as i32;
+    }
+    let mut pair = Pair::new(|world, schedule| {
+        world.insert_resource(Total(0));
+        schedule.add(count);
     });
-    // Alone, player 0 finishes in its tenth frame. With what player 1 turns out to have added, it is the fifth.
-    let mut heard: Vec<_> = (0..18).flat_map(|_| advance(0, 10).1).collect();
-    assert_eq!(heard, [Heard::Predicted(Finished)]);
-    until(|| {
-        advance(1, 10);
-        let (frame, news) = advance(0, 10);
-        heard.extend(news);
-        frame > 100
-    });
-    assert_eq!(heard, [Heard::Predicted(Finished), Heard::Upheld(Finished)]);
+    until(|| pair.advance_toward(60, 0, [0.0_f64; 32]));
+    pair.run(120, [[0.0; 32], [-0.0; 32]]);
+    assert_eq!([0, 1].map(|player| pair.0[player].1.resource::<Total>().unwrap().0), [80; 2]);
+}
+
+#[test]
+fn sixteen_peers_agree_and_go_on_when_two_are_lost_at_once() {
+    let mut table = Table::new(16, 0.0, 0, |_| options().check_interval(10).timeout(Duration::from_secs(2)));
+    table.run_to(10);
+    table.peers[0].session = None;
+    table.peers[15].session = None;
+    table.run_to(40);
+    table.assert_agree(&Vec::from_iter(1..15), 40);
+    assert_eq!(table.peers[1].session.as_ref().unwrap().other_players().count(), 13);
 }
 
 #[test]

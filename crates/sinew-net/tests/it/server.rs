@@ -372,3 +372,42 @@ fn a_client_that_does_not_keep_to_the_protocol_is_dropped_alone() {
     }
     site.catch_up();
 }
+
+#[test]
+fn damaged_datagrams_change_nothing() {
+    let mut site = Site::new(ServerOptions::new(GAME));
+    site.join(0.0, 0);
+    site.catch_up();
+    let mut random = fastrand::Rng::with_seed(1);
+    for first in 0..=255 {
+        for len in [0, 17, 18, 24, 25, 1100] {
+            let noise = std::iter::repeat_with(|| if len == 25 { 255 } else { random.u8(..) });
+            site.clients[0].relay.inject(&Vec::from_iter([first].into_iter().chain(noise).take(len)));
+        }
+        site.step();
+    }
+    site.catch_up();
+    assert!(site.clients[0].mirror.ping() > Duration::ZERO);
+}
+
+#[test]
+fn a_server_drops_a_client_with_a_reason_and_closes_once_the_rest_have_its_world() {
+    let mut site = Site::new(ServerOptions::new(GAME));
+    (0..2).for_each(|_| site.join(0.0, 0));
+    site.catch_up();
+    let [stays, goes] = [0, 1].map(|at| site.clients[at].mirror.id());
+    site.server.disconnect(goes, "cheating");
+    assert!(site.error_of(1).ends_with("saying \"cheating\"") && site.server.clients().eq([stays]));
+
+    let Site { server, mut world, mut clients, .. } = site;
+    let last = world.spawn(cargo(20_000));
+    let closing = std::thread::spawn(move || server.close(&mut world).unwrap());
+    let Client { mirror, relay, world, .. } = &mut clients[0];
+    until(|| {
+        relay.pump();
+        mirror.update(world).is_err()
+    });
+    closing.join().unwrap();
+    assert!(world.has::<Cargo>(last));
+    assert_eq!((0..3000).take_while(|_| mirror.send(&vec![]).is_ok()).count(), 2048);
+}

@@ -14,7 +14,10 @@ pub fn run(cli: &Cli) -> Result<()> {
     let state = match &cli.command {
         Some(Command::Replay { file }) => {
             let mut recording = Recording::open(file)?;
-            recording.show(cli.frames.map_or(recording.last(), |frame| frame as usize))?;
+            match cli.frames {
+                Some(frame) => recording.find(frame)?,
+                None => recording.show(recording.last())?,
+            }
             recording.game.world.snapshot()?
         }
         None if cli.frames.is_none() => bail!("--headless needs --frames, when you play alone"),

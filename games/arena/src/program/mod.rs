@@ -6,6 +6,8 @@
 
 mod cli;
 mod headless;
+#[cfg(feature = "inspect")]
+mod inspected;
 mod play;
 mod session;
 #[cfg(feature = "window")]

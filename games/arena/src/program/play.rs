@@ -46,17 +46,10 @@ impl Play {
 
     pub fn tick(&mut self, controls: Controls) -> Result<Tick> {
         #[cfg(feature = "inspect")]
-        if let Some(inspector) = &mut self.inspector {
-            let Game { world, schedule } = &mut self.game;
-            let is_running =
-                inspector.poll_with(world, schedule, &mut sinew_net::Inputs::new([Some(controls)]));
-            anyhow::ensure!(
-                world.has_resource::<sinew_arena::round::Contest>(),
-                "the game needs its Contest"
-            );
-            if !is_running {
-                return Ok(Tick::default());
-            }
+        if let Some(inspector) = &mut self.inspector
+            && !inspector.poll_program(&mut super::inspected::Inspected { game: &mut self.game, controls })
+        {
+            return Ok(Tick::default());
         }
         let tick = self.session.tick(&mut self.game, controls)?;
         if let Some(recorder) = &mut self.recorder {

@@ -26,14 +26,14 @@ impl Process {
         line.trim_end().to_owned()
     }
 
-    /// The last line of its output if it succeeds, and otherwise its messages.
+    /// Its output if it succeeds, and otherwise its messages.
     fn outcome(mut self) -> Result<String, String> {
         until(|| self.child.try_wait().unwrap().is_some());
         let output = std::io::read_to_string(self.child.stdout.take().unwrap()).unwrap();
         let mut errors = String::new();
         self.errors.read_to_string(&mut errors).unwrap();
         match self.child.wait().unwrap().code() {
-            Some(0) => Ok(output.lines().last().unwrap().to_owned()),
+            Some(0) => Ok(output),
             Some(1) => Err(errors),
             _ => panic!("it crashed: {errors}"),
         }
@@ -76,7 +76,16 @@ fn two_peers_agree_after_3000_frames_through_a_bad_network() {
     let folder = tempfile::tempdir().unwrap();
     let [first, second] =
         peers(folder.path(), ["--frames 3000"; 2], |both| both.map(|it| it.outcome().unwrap()));
-    assert!(first.strip_prefix("checksum ").is_some_and(|number| number.parse::<u64>().is_ok()), "{first}");
+    assert!(
+        first.starts_with("frame 3000,")
+            && first
+                .lines()
+                .last()
+                .unwrap()
+                .strip_prefix("checksum ")
+                .is_some_and(|number| number.parse::<u64>().is_ok()),
+        "{first}"
+    );
     assert_eq!(first, second);
 }
 
@@ -131,17 +140,22 @@ fn a_seed_decides_a_match_and_a_recording_holds_each_frame() {
 }
 
 #[test]
-fn a_mirror_that_plays_and_one_that_watches_end_where_the_server_does() {
+fn a_mirror_that_plays_and_one_that_watches_hold_the_states_that_the_server_recorded() {
     let folder = tempfile::tempdir().unwrap();
-    let mut server = Process::start(folder.path(), "serve --bind 127.0.0.1:0 --frames 240 --record s.replay");
+    let mut server = Process::start(folder.path(), "serve --bind 127.0.0.1:0 --record s.replay");
     let address = server.next_message().replace("listening on ", "");
     let mirrors = ["", "--watch"]
-        .map(|flag| Process::start(folder.path(), &format!("join {address} --frames 240 {flag}")));
-    let checksums = mirrors.map(|mirror| mirror.outcome().unwrap());
-    let checksum = server.outcome().unwrap();
-    assert_eq!(checksums, [&*checksum; 2]);
-
-    let mut game = sinew_arena::Game::new(&sinew_arena::Setup::new(1)).unwrap();
-    sinew::Replay::open(folder.path().join("s.replay")).unwrap().load(240, &mut game.world).unwrap();
-    assert!(game.contest().pilots.iter().map(|pilot| pilot.is_bot).eq([false, true, true, true]));
+        .map(|flag| Process::start(folder.path(), &format!("join {address} --frames 60 {flag}")));
+    let outputs = mirrors.map(|mirror| mirror.outcome().unwrap());
+    for _ in 0..2 {
+        while !server.next_message().contains("has left") {}
+    }
+    drop(server);
+    for output in outputs {
+        let frame = output.split([' ', ',']).nth(1).unwrap();
+        assert_eq!(
+            Process::start(folder.path(), &format!("replay s.replay --frames {frame}")).outcome(),
+            Ok(output.clone())
+        );
+    }
 }

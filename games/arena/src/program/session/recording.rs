@@ -37,6 +37,19 @@ impl Recording {
         Ok(())
     }
 
+    /// Shows this frame of the game. A mirror's recording starts late, and may pass over some.
+    pub fn find(&mut self, frame: u32) -> Result<()> {
+        let (mut low, mut high) = (0, self.last());
+        while low < high {
+            self.show(low.midpoint(high))?;
+            if self.game.contest().frame < frame { low = self.shown + 1 } else { high = self.shown }
+        }
+        self.show(low)?;
+        let nearest = self.game.contest().frame;
+        ensure!(nearest == frame, "the recording has no frame {frame}, but it has frame {nearest}");
+        Ok(())
+    }
+
     /// Those of the frame that is shown. A state still holds its frame's events, and a new reader sees them.
     pub fn effects(&mut self) -> Vec<Effect> {
         self.game.world.reader("recording").events().copied().collect()

@@ -3,14 +3,10 @@
 use super::{GAME, Session, Status, Tick, bind};
 use anyhow::Result;
 use sinew_arena::round::Contest;
-use sinew_arena::{Controls, DT, Game};
+use sinew_arena::{Controls, Game};
 use sinew_net::{Arrival, ClientId, Mirror, Server, ServerOptions};
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::time::{Duration, Instant};
-
-/// How long a server that has stopped goes on sending its last frame.
-const LINGER: Duration = Duration::from_secs(3);
 
 pub struct Host {
     server: Server<Controls>,
@@ -85,17 +81,8 @@ impl Session for Host {
         Status::Running(String::new())
     }
 
-    fn finish(mut self: Box<Self>, game: &mut Game) -> Result<()> {
-        let (last, since) = (self.server.publish(&mut game.world)?.frame, Instant::now());
-        let lags = |server: &Server<_>| {
-            server.clients().any(|client| server.acknowledged_frame(client) < Some(last))
-        };
-        while lags(&self.server) && since.elapsed() < LINGER {
-            std::thread::sleep(Duration::from_secs_f32(DT));
-            self.server.receive()?;
-            self.server.publish(&mut game.world)?;
-        }
-        Ok(())
+    fn finish(self: Box<Self>, game: &mut Game) -> Result<()> {
+        Ok(self.server.close(&mut game.world)?)
     }
 }
 

@@ -32,7 +32,7 @@ fn follow(entity: Entity, &pose: &Pose, shown: Option<&mut Shown>, mut commands:
         Some(shown) if shown.now.at.distance(pose.at) < LONGEST_GLIDE => {
             *shown = Shown { before: shown.now, now: pose }
         }
-        _ => _ = commands.insert(entity, Shown { before: pose, now: pose }),
+        _ => commands.insert(entity, Shown { before: pose, now: pose }),
     }
 }
 
