@@ -31,6 +31,7 @@ mod edit;
 mod inspector;
 mod panel;
 mod program;
+mod reel;
 mod subject;
 mod summary;
 mod web;

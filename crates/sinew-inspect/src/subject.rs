@@ -1,4 +1,4 @@
-//! What is being inspected: a row of frames, which are a game's history or some save files.
+//! What is being inspected: a row of frames, which are a game's history, some save files or a replay.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use sinew::{Entity, Snapshot};
 use sinew_term::Stage;
 
 use crate::changes::Changes;
+use crate::reel::Reel;
 use crate::text;
 use crate::tree::roots;
 
@@ -40,13 +41,14 @@ pub enum Subject<'a> {
         now: Option<&'a Snapshot>,
     },
     Saves(&'a [Save]),
+    Replay(&'a Reel),
 }
 
 impl<'a> Subject<'a> {
     pub fn stage(self) -> Option<&'a Stage> {
         match self {
             Subject::Game { stage, .. } => Some(stage),
-            Subject::Saves(_) => None,
+            Subject::Saves(_) | Subject::Replay(_) => None,
         }
     }
 
@@ -54,6 +56,7 @@ impl<'a> Subject<'a> {
         match self {
             Subject::Game { stage, .. } => stage.history.len(),
             Subject::Saves(saves) => saves.len() - 1,
+            Subject::Replay(reel) => reel.len() - 1,
         }
     }
 
@@ -64,6 +67,7 @@ impl<'a> Subject<'a> {
                 None => View::from(&stage.world),
             },
             Subject::Saves(saves) => View::from(&*saves[frame].file),
+            Subject::Replay(reel) => View::from(&*reel.still(frame).file),
         }
     }
 
@@ -72,6 +76,7 @@ impl<'a> Subject<'a> {
         match self {
             Subject::Game { .. } => None,
             Subject::Saves(saves) => Some(saves[frame].file.clone()),
+            Subject::Replay(reel) => Some(reel.still(frame).file.clone()),
         }
     }
 
@@ -80,6 +85,7 @@ impl<'a> Subject<'a> {
             Subject::Game { .. } if frame == self.last() => "now".to_owned(),
             Subject::Game { stage, .. } => format!("frame {}", stage.history.numbers().start + frame as u64),
             Subject::Saves(saves) => saves[frame].name.clone(),
+            Subject::Replay(_) => format!("frame {frame}"),
         }
     }
 
@@ -91,17 +97,25 @@ impl<'a> Subject<'a> {
                 Some("The past is read-only: > returns to now, r rewinds the game to here.")
             }
             Subject::Saves(_) => Some("A save is read-only here. To edit one, convert it to JSON."),
+            Subject::Replay(_) => {
+                Some("A replay is read-only. To edit a frame, convert it to JSON with --frame.")
+            }
         }
     }
 
     pub fn roots(self, frame: usize) -> Arc<[Entity]> {
         match self {
-            Subject::Game { .. } => roots(self.view(frame)),
+            Subject::Game { .. } | Subject::Replay(_) => roots(self.view(frame)),
             Subject::Saves(saves) => saves[frame].roots.clone(),
         }
     }
 
-    /// `None` if one of the two is a world that cannot be snapshotted.
+    /// Why the frame cannot be read, if it cannot.
+    pub fn trouble(self, frame: usize) -> Option<String> {
+        if let Subject::Replay(reel) = self { reel.still(frame).trouble.clone() } else { None }
+    }
+
+    /// `None` if one of the two is a world that cannot be snapshotted, or a frame that cannot be read.
     pub fn changes(self, from: usize, to: usize) -> Option<Arc<Changes>> {
         match self {
             Subject::Game { stage, now } => {
@@ -110,6 +124,11 @@ impl<'a> Subject<'a> {
             }
             Subject::Saves(saves) if from + 1 == to => saves[to].since_previous.clone(),
             Subject::Saves(saves) => Some(Arc::new(Changes::of_files(&saves[from].file, &saves[to].file))),
+            Subject::Replay(reel) => {
+                let [from, to] = [from, to].map(|frame| reel.still(frame));
+                (from.trouble.is_none() && to.trouble.is_none())
+                    .then(|| Arc::new(Changes::of_files(&from.file, &to.file)))
+            }
         }
     }
 }

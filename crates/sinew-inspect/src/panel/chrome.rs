@@ -94,7 +94,7 @@ impl Panel {
             return Some(Span::styled(question, style_of(Sign::Changed).bold()));
         }
         let mistake = self.entities.search.error().filter(|_| self.page == Page::Entities);
-        Some(match self.notice.clone().or(mistake.map(Err))? {
+        Some(match self.notice.clone().or(moment.subject.trouble(self.frame).or(mistake).map(Err))? {
             Ok(news) => Span::styled(text::shown(&news), style_of(Sign::Added)),
             Err(trouble) => Span::styled(text::shown(&trouble), TROUBLE),
         })
@@ -166,9 +166,12 @@ fn slider(Moment { subject, frame, .. }: Moment<'_>, width: u16) -> Vec<Piece> {
     let place = match subject.last() - frame {
         0 if subject.stage().is_some() => "now".to_owned(),
         ago if subject.stage().is_some() => format!("{} ago", text::counted(ago, "frame", "frames")),
+        _ if matches!(subject, Subject::Replay(_)) => format!("frame {frame} of {}", subject.last()),
         _ => format!("save {} of {}", frame + 1, subject.last() + 1),
     };
-    let track = usize::from(width).saturating_sub(35);
+    // The same for every frame, so that the track keeps its length.
+    let place_width = 17.max(10 + 2 * subject.last().to_string().len());
+    let track = usize::from(width).saturating_sub(18 + place_width);
     let knob = frame * track / subject.last();
     let back = [Span::styled(",", HEADING), " back ".into()];
     let rail = [Span::styled(format!("{}●", "━".repeat(knob)), ACCENT), faint("─".repeat(track - knob))];
@@ -177,7 +180,7 @@ fn slider(Moment { subject, frame, .. }: Moment<'_>, width: u16) -> Vec<Piece> {
         (Line::from_iter(back), Some(Target::Frame(frame.saturating_sub(1)))),
         (Line::from_iter(rail), Some(Target::Slider)),
         (Line::from_iter(forward), Some(Target::Frame(frame + 1))),
-        (format!("{place:>17}").into(), None),
+        (format!("{place:>place_width$}").into(), None),
     ]
 }
 

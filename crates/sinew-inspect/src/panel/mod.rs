@@ -117,17 +117,22 @@ pub struct Panel {
 impl Panel {
     /// Starts on the last frame.
     pub fn new(subject: Subject<'_>) -> Panel {
+        Panel::on_frame(subject, subject.last(), None)
+    }
+
+    /// `warning` is shown until the first key.
+    pub fn on_frame(subject: Subject<'_>, frame: usize, warning: Option<String>) -> Panel {
         Panel {
             page: Page::Entities,
-            frame: subject.last(),
+            frame,
             is_loaded: [true, false, false, false, false],
-            entities: Entities::new(Moment::new(subject, subject.last())),
+            entities: Entities::new(Moment::new(subject, frame)),
             resources: Sheet::default(),
             storage: Storage::default(),
             timeline: Timeline::new(),
             systems: Systems::default(),
             dialog: None,
-            notice: None,
+            notice: warning.map(Err),
             targets: Vec::new(),
             held_slider: None,
         }

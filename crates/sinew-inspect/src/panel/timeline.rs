@@ -164,8 +164,12 @@ impl Timeline {
             format!("From {} to {}{more}", subject.label(from), subject.label(to))
         });
         let when_empty = match (between, subject) {
+            (Some((from, to)), _) if subject.trouble(*from).or(subject.trouble(*to)).is_some() => {
+                "One of the two cannot be read."
+            }
             (Some(_), _) => "Nothing changed.",
             (None, _) if subject.last() > 0 => "This is the first frame.",
+            (None, Subject::Replay(_)) => "This is the only frame.",
             (None, Subject::Saves(_)) => "Open several saves at once, oldest first, to step through them.",
             (None, Subject::Game { now: Some(_), .. }) => {
                 "There is no history yet. Play a little and come back."

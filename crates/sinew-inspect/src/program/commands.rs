@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use sinew::reflect::{Datum, Matches, View};
-use sinew::save::{Format, LoadOptions, SaveFile, Value};
+use sinew::save::{Format, SaveFile, Value};
 use sinew::{Entity, Error};
 use sinew_term::{Result, printable};
 
+use super::opener::{Opener, unread_remark};
 use crate::changes::{Changes, Sign};
 use crate::summary::summarize;
 use crate::text;
@@ -19,17 +20,17 @@ use crate::text;
 const QUIET_TIME: Duration = Duration::from_millis(150);
 
 /// Opens a save, with a bar on standard error if that is a terminal.
-pub fn open(path: &Path, options: &LoadOptions) -> Result<SaveFile> {
+pub fn open(path: &Path, opener: &Opener) -> Result<SaveFile> {
     let style = ProgressStyle::with_template("Opening {msg} {bar:30} {percent}%")?.progress_chars("#-");
     let name = text::shown(&path.to_string_lossy());
     let (bar, start) = (ProgressBar::new(1000).with_style(style).with_message(name), Instant::now());
-    let opened = SaveFile::open_with(path, options, |fraction| {
+    let opened = opener.save(path, |fraction| {
         if start.elapsed() > QUIET_TIME {
             bar.set_position((fraction * 1000.0) as u64);
         }
     });
     bar.finish_and_clear();
-    Ok(opened?)
+    opened
 }
 
 /// Streams to standard output. A reader that has had enough is no error.
@@ -47,8 +48,8 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
     }
 }
 
-pub fn query(path: &Path, options: &LoadOptions, query: &str, json: bool) -> Result {
-    let file = open(path, options)?;
+pub fn query(path: &Path, opener: &Opener, query: &str, json: bool) -> Result {
+    let file = open(path, opener)?;
     let view = View::from(&file);
     let matches = match view.query(query) {
         Ok(matches) => matches,
@@ -130,8 +131,8 @@ fn quoted(text: &str) -> String {
 }
 
 /// Says whether they differ.
-pub fn diff(a: &Path, b: &Path, options: &LoadOptions) -> Result<bool> {
-    let (before, after) = (open(a, options)?, open(b, options)?);
+pub fn diff(a: &Path, b: &Path, opener: &Opener) -> Result<bool> {
+    let (before, after) = (open(a, opener)?, open(b, opener)?);
     let changes = Changes::of_files(&before, &after);
     if changes.is_empty() {
         return Ok(false);
@@ -147,18 +148,25 @@ pub fn diff(a: &Path, b: &Path, options: &LoadOptions) -> Result<bool> {
     Ok(true)
 }
 
-pub fn convert(input: &Path, output: &Path, options: &LoadOptions) -> Result {
-    open(input, options)?.save(output).context("nothing was written")
+pub fn convert(input: &Path, output: &Path, opener: &Opener) -> Result {
+    open(input, opener)?.save(output).context("nothing was written")
 }
 
-pub fn stats(path: &Path, options: &LoadOptions) -> Result {
-    let file = open(path, options)?;
-    let form = if file.format() == Some(Format::Json) { "JSON" } else { "binary" };
+pub fn stats(path: &Path, opener: &Opener) -> Result {
+    let file = open(path, opener)?;
+    let replay = opener.replay(path)?;
+    let form = match &replay {
+        Some((replay, _)) => format!("replay of {}", text::counted(replay.len(), "frame", "frames")),
+        None => if file.format() == Some(Format::Json) { "JSON" } else { "binary" }.to_owned(),
+    };
+    let holder = replay.as_ref().map_or(String::new(), |(_, frame)| format!("frame {frame} has "));
+    let remark =
+        replay.and_then(|(replay, _)| unread_remark(&replay)).map_or(String::new(), |remark| remark + "\n");
     let size = path.metadata().ok().filter(|metadata| metadata.is_file());
     let size = size.map_or(String::new(), |metadata| format!(", {}", text::bytes(metadata.len())));
     let entities = text::counted(file.len(), "entity", "entities");
     print(|out| {
-        writeln!(out, "{}: {form}{size}, {entities}\n", printable(&path.to_string_lossy()))?;
+        writeln!(out, "{}: {form}{size}, {holder}{entities}\n{remark}", printable(&path.to_string_lossy()))?;
         summarize(View::from(&file)).iter().try_for_each(|line| writeln!(out, "{}", line.text))?;
         let mut revised = file.types().iter().filter(|saved| saved.version != 1).peekable();
         if revised.peek().is_some() {

@@ -1,6 +1,7 @@
 //! The command line of `sinew-inspect`.
 
 mod commands;
+mod opener;
 mod serve;
 mod viewer;
 
@@ -8,20 +9,23 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use sinew::save::LoadOptions;
 use sinew_term::{Exit, Script};
+
+use opener::Opener;
 
 const EXAMPLES: &str = "\
 Examples:
   sinew-inspect save.json
+  sinew-inspect match.replay
   sinew-inspect query save.json 'Health.hp < 10, !Player'
   sinew-inspect diff before.json after.json
   sinew-inspect serve ours.sav theirs.sav
   sinew-inspect convert save.json save.bin
+  sinew-inspect convert match.replay moment.json --frame 120
 
 Exit status: 0, or 1 if `diff` finds a difference, or 2 for an error.";
 
-/// See inside a Sinew save file. None of the game's types are needed.
+/// See inside a Sinew save or replay. None of the game's types are needed.
 #[derive(Parser)]
 #[command(name = "sinew-inspect", version, after_help = EXAMPLES)]
 #[command(override_usage = "sinew-inspect [OPTIONS] <FILE>...\n       sinew-inspect [OPTIONS] <COMMAND>")]
@@ -29,7 +33,7 @@ Exit status: 0, or 1 if `diff` finds a difference, or 2 for an error.";
 struct Args {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The save to browse. Several, oldest first, become the frames of the timeline
+    /// The save or replay to browse. Several saves, oldest first, become the frames of the timeline
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Press these keys with no terminal and print the last screen
@@ -41,6 +45,22 @@ struct Args {
     /// Read files up to this size, in place of 1 GiB
     #[arg(long, value_name = "N", global = true)]
     max_bytes: Option<u64>,
+    /// Take this frame of a replay, counted from 0, in place of its last
+    #[arg(long, value_name = "N", global = true)]
+    frame: Option<usize>,
+}
+
+impl Args {
+    fn inputs(&self) -> Vec<&PathBuf> {
+        match &self.command {
+            None => self.files.iter().collect(),
+            Some(Command::Serve { files, .. }) => files.iter().collect(),
+            Some(Command::Diff { a, b }) => vec![a, b],
+            Some(
+                Command::Query { file, .. } | Command::Convert { input: file, .. } | Command::Stats { file },
+            ) => vec![file],
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -92,19 +112,18 @@ pub fn run_program() -> ExitCode {
     let args: Args = sinew_term::parse_args();
     let mut differ = false;
     let status = sinew_term::main(|| {
-        let options =
-            args.max_bytes.map_or_else(LoadOptions::new, |limit| LoadOptions::new().max_bytes(limit));
+        let opener = Opener::new(args.max_bytes, args.frame, &args.inputs())?;
         anyhow::ensure!(
             args.command.is_none() || (args.keys.is_none() && args.files.is_empty()),
             "a command takes its files after its name, and no --keys"
         );
         match args.command {
-            None => return viewer::run(args.files, options, args.keys, args.no_color),
-            Some(Command::Query { file, text, json }) => commands::query(&file, &options, &text, json)?,
-            Some(Command::Diff { a, b }) => differ = commands::diff(&a, &b, &options)?,
-            Some(Command::Convert { input, output }) => commands::convert(&input, &output, &options)?,
-            Some(Command::Serve { files, port }) => serve::run(&files, &options, port)?,
-            Some(Command::Stats { file }) => commands::stats(&file, &options)?,
+            None => return viewer::run(args.files, opener, args.keys, args.no_color),
+            Some(Command::Query { file, text, json }) => commands::query(&file, &opener, &text, json)?,
+            Some(Command::Diff { a, b }) => differ = commands::diff(&a, &b, &opener)?,
+            Some(Command::Convert { input, output }) => commands::convert(&input, &output, &opener)?,
+            Some(Command::Serve { files, port }) => serve::run(&files, &opener, port)?,
+            Some(Command::Stats { file }) => commands::stats(&file, &opener)?,
         }
         Ok(Exit::Quit)
     });

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sinew::Error;
-use sinew::save::{LoadOptions, SaveFile};
+use sinew::save::SaveFile;
+use sinew::{Error, Replay};
 use sinew_remote::{Archive, Options};
 use sinew_term::Result;
 
 use super::commands::open;
+use super::opener::Opener;
 use super::viewer::name_among;
 use crate::text;
 
@@ -28,11 +29,31 @@ impl Archive for Saves {
     }
 }
 
-pub fn run(files: &[PathBuf], options: &LoadOptions, port: Option<u16>) -> Result {
-    let save = |path: &PathBuf| Ok((text::shown(&name_among(path, files)), Arc::new(open(path, options)?)));
-    let saves = Saves(files.iter().map(save).collect::<Result<_>>()?);
-    let title = text::clipped(&saves.labels().join(", "), 60);
-    let remote = Options::new().port(port).title(title).quiet(true).start_on(saves)?;
+struct Frames(Replay);
+
+impl Archive for Frames {
+    fn frames(&self) -> usize {
+        self.0.len()
+    }
+
+    fn labels(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn open(&mut self, frame: usize) -> Result<Arc<SaveFile>, Error> {
+        self.0.frame(frame).map(Arc::new)
+    }
+}
+
+pub fn run(files: &[PathBuf], opener: &Opener, port: Option<u16>) -> Result {
+    let name = |path: &PathBuf| text::shown(&name_among(path, files));
+    let title = text::clipped(&Vec::from_iter(files.iter().map(name)).join(", "), 60);
+    let options = Options::new().port(port).title(title).quiet(true);
+    let save = |path: &PathBuf| Ok((name(path), Arc::new(open(path, opener)?)));
+    let remote = match opener.lone_replay(files)? {
+        Some((replay, _)) => options.start_on(Frames(replay))?,
+        None => options.start_on(Saves(files.iter().map(save).collect::<Result<_>>()?))?,
+    };
     sinew_term::print(remote.url())?;
     remote.serve();
     Ok(())

@@ -1,4 +1,4 @@
-//! The scenes that open saves and browse them.
+//! The scenes that open saves or a replay, and browse them.
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -7,13 +7,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{bail, ensure};
-use sinew::save::{LoadOptions, SaveFile};
 use sinew_term::prelude::*;
 use sinew_term::ratatui::text::Line;
 use sinew_term::ratatui::widgets::{Gauge, Padding};
 use sinew_term::{Input, Mouse};
 
+use super::opener::{Opener, unread_remark};
 use crate::panel::{Panel, Request};
+use crate::reel::Reel;
 use crate::subject::{Save, Subject};
 use crate::text;
 use crate::widgets::{ACCENT, border, faint};
@@ -21,14 +22,14 @@ use crate::widgets::{ACCENT, border, faint};
 /// How long the terminal is left alone, so that a small file or an error comes without a flash.
 const QUIET_TIME: Duration = Duration::from_millis(100);
 
-pub fn run(files: Vec<PathBuf>, options: LoadOptions, keys: Option<Script>, no_color: bool) -> Result<Exit> {
+pub fn run(files: Vec<PathBuf>, opener: Opener, keys: Option<Script>, no_color: bool) -> Result<Exit> {
     ensure!(
         keys.is_some() || io::stdout().is_terminal() || !io::stdin().is_terminal(),
         "standard output is not a terminal; for text, use `stats`, `query` or --keys"
     );
     let is_watched = keys.is_none() && io::stdin().is_terminal();
     let (sender, news) = mpsc::channel();
-    thread::spawn(move || sender.send(News::Done(open_all(&files, &options, &sender))).is_ok());
+    thread::spawn(move || sender.send(News::Done(open_all(&files, &opener, &sender))).is_ok());
     let mut opening = Opening { news, name: String::new(), fraction: 0.0 };
     let app = match opening.wait(is_watched.then_some(QUIET_TIME))? {
         Some(browser) => App::new(*browser),
@@ -51,17 +52,22 @@ pub fn name_among(path: &Path, files: &[PathBuf]) -> String {
     path.file_name().filter(|_| is_unique).unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-fn open_all(files: &[PathBuf], options: &LoadOptions, sender: &Sender<News>) -> Result<Box<Browser>> {
+fn open_all(files: &[PathBuf], opener: &Opener, sender: &Sender<News>) -> Result<Box<Browser>> {
+    if let Some((replay, frame)) = opener.lone_replay(files)? {
+        let (warning, reel) = (unread_remark(&replay), Reel::new(replay));
+        let panel = Panel::on_frame(Subject::Replay(&reel), frame, warning);
+        return Ok(Box::new(Browser { panel, files: Files::Replay(Box::new(reel)) }));
+    }
     let mut saves: Vec<Save> = Vec::new();
     for path in files {
         let name = name_among(path, files);
         _ = sender.send(News::Started(text::shown(&name)));
-        let file = SaveFile::open_with(path, options, |fraction| {
+        let file = opener.save(path, |fraction| {
             _ = sender.send(News::Progress((saves.len() as f32 + fraction) / files.len() as f32));
         })?;
         saves.push(Save::new(&name, file, saves.last()));
     }
-    Ok(Box::new(Browser { panel: Panel::new(Subject::Saves(&saves)), saves }))
+    Ok(Box::new(Browser { panel: Panel::new(Subject::Saves(&saves)), files: Files::Saves(saves) }))
 }
 
 /// Shows how far another thread has read.
@@ -115,14 +121,31 @@ impl Scene for Opening {
     }
 }
 
+enum Files {
+    Saves(Vec<Save>),
+    Replay(Box<Reel>),
+}
+
+impl Files {
+    fn subject(&mut self) -> Subject<'_> {
+        match self {
+            Files::Saves(saves) => Subject::Saves(saves),
+            Files::Replay(reel) => {
+                reel.trim();
+                Subject::Replay(reel)
+            }
+        }
+    }
+}
+
 struct Browser {
-    saves: Vec<Save>,
+    files: Files,
     panel: Panel,
 }
 
 impl Browser {
     fn handle(&mut self, input: Input, cx: &mut Context<'_>) -> Result {
-        if let Some(Request::Close) = self.panel.input(input, Subject::Saves(&self.saves)) {
+        if let Some(Request::Close) = self.panel.input(input, self.files.subject()) {
             cx.quit();
         }
         Ok(())
@@ -155,11 +178,11 @@ impl Scene for Browser {
     }
 
     fn update(&mut self, _: &mut Context<'_>) -> Result {
-        self.panel.update(Subject::Saves(&self.saves));
+        self.panel.update(self.files.subject());
         Ok(())
     }
 
     fn draw(&mut self, frame: &mut Frame<'_>, _: &mut Context<'_>) {
-        self.panel.draw(frame, Subject::Saves(&self.saves));
+        self.panel.draw(frame, self.files.subject());
     }
 }

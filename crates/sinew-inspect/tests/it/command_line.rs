@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-struct Ran {
+pub struct Ran {
     status: i32,
-    out: String,
+    pub out: String,
     err: String,
 }
 
-fn run(args: &[&dyn AsRef<OsStr>]) -> Ran {
+pub fn run(args: &[&dyn AsRef<OsStr>]) -> Ran {
     let output = Command::new(PROGRAM).args(args).stdin(Stdio::null()).output().unwrap();
     assert_harmless(&output.stdout);
     assert_harmless(&output.stderr);
@@ -23,14 +23,14 @@ fn run(args: &[&dyn AsRef<OsStr>]) -> Ran {
 }
 
 #[track_caller]
-fn succeed(args: &[&dyn AsRef<OsStr>]) -> String {
+pub fn succeed(args: &[&dyn AsRef<OsStr>]) -> String {
     let ran = run(args);
     assert_eq!((ran.status, &*ran.err), (0, ""));
     ran.out
 }
 
 #[track_caller]
-fn fail(args: &[&dyn AsRef<OsStr>]) -> String {
+pub fn fail(args: &[&dyn AsRef<OsStr>]) -> String {
     let ran = run(args);
     assert_eq!((ran.status, &*ran.out), (2, ""));
     ran.err

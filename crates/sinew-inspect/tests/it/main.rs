@@ -2,6 +2,7 @@
 
 mod command_line;
 mod live;
+mod replays;
 mod support;
 #[cfg(unix)]
 mod terminal;

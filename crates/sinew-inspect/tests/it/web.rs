@@ -60,6 +60,14 @@ fn serves_saves_as_frames_that_cannot_be_changed() {
     assert_eq!(ask("world.despawn_entity", json!({ "entity": "game.player" }))["error"]["code"], -32001);
 }
 
+#[test]
+fn serves_a_replay_as_its_frames() {
+    let (_folder, path) = crate::replays::recording(|_| {});
+    let served = Served::new(&[path.to_str().unwrap().to_owned()]);
+    let causes = ask(&served.url, "sinew.why_different", json!({ "from": 3, "to": 39 })).to_string();
+    assert_has(&causes, ["Health.hp is 97 here and 61 there"]);
+}
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 struct Age(i32);
 
