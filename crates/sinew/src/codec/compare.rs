@@ -40,9 +40,11 @@ impl<T: Serialize> CompareAll for T {
     #[inline(never)]
     fn compare_all(old: &[T], new: &[T], digest: &mut Digest, differs: &mut [u64]) -> Result<()> {
         let (mut old_room, mut new_room) = ([0; ROOM], [0; ROOM]);
-        for ((old, new), word) in old.chunks(64).zip(new.chunks(64)).zip(differs) {
+        let len = old.len().min(new.len());
+        for (at, word) in differs.iter_mut().enumerate().take(len.div_ceil(64)) {
+            let rows = at * 64..len.min(at * 64 + 64);
             let mut bits = 0;
-            for (bit, (old, new)) in old.iter().zip(new).enumerate() {
+            for (bit, (old, new)) in old[rows.clone()].iter().zip(&new[rows]).enumerate() {
                 let is_different = match (written(old, &mut old_room), written(new, &mut new_room)) {
                     (Some(old), Some(new)) => old != new,
                     _ => digest.hashes_differ(old, new)?,

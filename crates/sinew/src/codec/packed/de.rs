@@ -3,11 +3,13 @@
 //! A struct's keys are compared with its fields once, and from then on it is read by position. The bytes need not have
 //! been checked. Where a type has changed, or wants to look before it decides, this gives up.
 
+use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeSeed, Visitor};
 
+use super::flat::{self, FEWEST_VALUES, Tape};
 use super::shape::{Form, Node};
 use super::{Attempt, PackedValues, Unsuited};
 use crate::codec::wire::{Wire, unfold_sign};
@@ -65,10 +67,39 @@ impl<'de> Unpacker<'de> {
         if self.input.has_failed { Err(Unsuited) } else { value }
     }
 
+    /// Once a value has been read: lends the next `count` to `read_all`, if their shape is flat. It may stop early.
+    #[inline(always)]
+    pub(crate) fn with_tape<T: de::Deserialize<'de>>(
+        &mut self,
+        count: usize,
+        read_all: impl FnOnce(&mut FlatValues<'_, 'de, T>),
+    ) {
+        if let Some(tape) = (count >= FEWEST_VALUES).then(|| Tape::for_reading(self.root)).flatten() {
+            let mut values = FlatValues { tape: &tape, rest: self.input.rest, value: PhantomData };
+            read_all(&mut values);
+            self.input.rest = values.rest;
+        }
+    }
+
     /// Fails if any bytes are left.
     #[inline]
     pub(crate) fn finish(self) -> Attempt {
         if self.input.rest.0.is_empty() { Ok(()) } else { Err(Unsuited) }
+    }
+}
+
+/// Values that are read along a tape.
+pub(crate) struct FlatValues<'a, 'de, T> {
+    tape: &'a Tape,
+    rest: Wire<'de>,
+    value: PhantomData<T>,
+}
+
+impl<'de, T: de::Deserialize<'de>> FlatValues<'_, 'de, T> {
+    /// After an error, the value is still to be read.
+    #[inline(always)]
+    pub(crate) fn read(&mut self) -> Attempt<T> {
+        flat::read(self.tape, &mut self.rest)
     }
 }
 

@@ -13,12 +13,14 @@
 //! | `shape` | the tree, its bytes and its limits |
 //! | `learn` | writes one part of a value, and widens the shape to take it |
 //! | `ser`, `de` | between serde types and packed values, quickly |
+//! | `flat` | the same for structs of numbers, more quickly still |
 //! | `spell` | between encoded values and packed ones |
 //!
 //! `ser` and `de` cover the usual types and give no reasons. Whatever they give up on goes by way of encoded values,
 //! which is where old types are refitted and errors are worded.
 
 mod de;
+mod flat;
 mod learn;
 mod ser;
 mod shape;

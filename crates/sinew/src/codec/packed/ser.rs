@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::ser::{self, Impossible, Serialize};
 
+use super::flat::{self, FEWEST_VALUES, Room, Tape};
 use super::learn::Output;
 use super::shape::Node;
 use super::{Attempt, PackedValues, Shape, Unsuited};
@@ -21,6 +22,9 @@ const MAX_ATTEMPTS: usize = 40;
 /// How many values tell the size of the rest.
 const SAMPLE: usize = 512;
 
+/// After so many values that depart from a tape, or that give none, no other is made.
+const MAX_TAPES: usize = 12;
+
 /// The columns of one type, while they are packed.
 #[derive(Default)]
 pub struct Packer {
@@ -31,6 +35,10 @@ pub struct Packer {
     /// The count of values and of bytes at the end of each column.
     ends: Vec<(usize, usize)>,
     novel_rows: Vec<usize>,
+    /// Only while the shape is as it was when this was made.
+    tape: Option<Box<Tape>>,
+    tapes_tried: usize,
+    room: Option<Room>,
 }
 
 impl Packer {
@@ -94,6 +102,33 @@ impl Packer {
         self.ends.push((self.rows, self.out.bytes.len()));
     }
 
+    /// Whether there is a tape, after making one if that is worth trying.
+    fn has_tape(&mut self) -> bool {
+        if self.tape.is_none() && self.rows > 0 && !self.out.is_stale {
+            self.tapes_tried += 1;
+            self.tape = Tape::for_writing(&self.root).map(Box::new);
+        }
+        self.tape.is_some()
+    }
+
+    /// Writes values along the tape while they follow it, and gives the rest.
+    #[inline(always)]
+    fn write_flat<'v, T: Serialize>(&mut self, values: &'v [T]) -> &'v [T] {
+        let Some(tape) = &self.tape else { return values };
+        // The first few tell the size of the rest.
+        let sample = if self.rows < SAMPLE { values.len().min(SAMPLE - self.rows) } else { values.len() };
+        let done =
+            flat::write(&values[..sample], tape, self.room.get_or_insert_default(), &mut self.out.bytes);
+        self.rows += done;
+        if self.rows == SAMPLE {
+            self.reserve();
+        }
+        if done < sample {
+            self.tape = None;
+        }
+        &values[done..]
+    }
+
     #[inline]
     pub(super) fn end_row(&mut self) -> Attempt {
         self.rows += 1;
@@ -102,6 +137,9 @@ impl Packer {
 
     #[cold]
     fn take_stock(&mut self) -> Attempt {
+        if self.out.is_novel | self.out.is_stale {
+            self.tape = None;
+        }
         if std::mem::take(&mut self.out.is_novel) {
             self.novel_rows.push(self.rows - 1);
         }
@@ -109,11 +147,15 @@ impl Packer {
             return Err(Unsuited);
         }
         if self.rows == SAMPLE {
-            // Large values would mislead.
-            let each = self.out.bytes.len().div_ceil(SAMPLE).min(64);
-            _ = self.out.bytes.try_reserve(self.total.saturating_mul(each));
+            self.reserve();
         }
         Ok(())
+    }
+
+    fn reserve(&mut self) {
+        // Large values would mislead.
+        let each = self.out.bytes.len().div_ceil(SAMPLE).min(64);
+        _ = self.out.bytes.try_reserve(self.total.saturating_mul(each).saturating_sub(self.out.bytes.len()));
     }
 }
 
@@ -125,14 +167,25 @@ trait PackAll: Sized {
 
 impl<T: Serialize> PackAll for T {
     #[inline(never)]
-    fn pack_all(values: &[T], to: &mut Packer) -> Attempt {
-        for value in values {
+    fn pack_all(mut values: &[T], to: &mut Packer) -> Attempt {
+        loop {
+            // A type that owns memory is hardly ever flat, and is spared the code.
+            if const { !std::mem::needs_drop::<T>() }
+                && values.len() >= FEWEST_VALUES
+                && to.tapes_tried < MAX_TAPES
+                && to.has_tape()
+            {
+                values = to.write_flat(values);
+                if to.tape.is_some() {
+                    continue;
+                }
+            }
+            let Some(value) = values.split_off_first() else { return Ok(()) };
             if value.serialize(Place::new(&mut to.root, &mut to.out)).is_err() {
                 return to.out.fail();
             }
             to.end_row()?;
         }
-        Ok(())
     }
 }
 

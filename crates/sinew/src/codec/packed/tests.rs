@@ -21,8 +21,13 @@ fn quickly<T: Serialize>(values: &[T]) -> Option<PackedValues> {
 
 fn unpacked<T: DeserializeOwned>(packed: &PackedValues) -> Option<Vec<T>> {
     let mut from = Unpacker::new(packed);
-    let values = (0..packed.len).map(|_| from.read(|place| T::deserialize(place)).ok()).collect();
-    from.finish().ok().and(values)
+    let mut values = Vec::new();
+    while values.len() < packed.len {
+        values.push(from.read(|place| T::deserialize(place)).ok()?);
+        let left = packed.len - values.len();
+        from.with_tape::<T>(left, |flat| values.extend((0..left).map_while(|_| flat.read().ok())));
+    }
+    from.finish().ok().map(|()| values)
 }
 
 /// Checks that every way in and out agrees, and gives the size of the packed values.
@@ -90,6 +95,56 @@ fn a_late_surprise_widens_the_shape() {
         assert_eq!(size(then(3).map(|number| 1.0 / number as f64)), 8 * usual + 8);
         assert_eq!(size(then(40).map(|len| "a".repeat(len as usize))), 6 * usual + 41);
     }
+}
+
+#[test]
+fn flat_values_pack_as_any_others_do() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Unit {
+        at: Point,
+        hit_points: i32,
+        stock: [u64; 2],
+        target: Entity,
+        is_awake: bool,
+        mass: f64,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Lone {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        level: Option<u8>,
+    }
+    for seed in 0..40 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        // Each field widens at a row of its own, or never.
+        let turns: [usize; 4] = std::array::from_fn(|_| rng.usize(..900));
+        size((0..rng.usize(1..700)).map(|row| Unit {
+            at: Point { x: rng.f32(), y: -0.0 },
+            hit_points: if row < turns[0] { rng.i32(0..256) } else { rng.i32(..) },
+            stock: [
+                if row == turns[1] { u64::MAX } else { 255 },
+                if row < turns[2] { 0 } else { rng.u64(..) >> 30 },
+            ],
+            target: Entity::new(rng.u32(..), rng.u32(1..)),
+            is_awake: rng.bool(),
+            mass: if row < turns[3] { 0.5 } else { rng.f64() },
+        }));
+        let lone: Vec<_> = (0..100).map(|row| Lone { level: (row != turns[0] % 100).then_some(7) }).collect();
+        assert_eq!(quickly(&lone).unwrap().spell().finish().cursor().rest, spelled(&lone).cursor().rest);
+    }
+}
+
+#[test]
+fn a_field_that_is_swapped_for_another_leaves_the_tape() {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Either {
+        Left { x: f32, y: f32 },
+        Right { x: f32, z: f32 },
+    }
+    let either =
+        |row| if row == 50 { Either::Right { x: 0.0, z: 1.0 } } else { Either::Left { x: 0.0, y: 1.0 } };
+    assert!(quickly(&Vec::from_iter((0..50).map(either))).is_some());
+    assert!(quickly(&Vec::from_iter((0..99).map(either))).is_none());
 }
 
 #[test]

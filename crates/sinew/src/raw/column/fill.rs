@@ -12,10 +12,12 @@ impl Column {
     ) -> Result<(), E> {
         self.check_type::<T>();
         self.reserve(count);
-        for _ in 0..count {
+        let (data, rows) = (self.data.cast::<T>(), self.len..self.len + count);
+        for row in rows {
             let value = next()?;
             // SAFETY: the type was checked, and room was made for `count` values.
-            unsafe { self.push_unchecked(value) };
+            unsafe { data.add(row).write(value) };
+            self.len = row + 1;
         }
         Ok(())
     }

@@ -191,7 +191,16 @@ mod with_serde {
     impl<T: DeserializeOwned + 'static> UnpackAll for T {
         fn unpack_all(values: &PackedValues, column: &mut Column, _: PhantomData<T>) -> Attempt {
             let mut from = Unpacker::new(values);
-            column.try_extend(values.len, || from.read(|place| T::deserialize(place)))?;
+            let end = column.len() + values.len;
+            // The first value shows that the shape fits the type. One that owns memory is hardly ever flat.
+            for count in [values.len.min(1), values.len] {
+                column
+                    .try_extend(count.min(end - column.len()), || from.read(|place| T::deserialize(place)))?;
+                if const { !std::mem::needs_drop::<T>() } {
+                    let left = end - column.len();
+                    from.with_tape::<T>(left, |values| _ = column.try_extend(left, || values.read()));
+                }
+            }
             from.finish()
         }
     }

@@ -28,12 +28,6 @@ impl<'a> LinksView<'a> {
         self.pool.length()
     }
 
-    /// The entities that have links, in order.
-    pub fn entities(self) -> impl Iterator<Item = EntityIndex> {
-        let has_links = move |&at: &usize| self.heads.at(at) != Some(&super::NO_LINKS);
-        (0..self.heads.length()).filter(has_links).map(EntityIndex::new)
-    }
-
     /// The links in which `entity` is this end, in order, each with the entity at its other end.
     pub fn list(self, entity: EntityIndex, end: End) -> impl Iterator<Item = (LinkId, EntityIndex)> + 'a {
         List::new(self.heads.at(entity.index()), self.pool, end)
@@ -94,6 +88,23 @@ impl LinksData {
             heads: links.heads.capture(),
             pool: links.pool.capture(),
             values: values.into_pages(),
+        }
+    }
+
+    /// Every link with its source and target, by the slot of this end and then in the order of its list.
+    #[cfg(feature = "serde")]
+    pub fn for_each_in_order(&self, end: End, mut visit: impl FnMut(LinkId, [EntityIndex; 2])) {
+        let pool: Vec<&[Link]> = self.pool.pages().collect();
+        for first in self.heads.iter().filter_map(|heads| heads[end].some()) {
+            let mut at = first;
+            loop {
+                let link = &pool[at.index() / crate::raw::PAGE][at.index() % crate::raw::PAGE];
+                visit(at, link.ends.0);
+                at = link.next[end];
+                if at == first {
+                    break;
+                }
+            }
         }
     }
 

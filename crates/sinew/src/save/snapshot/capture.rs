@@ -12,7 +12,7 @@ use crate::kind::Kind;
 
 use crate::change::{Departed, QueueData, RecordData};
 use crate::raw::{EntityIndex, PAGE, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
-use crate::relation::{End, LinksView};
+use crate::relation::{End, LinksData};
 use crate::save::Format;
 use crate::save::values::{
     Contents, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable, SavedType,
@@ -36,7 +36,7 @@ pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<Sa
     to.tables = from.tables(storage.tables().iter().collect(), format)?;
     to.sparse_sets = from.tables(storage.sparse_sets().iter().map(|set| set.table()).collect(), format)?;
     to.names = names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
-    to.relations = kept(links.iter().map(|links| from.relation(links.view(), format)))?;
+    to.relations = kept(links.iter().map(|links| from.relation(links, format)))?;
     for (info, value) in &resources.0 {
         let value = encode_one(info, Source::Column(value), format, &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
@@ -128,25 +128,30 @@ impl FrozenRows<'_> {
         )
     }
 
-    fn relation(self, links: LinksView<'_>, format: Format) -> Result<Option<SavedRelation>, Error> {
-        let outgoing = |source| links.list(source, End::Source).map(move |link| (source, link));
-        let outgoing = links.entities().flat_map(outgoing);
-        let handles =
-            outgoing.map(|(source, (link, target))| (link, self.handle(source), self.handle(target)));
-        let (order, sources, targets): (Vec<_>, Vec<_>, Vec<_>) = handles.collect();
-        let mut rank_of = vec![0; links.len()];
-        for ((link, _), rank) in links.entities().flat_map(|target| links.list(target, End::Target).zip(0..))
-        {
-            rank_of[link.index()] = rank;
-        }
-        let ranks: Vec<u32> = order.iter().map(|link| rank_of[link.index()]).collect();
+    fn relation(self, data: &LinksData, format: Format) -> Result<Option<SavedRelation>, Error> {
+        let links = data.view();
+        let (mut order, mut positions) = (Vec::with_capacity(links.len()), vec![0; links.len()]);
+        let [mut sources, mut targets] = [(); 2].map(|()| Vec::with_capacity(links.len()));
+        let slots: Vec<_> = self.0.slots().pages().collect();
+        let handle = |entity: EntityIndex| {
+            entity.with_generation(slots[entity.index() / PAGE][entity.index() % PAGE].generation)
+        };
+        data.for_each_in_order(End::Source, |link, [source, target]| {
+            positions[link.index()] = order.len() as u32;
+            order.push(link);
+            sources.push(handle(source));
+            targets.push(handle(target));
+        });
+        let mut by_target = Vec::with_capacity(links.len());
+        data.for_each_in_order(End::Target, |link, _| by_target.push(positions[link.index()]));
         let place = |at: usize| format!("{:?} from {} to {}", links.info, sources[at], targets[at]);
         let values = match order.first() {
             Some(&first) if links.info.is_tag() => Source::Repeated(links.value(first), order.len()),
             _ => Source::Picked(order.iter().map(|&link| links.value(link)).collect()),
         };
         let values = encode_one(links.info, values, format, &place)?;
-        Ok(SavedRelation::new(links.info.name.to_owned(), [sources, targets], values, &ranks)?)
+        let name = links.info.name.to_owned();
+        Ok(Some(SavedRelation { name, sources, targets, values, by_target }).filter(|links| links.len() > 0))
     }
 
     fn changes(self, record: &RecordData) -> SavedChanges {

@@ -17,7 +17,7 @@ use crate::codec::{EncodedValue, EncodedValues, ValuesBuilder};
 /// The links of one relation type in a [`SaveFile`](super::SaveFile).
 #[derive(Clone, PartialEq)]
 pub struct SavedRelation {
-    pub(super) name: String,
+    pub(crate) name: String,
     /// Sorted; each source's links are in the order of its targets.
     pub(crate) sources: Vec<Entity>,
     pub(crate) targets: Vec<Entity>,

@@ -205,6 +205,11 @@ pub(super) enum TreeColumn<'a> {
 }
 
 impl TreeColumn<'_> {
+    /// Whether the binary form leaves it out.
+    pub fn is_missing(&self) -> bool {
+        matches!(self, TreeColumn::Stored(_, node) if node.is_missing())
+    }
+
     pub fn entities(self) -> Result<Vec<Entity>> {
         match self {
             TreeColumn::Stored(key, node) => node.entities().at(key),

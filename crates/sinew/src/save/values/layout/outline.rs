@@ -140,8 +140,9 @@ fn sparse_set(set: &SavedTable) -> (&str, Outline<'_>) {
 
 fn relation(relation: &SavedRelation) -> (&str, Outline<'_>) {
     // Only sources that are not listed in their target's order need a rank.
-    let mut ranks = vec![None; relation.len()];
+    let mut ranks = Vec::new();
     for links in relation.incoming().filter(|links| !links.is_sorted()) {
+        ranks.resize(relation.len(), None);
         for (rank, &link) in (0u32..).zip(links) {
             ranks[link as usize] = Some(rank);
         }
@@ -150,12 +151,9 @@ fn relation(relation: &SavedRelation) -> (&str, Outline<'_>) {
         Some(rank) => out.unsigned(rank.into()),
         None => out.null(),
     });
-    let columns = vec![
-        ("source", handles(&relation.sources)),
-        ("target", handles(&relation.targets)),
-        ("rank", ranks),
-        ("value", values(&relation.values)),
-    ];
+    let mut columns = vec![("source", handles(&relation.sources)), ("target", handles(&relation.targets))];
+    columns.extend((ranks.len() > 0).then_some(("rank", ranks)));
+    columns.push(("value", values(&relation.values)));
     (relation.name(), Outline::Rows(columns))
 }
 

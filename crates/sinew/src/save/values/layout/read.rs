@@ -230,8 +230,11 @@ fn relation(name: String, node: TreeNode<'_>) -> Result<Option<SavedRelation>> {
     if sources.len() != targets.len() {
         return Err(fault!("there are {} sources for {} targets", sources.len(), targets.len()));
     }
-    let ranks =
-        ranks.map(sources.len(), |rank| if rank.is_missing() { Ok(u32::MAX) } else { rank.number() })?;
+    let ranks = if ranks.is_missing() {
+        Vec::new()
+    } else {
+        ranks.map(sources.len(), |rank| if rank.is_missing() { Ok(u32::MAX) } else { rank.number() })?
+    };
     let values = values.values(sources.len())?;
     SavedRelation::new(name, [sources, targets], values, &ranks)
 }
