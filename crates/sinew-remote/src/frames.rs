@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use sinew::reflect::View;
 use sinew::save::SaveFile;
@@ -11,6 +12,11 @@ use sinew::{Error, Snapshot, World};
 const MOST_FRAMES: usize = 600;
 /// A large world keeps fewer frames, so that they hold about this many entities in all.
 const MOST_ENTITIES: usize = 8_000_000;
+/// Nobody knows what values own on the heap, but cloning it takes time. So the frames that are kept took at most this
+/// long to capture, which bounds their memory.
+const MOST_CAPTURE_TIME: Duration = Duration::from_millis(400);
+/// No frame counts for more than this share of that, since the thread may only have been waiting for a core.
+const FEWEST_SLOW_FRAMES: u32 = 8;
 
 /// Files, as frames that are numbered from 0. There is at least one.
 pub trait Archive: Send + 'static {
@@ -46,6 +52,7 @@ pub struct Recorded {
     pub snapshot: Snapshot,
     /// Where the program's own history ended then.
     pub history_end: Option<u64>,
+    pub capture_time: Duration,
 }
 
 /// The frames since recording began, with no gaps.
@@ -71,13 +78,36 @@ impl Timeline {
         }
         let room = (MOST_ENTITIES / recorded.snapshot.len().max(1)).clamp(2, MOST_FRAMES);
         self.frames.push_back(recorded);
-        while self.frames.len() > room {
-            self.frames.pop_front();
+        let cost = |frame: &Recorded| frame.capture_time.min(MOST_CAPTURE_TIME / FEWEST_SLOW_FRAMES);
+        let mut total: Duration = self.frames.iter().map(cost).sum();
+        while self.frames.len() > room || total > MOST_CAPTURE_TIME {
+            total -= self.frames.pop_front().as_ref().map_or(total, cost);
             self.first += 1;
         }
     }
 
     pub fn drop_after(&mut self, frame: u64) {
         self.frames.truncate((frame + 1).saturating_sub(self.first) as usize);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_that_are_slow_to_capture_are_kept_fewer() {
+        let snapshot = World::new().snapshot().unwrap();
+        let kept = |milliseconds: fn(u64) -> u64| {
+            let mut timeline = Timeline::default();
+            for frame in 0..700 {
+                let capture_time = Duration::from_millis(milliseconds(frame));
+                timeline
+                    .push(frame, Recorded { snapshot: snapshot.clone(), history_end: None, capture_time });
+            }
+            timeline.numbers()
+        };
+        assert_eq!([kept(|_| 0), kept(|_| 10), kept(|_| 900)], [100..700, 660..700, 692..700]);
+        assert_eq!(kept(|frame| if frame == 690 { 5000 } else { 0 }), 100..700);
     }
 }

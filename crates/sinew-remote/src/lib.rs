@@ -48,5 +48,11 @@ pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 /// The most calls in one batch.
 pub const MAX_BATCH: usize = 64;
 
+/// The most names in one list of them.
+pub const MAX_NAMES: usize = 1024;
+
+/// The most bytes in a field's path.
+pub const MAX_PATH_BYTES: usize = 1024;
+
 /// The most rows in one page of a listing.
 pub const MAX_PAGE: usize = 10_000;

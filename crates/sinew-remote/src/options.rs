@@ -100,6 +100,9 @@ impl Options {
     /// Starts a server for files, which [`Remote::serve`] then answers from.
     #[doc(hidden)]
     pub fn start_on(self, archive: impl crate::Archive) -> io::Result<Remote> {
+        if archive.frames() == 0 {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "there is no frame to serve"));
+        }
         Remote::start_with(&self.read_only(true), Some(Box::new(archive)))
     }
 

@@ -39,7 +39,8 @@ pub trait Program {
     }
 
     /// Called after each edit, rewind and stepped run, to rebuild what is cached from the world. An `Err` has the change
-    /// taken back, and this called again.
+    /// taken back, and this called again. Without a [`history`](Self::history) that is done by the opposite edit, which
+    /// leaves what observers did, and may leave other orders and next ids.
     fn accept_change(&mut self) -> Result<(), Refusal> {
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What the inspector remembers from poll to poll, and how it follows the program's frames.
 
 use std::ops::Range;
+use std::time::Instant;
 use std::{env, mem};
 
 use serde::Deserialize;
@@ -147,9 +148,9 @@ impl Call<'_> {
         }
     }
 
-    /// Adds the latest frame to the timeline, unless it is there.
+    /// Adds the latest frame to the timeline, unless it is there or the next has begun.
     pub fn record(&mut self) -> Outcome<()> {
-        if !self.session.timeline.numbers().contains(&self.session.frame) {
+        if !self.session.timeline.numbers().contains(&self.session.frame) && !self.is_mid_run() {
             let present = self.present()?;
             self.session.timeline.push(self.session.frame, present);
         }
@@ -158,7 +159,9 @@ impl Call<'_> {
 
     pub fn present(&mut self) -> Outcome<Recorded> {
         let history_end = self.program.history().map(|history| history.numbers().end);
-        Ok(Recorded { snapshot: self.program.world().snapshot()?, history_end })
+        let start = Instant::now();
+        let snapshot = self.program.world().snapshot()?;
+        Ok(Recorded { snapshot, history_end, capture_time: start.elapsed() })
     }
 
     /// Puts the program back, dropping any half-done run.

@@ -3,6 +3,8 @@
 //! The game may run on between an edit and its undo, so restoring a snapshot would undo too much. Each edit notes its
 //! inverse instead, in as narrow terms as it can.
 
+use std::collections::BTreeMap;
+
 use sinew::reflect::{Datum, View};
 use sinew::save::Value;
 use sinew::{Entity, EntitySnapshot, Error, Snapshot, World};
@@ -11,6 +13,9 @@ use crate::rpc::{Fault, Outcome};
 use crate::session::Call;
 
 const MOST_EDITS: usize = 100;
+/// Undoing a despawn takes a snapshot of the whole world. A large one keeps fewer, of about this many entities in all.
+const MOST_REVIVED_ENTITIES: usize = 2_000_000;
+const MOST_DESPAWNS: usize = 16;
 
 pub struct Edit {
     pub label: String,
@@ -23,7 +28,7 @@ pub enum Inverse {
     /// A field by its pointer, of an entity's component or else of a resource.
     Patch(Option<Entity>, String, String, Value),
     /// For a component that cannot be written from a value.
-    Components(EntitySnapshot),
+    Component(EntitySnapshot, String),
     Resource(String, Option<Value>),
     Link(Entity, String, Value, Entity),
     Unlink(Entity, String, Entity),
@@ -39,10 +44,10 @@ impl Inverse {
             Inverse::Insert(entity, name, value) => world.insert_value(*entity, name, value)?,
             Inverse::Remove(entity, name) => _ = world.remove_by_stable_name(*entity, name),
             Inverse::Patch(owner, name, pointer, value) => patch(world, *owner, name, pointer, value)?,
-            Inverse::Components(snapshot) if !world.contains(snapshot.entity()) => {
+            Inverse::Component(snapshot, _) if !world.contains(snapshot.entity()) => {
                 return Err(Error::NoSuchEntity(snapshot.entity()).into());
             }
-            Inverse::Components(snapshot) => world.restore_entity(snapshot.entity(), snapshot)?,
+            Inverse::Component(snapshot, name) => restore_one(world, snapshot, name)?,
             Inverse::Resource(name, Some(value)) => world.insert_resource_value(name, value)?,
             Inverse::Resource(name, None) => _ = world.remove_resource_by_stable_name(name)?,
             Inverse::Link(source, _, _, target) if !world.contains(*source) || !world.contains(*target) => {}
@@ -60,6 +65,26 @@ impl Inverse {
         }
         Ok(())
     }
+}
+
+/// A snapshot is restored whole, so the other components are then put as they were, as far as they can be written.
+fn restore_one(world: &mut World, snapshot: &EntitySnapshot, wanted: &str) -> Result<(), Error> {
+    let entity = snapshot.entity();
+    let others = |world: &World| -> BTreeMap<_, _> {
+        let held = View::from(world).components(entity).into_iter().filter(|held| held.0 != wanted);
+        held.map(|(name, datum)| (name.to_owned(), writable(datum))).collect()
+    };
+    let present = others(world);
+    world.restore_entity(entity, snapshot)?;
+    let restored = others(world);
+    for name in restored.keys().filter(|name| !present.contains_key(*name)) {
+        world.remove_by_stable_name(entity, name);
+    }
+    let changed = present.iter().filter(|&(name, value)| restored.get(name) != Some(value));
+    world.insert_values(
+        entity,
+        &Vec::from_iter(changed.filter_map(|(name, value)| Some((&**name, value.clone()?)))),
+    )
 }
 
 pub fn patch(
@@ -108,7 +133,7 @@ impl Inverses {
             before.into_iter().filter(|(name, _)| written.contains(&&**name) || !after.contains(&&**name));
         self.0.extend(lost.map(|(name, value)| match (value, &whole) {
             (Some(value), _) => Inverse::Insert(entity, name, value),
-            (None, Ok(whole)) => Inverse::Components(whole.clone()),
+            (None, Ok(whole)) => Inverse::Component(whole.clone(), name),
             (None, Err(error)) => Inverse::Impossible(error.to_string()),
         }));
         self.0.extend(added);
@@ -162,11 +187,14 @@ impl Call<'_> {
         label: String,
         change: impl FnOnce(&mut World, &mut Inverses) -> Outcome<T>,
     ) -> Outcome<T> {
-        let (result, inverses) = self.change(change)?;
-        if self.session.edits.len() == MOST_EDITS {
-            self.session.edits.remove(0);
-        }
-        self.session.edits.push(Edit { label, inverses });
+        let (result, inverses) = self.change(false, change)?;
+        let room = (MOST_REVIVED_ENTITIES / self.program.world().len().max(1)).clamp(2, MOST_DESPAWNS);
+        let edits = &mut self.session.edits;
+        edits.push(Edit { label, inverses });
+        let revives =
+            |&at: &usize| edits[at].inverses.0.iter().any(|inverse| matches!(inverse, Inverse::Revive(..)));
+        let surplus = (0..edits.len()).rev().filter(revives).nth(room).map_or(0, |at| at + 1);
+        edits.drain(..surplus.max(edits.len().saturating_sub(MOST_EDITS)));
         Ok(result)
     }
 
@@ -175,7 +203,15 @@ impl Call<'_> {
         self.check_editable()?;
         let Edit { label, inverses } =
             self.session.edits.pop().ok_or(Fault::refused("there is no edit to undo"))?;
-        match self.change(|world, _| inverses.apply(world)) {
+        let undo = |world: &mut World, own: &mut Inverses| {
+            inverses.0.iter().rev().try_for_each(|inverse| {
+                // An inverse has none of its own, so from here only a snapshot can take the undo back.
+                inverse
+                    .apply(world)
+                    .map(|()| own.0 = vec![Inverse::Impossible("the world has no snapshot".into())])
+            })
+        };
+        match self.change(true, undo) {
             Ok(_) => Ok(label),
             Err(fault) => Err(Fault::refused(format_args!("cannot undo \"{label}\": {}", fault.message))),
         }
@@ -190,10 +226,12 @@ impl Call<'_> {
 
     fn change<T>(
         &mut self,
+        needs_snapshot: bool,
         change: impl FnOnce(&mut World, &mut Inverses) -> Outcome<T>,
     ) -> Outcome<(T, Inverses)> {
         self.check_editable()?;
-        let before = if self.program.history().is_some() { self.present().ok() } else { None };
+        let before =
+            if needs_snapshot || self.program.history().is_some() { self.present().ok() } else { None };
         self.session.caches.clear();
         self.session.tracking.begin_edit(self.program.world());
         let mut inverses = Inverses::default();

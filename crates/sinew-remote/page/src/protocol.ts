@@ -158,7 +158,9 @@ export interface Answers {
   "sinew.storage": {
     living: number;
     recycled: number;
-    tables: { components: string[]; rows: number; bytes: number; query: string }[];
+    total: number;
+    bytes: number;
+    tables: { number: number; components: string[]; rows: number; bytes: number; query: string }[];
     components: { name: string; storage: string; holders: number; query: string }[];
     relations: { name: string; links: number; query: string }[];
     events: { name: string; held: number }[];
@@ -179,7 +181,7 @@ export interface Answers {
   };
   "sinew.why_different": { total: number; causes: { text: string; entity: Handle | null }[] };
   "sinew.plot": { frames: number[]; values: (number | null)[] };
-  "sinew.blame": { since: number; writes: Write[] };
+  "sinew.blame": { since: number; is_blind: boolean; writes: Write[] };
   "sinew.step_system": { system: string | null; ran: boolean; errors: string[] };
   "sinew.undo": { undone: string };
   "world.spawn_entity": { handle: Handle };

@@ -28,6 +28,13 @@ async function component(program, entity, name) {
 
 test("a query is completed, corrected and explained, by keyboard, and kept in the address", async (t) => {
   const page = await open(t, browser, (await start(t, SKIRMISH, ["0"])).url);
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await eventually(background, "rgb(15, 17, 21)");
+  await page.keyboard.press("t");
+  await eventually(background, "rgb(245, 246, 248)");
+  await page.keyboard.press("t");
+
   await page.keyboard.press("/");
   await page.locator("#query:focus").pressSequentially("Cannon.da");
   await page.getByRole("option", { name: "Cannon.damage" }).waitFor();

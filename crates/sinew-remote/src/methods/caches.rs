@@ -4,7 +4,8 @@
 //! live world is used again until it is ten times as old as it was slow. A small world's is therefore always fresh, and a
 //! large one's takes at most a tenth of the program's time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -47,19 +48,24 @@ impl<K: PartialEq, V> Cache<K, V> {
     }
 }
 
+/// An owner, a type and the steps to a field.
+type Plotted = (Option<Entity>, Option<String>, Vec<String>);
+
 #[derive(Default)]
 pub struct Caches {
     pub tree: Cache<(Option<Frame>, Option<Vec<Entity>>), Tree>,
     pub query: Cache<(Option<Frame>, String), Found>,
     pub changes: Cache<(Frame, Option<Frame>), (Changes, [Still; 2])>,
     pub causes: Cache<(Frame, Option<Frame>), Vec<Divergence>>,
+    /// The past does not change, so the points last until a rewind.
+    pub plot: (Option<Plotted>, BTreeMap<u64, Option<f64>>),
     schemas: HashMap<StoredType, Option<Arc<serde_json::Value>>>,
 }
 
 impl Caches {
     /// To be called when a client changes the world, so that it sees its own change.
     pub fn clear(&mut self) {
-        *self = Caches { schemas: std::mem::take(&mut self.schemas), ..Caches::default() };
+        *self = Caches { plot: take(&mut self.plot), schemas: take(&mut self.schemas), ..Caches::default() };
     }
 
     /// `None` if the type is not `Deserialize`.

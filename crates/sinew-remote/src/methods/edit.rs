@@ -7,7 +7,7 @@ use sinew::save::Value;
 use sinew::{ChildOf, Entity, Error, World};
 
 use super::done;
-use super::params::{Who, params};
+use super::params::{Names, Path, Who, params};
 use crate::json::{Json, object};
 use crate::model::{field, search, text};
 use crate::rpc::{Code, Fault, Outcome, Request};
@@ -93,7 +93,8 @@ pub fn insert(call: &mut Call<'_>, request: &Request) -> Outcome {
 }
 
 pub fn remove(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(lenient request; entity: Who, components: Vec<String>);
+    params!(lenient request; entity: Who, components: Names);
+    let components = components.0;
     let world = &*call.program.world();
     let entity = entity.living(world)?;
     components.iter().try_for_each(|name| world.stored_type(Kind::Component, name).map(drop))?;
@@ -116,20 +117,19 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    fn find(world: &World, owner: Option<Who>, name: &'a str, path: &str) -> Outcome<Place<'a>> {
+    fn find(world: &World, owner: Option<Who>, name: &'a str, path: Path) -> Outcome<Place<'a>> {
         let owner = owner.map(|owner| owner.living(world)).transpose()?;
         let whole = field::held(View::from(world), owner, name).and_then(|datum| datum.to_value());
         let steps = match &whole {
-            Some(whole) => field::fitted(whole, field::steps(path)),
-            None => field::steps(path),
+            Some(whole) => field::fitted(whole, path.0),
+            None => path.0,
         };
         Ok(Place { owner, name, steps, whole })
     }
 
     /// Sets it to the first of the values that fits.
     fn set(self, call: &mut Call<'_>, values: &[Value]) -> Outcome {
-        let label =
-            self.steps.iter().fold(text::type_name(self.name), |label, step| format!("{label}.{step}"));
+        let label = [&[text::type_name(self.name)], &self.steps[..]].concat().join(".");
         call.edit(format!("set {}", text::shown(&label)), |world, inverses| {
             let mut attempts = values
                 .iter()
@@ -168,21 +168,21 @@ impl<'a> Place<'a> {
 }
 
 pub fn mutate_component(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(lenient request; entity: Who, component: String, path: String, value: Json);
-    let place = Place::find(call.program.world(), Some(entity), &component, &path)?;
+    params!(lenient request; entity: Who, component: String, path: Path, value: Json);
+    let place = Place::find(call.program.world(), Some(entity), &component, path)?;
     place.set(call, &[value_of(&component, &value, Code::Component)?])
 }
 
 pub fn mutate_resource(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(lenient request; resource: String, path: String, value: Json);
-    let place = Place::find(call.program.world(), None, &resource, &path)?;
+    params!(lenient request; resource: String, path: Path, value: Json);
+    let place = Place::find(call.program.world(), None, &resource, path)?;
     place.set(call, &[value_of(&resource, &value, Code::Resource)?])
 }
 
 pub fn set_field(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(request; entity: Option<Who>, r#type: String, path: String, text: Option<String>);
+    params!(request; entity: Option<Who>, r#type: String, path: Path, text: Option<String>);
     let world = &*call.program.world();
-    let place = Place::find(world, entity, &r#type, &path)?;
+    let place = Place::find(world, entity, &r#type, path)?;
     let Some(typed) = text else { return place.take_out(call) };
     let mut readings = field::readings(typed.trim())?;
     readings.extend(search::entity(View::from(world), &typed).map(Value::Entity));

@@ -1,14 +1,14 @@
 //! Listings: the tree, a query's matches, and how a world is stored.
 
 use sinew::Entity;
-use sinew::reflect::View;
+use sinew::reflect::{MAX_QUERY_LEN, View};
 
 use super::params::{Who, page, params};
 use crate::json::{Json, json, object};
 use crate::model::search::{self, quoted};
 use crate::model::tree::{self, Node, Tree};
 use crate::model::{complete, text};
-use crate::rpc::{Outcome, Request};
+use crate::rpc::{Code, Fault, Outcome, Request};
 use crate::session::{Call, Frame};
 
 /// What an entity is called in a list.
@@ -94,20 +94,29 @@ pub fn why_not(call: &mut Call<'_>, request: &Request) -> Outcome {
 
 pub fn complete(call: &mut Call<'_>, request: &Request) -> Outcome {
     params!(request; text: String, frame: Option<Frame>);
+    if text.chars().nth(MAX_QUERY_LEN).is_some() {
+        return Err(Fault::new(
+            Code::InvalidParams,
+            format_args!("a query may have at most {MAX_QUERY_LEN} characters"),
+        ));
+    }
     let still = call.still(frame)?;
     let (word, choices) = complete::choices(still.view(call.program.world()), &text);
     Ok(object! { word: word, choices: choices })
 }
 
+/// It is the tables that are paged, largest first.
 pub fn storage(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(request; frame: Option<Frame>);
+    params!(request; offset: Option<usize>, limit: Option<usize>, frame: Option<Frame>);
     let still = call.still(frame)?;
     let report = still.view(call.program.world()).report();
     let holders = |term: String| search::with_hidden(&report, &term);
-    let tables = report.tables.iter().map(|table| {
+    let mut tables: Vec<_> = report.tables.iter().enumerate().collect();
+    tables.sort_by_key(|(_, table)| std::cmp::Reverse(table.bytes));
+    let tables = tables[page(offset, limit, tables.len())?].iter().map(|(number, table)| {
         let names: Vec<_> = table.components.iter().map(|name| text::type_name(name)).collect();
         let query = Vec::from_iter(table.components.iter().map(|name| quoted(name))).join(", ");
-        object! { components: names, rows: table.rows, bytes: table.bytes, query: query }
+        object! { number: number, components: names, rows: table.rows, bytes: table.bytes, query: query }
     });
     let components = report.components.iter().map(|component| {
         let (name, storage) = (text::type_name(component.name), component.storage.to_string());
@@ -124,6 +133,8 @@ pub fn storage(call: &mut Call<'_>, request: &Request) -> Outcome {
     Ok(object! {
         living: report.living,
         recycled: report.recycled,
+        total: report.tables.len(),
+        bytes: report.tables.iter().map(|table| table.bytes).sum::<usize>(),
         tables: Vec::from_iter(tables),
         components: Vec::from_iter(components),
         relations: Vec::from_iter(relations),

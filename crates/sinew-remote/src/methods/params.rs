@@ -6,9 +6,9 @@ use serde::Deserialize;
 use sinew::reflect::View;
 use sinew::{Entity, Error};
 
-use crate::MAX_PAGE;
-use crate::model::{search, text};
+use crate::model::{field, search, text};
 use crate::rpc::{Code, Fault, Outcome};
+use crate::{MAX_NAMES, MAX_PAGE, MAX_PATH_BYTES};
 
 const USUAL_PAGE: usize = 100;
 
@@ -34,6 +34,46 @@ impl Who {
         let view = view.into();
         let entity = self.handle(view)?;
         if view.contains(entity) { Ok(entity) } else { Err(Error::NoSuchEntity(entity).into()) }
+    }
+}
+
+/// Names of types: sorted, and each once, so that a request cannot have one large value written out many times.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Names(pub Vec<String>);
+
+impl TryFrom<Vec<String>> for Names {
+    type Error = String;
+
+    fn try_from(mut names: Vec<String>) -> Result<Names, String> {
+        if names.len() > MAX_NAMES {
+            return Err(format!("a list may have at most {MAX_NAMES} names"));
+        }
+        names.sort();
+        names.dedup();
+        Ok(Names(names))
+    }
+}
+
+impl Names {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.binary_search_by(|own| own.as_str().cmp(name)).is_ok()
+    }
+}
+
+/// The steps to a field.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Path(pub Vec<String>);
+
+impl TryFrom<String> for Path {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Path, String> {
+        match path.len() <= MAX_PATH_BYTES {
+            true => Ok(Path(field::steps(&path))),
+            false => Err(format!("a path may have at most {MAX_PATH_BYTES} bytes")),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use sinew::reflect::View;
 
 use super::done;
-use super::params::{Who, page, params};
+use super::params::{Path, Who, page, params};
 use crate::frames::Still;
 use crate::json::{Json, object};
 use crate::model::blame::{Blame, Role, Writer};
@@ -17,8 +17,10 @@ use crate::session::{Call, Frame};
 /// How many lines a difference gives of one entity or resource.
 const MOST_LINES: usize = 100;
 const MOST_POINTS: u64 = 600;
-/// A plot takes in no further frame after this long. Only a replay's frames, which must be decoded, come near it.
-const PLOT_BUDGET: Duration = Duration::from_millis(800);
+/// A plot takes in no further frame after this long, and goes on when it is next asked for.
+const PLOT_BUDGET: Duration = Duration::from_millis(10);
+/// Files have no frames to hold up.
+const ARCHIVE_PLOT_BUDGET: Duration = Duration::from_millis(800);
 
 pub fn record(call: &mut Call<'_>, request: &Request) -> Outcome {
     params!(request; on: bool);
@@ -55,6 +57,7 @@ pub fn rewind(call: &mut Call<'_>, request: &Request) -> Outcome {
     (session.frame, session.is_paused, session.frames_owed) = (frame, true, 0);
     session.timeline.drop_after(frame);
     session.edits.clear();
+    session.caches.plot = Default::default();
     session.tracking.lock().rewind(call.program.world(), frame);
     done()
 }
@@ -129,33 +132,37 @@ pub fn why_different(call: &mut Call<'_>, request: &Request) -> Outcome {
 }
 
 pub fn plot(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(request; entity: Option<Who>, r#type: Option<String>, path: Option<String>);
+    params!(request; entity: Option<Who>, r#type: Option<String>, path: Option<Path>);
     let latest = call.still(None)?;
     let owner = entity.map(|entity| entity.handle(latest.view(call.program.world()))).transpose()?;
-    let steps = field::steps(&path.unwrap_or_default());
+    let steps = path.unwrap_or_default().0;
     let (held, start) = (call.session.frames(), Instant::now());
     // Coarse first and then finer, so that running out of time thins the plot and does not cut it short.
     let stride = (held.end - held.start).div_ceil(MOST_POINTS).max(1);
     let mut wanted: Vec<u64> = held.clone().step_by(stride as usize).collect();
     wanted.sort_by_key(|frame| std::cmp::Reverse(((frame - held.start) / stride).trailing_zeros()));
-    let mut points = Vec::new();
-    for frame in wanted.into_iter().take_while(|_| start.elapsed() < PLOT_BUDGET) {
+    let key = Some((owner, r#type.clone(), steps.clone()));
+    let (known_key, mut points) = std::mem::take(&mut call.session.caches.plot);
+    points.retain(|frame, _| known_key == key && held.contains(frame));
+    wanted.retain(|frame| !points.contains_key(frame));
+    let budget = if call.session.archive.is_some() { ARCHIVE_PLOT_BUDGET } else { PLOT_BUDGET };
+    let mut wanted = wanted.into_iter();
+    for frame in wanted.by_ref() {
         let still = call.still(Some(Frame::Number(frame)))?;
         let view = still.view(call.program.world());
-        points.push((
-            frame,
-            match &r#type {
-                Some(name) => field::held(view, owner, name).and_then(|datum| {
-                    let value = datum.to_value()?;
-                    field::height(field::at(&value, &field::fitted(&value, steps.clone()))?)
-                }),
-                None => Some(view.len() as f64),
-            },
-        ));
+        let height = |name: &String| {
+            let value = field::held(view, owner, name)?.to_value()?;
+            field::height(field::at(&value, &field::fitted(&value, steps.clone()))?)
+        };
+        points.insert(frame, r#type.as_ref().map_or(Some(view.len() as f64), height));
+        if start.elapsed() > budget {
+            break;
+        }
     }
-    points.sort_by_key(|point| point.0);
-    let (frames, values): (Vec<_>, Vec<_>) = points.into_iter().unzip();
-    Ok(object! { frames: frames, values: values })
+    let (frames, values): (Vec<u64>, Vec<Option<f64>>) =
+        points.iter().map(|(&frame, &value)| (frame, value)).unzip();
+    call.session.caches.plot = (key, points);
+    Ok(object! { frames: frames, values: values, is_whole: wanted.len() == 0 })
 }
 
 pub fn arm_blame(call: &mut Call<'_>, request: &Request) -> Outcome {
@@ -172,7 +179,7 @@ pub fn arm_blame(call: &mut Call<'_>, request: &Request) -> Outcome {
     call.session.tracking.configure(world, frame, |tracker, world| {
         match &mut tracker.blame {
             _ if !on => tracker.blame = None,
-            Some(blame) => blame.only = only,
+            Some(blame) => blame.follow(only, frame),
             None => tracker.blame = Some(Blame::arm(world, frame, only)?),
         }
         tracker.trouble = None;
@@ -188,10 +195,10 @@ pub fn writer(writer: &Writer) -> Json {
 }
 
 pub fn blame(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(request; entity: Option<Who>, r#type: Option<String>, path: Option<String>, limit: Option<usize>, frame: Option<Frame>);
+    params!(request; entity: Option<Who>, r#type: Option<String>, path: Option<Path>, offset: Option<usize>, limit: Option<usize>, frame: Option<Frame>);
     let view = View::from(&*call.program.world());
     let owner = entity.map(|entity| entity.handle(view)).transpose()?;
-    let steps = field::steps(&path.unwrap_or_default());
+    let steps = path.unwrap_or_default().0;
     let place: Vec<String> = match r#type {
         Some(name) => match field::held(view, owner, &name).and_then(|datum| datum.to_value()) {
             Some(value) => [name].into_iter().chain(field::fitted(&value, steps)).collect(),
@@ -207,8 +214,8 @@ pub fn blame(call: &mut Call<'_>, request: &Request) -> Outcome {
         return Err(Fault::refused("blame is armed only for other entities"));
     }
     let until = if let Some(Frame::Number(frame)) = frame { frame } else { u64::MAX };
-    let writes = blame.writes(owner, &place).filter(|write| write.when.first_shown() <= until);
-    let writes = writes.take(page(None, limit, usize::MAX)?.end).map(|write| {
+    let all: Vec<_> = blame.writes(owner, &place).filter(|write| write.when.first_shown() <= until).collect();
+    let writes = all[page(offset, limit, all.len())?].iter().map(|write| {
         let (name, steps) = write.change.place.split_first().unzip();
         object! {
             frame: write.when.frame,
@@ -219,5 +226,10 @@ pub fn blame(call: &mut Call<'_>, request: &Request) -> Outcome {
             change: line(&write.change),
         }
     });
-    Ok(object! { since: blame.since, writes: Vec::from_iter(writes) })
+    Ok(object! {
+        since: blame.horizon(owner, &place),
+        is_blind: place.first().is_some_and(|name| blame.is_blind_to(call.program.world(), owner, name)),
+        total: all.len(),
+        writes: Vec::from_iter(writes),
+    })
 }

@@ -5,12 +5,15 @@ use serde_json::value::RawValue;
 use sinew::Entity;
 use sinew::reflect::{Datum, Kind, View};
 
-use super::params::{Who, page, params};
+use super::params::{Names, Who, page, params};
 use crate::MAX_PAGE;
 use crate::json::{Json, Object, json, object, of_datum};
 use crate::model::{field, search, text};
 use crate::rpc::{Code, Fault, Outcome, Request};
 use crate::session::{Call, Frame};
+
+/// A query's answer is given up at this size.
+const MOST_ANSWER_BYTES: usize = 64 << 20;
 
 pub fn known_components(view: View<'_>) -> Vec<&str> {
     view.report().components.into_iter().map(|component| component.name).collect()
@@ -27,31 +30,25 @@ pub fn serialized(name: &str, datum: Datum<'_>, code: Code) -> Outcome {
         .ok_or_else(|| Fault::new(code, format_args!("{name} cannot be read: it needs `Serialize`")))
 }
 
-fn component(view: View<'_>, entity: Entity, name: &str) -> Outcome {
+fn component(view: View<'_>, known: &[&str], entity: Entity, name: &str) -> Outcome {
     match view.get(entity, name) {
         Some(datum) => serialized(name, datum, Code::Component),
-        None if known_components(view).contains(&name) => {
+        None if known.contains(&name) => {
             Err(Fault::new(Code::ComponentNotPresent, format_args!("entity {entity} has no {name}")))
         }
         None => Err(unknown_component(name)),
     }
 }
 
-/// Each name once, so that a request cannot have one large value written out thousands of times.
-pub fn distinct(mut names: Vec<String>) -> Vec<String> {
-    names.sort();
-    names.dedup();
-    names
-}
-
 pub fn get_components(call: &mut Call<'_>, request: &Request) -> Outcome {
-    params!(lenient request; entity: Who, components: Vec<String>, strict: Option<bool>, frame: Option<Frame>);
+    params!(lenient request; entity: Who, components: Names, strict: Option<bool>, frame: Option<Frame>);
     let still = call.still(frame)?;
     let view = still.view(call.program.world());
     let entity = entity.living(view)?;
     let (mut values, mut errors) = (Object::default(), Object::default());
-    for name in &distinct(components) {
-        match component(view, entity, name) {
+    let known = known_components(view);
+    for name in &components.0 {
+        match component(view, &known, entity, name) {
             Ok(value) => values.set(name, &value),
             Err(fault) if strict == Some(true) => return Err(fault),
             Err(fault) => errors.set(name, &fault),
@@ -77,15 +74,15 @@ pub fn list_components(call: &mut Call<'_>, request: &Request) -> Outcome {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Data {
-    components: Vec<String>,
+    components: Names,
     option: Option<Optional>,
-    has: Vec<String>,
+    has: Names,
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "`option` is a list of names, or \"all\"")]
+#[serde(untagged, expecting = "`option` is a list of at most 1024 names, or \"all\"")]
 enum Optional {
-    Names(Vec<String>),
+    Names(Names),
     All(All),
 }
 
@@ -98,8 +95,8 @@ enum All {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Filter {
-    with: Vec<String>,
-    without: Vec<String>,
+    with: Names,
+    without: Names,
 }
 
 pub fn query(call: &mut Call<'_>, request: &Request) -> Outcome {
@@ -114,12 +111,13 @@ pub fn query(call: &mut Call<'_>, request: &Request) -> Outcome {
     let is_known = |name: &&String| known.binary_search(&name.as_str()).is_ok();
     let (optional, wants_all) = match data.option {
         Some(Optional::Names(names)) => (names, false),
-        Some(Optional::All(All::All)) => (Vec::new(), true),
-        None => (Vec::new(), false),
+        Some(Optional::All(All::All)) => (Names::default(), true),
+        None => (Names::default(), false),
     };
-    let required = data.components.iter().chain(&filter.with);
-    let allowed = optional.iter().chain(&data.has);
-    let unknown = required.clone().chain(allowed.clone()).chain(&filter.without).find(|name| !is_known(name));
+    let required = data.components.0.iter().chain(&filter.with.0);
+    let allowed = optional.0.iter().chain(&data.has.0);
+    let unknown =
+        required.clone().chain(allowed.clone()).chain(&filter.without.0).find(|name| !is_known(name));
     if let Some(name) = unknown.filter(|_| strict == Some(true)) {
         return Err(unknown_component(name));
     } else if !required.clone().all(|name| is_known(&name)) {
@@ -128,8 +126,8 @@ pub fn query(call: &mut Call<'_>, request: &Request) -> Outcome {
     let term = |sign: &'static str| move |name: &String| format!("{sign}{}", search::quoted(name));
     let terms = (required.map(term("")))
         .chain(allowed.filter(is_known).map(term("?")))
-        .chain(filter.without.iter().filter(is_known).map(term("!")));
-    let matches = view.query(&distinct(terms.collect()).join(", "))?.entities;
+        .chain(filter.without.0.iter().filter(is_known).map(term("!")));
+    let matches = view.query(&Vec::from_iter(terms).join(", "))?.entities;
     if limit.is_none() && matches.len().saturating_sub(offset.unwrap_or(0)) > MAX_PAGE {
         let reason = format_args!(
             "{} entities match; ask for up to {MAX_PAGE} at a time, with `offset` and `limit`",
@@ -137,11 +135,10 @@ pub fn query(call: &mut Call<'_>, request: &Request) -> Outcome {
         );
         return Err(Fault::new(Code::InvalidParams, reason));
     }
-    let has = distinct(data.has);
+    let has = data.has.0;
     let row = |&entity: &Entity| {
         let held = view.components(entity);
-        let is_wanted =
-            |name| wants_all || data.components.iter().chain(&optional).any(|wanted| wanted == name);
+        let is_wanted = |name| wants_all || data.components.has(name) || optional.has(name);
         let values = held.iter().filter(|held| is_wanted(held.0));
         let values =
             Object(values.filter_map(|&(name, datum)| Some((name.to_owned(), of_datum(datum)?))).collect());
@@ -154,7 +151,15 @@ pub fn query(call: &mut Call<'_>, request: &Request) -> Outcome {
         object! { entity: entity.to_bits(), components: values, has: has }
     };
     let rows = page(offset, limit.or(Some(MAX_PAGE)), matches.len())?;
-    Ok(json(&matches[rows].iter().map(row).collect::<Vec<Json>>()))
+    let mut room = MOST_ANSWER_BYTES;
+    let fitting = |row: Json| {
+        room = room.checked_sub(row.get().len())?;
+        Some(row)
+    };
+    let rows: Option<Vec<_>> = matches[rows].iter().map(row).map(fitting).collect();
+    let too_large =
+        || Fault::new(Code::InvalidParams, "the answer would be over 64 MiB; ask for less, with `limit`");
+    Ok(json(&rows.ok_or_else(too_large)?))
 }
 
 pub fn get_resource(call: &mut Call<'_>, request: &Request) -> Outcome {

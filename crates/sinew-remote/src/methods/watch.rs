@@ -9,8 +9,8 @@ use sinew::reflect::View;
 use tokio::sync::mpsc::Sender;
 use tokio::sync::mpsc::error::TrySendError;
 
-use super::params::{Who, params};
-use super::read::{distinct, known_components, serialized, unknown_component};
+use super::params::{Names, Who, params};
+use super::read::{known_components, serialized, unknown_component};
 use crate::json::{Json, Object, object};
 use crate::rpc::{self, Code, Fault, Outcome, Request};
 use crate::session::Call;
@@ -63,10 +63,10 @@ impl Watch {
     fn new(request: &Request) -> Outcome<Watch> {
         match request.method.as_str() {
             "world.get_components+watch" => {
-                params!(lenient request; entity: Who, components: Vec<String>, strict: Option<bool>);
+                params!(lenient request; entity: Who, components: Names, strict: Option<bool>);
                 Ok(Watch {
                     entity,
-                    components: Some(distinct(components)),
+                    components: Some(components.0),
                     is_strict: strict == Some(true),
                     sent: None,
                 })

@@ -12,10 +12,10 @@ use sinew::reflect::{Actor, View};
 use sinew::{Aspect, Entity, Error, Snapshot, World};
 
 use super::changes::{self, Change, Sign};
-use super::text;
+use super::{field, text};
 
 const KEPT_FOR_A_FIELD: usize = 8;
-const KEPT_FOR_AN_OWNER: usize = 512;
+const KEPT_FOR_A_TYPE: usize = 256;
 /// A component in which more fields change at once counts as written whole.
 const MOST_FIELDS: usize = 64;
 /// The dead are remembered for a while, since "who despawned this?" is asked as often.
@@ -103,20 +103,56 @@ pub struct Write {
     pub when: When,
 }
 
+#[derive(Default)]
+struct Record {
+    /// Oldest first.
+    writes: Vec<Write>,
+    /// The frame up to which writes to a type may be missing, or with no type, to any.
+    horizons: HashMap<Option<String>, u64>,
+}
+
 pub struct Blame {
     /// The frame after which it was armed.
     pub since: u64,
-    /// The only entities that are followed. In a large world, comparing the rest costs far more than the snapshots.
+    /// The only entities that are followed, sorted. In a large world, comparing the rest costs far more than the snapshots.
     pub only: Option<Vec<Entity>>,
     last: Snapshot,
-    /// Oldest first, by entity. The resources have none.
-    writes: HashMap<Option<Entity>, Vec<Write>>,
+    /// By entity. The resources have none.
+    records: HashMap<Option<Entity>, Record>,
     dead: VecDeque<Entity>,
 }
 
 impl Blame {
     pub fn arm(world: &mut World, since: u64, only: Option<Vec<Entity>>) -> Result<Blame, Error> {
-        Ok(Blame { since, only, last: world.snapshot()?, writes: HashMap::new(), dead: VecDeque::new() })
+        Ok(Blame { since, only, last: world.snapshot()?, records: HashMap::new(), dead: VecDeque::new() })
+    }
+
+    /// Follows other entities from after this frame.
+    pub fn follow(&mut self, only: Option<Vec<Entity>>, frame: u64) {
+        let Some(before) = std::mem::replace(&mut self.only, only) else { return };
+        match &self.only {
+            Some(now) => {
+                now.iter().filter(|entity| before.binary_search(entity).is_err()).for_each(|&entity| {
+                    self.records.entry(Some(entity)).or_default().horizons.insert(None, frame);
+                })
+            }
+            None => self.since = frame,
+        }
+    }
+
+    /// The frame after which no field of a place can have changed unnoticed.
+    pub fn horizon(&self, owner: Option<Entity>, place: &[String]) -> u64 {
+        let horizons = self.records.get(&owner).into_iter().flat_map(|record| &record.horizons);
+        let own = horizons.filter(|(name, _)| name.is_none() || name.as_ref() == place.first());
+        own.map(|(_, &frame)| frame).fold(self.since, u64::max)
+    }
+
+    /// Whether the world holds a value that no snapshot does, or one that cannot be compared.
+    pub fn is_blind_to(&self, world: &World, owner: Option<Entity>, name: &str) -> bool {
+        field::held(View::from(world), owner, name).is_some_and(|datum| {
+            let is_opaque = datum.to_value().is_none() && datum.to_string().ends_with("(..)");
+            is_opaque || field::held(View::from(&self.last), owner, name).is_none()
+        })
     }
 
     /// Notes whatever differs from the last call as this writer's.
@@ -179,19 +215,20 @@ impl Blame {
         if let (Some(entity), [], Sign::Removed) = (owner, &write.change.place[..], write.change.sign) {
             self.dead.push_back(entity);
         }
-        let writes = self.writes.entry(owner).or_default();
-        let mut same_field =
-            (0..writes.len()).rev().filter(|&at| writes[at].change.place == write.change.place);
-        let oldest =
-            same_field.nth(KEPT_FOR_A_FIELD - 1).or((writes.len() == KEPT_FOR_AN_OWNER).then_some(0));
-        if let Some(oldest) = oldest {
+        let Record { writes, horizons } = self.records.entry(owner).or_default();
+        let (place, newest_first) = (&write.change.place, (0..writes.len()).rev());
+        let mut same_field = newest_first.clone().filter(|&at| writes[at].change.place == *place);
+        let mut same_type = newest_first.filter(|&at| writes[at].change.place.first() == place.first());
+        if let Some(oldest) = same_field.nth(KEPT_FOR_A_FIELD - 1) {
             writes.remove(oldest);
+        } else if let Some(oldest) = same_type.nth(KEPT_FOR_A_TYPE - 1) {
+            horizons.insert(place.first().cloned(), writes.remove(oldest).when.first_shown());
         }
         writes.push(write);
         if self.dead.len() > DEAD_KEPT
             && let Some(forgotten) = self.dead.pop_front().filter(|&entity| !self.last.contains(entity))
         {
-            self.writes.remove(&Some(forgotten));
+            self.records.remove(&Some(forgotten));
         }
     }
 
@@ -199,10 +236,10 @@ impl Blame {
     pub fn rewind(&mut self, world: &mut World, frame: u64) -> Result<(), Error> {
         self.last = world.snapshot()?;
         self.since = self.since.min(frame);
-        self.writes.retain(|_, writes| {
-            writes.retain(|write| write.when.first_shown() <= frame);
-            !writes.is_empty()
-        });
+        for record in self.records.values_mut() {
+            record.writes.retain(|write| write.when.first_shown() <= frame);
+            record.horizons.values_mut().for_each(|horizon| *horizon = frame.min(*horizon));
+        }
         Ok(())
     }
 
@@ -215,7 +252,7 @@ impl Blame {
     ) -> impl Iterator<Item = &'a Write> {
         let overlaps =
             move |write: &&Write| write.change.place.iter().zip(place).all(|(own, asked)| own == asked);
-        self.writes.get(&owner).into_iter().flatten().rev().filter(overlaps)
+        self.records.get(&owner).into_iter().flat_map(|record| &record.writes).rev().filter(overlaps)
     }
 }
 

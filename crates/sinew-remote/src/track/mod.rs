@@ -138,7 +138,8 @@ impl Tracking {
     }
 
     pub fn for_another_world(&self) -> Tracking {
-        Tracking::new(self.lock().timings.is_some())
+        // It may be the same world after all, and then the old probe must come out of it.
+        Tracking { is_installed: self.is_installed, ..Tracking::new(self.lock().timings.is_some()) }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Tracker> {
@@ -173,6 +174,7 @@ impl Tracking {
     /// To be called between frames. Says whether a breakpoint has been hit.
     pub fn catch_up(&mut self, world: &mut World, frame: u64, has_run: bool, is_mid_run: bool) -> bool {
         if !self.is_on {
+            self.install(world);
             return false;
         }
         let mut tracker = lock(&self.tracker);

@@ -87,3 +87,37 @@ fn being_followed_changes_nothing_in_the_game() {
     });
     assert_eq!(followed, alone);
 }
+
+#[test]
+fn blame_never_calls_a_field_unchanged_that_it_has_not_followed() {
+    #[derive(Resource, Clone, serde::Serialize)]
+    struct Grid(Vec<u8>);
+    #[derive(Component)]
+    #[component(local)]
+    struct Glow;
+
+    let mut game = Game::new();
+    game.world.insert_resource(Grid(vec![0; 300]));
+    game.world.insert(game.hero, Glow).unwrap();
+    game.call("sinew.arm_blame", json!({ "on": true }));
+    game.turns(1);
+    // This poll ends frame 1, so frame 2 is the first to show what follows.
+    game.call("sinew.status", json!({}));
+    for cells in [0..60, 60..120, 120..180, 180..240, 240..300] {
+        game.world.resource_mut::<Grid>().unwrap().0[cells].fill(1);
+        game.call("sinew.status", json!({}));
+    }
+    let mut blame = |params| game.call("sinew.blame", params);
+    assert_eq!(blame(json!({ "type": "Score" }))["total"], 1);
+    let forgotten = blame(json!({ "type": "Grid", "path": "/0" }));
+    assert_eq!([&forgotten["total"], &forgotten["since"]], [0, 2]);
+    assert_eq!(blame(json!({ "entity": "hero", "type": "Glow" }))["is_blind"], true);
+    assert_eq!(blame(json!({ "entity": "hero", "type": "Gold" }))["is_blind"], false);
+
+    game.call("sinew.arm_blame", json!({ "on": true, "entities": ["hero"] }));
+    game.turns(4);
+    game.call("sinew.arm_blame", json!({ "on": true, "entities": ["hero", "1v1"] }));
+    let since =
+        ["hero", "1v1"].map(|entity| game.call("sinew.blame", json!({ "entity": entity }))["since"].take());
+    assert_eq!(since, [0, 5]);
+}

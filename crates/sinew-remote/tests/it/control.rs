@@ -49,7 +49,12 @@ fn the_timeline_is_read_compared_plotted_and_rewound() {
     assert_eq!([&line["what"], &line["before"], &line["after"]], ["Health.hp", "9", "6"]);
     let causes = game.call("sinew.why_different", json!({ "from": 4 }))["causes"].to_string();
     assert!(causes.contains("Health.hp is 6 here and 5 there"), "{causes}");
-    let plot = game.call("sinew.plot", json!({ "entity": "hero", "type": "Health", "path": ".hp" }));
+    let plot = std::iter::repeat_with(|| {
+        game.call("sinew.plot", json!({ "entity": "hero", "type": "Health", "path": ".hp" }))
+    })
+    .take(6)
+    .find(|plot| plot["is_whole"] == true)
+    .unwrap();
     assert_eq!(plot["values"], json!([10.0, 9.0, 8.0, 7.0, 6.0, 5.0]));
     let times = game.call("sinew.schedule", json!({}))["times"].take();
     assert_eq!((&times["frames"], &times["systems"][1]["path"]), (&json!([1, 2, 3, 4, 5]), &json!("tally")));
@@ -99,4 +104,17 @@ fn a_breakpoint_catches_a_state_that_does_not_last_the_frame() {
     game.call("sinew.resume", json!({}));
     assert_eq!(game.turns(6), 6);
     assert!(game.world.set_probe(None).is_none(), "nothing is left to slow the world");
+}
+
+#[test]
+fn half_a_run_is_not_recorded_and_a_reset_leaves_no_probe() {
+    let mut game = Game::new();
+    game.call("sinew.step_system", json!({}));
+    game.call("sinew.record", json!({ "on": true }));
+    game.call("sinew.step_system", json!({}));
+    assert_eq!(game.call("sinew.status", json!({}))["frames"], json!([1, 1]));
+    game.call("sinew.arm_blame", json!({ "on": true }));
+    game.remote.reset();
+    game.turns(1);
+    assert!(game.world.set_probe(None).is_none());
 }

@@ -158,3 +158,47 @@ fn an_edit_that_the_program_refuses_is_taken_back() {
         assert_eq!(before.diff(&world.snapshot().unwrap()).to_string(), "");
     }
 }
+
+#[test]
+fn undoing_the_removal_of_a_type_without_serde_leaves_the_others() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Secret(u8);
+    let mut game = Game::new();
+    game.world.insert(game.hero, Secret(5)).unwrap();
+    game.call("world.remove_components", json!({ "entity": "hero", "components": ["Secret"] }));
+    game.turns(3);
+    game.world.remove::<Gold>(game.hero);
+    game.call("sinew.undo", json!({}));
+    assert_eq!((game.world.get(game.hero), game.hp()), (Some(&Secret(5)), 7));
+    assert_eq!(game.world.get::<Gold>(game.hero), None);
+}
+
+#[test]
+fn an_undo_that_the_program_refuses_changes_nothing() {
+    let Game { mut world, mut remote, hero, .. } = Game::new();
+    let port = remote.port();
+    let mut call = |world: &mut World, method, params| {
+        polling(|| _ = remote.poll_program(&mut Picky(world, None)), || ask(port, method, params))
+    };
+    let spawned = call(&mut world, "world.spawn_entity", json!({ "components": {} }));
+    world.remove_name(hero);
+    world.set_name(spawned["result"]["handle"].as_str().unwrap().parse().unwrap(), "hero").unwrap();
+    let before = world.checksum().unwrap();
+    assert_eq!(call(&mut world, "sinew.undo", json!({}))["error"]["code"], -32002);
+    assert_eq!(world.checksum().unwrap(), before);
+}
+
+#[test]
+fn only_the_latest_despawns_keep_their_snapshots() {
+    let mut game = Game::new();
+    for _ in 0..20 {
+        let entity = game.world.spawn(()).to_string();
+        game.call("world.despawn_entity", json!({ "entity": entity }));
+    }
+    let mut undos = 0;
+    while !game.call("sinew.status", json!({}))["undo"].is_null() {
+        game.ask("sinew.undo", json!({}));
+        undos += 1;
+    }
+    assert_eq!(undos, 16);
+}

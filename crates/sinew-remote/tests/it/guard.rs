@@ -1,11 +1,11 @@
 //! What is refused is refused by the server's own thread. These tests do not poll meanwhile, so a refusal that needed
 //! the program would never come.
 
-use std::io::{ErrorKind, Read};
+use std::io::{Read, Write};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sinew_remote::{MAX_BATCH, MAX_REQUEST_BYTES};
+use sinew_remote::{MAX_BATCH, MAX_NAMES, MAX_REQUEST_BYTES};
 
 use crate::support::*;
 
@@ -75,17 +75,35 @@ fn a_stalled_client_holds_up_nobody() {
 
 #[test]
 fn a_stalled_client_is_dropped() {
-    let game = Game::with(options().timeout(Duration::from_millis(100)));
+    let game = Game::with(options().timeout(Duration::from_secs(2)));
     let port = game.remote.port();
+    let silent = ["", "POST / HT"].map(|sent| connect(port, sent));
     assert_eq!(exchange(port, &post_head(100)).0, 408);
-    for sent in ["", "POST / HT"] {
-        assert!(connect(port, sent).read_to_end(&mut Vec::new()).is_ok(), "{sent:?} was left open");
+    for mut stream in silent {
+        stream.read_to_end(&mut Vec::new()).expect("the server hangs up");
+    }
+}
+
+#[test]
+fn a_request_that_would_take_far_longer_than_its_size_is_refused() {
+    let mut game = Game::new();
+    let (names, steps) = (Vec::from_iter((0..=MAX_NAMES).map(|at| format!("T{at}"))), ".a".repeat(10_000));
+    for (method, params) in [
+        (
+            "world.mutate_components",
+            json!({ "entity": "hero", "component": "Health", "path": steps, "value": 1 }),
+        ),
+        ("sinew.complete", json!({ "text": format!("Health{steps}") })),
+        ("world.query", json!({ "data": { "has": names } })),
+        ("world.get_components", json!({ "entity": "hero", "components": names })),
+    ] {
+        assert_eq!(game.code(method, params), -32602, "{method}");
     }
 }
 
 #[test]
 fn a_client_that_stops_reading_is_dropped() {
-    let mut game = Game::with(options().timeout(Duration::from_millis(100)));
+    let mut game = Game::with(options().timeout(Duration::from_secs(2)));
     let watch = request("world.get_components+watch", json!({ "entity": "hero", "components": ["Pack"] }));
     let mut stream = connect(game.remote.port(), &(post_head(watch.len()) + &watch));
     stream.peek(&mut [0]).unwrap();
@@ -94,15 +112,17 @@ fn a_client_that_stops_reading_is_dropped() {
         game.world.get_mut::<Pack>(game.hero).unwrap().items = vec![letter.to_string().repeat(2 << 20)];
         assert_eq!(game.turns(1), 1);
     }
-    std::thread::sleep(Duration::from_secs(1));
-    // A watch has no end of its own.
-    let ending = stream.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
-    assert!(matches!(ending, Ok(_) | Err(ErrorKind::ConnectionReset)), "{ending:?}");
+    // Reading would revive it, but writing fails once the server has hung up.
+    let is_open = |_: &u32| {
+        std::thread::sleep(Duration::from_millis(50));
+        stream.write_all(b"\r\n").is_ok()
+    };
+    assert!((0..1000).take_while(is_open).count() < 1000);
 }
 
 #[test]
 fn an_edit_that_was_given_up_is_not_made_later() {
-    let mut game = Game::with(options().timeout(Duration::from_millis(300)));
+    let mut game = Game::with(options().timeout(Duration::from_secs(2)));
     let answer = ask(game.remote.port(), "world.despawn_entity", json!({ "entity": "hero" }));
     assert_eq!(answer["error"]["code"], -32004);
     game.turns(1);

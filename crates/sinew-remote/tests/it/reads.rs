@@ -160,5 +160,6 @@ fn a_form_has_the_control_that_fits_each_field() {
     assert!(friend["toggle"].is_string());
     assert_eq!(sheet["linked_from"][0]["sources"][0]["entity"], "1v1");
     assert_eq!(game.call("sinew.graph", json!({ "entity": "1v1" }))["outgoing"][0]["title"], "hero 0v1");
-    assert_eq!(game.call("sinew.storage", json!({}))["tables"][1]["query"], "Health");
+    let storage = game.call("sinew.storage", json!({ "offset": 1 }));
+    assert_eq!((&storage["total"], storage["tables"].as_array().unwrap().len()), (&json!(2), 1));
 }

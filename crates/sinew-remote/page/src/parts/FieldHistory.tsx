@@ -83,8 +83,15 @@ function Writes({ subject }: { subject: Subject }) {
       </Empty>
     );
   }
+  if (data?.is_blind) {
+    return (
+      <p class="more">
+        Blame cannot see this type: it is local or transient, or has neither Serialize nor Debug.
+      </p>
+    );
+  }
   if (data?.writes.length === 0)
-    return <p class="more">Unchanged since blame was armed, after frame {data.since}.</p>;
+    return <p class="more">Unchanged since frame {data.since}, as far back as blame knows.</p>;
   return (
     <ol class="writes" aria-label="Writes">
       {data?.writes.map((write, at) => (

@@ -36,7 +36,7 @@ export function isBlamed(owner: Handle | undefined): boolean {
 export function useWrites(owner: Handle | undefined): Write[] | undefined {
   const asked = useAnswer(
     "sinew.blame",
-    isBlamed(owner) ? { entity: owner, limit: 512, frame: frame.value } : null,
+    isBlamed(owner) ? { entity: owner, limit: 2000, frame: frame.value } : null,
   );
   return asked.params?.entity === owner ? asked.data?.writes : undefined;
 }

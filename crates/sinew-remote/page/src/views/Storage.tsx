@@ -11,14 +11,16 @@ interface TableProps<T> {
   columns: string[];
   rows: T[];
   cells: (row: T) => ComponentChildren[];
+  /** Given if the rows are one page already. */
+  pager?: ComponentChildren;
 }
 
-function Table<T>({ title, columns, rows, cells }: TableProps<T>) {
+function Table<T>({ title, columns, rows, cells, pager }: TableProps<T>) {
   const [offset, setOffset] = useState(0);
-  if (!rows.length) return null;
+  if (!rows.length && !pager) return null;
   const look = (at: number) => (columns[at]?.startsWith("#") ? "figure" : undefined);
   return (
-    <Card title={title} aside={<Pager offset={offset} total={rows.length} onMove={setOffset} />}>
+    <Card title={title} aside={pager ?? <Pager offset={offset} total={rows.length} onMove={setOffset} />}>
       <table>
         <thead>
           <tr>
@@ -46,16 +48,14 @@ function Table<T>({ title, columns, rows, cells }: TableProps<T>) {
 }
 
 export function Storage() {
-  const { data, error } = useAnswer("sinew.storage", { frame: frame.value });
+  const [offset, setOffset] = useState(0);
+  const { data, error } = useAnswer("sinew.storage", { offset, limit: PAGE, frame: frame.value });
   if (!data) return <Problem error={error} />;
-  const memory = data.tables.reduce((sum, table) => sum + table.bytes, 0);
-  const tables = data.tables
-    .map((table, number) => ({ ...table, number }))
-    .sort((left, right) => right.bytes - left.bytes);
+  const { tables, bytes: memory } = data;
   const figures = {
     Entities: count(data.living),
     "Free slots": count(data.recycled),
-    Tables: count(tables.length),
+    Tables: count(data.total),
     "Memory of tables": bytes(memory),
     Links: count(data.relations.reduce((sum, relation) => sum + relation.links, 0)),
   };
@@ -81,6 +81,7 @@ export function Storage() {
         </dl>
         <Table
           title="Tables"
+          pager={<Pager offset={offset} total={data.total} onMove={setOffset} />}
           columns={["#Table", "Components", "#Rows", "#Memory", "Share"]}
           rows={tables}
           cells={(table) => [
