@@ -58,7 +58,7 @@ impl Index {
             Trigger::Enter(filter) => (filter.holds(|_| false), false),
             Trigger::Exit(filter) => (false, filter.holds(|_| false)),
             Trigger::Despawn => (false, true),
-            Trigger::Rows(watch) => (watch.takes_bare_entities(), watch.takes_bare_entities()),
+            Trigger::Rows(watch) => [watch.question.takes_bare_entities(); 2].into(),
             Trigger::Value(..) | Trigger::Event(_) => (false, false),
         };
         self.at_any_birth.extend(birth.then_some(position));

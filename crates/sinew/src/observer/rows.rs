@@ -2,7 +2,7 @@
 
 use super::announce::about;
 use super::registered::{Notice, Observers, Trigger};
-use super::watch::{Row, Watch, Watched};
+use super::watch::{JoinRow, Watch, Watched};
 use crate::entity::Entity;
 use crate::raw::{LinkId, TypeInfo};
 use crate::relation::{End, Entities};
@@ -89,7 +89,7 @@ pub(super) fn settle(world: &mut World) {
     }
 }
 
-pub(super) fn tell(world: &mut World, position: u32, rows: &[Row]) {
+pub(super) fn tell(world: &mut World, position: u32, rows: &[JoinRow]) {
     world.offer(&[position], |_, _, tell| {
         rows.iter().for_each(|row| tell(&Notice { row, ..about(Entity::PLACEHOLDER) }));
     });

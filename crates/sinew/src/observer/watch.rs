@@ -11,7 +11,7 @@ use crate::relation::Entities;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
-pub(super) type Row = SmallVec<[Entity; 4]>;
+pub(super) type JoinRow = SmallVec<[Entity; 4]>;
 
 pub(super) struct Watch {
     pub question: Question,
@@ -22,36 +22,29 @@ pub(super) struct Watch {
 /// What a watch knows between operations.
 #[derive(Default)]
 pub(super) struct Watched {
-    /// Each row once for each variable, behind that variable and its entity. A join with no variables has none.
-    rows: BTreeSet<(Pin, Row)>,
+    /// Each row once for each variable, behind that variable and its entity.
+    rows: BTreeSet<(Pin, JoinRow)>,
     /// The rows that agree with all the pins of one of these may have come or gone.
     doubts: Vec<SmallVec<[Pin; 2]>>,
-}
-
-impl Watch {
-    /// Whether an entity with no component and no link can be in a row.
-    pub fn takes_bare_entities(&self) -> bool {
-        self.question.takes_bare_entities()
-    }
 }
 
 impl Watched {
     pub fn new(watch: &Watch, world: Entities<'_>) -> Watched {
         let mut watched = Watched::default();
-        watch.question.for_each_row(world, &[], |row| watched.add(Row::from_slice(row)));
+        watch.question.for_each_row(world, &[], |row| watched.add(JoinRow::from_slice(row)));
         watched
     }
 
-    fn add(&mut self, row: Row) {
+    fn add(&mut self, row: JoinRow) {
         self.rows.extend(row.iter().copied().enumerate().map(|pin| (pin, row.clone())));
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Row> {
+    pub fn all(&self) -> impl Iterator<Item = &JoinRow> {
         self.rows.iter().take_while(|((variable, _), _)| *variable == 0).map(|(_, row)| row)
     }
 
-    fn with(&self, pin: Pin) -> impl Iterator<Item = &Row> {
-        self.rows.range((pin, Row::new())..).take_while(move |(own, _)| *own == pin).map(|(_, row)| row)
+    fn with(&self, pin: Pin) -> impl Iterator<Item = &JoinRow> {
+        self.rows.range((pin, JoinRow::new())..).take_while(move |(own, _)| *own == pin).map(|(_, row)| row)
     }
 
     /// An entity has come or gone, or its components have.
@@ -71,13 +64,13 @@ impl Watched {
     }
 
     /// Brings the rows up to date, and gives those that the watch tells of, in order.
-    pub fn settle(&mut self, watch: &Watch, world: Entities<'_>) -> Vec<Row> {
+    pub fn settle(&mut self, watch: &Watch, world: Entities<'_>) -> Vec<JoinRow> {
         let mut doubts = std::mem::take(&mut self.doubts);
         doubts.sort_unstable();
         doubts.dedup();
         let mut told = Vec::new();
         for pins in doubts {
-            let mut old: BTreeSet<Row> = match pins[..] {
+            let mut old: BTreeSet<JoinRow> = match pins[..] {
                 [] => self.all().cloned().collect(),
                 [only] => self.with(only).cloned().collect(),
                 [first, second, ..] => {
@@ -92,7 +85,7 @@ impl Watched {
             };
             let mut new = Vec::new();
             watch.question.for_each_row(world, &pins, |row| {
-                new.extend((!old.remove(row)).then(|| Row::from_slice(row)));
+                new.extend((!old.remove(row)).then(|| JoinRow::from_slice(row)));
             });
             for row in &old {
                 row.iter().copied().enumerate().for_each(|pin| _ = self.rows.remove(&(pin, row.clone())));

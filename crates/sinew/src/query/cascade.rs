@@ -9,7 +9,7 @@
 use super::select::Selector;
 use super::{Query, QueryFilter};
 use crate::raw::{
-    Descent, EntityIndex, Hierarchy, Member, Members, QueryData, Recorder, Sieve, Stamps, TypeIndex,
+    Descent, EntityIndex, Hierarchy, Member, Members, QueryData, Sieve, Stamps, StepList, TypeIndex,
 };
 use crate::relation::{Forest, Links};
 use fixedbitset::FixedBitSet;
@@ -78,7 +78,7 @@ impl<'id> Tree<'id, '_> {
 
     /// Records `from` and its matching ancestors that have yet to have their turn, highest first.
     #[inline(never)]
-    fn record_overdue(&mut self, from: Node<'id>, steps: &mut Recorder<'id>) {
+    fn record_overdue(&mut self, from: Node<'id>, steps: &mut StepList<'id>) {
         let mut next = Some(from);
         while let Some((entity, member)) = next.filter(|node| !self.visited.put(node.0.index())) {
             next = self.links.target(entity).and_then(|parent| self.nearest(parent));
@@ -88,14 +88,14 @@ impl<'id> Tree<'id, '_> {
         self.chain.drain(..).rev().for_each(|(member, above)| steps.push(member, above));
     }
 
-    fn is_scattered(&self, steps: &Recorder<'id>) -> bool {
+    fn is_scattered(&self, steps: &StepList<'id>) -> bool {
         self.overdue > 32 + self.visited.len() / SLOTS_PER_OVERDUE
             && self.overdue * STEPS_PER_OVERDUE > steps.len()
     }
 
     /// Records all that have yet to have their turn, which are among `rest`.
     #[inline(never)]
-    fn record_rest(&mut self, mut rest: Vec<Node<'id>>, steps: &mut Recorder<'id>) {
+    fn record_rest(&mut self, mut rest: Vec<Node<'id>>, steps: &mut StepList<'id>) {
         const RECORDED: u32 = u32::MAX;
         rest.retain(|node| !self.visited.contains(node.0.index()));
         let forest = self.links.forest();
@@ -121,7 +121,7 @@ impl<'id> Tree<'id, '_> {
         steps.extend(order.iter().map(|&at| (rest[at as usize].1, above[at as usize].map(|node| node.1))));
     }
 
-    fn record(&mut self, mut steps: Recorder<'id>) -> Recorder<'id> {
+    fn record(&mut self, mut steps: StepList<'id>) -> StepList<'id> {
         let forest = self.links.forest();
         // Siblings tend to be neighbours, so the last parent is kept, with its nearest match.
         let (mut last_parent, mut above) = (None, None);

@@ -5,11 +5,10 @@
 //! then tested, 64 rows at a time.
 
 use super::matcher::Matcher;
-use super::sieve::ROWS_PER_HOLDER;
+use super::sieve::{ROWS_PER_HOLDER, those};
 use super::{Expr, Term};
 use crate::raw::{
-    Bits, Change, EntityIndex, Interest, RowSink, Spans, SparseSet, Table, TableId, TableList, TypeInfo,
-    low_bits, ones,
+    Bits, Change, Interest, RowSink, Spans, SparseSet, Table, TableId, TableList, TypeInfo, low_bits, ones,
 };
 use rustc_hash::FxHashMap;
 
@@ -194,9 +193,6 @@ impl<'a> Scan<'a> {
 
     /// Those of `rows`, a mask within one word, that pass the term.
     fn keep(self, term: &Term, word: usize, rows: u64) -> u64 {
-        fn those(entities: &[EntityIndex], rows: u64, passes: impl Fn(EntityIndex) -> bool) -> u64 {
-            ones(rows).fold(0, |kept, bit| kept | u64::from(passes(entities[bit])) << bit)
-        }
         let entities = &self.table.entities()[word * 64..];
         match *term {
             Term::Has(info) => match self.matcher.structure.sparse_set(info.index) {

@@ -10,7 +10,7 @@ use std::convert::Infallible;
 use std::fmt;
 
 /// A single question about an entity. `Test` is a test of a value, which a typed query leaves to its loop.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Term<Type = &'static TypeInfo, Test = Infallible> {
     Has(Type),
     /// Has the component, and the reader has yet to see this change to it.

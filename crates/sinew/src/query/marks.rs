@@ -87,13 +87,17 @@ impl<'w> Matcher<'w> {
         }
     }
 
-    /// The terms that need a record, each with its position. A sparse `Mut<T>` announces its own rows.
+    /// The terms that need a record, each with its position.
+    ///
+    /// A `Mut<T>` raises its flags even if only another term has readers, and a flag that is not announced would stay
+    /// up until some later loop announced its row. A sparse one announces its own rows.
     #[inline]
     fn marked_terms(&self) -> impl Iterator<Item = (usize, &'static TypeInfo, Use)> {
         let terms = self.state.terms().iter().enumerate().map(|(term, &(info, how))| (term, info, how));
-        terms.filter(|&(_, info, how)| {
-            (how == Use::Write || how == Use::WriteOnDemand && !info.options.sparse)
-                && (self.structure.has_snapshot() || self.structure.is_tracked(info.index))
+        terms.filter(|&(_, info, how)| match how {
+            Use::Write => self.structure.has_snapshot() || self.structure.is_tracked(info.index),
+            Use::WriteOnDemand => !info.options.sparse,
+            Use::Read | Use::ReadAnywhere | Use::Presence => false,
         })
     }
 

@@ -10,6 +10,7 @@
 //! | `filters`, `plan` | from a query's types to its expression |
 //! | `matcher`, `select`, `sieve`, `changes`, `narrow` | which rows match |
 //! | `iter`, `loops`, `cascade`, `links` | the ways to visit them |
+//! | `marks` | recording the rows that a loop may write |
 //! | `dynamic` | a query that is built at run time |
 //! | `explain` | why one does not match |
 //! | `join` | several entities at once |

@@ -20,7 +20,8 @@ pub struct Plan {
     pub(super) by_row: Vec<Expr>,
     /// Those of them that a selection does not settle by its own bounds and look-ups.
     pub(super) sifted: Vec<Expr>,
-    /// The terms in them that go by row.
+    /// The terms that go by row, which a kept list of rows rests on. Optional data is among them: it
+    /// decides no match, but the list holds its places and is ordered by it.
     pub(super) row_terms: Vec<Term>,
     /// Terms, by position, that are handed out only for the matching entities that also meet an expression.
     pub(super) guards: Vec<(usize, Expr)>,
@@ -40,6 +41,8 @@ pub struct Plan {
 #[derive(Default)]
 pub struct Terms {
     fetched: usize,
+    /// For each piece of data that is sparse or on an ancestor, the term for having it.
+    looked_up: Vec<Term>,
     guards: Vec<(usize, Expr)>,
     /// The hiding tags among the components that it names.
     named: Hidden,
@@ -71,6 +74,7 @@ impl Describe for Terms {
 
     fn fetch(&mut self, info: &'static TypeInfo, _: Use) -> Expr {
         self.fetched += 1;
+        self.looked_up.extend(info.options.sparse.then_some(Term::Has(info)));
         self.mention(info)
     }
 
@@ -85,7 +89,7 @@ impl Describe for Terms {
 
     fn fetch_above(&mut self, component: &'static TypeInfo, Climb { relation, with_self }: Climb) -> Expr {
         self.fetch(component, Use::ReadAnywhere);
-        Expr::Term(Term::Above { relation, component, with_self })
+        Expr::Term(*self.looked_up.push_mut(Term::Above { relation, component, with_self }))
     }
 
     fn all(parts: Vec<Expr>) -> Expr {
@@ -159,11 +163,9 @@ impl Plan {
         let by_row: Vec<_> =
             expr.conjuncts().iter().filter(|part| part.mentions(goes_by_row)).cloned().collect();
         let sifted = by_row.iter().filter(|part| !is_settled_by_selection(part)).cloned().collect();
-        let mut row_terms = Vec::new();
-        expr.mentions(|term| {
-            row_terms.extend(Some(*term).filter(goes_by_row));
-            false
-        });
+        let mut row_terms = expr.collect(|term| Some(*term).filter(goes_by_row));
+        terms.looked_up.retain(|term| !row_terms.contains(term));
+        row_terms.append(&mut terms.looked_up);
         let only_change = match by_row[..] {
             [Expr::Term(Term::Saw(info, change))] if !info.options.sparse => Some((info, change)),
             _ => None,

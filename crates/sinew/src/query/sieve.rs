@@ -17,6 +17,12 @@ pub(super) const ROWS_PER_HOLDER: usize = 4;
 /// but might be long in finding its first match.
 const SHORT_SCAN: usize = 256;
 
+/// Those of the `open` entities, a bit for each, that pass.
+#[inline]
+pub(super) fn those(entities: &[EntityIndex], open: u64, passes: impl Fn(EntityIndex) -> bool) -> u64 {
+    ones(open).fold(0, |kept, bit| kept | u64::from(passes(entities[bit])) << bit)
+}
+
 impl Matcher<'_> {
     /// Whether the matching tables have this many rows. It counts no further.
     pub fn has_rows(self, wanted: usize) -> bool {
@@ -71,9 +77,6 @@ impl Sieve for Matcher<'_> {
     }
 
     fn keep(&self, entities: &[EntityIndex], open: u64) -> u64 {
-        fn those(entities: &[EntityIndex], open: u64, passes: impl Fn(EntityIndex) -> bool) -> u64 {
-            ones(open).fold(0, |kept, bit| kept | u64::from(passes(entities[bit])) << bit)
-        }
         let keep = |term: &Term, open| match *term {
             Term::Has(info) if info.options.sparse => {
                 let set = self.structure.sparse_set(info.index);

@@ -92,14 +92,14 @@ fn fill(words: &[AtomicU64], run: Range<usize>, locks: bool) {
 }
 
 /// Some of the rows under one word of a summary.
-pub(super) struct Block<'a> {
+pub(super) struct BlockRows<'a> {
     pub at: usize,
     /// Which of `words` count. None of those is empty.
     pub present: u64,
     pub words: &'a [u64; BLOCK / 64],
 }
 
-impl Block<'_> {
+impl BlockRows<'_> {
     /// Sets its rows in a plain bit set, as far as that reaches.
     #[inline]
     pub fn add_to(&self, set: &[AtomicU64]) {
@@ -190,7 +190,7 @@ impl Bits {
     }
 
     #[inline]
-    pub(super) fn set_block(&self, block: &Block<'_>) {
+    pub(super) fn set_block(&self, block: &BlockRows<'_>) {
         block.add_to(&self.words);
         raise_unlocked(&self.summary[block.at], block.present);
     }

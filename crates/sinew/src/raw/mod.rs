@@ -68,8 +68,8 @@ pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
     Ancestry, Bounds, Climb, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks, Member,
-    Members, QueryCache, QueryState, Recorder, Rights, RowFilter, RowSink, Selection, Sieve, Source, Span,
-    Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
+    Members, QueryCache, QueryState, Rights, RowFilter, RowSink, Selection, Sieve, Source, Span, Spans,
+    Stamps, StepList, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]

@@ -2,10 +2,10 @@
 //!
 //! These are `relate` and `unrelate` with a description in place of a type, and a value in a column of its own.
 
-use super::edit::{link, links_of, unlink};
+use super::edit::{relate_to_value, unlink};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Column, Relation, TypeInfo};
+use crate::raw::{Column, DynamicBundle, Relation, TypeInfo};
 use crate::types::ChildOf;
 use crate::world::World;
 
@@ -16,14 +16,11 @@ pub(crate) fn relate(
     mut value: Column,
     target: Entity,
 ) -> Result<(), Error> {
-    let (from, to) = (world.living(source)?, world.living(target)?);
-    let info = value.info();
-    let links = links_of(world, info);
-    if let Some(link) = links.find(from, to) {
-        links.values.swap_with_first_of(link.index(), &mut value);
-        return Ok(());
-    }
-    link(world, info, source, target, &mut |values| values.push_last_of(&mut value))
+    world.living(source).and(world.living(target))?;
+    let (info, mut bundle) = (value.info(), DynamicBundle::default());
+    world.registry.add(info);
+    bundle.add_last(&mut value);
+    relate_to_value(world, info, [source, target], &mut bundle)
 }
 
 /// Says whether there was such a link.

@@ -94,8 +94,8 @@ impl World {
         })
     }
 
-    /// Gives back unused memory: empty tables, spare rows, cached queries, and the pages that the world
-    /// shares with its last snapshot. Nothing observable changes, but the next snapshot or restore
+    /// Gives back unused memory: empty tables, spare rows, cached queries and plans, and the pages that the
+    /// world shares with its last snapshot. Nothing observable changes, but the next snapshot or restore
     /// copies everything. It costs about as much as that copy.
     ///
     /// Entity slots are kept, 16 bytes for each free one, since they keep stale handles dead.

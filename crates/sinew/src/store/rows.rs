@@ -20,8 +20,9 @@ impl Store for Storage {
     }
 
     fn shrink(world: &mut World) {
-        // The cache serves one numbering of the tables.
+        // These caches serve one numbering of the tables.
         world.queries = Default::default();
+        world.prefab_plans = Default::default();
         world.storage.shrink();
     }
 

@@ -140,6 +140,12 @@ fn orders(world: &mut World) -> Vec<Vec<Entity>> {
         ),
         compare!(
             world,
+            world.query::<(Entity, Option<Up<B>>)>(),
+            |(entity, b)| (entity, b.copied()),
+            |entity| Some(above(entity).find_map(b)),
+        ),
+        compare!(
+            world,
             world.query::<(Entity, (Nearest<B>, Nearest<Other>))>(),
             |(entity, (b, o))| (entity, (*b, *o)),
             |entity| {
@@ -361,5 +367,68 @@ fn a_scattered_forest_cascades_in_the_querys_order_but_for_ancestors_that_must_c
     for (entity, up, nearest) in world.query::<(Entity, Option<Up<B>>, Option<Nearest<B>>)>() {
         assert_eq!((up, nearest), (above(entity), world.get::<B>(entity).or(above(entity))));
     }
+    Ok(())
+}
+
+#[test]
+fn an_optional_value_above_follows_the_links() -> Result<(), Error> {
+    let mut world = World::new();
+    let (first, second, child) = (world.spawn(B(1)), world.spawn(B(2)), world.spawn(A(0)));
+    let above = |world: &World| {
+        let up = world.query::<(&A, Option<Up<B>>)>().iter().map(|(_, b)| b.copied()).collect::<Vec<_>>();
+        let nearest = world.query::<(&A, Option<Nearest<B>>)>();
+        assert!(nearest.iter().map(|(_, b)| b.copied()).eq(up.iter().copied()));
+        up
+    };
+    assert_eq!(above(&world), [None]);
+    world.relate(child, ChildOf, first)?;
+    assert_eq!(above(&world), [Some(B(1))]);
+    world.relate(child, ChildOf, second)?;
+    assert_eq!(above(&world), [Some(B(2))]);
+    world.unrelate::<ChildOf>(child, second)?;
+    assert_eq!(above(&world), [None]);
+    Ok(())
+}
+
+#[test]
+fn the_order_of_a_cascade_does_not_show_that_it_ran_before() -> Result<(), Error> {
+    let order = |ran_before: bool| {
+        let mut world = World::new();
+        let crowd = world.spawn_batch((0..200).map(A));
+        world.relate(crowd[1], ChildOf, crowd[0])?;
+        let cascade = |world: &World| {
+            let mut order = Vec::new();
+            world.query::<(&A, Option<&Sparse>)>().cascade::<ChildOf>(|(a, _), _| order.push(a.0));
+            order
+        };
+        if ran_before {
+            cascade(&world);
+        }
+        crowd.iter().step_by(3).try_for_each(|&entity| world.insert(entity, Sparse(0)))?;
+        Ok::<_, Error>(cascade(&world))
+    };
+    assert_eq!(order(true)?, order(false)?);
+    Ok(())
+}
+
+#[test]
+fn an_optional_term_that_does_not_rewind_has_no_say_in_the_order() -> Result<(), Error> {
+    #[derive(Component)]
+    #[component(transient)]
+    struct Cached;
+    #[derive(Component)]
+    #[component(local)]
+    struct Selected;
+
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..200).map(A));
+    let order = |world: &World| {
+        let query = world.query::<(&A, Option<&Cached>, Has<Selected>)>();
+        query.iter().map(|(a, ..)| a.0).collect::<Vec<_>>()
+    };
+    let without = order(&world);
+    crowd.iter().step_by(3).try_for_each(|&entity| world.insert(entity, Cached))?;
+    crowd.iter().step_by(5).try_for_each(|&entity| world.insert(entity, Selected))?;
+    assert_eq!(order(&world), without);
     Ok(())
 }

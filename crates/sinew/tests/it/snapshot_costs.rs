@@ -145,3 +145,21 @@ fn a_restore_whose_clone_panics_registers_nothing() {
     let entity = world.spawn((Fragile(5), A(1), Sparse(2)));
     assert_eq!(world.snapshot().unwrap().get(entity), Some(&Fragile(5)));
 }
+
+#[test]
+fn shrinking_gives_back_the_plans_of_prefabs() -> Result<(), Error> {
+    let held = |is_planned: bool| {
+        let (mut world, before) = (World::new(), crate::heap::held_bytes());
+        for _ in 0..300 {
+            let prefab = world.spawn_prefab(A(0));
+            world.spawn_child(prefab, (B(0), Prefab))?;
+            if is_planned { world.instantiate(prefab) } else { world.clone_entity(prefab) }?;
+        }
+        world.clear();
+        world.shrink_to_fit();
+        Ok::<_, Error>(crate::heap::held_bytes() - before)
+    };
+    let (planned, unplanned) = (held(true)?, held(false)?);
+    assert!(planned < unplanned + 20_000, "{planned} and {unplanned}");
+    Ok(())
+}

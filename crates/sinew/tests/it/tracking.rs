@@ -102,6 +102,41 @@ fn thousands_of_readers_keep_their_places_through_moves_and_a_restore() {
     }
 }
 
+#[cfg(feature = "serde")]
+#[test]
+fn adding_readers_moving_rows_and_loading_allocate_in_step_with_the_readers() {
+    fn spent(work: impl FnOnce()) -> usize {
+        let before = crate::heap::allocated_bytes();
+        work();
+        crate::heap::allocated_bytes() - before
+    }
+    let costs = |readers: usize| {
+        let mut world = World::new();
+        let entities = world.spawn_batch((0..4).map(A));
+        let adding = spent(|| (0..readers).for_each(|at| _ = seen(&mut world, &format!("client {at}"))));
+        world.get_mut::<A>(entities[0]);
+        let moving = spent(|| entities.iter().for_each(|&entity| world.insert(entity, B(0)).unwrap()));
+        let (mut save, mut loaded) = (Vec::new(), World::from_iter([(A(0), B(0))]));
+        world.write_to(&mut save, Format::Binary).unwrap();
+        let loading = spent(|| _ = loaded.read_from(&save[..]).unwrap());
+        assert_eq!(seen(&mut loaded, "client 7"), [entities[0]]);
+        [adding, moving, loading]
+    };
+    let (few, many) = (costs(1024), costs(4096));
+    assert!(few.iter().zip(many).all(|(few, many)| many < 5 * few), "{few:?} and {many:?}");
+}
+
+#[test]
+fn a_write_from_before_there_was_a_reader_is_not_news_later() {
+    let mut world = World::from_iter([(A(0), B(0))]);
+    // This reader makes the loop record its writes, though nobody follows `A` yet.
+    world.reader("other").query::<(), Changed<B>>();
+    world.query_mut::<(Mut<A>, &mut B)>().for_each(|(mut a, _)| a.0 += 1);
+    assert_eq!(seen(&mut world, "test").len(), 1);
+    world.query_mut::<Mut<A>>().for_each(|_| {});
+    assert_eq!(seen(&mut world, "test"), []);
+}
+
 #[test]
 fn handles_that_outlive_their_loop_are_written_on_other_threads() {
     let mut world = World::new();

@@ -9,11 +9,11 @@ use crate::raw::EntityIndex;
 const LINES: usize = 1024;
 
 /// Direct-mapped: each line has the last pair that fell on it, and the answer.
-pub(super) struct Answers(Box<[([EntityIndex; 2], bool); LINES]>);
+pub(super) struct KnownLinks(Box<[([EntityIndex; 2], bool); LINES]>);
 
-impl Answers {
-    pub fn new() -> Answers {
-        Answers(Box::new([([EntityIndex::NONE; 2], false); LINES]))
+impl KnownLinks {
+    pub fn new() -> KnownLinks {
+        KnownLinks(Box::new([([EntityIndex::NONE; 2], false); LINES]))
     }
 
     #[inline]

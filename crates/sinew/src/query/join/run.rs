@@ -4,7 +4,7 @@
 //! the rows before it into candidates, and tests those in tight loops. Steps go depth first, so the rows come in the
 //! order of nested loops, and memory stays at a batch for each variable.
 
-use super::answers::Answers;
+use super::answers::KnownLinks;
 use super::graph::{Adjacency, Candidate, Constraint, Graph, Test, keep_if};
 use super::plan::{Source, Spelling, Step, plan, print};
 use crate::raw::EntityIndex;
@@ -41,7 +41,7 @@ pub(crate) struct Run<G, R> {
     levels: Vec<Level>,
     candidates: Vec<Candidate>,
     /// For each constraint that has been put to many rows.
-    answers: Vec<Option<Answers>>,
+    answers: Vec<Option<KnownLinks>>,
     reach: Reach,
     /// How many more rows, candidates and links it may look at. Below zero it has given up.
     budget: i64,
@@ -232,7 +232,7 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
                 links.contains(source, target) == wanted
             }),
             Test::Link(links) => {
-                let known = answers[at].get_or_insert_with(Answers::new);
+                let known = answers[at].get_or_insert_with(KnownLinks::new);
                 keep_if(candidates, |candidate| known.is_linked(pair(candidate), links) == wanted);
             }
             Test::Reach(links) => {

@@ -1,7 +1,7 @@
 //! A column's dirty marks: by page, and for `Copy` values also by row.
 
 use super::page::{Page, RowSet, WORDS};
-use crate::raw::bits::{BLOCK, Block, low_bits, raise, word_of_range};
+use crate::raw::bits::{BLOCK, BlockRows, low_bits, raise, word_of_range};
 use crate::raw::pages::{DirtyPages, PAGE, Pages};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -41,7 +41,7 @@ impl DirtyRows {
 
     /// Nobody else is marking rows.
     #[inline]
-    pub(in crate::raw) fn mark_block(&self, block: &Block<'_>) {
+    pub(in crate::raw) fn mark_block(&self, block: &BlockRows<'_>) {
         if self.pages.is_blank() || self.pages.is_all_dirty() {
             return;
         }

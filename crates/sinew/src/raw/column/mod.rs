@@ -6,8 +6,6 @@
 mod block;
 mod compare;
 #[cfg(feature = "serde")]
-mod exchange;
-#[cfg(feature = "serde")]
 mod fill;
 mod marks;
 mod page;
@@ -405,13 +403,21 @@ impl Column {
     }
 
     /// Moves a row to the end of another column of its type, and fills it with the last row.
+    #[inline]
     pub(super) fn move_row_to(&mut self, row: usize, other: &mut Column) {
         assert!(self.info == other.info && row < self.len);
-        // SAFETY: the row is live and of the other's type, and is forgotten once that has it.
+        other.reserve(1);
+        // SAFETY: the row is live and of the other's type, room was made, and it is forgotten once that has it.
         unsafe {
-            other.append_bytes(self.row_ptr(row), 1);
+            other.push_from(self.row_ptr(row));
             self.forget_row(row);
         }
+    }
+
+    /// Moves another column's last value to the end of this one. Panics unless it has one, of this type.
+    #[inline]
+    pub(crate) fn push_last_of(&mut self, other: &mut Column) {
+        other.move_row_to(other.len.wrapping_sub(1), self);
     }
 
     /// # Safety

@@ -39,14 +39,14 @@ pub(crate) struct Descent<'w> {
     of: &'w MatchedTables,
 }
 
-/// A row of a matching table. `'id` is a lifetime that only its own [`Recorder`] has.
+/// A row of a matching table. `'id` is a lifetime that only its own [`StepList`] has.
 #[derive(Clone, Copy)]
 pub(crate) struct Member<'id> {
     at: Location,
     id: Invariant<&'id ()>,
 }
 
-/// Finds the members that its recorder takes.
+/// Finds the members that its list of steps takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Members<'id, 'w> {
     structure: &'w Structure,
@@ -112,12 +112,12 @@ impl<'id, 'w> Neighbours<'id, 'w> {
 }
 
 /// Takes steps, in order.
-pub(crate) struct Recorder<'id> {
+pub(crate) struct StepList<'id> {
     steps: Vec<Step>,
     id: Invariant<&'id ()>,
 }
 
-impl<'id> Recorder<'id> {
+impl<'id> StepList<'id> {
     #[inline]
     pub fn push(&mut self, written: Member<'id>, read: Option<Member<'id>>) {
         self.steps.push(Step::single(written, read));
@@ -154,14 +154,14 @@ impl<P> QueryState<P> {
         &'w self,
         structure: &'w Structure,
         stamps: Option<Stamps>,
-        record: impl for<'id> FnOnce(Members<'id, 'w>, Recorder<'id>) -> Recorder<'id>,
+        record: impl for<'id> FnOnce(Members<'id, 'w>, StepList<'id>) -> StepList<'id>,
     ) -> Descent<'w> {
         let matched = &self.tables;
         let mut inputs = Inputs::of_tables(matched, structure);
         let record = |mut steps: Vec<Step>| {
             steps.clear();
             let members = Members { structure, slots: structure.slots().all(), matched, id: PhantomData };
-            let mut steps = record(members, Recorder { steps, id: PhantomData }).steps;
+            let mut steps = record(members, StepList { steps, id: PhantomData }).steps;
             trim(&mut steps);
             steps
         };

@@ -46,7 +46,7 @@ pub use chunk::{ChunkData, EntityChunk};
 pub(crate) use cursor::{Cursor, CursorMut};
 pub(crate) use data::{Ancestry, Describe, Use};
 pub use data::{QueryData, ReadOnly};
-pub(crate) use descent::{Descent, Member, Members, Recorder};
+pub(crate) use descent::{Descent, Member, Members, StepList};
 pub(crate) use drive::Tasks;
 pub(crate) use kept::Stamps;
 pub(crate) use lease::{Lease, Rights, RowFilter};

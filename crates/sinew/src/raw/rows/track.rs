@@ -7,7 +7,7 @@
 
 use super::change_bits::{Change, ChangeBits, ChangeReader, Interest, ReaderId};
 use super::write_log::{Flags, WriteLog};
-use crate::raw::bits::{Bits, Block};
+use crate::raw::bits::{Bits, BlockRows};
 use crate::raw::{Column, Row, TableId, TypeIndex, lock};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -123,7 +123,7 @@ impl Track {
     /// # Safety
     /// Nobody has the right to write the component, and nobody else is collecting this track.
     pub unsafe fn collect(&self, table: TableId, column: Option<&Column>) {
-        let hand_over = |block: &Block<'_>, writer: ReaderId| {
+        let hand_over = |block: &BlockRows<'_>, writer: ReaderId| {
             if let Some(column) = column {
                 column.dirty.mark_block(block);
             }

@@ -8,7 +8,7 @@
 //! instruction. It sets a *flag* instead, a byte that comes with the right to the row. That is one plain store, which
 //! vectorises. Collecting packs 64 flags into a word.
 
-use crate::raw::bits::{BLOCK, Bits, Block, ones};
+use crate::raw::bits::{BLOCK, Bits, BlockRows, ones};
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
@@ -162,7 +162,7 @@ impl WriteLog {
     /// # Safety
     /// Nobody has the right to write a row, and nobody else is collecting.
     #[inline]
-    pub unsafe fn collect(&self, mut visit: impl FnMut(&Block<'_>)) {
+    pub unsafe fn collect(&self, mut visit: impl FnMut(&BlockRows<'_>)) {
         let lines = self.lines.get().filter(|_| !self.open.load(Relaxed).is_null());
         let lines = lines.map(|lines| lines.split_at(self.row_lines));
         let bits = self.bits.get();
@@ -183,7 +183,7 @@ impl WriteLog {
                 present |= u64::from(words[bit] != 0) << bit;
             }
             if present != 0 {
-                visit(&Block { at: block, present, words: &words });
+                visit(&BlockRows { at: block, present, words: &words });
             }
         }
     }

@@ -4,15 +4,15 @@ use super::{ByEnd, End, Heads, Link};
 use crate::raw::{Edit, EntityIndex, LinkId, PlacesMut};
 
 /// An array that splices write to: a world's, or a draft of a snapshot's.
-pub(super) trait Places<T> {
+pub(super) trait Spliced<T> {
     fn get(&self, at: usize) -> T;
     fn at_mut(&mut self, at: usize) -> &mut T;
 }
 
-macro_rules! places {
+macro_rules! spliced {
     ($($(#[$only:meta])* $array:ty,)*) => {$(
         $(#[$only])*
-        impl<T: Copy> Places<T> for $array {
+        impl<T: Copy> Spliced<T> for $array {
             #[inline(always)]
             fn get(&self, at: usize) -> T {
                 *std::borrow::Borrow::<T>::borrow(&<$array>::get(self, at))
@@ -26,7 +26,7 @@ macro_rules! places {
     )*};
 }
 
-places! {
+spliced! {
     PlacesMut<'_, T>,
     Edit<'_, T>,
     #[cfg(feature = "serde")]
@@ -39,7 +39,7 @@ pub(super) struct Lists<H, P> {
     pub pool: P,
 }
 
-impl<H: Places<Heads>, P: Places<Link>> Lists<H, P> {
+impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
     #[inline]
     pub fn head(&self, owner: EntityIndex, end: End) -> LinkId {
         self.heads.get(owner.index())[end]

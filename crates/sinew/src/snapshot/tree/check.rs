@@ -7,9 +7,9 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Policy, Relation, TypeInfo};
 use crate::relation::End;
+use crate::relation::prefab::find_cycle;
 use crate::types::ChildOf;
 use crate::world::World;
-use rustc_hash::FxHashMap;
 
 fn relations_that(world: &World, policy: Policy) -> impl Iterator<Item = &'static TypeInfo> {
     world.links.types().iter().copied().filter(move |info| info.options.on_target_despawn == policy)
@@ -80,38 +80,21 @@ impl Tree<'_> {
         }
     }
 
-    /// A search in depth from the members, since a new cycle must pass through one.
+    /// A new cycle must pass through a member.
     fn check_cycles(&self, world: &World, relation: &'static TypeInfo) -> Result<(), Error> {
-        let targets = |source: Entity| match self.is_member.contains(&source) {
-            true => self.targets(world, relation, source),
+        let links_of = |&member: &Entity| {
+            self.targets(world, relation, member).into_iter().map(move |target| [member, target])
+        };
+        let links: Vec<_> = self.members.iter().flat_map(links_of).collect();
+        let staying = |_, source: Entity| match self.is_member.contains(&source) {
+            true => Vec::new(),
             false => others(world, relation, source, End::Source)
                 .filter(|it| !self.is_going.contains(it))
                 .collect(),
         };
-        let mut is_on_path = FxHashMap::default();
-        for &start in &self.members {
-            if is_on_path.contains_key(&start) {
-                continue;
-            }
-            is_on_path.insert(start, true);
-            let mut path = vec![(start, targets(start))];
-            while let Some((source, rest)) = path.last_mut() {
-                let source = *source;
-                let Some(target) = rest.pop() else {
-                    is_on_path.insert(source, false);
-                    path.pop();
-                    continue;
-                };
-                match is_on_path.get(&target) {
-                    Some(true) => return Err(Error::Cycle { relation: relation.name, source, target }),
-                    Some(false) => {}
-                    None => {
-                        is_on_path.insert(target, true);
-                        path.push((target, targets(target)));
-                    }
-                }
-            }
+        match find_cycle(links.iter().map(|&ends| (relation, ends)), staying).map(|at| links[at]) {
+            Some([source, target]) => Err(Error::Cycle { relation: relation.name, source, target }),
+            None => Ok(()),
         }
-        Ok(())
     }
 }

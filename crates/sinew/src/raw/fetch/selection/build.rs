@@ -267,7 +267,9 @@ impl Window<'_> {
     /// Splits a full word by what its first two optional look-ups found. A loop's body is likely to branch on that,
     /// and then guesses wrong once for each part, and not for every other row.
     fn parts(&self, word: u64, is_full: bool) -> impl Iterator<Item = u64> + use<> {
-        let optional = self.answers.iter().filter(|answers| is_full && !answers.lookup.is_required);
+        // A transient component does not rewind, so it must have no say in the order.
+        let splits = |lookup: Lookup| is_full && !lookup.is_required && !lookup.component.options.transient;
+        let optional = self.answers.iter().filter(|answers| splits(answers.lookup));
         let mut present = optional.map(|answers| answers.present).chain(std::iter::repeat(0));
         let [a, b] = [(); 2].map(|()| present.next().unwrap_or(0));
         [!a & !b, !a & b, a & b, a & !b].into_iter().map(move |part| part & word).filter(|&part| part != 0)
