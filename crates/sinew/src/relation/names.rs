@@ -91,6 +91,10 @@ impl Names {
         }
     }
 
+    pub fn frozen(&self) -> NamesData {
+        NamesData(self.by_entity.capture())
+    }
+
     /// The caller has checked that no sibling has the name.
     pub(super) fn set(&mut self, entity: EntityIndex, name: Name) {
         self.unfile(entity);
@@ -167,7 +171,7 @@ impl Store for Names {
     type Data = NamesData;
 
     fn capture(world: &World, _: &Capture<'_>) -> Result<NamesData, Error> {
-        Ok(NamesData(world.names.by_entity.capture()))
+        Ok(world.names.frozen())
     }
 
     fn restore(world: &mut World, NamesData(saved): &NamesData, restore: &mut Restore) {

@@ -166,8 +166,14 @@ impl World {
     /// The state that a delta leads to from `base`, read with this world's types. The world stays as it is.
     ///
     /// A mirror that has moved past the delta's start restores this. Going back to `base` first would drop the local
-    /// components of every entity that is newer. It costs and fails as [`apply_delta`](Self::apply_delta) does.
+    /// components of every entity that is newer. It fails as [`apply_delta`](Self::apply_delta) does, and costs
+    /// that and the pages of names and links in which the world differs from `base`.
     pub fn snapshot_after(&self, base: &Snapshot, delta: &Delta) -> Result<Snapshot, Error> {
+        for info in base.0.types() {
+            if let Some(own) = self.saved_type(info.kind, info.name).filter(|&own| own != info) {
+                return Err(crate::types::clash(own, info));
+            }
+        }
         self.state_after(&base.0, delta)
     }
 

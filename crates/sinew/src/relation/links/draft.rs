@@ -46,7 +46,19 @@ impl<V: Copy> LinksDraft<V> {
         LinksDraft { lists, places: HashMap::new(), origins: BTreeMap::new() }
     }
 
-    /// `base` is the live form of the links that the draft started from, which can find one by its ends.
+    /// Only live links can be found by their ends. So this notes where they are not the `start` of the draft.
+    fn note_differences(&mut self, start: &Pages<[Link]>, live: Option<&Links>) {
+        let live = live.map(|live| live.pool.capture()).unwrap_or_default();
+        for at in start.differing_rows(&live) {
+            let [was, is] = [start, &live].map(|pool| pool.get(at).map(|link| link.ends.0));
+            if was != is {
+                self.places.extend(was.map(|ends| (ends, Some(LinkId::new(at)))));
+                is.into_iter().for_each(|ends| _ = self.places.entry(ends).or_insert(None));
+            }
+        }
+    }
+
+    /// `base` answers for the links that have no note in `places`.
     fn find(&self, ends: Ends, base: Option<&Links>) -> Option<LinkId> {
         self.places.get(&ends).copied().unwrap_or_else(|| base?.find_stored(ends[0], ends[1]))
     }
@@ -149,7 +161,8 @@ impl<V: Copy> LinksDraft<V> {
 }
 
 impl LinksData {
-    /// The links of `earlier` after a script with these values; `None` if none are left. `live` is `earlier` in a world.
+    /// The links of `earlier` after a script with these values; `None` if none are left. `live` is the relation in
+    /// a world, and the less that differs from `earlier`, the less this costs.
     pub fn after_script(
         earlier: Option<&LinksData>,
         live: Option<&Links>,
@@ -160,6 +173,7 @@ impl LinksData {
         let (info, none) = (given.info(), LinksData::empty(given.info()));
         let (base, live) = (earlier.unwrap_or(&none), earlier.and(live));
         let mut draft = LinksDraft::new(&base.heads, &base.pool);
+        draft.note_differences(&base.pool, live);
         draft.play(script, live, is_alive, |number| number)?;
         for &ends @ [source, target] in &script.added {
             let others =

@@ -3,7 +3,8 @@
 //! It shares every page that the edits do not touch, and checks every rule of a world where they do. Nothing here
 //! changes a world, so an error costs it nothing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::edits::{Edits, QueueEdit, TableEdit, TypeEdit};
@@ -22,9 +23,10 @@ use crate::types::{defined, fieldless};
 use crate::world::{ResourcesData, World};
 use crate::{ChildOf, Error, Event, Relation, Snapshot};
 
-/// `base` is the world's present state, or else that of a new world. It has been found to be where the edits start.
+/// `base` has been found to be where the edits start. The world may be anywhere, but has no other type under the name
+/// of one in `base`.
 pub(in crate::save) fn apply(edits: &Edits, base: &SnapshotData, world: &World) -> Result<Snapshot, Error> {
-    let types = find_types(edits, world)?;
+    let types = find_types(edits, base, world)?;
     let decode = |(edit, &info): (&TypeEdit, &&'static TypeInfo)| {
         if info.options.local || (info.options.transient && edit.values.len() > 0) {
             return Err(left_out(info));
@@ -58,8 +60,17 @@ fn left_out(info: &TypeInfo) -> Error {
 }
 
 /// The world's type for each of the delta's, which must be stored alike.
-fn find_types(edits: &Edits, world: &World) -> Result<Vec<&'static TypeInfo>, Error> {
-    let find = |edit: &TypeEdit| world.saved_type(edit.saved.kind, &edit.saved.name);
+fn find_types(edits: &Edits, base: &SnapshotData, world: &World) -> Result<Vec<&'static TypeInfo>, Error> {
+    // A definition is not sent if `base` has it, though the world may never have met it.
+    let held = LazyCell::new(|| HashMap::<_, _>::from_iter(base.types().map(|info| ((info.kind, info.name), info))));
+    let find = |edit: &TypeEdit| {
+        let (kind, name) = (edit.saved.kind, &*edit.saved.name);
+        let in_base = || {
+            let held: &HashMap<(Kind, &str), &'static TypeInfo> = &held;
+            held.get(&(kind, name)).copied()
+        };
+        world.saved_type(kind, name).or_else(in_base)
+    };
     let unknown = edits.types.iter().filter(|edit| edit.definition.is_none() && find(edit).is_none());
     let unknown: Vec<_> = unknown.map(|edit| (edit.saved.kind, edit.saved.name.clone())).collect();
     if !unknown.is_empty() {
@@ -113,9 +124,25 @@ impl Applier<'_> {
         table.types.iter().map(|&of| self.types[of]).collect()
     }
 
+    /// A slot that is listed many times would bring a clone of its values each time, before the rows are checked.
+    fn check_arrivals(&self) -> Result<()> {
+        let (mut arrivals, old_slots) = (Vec::new(), self.base.storage.slots().len());
+        for table in &self.edits.tables {
+            let set = table.types.first().copied().filter(|&of| self.types[of].options.sparse);
+            let slots = table.entities.items.iter().map(|entity| entity.index());
+            arrivals.extend(slots.filter(|&slot| slot < old_slots).map(|slot| (set, slot)));
+        }
+        arrivals.sort_unstable();
+        match arrivals.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(fault!("slot {} is put in two places", pair[0].1)),
+            None => Ok(()),
+        }
+    }
+
     /// Also gives the slots that are left empty.
     fn storage(&self) -> Result<(StorageData, Vec<EntityIndex>), Error> {
         let Edits { generations, free, revived, tables, .. } = self.edits;
+        self.check_arrivals()?;
         let mut used = vec![0; self.types.len()];
         let revisions = tables.iter().map(|table| self.table(table, &mut used)).collect::<Result<_, _>>()?;
         let revision = Revision { generations, free, resumptions: revived.as_deref(), tables: revisions };
@@ -239,13 +266,21 @@ impl Applier<'_> {
         touched.sort_unstable();
         touched.dedup();
         let family = ChildOf::info().find_in(links, |links| links.info).map(LinksData::view);
-        let mut taken = HashSet::new();
+        if touched.is_empty() {
+            return Ok(NamesData(names.finish()));
+        }
+        // The world's index answers for the names that it has as `old` does, and `taken` for the others.
+        let live = self.world.names.frozen();
+        let is_kept = |entity: EntityIndex| touched.binary_search(&entity).is_err();
+        let is_indexed = |slot: usize| old.0.get(slot) == live.0.get(slot);
+        let others = old.0.differing_rows(&live.0).filter(|&slot| !is_indexed(slot));
+        let others = others.filter(|&slot| is_kept(EntityIndex::new(slot))).filter_map(|slot| old.0.get(slot)?.clone());
+        let mut taken: HashSet<_> = others.map(|name| (name.parent, name.text)).collect();
         for &entity in &touched {
             let Some(name) = names.at_mut(entity.index()) else { continue };
             name.parent = family.and_then(|family| Some(family.list(entity, End::Source).next()?.1));
             let holder = self.world.names.holder(name.parent, &name.text);
-            let is_held = holder
-                .is_some_and(|holder| old.get(holder).is_some() && touched.binary_search(&holder).is_err());
+            let is_held = holder.is_some_and(|holder| is_indexed(holder.index()) && is_kept(holder));
             if is_held || !taken.insert((name.parent, Arc::clone(&name.text))) {
                 return Err(fault!("two siblings are both called {:?}", name.text));
             }

@@ -195,10 +195,24 @@ impl Cast {
             .collect::<Result<_>>()?;
 
         let mut unseen: HashMap<_, _> = self.records.values().map(|&record| (record, Vec::new())).collect();
+        // For each slot: whether a table has it, and the last sparse set that does.
+        let mut listed = vec![(false, None); self.generations.len()];
         for (types, table) in self.tables.iter().filter(|(_, table)| !table.entities.is_empty()) {
+            let set = if let [only] = types[..] { Some(only) } else { None };
+            let set = set.filter(|&only| self.types[only].saved.is_sparse);
             let types: Vec<_> = types.iter().map(|&of| &self.types[of]).collect();
             types.iter().try_for_each(|own| spend((own.saved.name.len() + table.entities.len()) as u64))?;
             let entities = self.handles(table.entities.iter().copied())?;
+            // Or its values would be looked for, and copied, each time.
+            for slot in table.entities.iter().map(|entity| entity.index()) {
+                let is_repeated = match set {
+                    None => std::mem::replace(&mut listed[slot].0, true),
+                    Some(set) => listed[slot].1.replace(set) == Some(set),
+                };
+                if is_repeated {
+                    return Err(fault!("slot {slot} is put in two places"));
+                }
+            }
             for (&(word, record), &bits) in &table.pending {
                 if let Some(unseen) = unseen.get_mut(&record) {
                     spend(8 * u64::from(bits.count_ones()))?;
@@ -209,8 +223,7 @@ impl Cast {
                 .iter()
                 .map(|own| Ok((own.saved.name.clone(), own.column(&table.entities, &mut spend)?)));
             let saved = SavedTable::new(entities, columns.collect::<Result<_>>()?)?;
-            let is_set = matches!(types[..], [only] if only.saved.is_sparse);
-            if is_set { &mut to.sparse_sets } else { &mut to.tables }.extend(saved);
+            if set.is_some() { &mut to.sparse_sets } else { &mut to.tables }.extend(saved);
         }
         for ((of, reader, change), record) in &self.records {
             let (component, unseen) =
@@ -338,7 +351,6 @@ impl CastType {
             let mut rest = rest.unwrap_or_else(|| self.batches[batch as usize].iter_from(row as usize));
             let size = values.encoder.bytes.len();
             values.copy(rest.next().expect("a value that was sent"))?;
-            // A slot that is listed many times would bring its value each time.
             spend((values.encoder.bytes.len() - size) as u64)?;
             onwards = Some(((batch, row + 1), rest));
         }

@@ -69,6 +69,8 @@ pub(super) struct Frames {
     limit: u64,
     /// Where the last whole frame ends.
     pub end: u64,
+    /// Where the walk from header to header ended, and the number of the frame that was due there.
+    stop: (u64, usize),
     pub size: u64,
 }
 
@@ -83,8 +85,8 @@ impl Frames {
             .map_err(io_error)?;
         check_file_header(&start)?;
         let (entries, keyframes) = Default::default();
-        let mut frames =
-            Frames { source, entries, keyframes, latest: None, limit, end: FILE_HEADER as u64, size };
+        let end = FILE_HEADER as u64;
+        let mut frames = Frames { source, entries, keyframes, latest: None, limit, end, stop: (end, 0), size };
         while frames.scan_next().map_err(io_error)? {}
         // After a power cut, a file may have its length and not its last bytes.
         while let Some(last) = frames.len().checked_sub(1)
@@ -95,15 +97,15 @@ impl Frames {
         Ok(frames)
     }
 
-    /// The words of the header at the reader's place, if it is whole and is that of the next frame.
+    /// The words of the header at the reader's place, if it is whole and is that of the frame due at `stop`.
     fn header(&mut self) -> io::Result<Option<[u32; 3]>> {
         let mut words = [[0; 4]; 4];
-        if self.size - self.end < FRAME_HEADER as u64 {
+        if self.size - self.stop.0 < FRAME_HEADER as u64 {
             return Ok(None);
         }
         self.source.read_exact(words.as_flattened_mut())?;
         let [stored_len, len, stored_hash, own_hash] = words.map(u32::from_le_bytes);
-        Ok((own_hash == hash(self.len(), words[..3].as_flattened())).then_some([
+        Ok((own_hash == hash(self.stop.1, words[..3].as_flattened())).then_some([
             stored_len,
             len,
             stored_hash,
@@ -119,14 +121,15 @@ impl Frames {
         }
         self.keyframes.extend((len & KEYFRAME != 0).then_some(self.len()));
         self.entries.push(Entry { offset: self.end, stored_len, len: len & !KEYFRAME, hash });
-        self.end = end;
+        (self.end, self.stop) = (end, (end, self.len()));
         self.source.seek_relative(stored_len.into()).map(|()| true)
     }
 
-    /// Whether what follows the last whole frame is what a crash leaves: the start of a frame, or zeros.
+    /// Whether the file ends as a crash leaves it: in the start of a frame, or in zeros. It looks where the walk
+    /// stopped, since damage that hides a header may also have spoiled the frames before it.
     pub fn has_torn_end(&mut self) -> io::Result<bool> {
-        self.source.seek(SeekFrom::Start(self.end))?;
-        if self.size - self.end < FRAME_HEADER as u64 || self.header()?.is_some() {
+        self.source.seek(SeekFrom::Start(self.stop.0))?;
+        if self.size - self.stop.0 < FRAME_HEADER as u64 || self.header()?.is_some() {
             return Ok(true);
         }
         let other = (&mut self.source).bytes().find(|byte| !matches!(byte, Ok(0)));

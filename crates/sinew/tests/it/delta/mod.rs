@@ -167,3 +167,54 @@ fn a_definition_travels_once_and_must_match_the_mirrors() -> Result<(), Error> {
     assert_eq!(saved(&mirror), saved(&server));
     Ok(())
 }
+
+#[test]
+fn the_state_after_a_delta_is_the_same_wherever_the_world_is() -> Result<(), Error> {
+    let states = [vec![empty()], game::history()].concat();
+    for elsewhere in &states {
+        let mut mirror = game::blank_world();
+        mirror.restore(elsewhere)?;
+        for (before, after) in states.iter().zip(states.iter().cycle().skip(1)) {
+            let found = mirror.snapshot_after(before, &sent(before, after))?;
+            assert!(sinew::save::SaveFile::of(&found)? == sinew::save::SaveFile::of(after)?);
+        }
+        assert_eq!(mirror.state_hash(), elsewhere.state_hash());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_mirror_that_is_ahead_takes_links_and_names_as_its_base_has_them() -> Result<(), Error> {
+    let (mut server, [parent, ann, bob]) = crate::support::world_of();
+    server.set_name(ann, "Ann")?;
+    let base = server.snapshot()?;
+    server.relate(bob, ChildOf, parent).and(server.relate(ann, DependsOn, bob))?;
+    server.set_name(ann, "Chief")?;
+    let mut mirror = World::new();
+    mirror.restore(&server.snapshot()?)?;
+
+    // Ann has her old name back, so the next delta from the base does not mention her.
+    server.set_name(ann, "Ann").and(server.set_name(parent, "Chief"))?;
+    let linked = server.snapshot()?;
+    assert_eq!(mirror.snapshot_after(&base, &sent(&base, &linked))?.state_hash(), linked.state_hash());
+
+    server.relate(parent, DependsOn, bob)?;
+    mirror.restore(&server.snapshot()?)?;
+    server.unrelate::<DependsOn>(ann, bob)?;
+    let now = server.snapshot()?;
+    assert_eq!(mirror.snapshot_after(&linked, &sent(&linked, &now))?.state_hash(), now.state_hash());
+    Ok(())
+}
+
+#[test]
+fn a_base_with_another_type_of_the_same_name_is_refused() -> Result<(), Error> {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[component(name = "A")]
+    struct Namesake(i32);
+
+    let [before, after] = [1, 2].map(|n| World::from_iter([A(n)]).snapshot().unwrap());
+    let mut mirror = World::new();
+    mirror.register::<Namesake>();
+    assert!(matches!(mirror.snapshot_after(&before, &sent(&before, &after)), Err(Error::NameClash { .. })));
+    Ok(())
+}

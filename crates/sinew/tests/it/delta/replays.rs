@@ -130,6 +130,16 @@ fn damage_costs_the_frames_up_to_the_next_keyframe() -> Result<(), Box<dyn std::
 }
 
 #[test]
+fn appending_keeps_the_frames_after_damage_that_spans_two() -> Result<(), Box<dyn std::error::Error>> {
+    let ((mut file, ends), saved) = (recorded(&counting(6)), tempfile::NamedTempFile::new()?);
+    file[ends[1] - 8..ends[1] + 8].fill(0);
+    fs::write(&saved, &file)?;
+    assert_mentions(Recorder::append(&saved).unwrap_err(), &["would lose what follows"]);
+    assert!(fs::read(&saved)? == file);
+    Ok(())
+}
+
+#[test]
 fn another_kind_of_file_is_named_and_left_alone() -> Result<(), Box<dyn std::error::Error>> {
     assert!(Replay::is_replay(FIXTURE) && !Replay::is_replay(sample::BINARY));
     assert_mentions(Replay::from_bytes(sample::BINARY).unwrap_err(), &["a Sinew save, not a replay"]);

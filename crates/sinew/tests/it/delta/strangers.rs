@@ -112,3 +112,24 @@ fn the_rules_of_the_mirrors_types_hold() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn a_slot_that_is_listed_many_times_is_not_copied_each_time() -> Result<(), Error> {
+    #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    struct T(String);
+
+    let mut world = World::from_iter([T("x".repeat(100_000))]);
+    let base = world.snapshot()?;
+    // The type and the one slot, and then a table of 256 rows that each hold that slot.
+    let table: &[u8] = &[1, 1, 0, 0x80, 2, 4, 0, 0, 0, 0, 0];
+    let mut bytes = forged(&[&[1, 0, 1, b'T', 1, 0], &[1, 0, 0, 0, 0], table, &[1; 255], &[0; 5]]);
+    bytes[2..10].copy_from_slice(&base.state_hash()?.to_le_bytes());
+    let bytes = sealed(bytes);
+    let mut replay = Replay::from_bytes(replay_of(&[sent(&empty(), &base).to_bytes(), bytes.clone()]))?;
+
+    let start = allocated_bytes();
+    assert_mentions(world.apply_delta(&Delta::from_bytes(&bytes)?).unwrap_err(), &["slot 0 is put in two places"]);
+    assert_mentions(replay.frame(1).unwrap_err(), &["slot 0 is put in two places"]);
+    assert!(allocated_bytes() - start < 4 << 20);
+    Ok(())
+}
