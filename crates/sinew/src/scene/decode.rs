@@ -109,7 +109,7 @@ pub(super) fn encode(value: ValueRef<'_>) -> Option<Result<Encoder>> {
 
 /// `None` if the type has no `Serialize`, or that fails.
 pub(super) fn value_of(value: ValueRef<'_>) -> Option<Value> {
-    Some(EncodedValue(encode(value)?.ok()?.cursor()).to_value())
+    crate::types::value::encode(value).ok()
 }
 
 /// Appends a value that the library put together, and so needs no scrutiny.

@@ -5,7 +5,7 @@
 //! chain is numbered, and its parts are worked out and counted once.
 
 use super::document::{Document, ROOT, Step};
-use super::{MAX_BASES, MAX_DEPTH, MAX_ENTITIES};
+use super::{MAX_BASES, MAX_BASES_IN_ALL, MAX_DEPTH, MAX_ENTITIES};
 use crate::codec::fault::{Fault, fault};
 use crate::codec::unknown_name;
 use crate::error::Error;
@@ -119,7 +119,9 @@ impl<'a> Layout<'a> {
             work: 0,
         };
         let mut waiting = vec![layout.node(ROOT, ROOT, NO_BASES)];
+        let mut bases = 0;
         while let Some(node) = waiting.pop() {
+            bases += layout.sources(node.chain).len();
             let (at, first_child) = (layout.nodes.len(), waiting.len());
             if let Some(entry) = node.entry {
                 layout.node_of[entry] = at;
@@ -130,6 +132,12 @@ impl<'a> Layout<'a> {
             }
             waiting[first_child..].reverse();
             layout.nodes.push(node);
+            if bases > MAX_BASES_IN_ALL {
+                let fault = fault!(
+                    "the scene's entities have more than the limit of {MAX_BASES_IN_ALL} prefabs in all"
+                );
+                return Err(document.mistake_in_entry(layout.entry_around(at), fault));
+            }
         }
         Ok(layout)
     }

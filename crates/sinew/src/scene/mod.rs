@@ -12,7 +12,7 @@
 //! | `spawn` | entities | |
 //!
 //! `reload` takes two files through the first three and applies the difference. `export` writes the text of a scene
-//! from a world. `docs/scenes.md` specifies the form.
+//! from a world. `docs/scene-format.md` specifies the form.
 
 mod contents;
 mod decode;
@@ -40,6 +40,10 @@ const MAX_BYTES: usize = 256 << 20;
 const MAX_DEPTH: usize = 1024;
 /// How many prefabs one entity may inherit from.
 const MAX_BASES: usize = 128;
+/// The same, summed over all entities. Each costs memory while handles are mapped.
+const MAX_BASES_IN_ALL: usize = 16_000_000;
+/// Of an entry's name, which is hashed again for each instance that has it as a part.
+const MAX_NAME_BYTES: usize = 1024;
 /// With the parts of instances. The same limit holds for links.
 const MAX_ENTITIES: usize = 2_000_000;
 /// Of all values, with those that instances inherit.

@@ -105,15 +105,22 @@ impl Batch {
 
 /// What the root keeps for a reload, if anything.
 pub(super) fn index_of(layout: &Layout<'_>, handles: &[Entity]) -> Option<SceneIndex> {
-    let unnamed = layout.nodes.iter().zip(handles).skip(1).filter(|(node, _)| node.step.name().is_none());
-    let unnamed: Vec<_> = unnamed.map(|(_, &handle)| handle).collect();
-    (!unnamed.is_empty()).then(|| SceneIndex { shape: shape_hash(layout), unnamed })
+    let unnamed: Vec<_> = unnamed_nodes(layout).iter().flatten().map(|&node| handles[node]).collect();
+    (!unnamed.is_empty()).then(|| SceneIndex { shape: shape_hash(layout.document), unnamed })
+}
+
+/// In the order of the index: the file's own entries, and then the parts, which a prefab in the world may gain or lose.
+pub(super) fn unnamed_nodes(layout: &Layout<'_>) -> [Vec<usize>; 2] {
+    let entries = layout.document.entries.iter().zip(&layout.node_of).skip(1);
+    let own = entries.filter(|(entry, _)| matches!(entry.step, Step::Own(_))).map(|(_, &node)| node);
+    let parts = (0..layout.nodes.len()).filter(|&node| matches!(layout.nodes[node].step, Step::Part(_)));
+    [own.collect(), parts.collect()]
 }
 
 /// It is saved, so it must be the same on every platform and in every version.
-pub(super) fn shape_hash(layout: &Layout<'_>) -> u32 {
-    layout.nodes.iter().fold(0, |hash, node| {
-        let word = (node.parent as u32) << 1 | u32::from(matches!(node.step, Step::Name(_)));
+pub(super) fn shape_hash(document: &Document) -> u32 {
+    document.entries.iter().fold(0, |hash, entry| {
+        let word = (entry.parent as u32) << 1 | u32::from(matches!(entry.step, Step::Own(_)));
         (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9).wrapping_add(1)
     })
 }

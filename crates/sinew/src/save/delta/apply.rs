@@ -62,7 +62,8 @@ fn left_out(info: &TypeInfo) -> Error {
 /// The world's type for each of the delta's, which must be stored alike.
 fn find_types(edits: &Edits, base: &SnapshotData, world: &World) -> Result<Vec<&'static TypeInfo>, Error> {
     // A definition is not sent if `base` has it, though the world may never have met it.
-    let held = LazyCell::new(|| HashMap::<_, _>::from_iter(base.types().map(|info| ((info.kind, info.name), info))));
+    let held =
+        LazyCell::new(|| HashMap::<_, _>::from_iter(base.types().map(|info| ((info.kind, info.name), info))));
     let find = |edit: &TypeEdit| {
         let (kind, name) = (edit.saved.kind, &*edit.saved.name);
         let in_base = || {
@@ -274,7 +275,9 @@ impl Applier<'_> {
         let is_kept = |entity: EntityIndex| touched.binary_search(&entity).is_err();
         let is_indexed = |slot: usize| old.0.get(slot) == live.0.get(slot);
         let others = old.0.differing_rows(&live.0).filter(|&slot| !is_indexed(slot));
-        let others = others.filter(|&slot| is_kept(EntityIndex::new(slot))).filter_map(|slot| old.0.get(slot)?.clone());
+        let others = others
+            .filter(|&slot| is_kept(EntityIndex::new(slot)))
+            .filter_map(|slot| old.0.get(slot)?.clone());
         let mut taken: HashSet<_> = others.map(|name| (name.parent, name.text)).collect();
         for &entity in &touched {
             let Some(name) = names.at_mut(entity.index()) else { continue };

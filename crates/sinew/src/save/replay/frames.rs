@@ -86,7 +86,8 @@ impl Frames {
         check_file_header(&start)?;
         let (entries, keyframes) = Default::default();
         let end = FILE_HEADER as u64;
-        let mut frames = Frames { source, entries, keyframes, latest: None, limit, end, stop: (end, 0), size };
+        let mut frames =
+            Frames { source, entries, keyframes, latest: None, limit, end, stop: (end, 0), size };
         while frames.scan_next().map_err(io_error)? {}
         // After a power cut, a file may have its length and not its last bytes.
         while let Some(last) = frames.len().checked_sub(1)

@@ -7,7 +7,7 @@ mod json;
 mod settle;
 
 use super::document::{Document, Entry, Link, NamedType, Path, ROOT, Reference, Step, Without, Written};
-use super::{MAX_DEPTH, MAX_ENTITIES, VERSION};
+use super::{MAX_DEPTH, MAX_ENTITIES, MAX_NAME_BYTES, VERSION};
 use crate::codec::fault::fault;
 use crate::codec::{Encoder, JsonFault, JsonReader, SceneMarks};
 use crate::error::Error;
@@ -184,6 +184,9 @@ impl Parser<'_> {
         match key {
             "name" => match Step::parse(&self.string("a name")?)? {
                 Step::Own(_) => return Err(fault!("a name cannot start with #; leave the name out").into()),
+                Step::Name(name) if name.len() > MAX_NAME_BYTES => {
+                    return Err(fault!("the name is longer than the limit of {MAX_NAME_BYTES} bytes").into());
+                }
                 step => self.document.entries[entry].step = step,
             },
             "prefab" => self.prefab_flags[entry] = Some(self.flag()?),

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::scene::document::ROOT;
 use crate::scene::layout::Layout;
 use crate::scene::paths::dead_handle;
-use crate::scene::spawn::shape_hash;
+use crate::scene::spawn::{shape_hash, unnamed_nodes};
 use crate::types::{ChildOf, SceneIndex};
 use crate::world::World;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,21 +35,25 @@ pub(super) struct Move {
 
 fn living_entities(layout: &Layout<'_>, root: Entity) -> Vec<Entity> {
     let world = layout.world;
-    let index = world.get::<SceneIndex>(root).filter(|index| index.shape == shape_hash(layout));
-    let mut indexed = index.map(|index| index.unnamed.iter().copied());
+    let index = world.get::<SceneIndex>(root).filter(|index| index.shape == shape_hash(layout.document));
+    let (listed, [own, parts]) = (index.map_or(&[][..], |index| &index.unnamed[..]), unnamed_nodes(layout));
+    // If a prefab in the world has gained or lost parts, the index still holds for the file's own entries.
+    let parts = if listed.len() == own.len() + parts.len() { parts } else { Vec::new() };
+    let indexed: FxHashMap<_, _> = own.into_iter().chain(parts).zip(listed.iter().copied()).collect();
+    let is_indexed: FxHashSet<_> = indexed.values().copied().collect();
     let mut unclaimed = FxHashMap::default();
     let mut claimed = FxHashSet::default();
     let mut handles = vec![root];
     for (at, node) in layout.nodes.iter().enumerate().skip(1) {
         let parent = handles[node.parent];
-        let found = match (node.step.name(), &mut indexed) {
+        let found = match (node.step.name(), indexed.get(&at)) {
             (Some(name), _) => world.lookup_in(parent, name),
-            (None, Some(indexed)) => {
-                indexed.next().filter(|&child| world.target::<ChildOf>(child) == Some(parent))
+            (None, Some(&child)) => {
+                Some(child).filter(|&child| world.target::<ChildOf>(child) == Some(parent))
             }
             (None, None) => {
                 let children = unclaimed.entry(parent).or_insert_with(|| world.sources::<ChildOf>(parent));
-                children.find(|&child| world.name(child).is_none())
+                children.find(|&child| world.name(child).is_none() && !is_indexed.contains(&child))
             }
         };
         handles.push(found.filter(|&found| claimed.insert(found)).unwrap_or(dead_handle(at as u32)));

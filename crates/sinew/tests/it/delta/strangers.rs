@@ -128,7 +128,10 @@ fn a_slot_that_is_listed_many_times_is_not_copied_each_time() -> Result<(), Erro
     let mut replay = Replay::from_bytes(replay_of(&[sent(&empty(), &base).to_bytes(), bytes.clone()]))?;
 
     let start = allocated_bytes();
-    assert_mentions(world.apply_delta(&Delta::from_bytes(&bytes)?).unwrap_err(), &["slot 0 is put in two places"]);
+    assert_mentions(
+        world.apply_delta(&Delta::from_bytes(&bytes)?).unwrap_err(),
+        &["slot 0 is put in two places"],
+    );
     assert_mentions(replay.frame(1).unwrap_err(), &["slot 0 is put in two places"]);
     assert!(allocated_bytes() - start < 4 << 20);
     Ok(())

@@ -159,6 +159,19 @@ fn past_a_limit_a_scene_is_refused_without_being_expanded() {
 }
 
 #[test]
+fn what_each_part_would_multiply_is_limited() {
+    let named = |len| text(&format!(r#"{{"name": "{}"}}"#, "x".repeat(len)));
+    assert!(SceneFile::parse(&named(1024)).is_ok() && refusal(&named(1025)).contains("limit of 1024 bytes"));
+
+    // A million parts, each with a long line of bases.
+    let bases = (0..120).map(|at| format!(r#"{{"name": "B{at}", "prefab": true, "is_a": "B{}"}},"#, at + 1));
+    let bases = format!(r#""entities": [{} {{"name": "B120", "prefab": true}},"#, String::from_iter(bases));
+    let message =
+        refusal(&prefabs_in_prefabs(6, 10, r#", "is_a": "B0""#).replace(r#""entities": ["#, &bases));
+    assert!(message.contains("limit of 16000000 prefabs in all"), "{message}");
+}
+
+#[test]
 fn a_scene_at_the_limit_of_depth_spawns_and_exports() -> Result<(), Error> {
     let mut world = used_world();
     let root = world.spawn_scene(&SceneFile::parse(&nested(1024))?)?;

@@ -93,6 +93,27 @@ fn entities_without_names_are_found_after_their_siblings_have_gone_and_after_a_l
 }
 
 #[test]
+fn entities_without_names_are_found_after_a_prefab_in_the_world_has_gained_parts() -> Result<(), Error> {
+    let level = |y| {
+        let place = |y| format!(r#"{{"components": {{"Place": [0, {y}]}}}}"#);
+        scene(&format!(r#"{{"is_a": "Town", "children": [{}, {}]}}"#, place(0), place(y)))
+    };
+    for is_named in [true, false] {
+        let mut world = used_world();
+        let root = world.spawn_scene(&level(1))?;
+        let [first, second] = children(&world, children(&world, root)[0])[..] else { panic!() };
+        world.despawn(first)?;
+        let part = world.spawn_child(world.lookup("Town").unwrap(), ())?;
+        if is_named {
+            world.set_name(part, "Well")?;
+        }
+        world.reload_scene(root, &level(1), &level(5))?;
+        assert_eq!(world.get(second), Some(&Place(0.0, 5.0)));
+    }
+    Ok(())
+}
+
+#[test]
 fn links_are_changed_made_and_broken() -> Result<(), Error> {
     let (mut world, root) = camp();
     let [_, chief, guard] = children(&world, root)[..] else { panic!() };
