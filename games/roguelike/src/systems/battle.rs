@@ -8,8 +8,10 @@ use crate::grid::Position;
 use crate::plan::Kind;
 use crate::prefabs::{Catalog, Packs};
 
+type Attacker<'a> = (Entity, &'a Contact, &'a BattleStats, Option<&'a Kind>);
+
 pub fn combat(
-    attackers: Query<(Entity, &Contact, &BattleStats, Option<&Kind>, Has<Arrow>)>,
+    attackers: Query<(Attacker, Has<Arrow>)>,
     mut victims: Query<(Mut<Health>, &BattleStats, Option<&Kind>)>,
     entities: Entities,
     catalog: Res<Catalog>,
@@ -17,7 +19,7 @@ pub fn combat(
     mut blows: EventWriter<Blow>,
     mut commands: Commands,
 ) {
-    for (attacker, &contact, attack, kind, is_missile) in &attackers {
+    for ((attacker, &contact, attack, kind), is_missile) in &attackers {
         if is_missile && contact != Contact::None {
             commands.despawn(attacker);
         }

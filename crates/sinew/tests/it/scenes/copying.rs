@@ -101,7 +101,8 @@ fn an_instance_follows_every_change_to_its_prefab() -> Result<(), Error> {
     world.set_name(prefab, "Subject")?;
     let [first, second] = ["A", "B"].map(|name| part(&mut world, prefab, name, None));
     let start = world.snapshot()?;
-    let changes: [&dyn Fn(&mut World) -> Result<(), Error>; 13] = [
+    type Change<'a> = &'a dyn Fn(&mut World) -> Result<(), Error>;
+    let changes: [Change<'_>; 13] = [
         &|_| Ok(()),
         &|world| world.insert(prefab, Health { now: 1, max: 2 }),
         &|world| world.insert(first, Friend),
