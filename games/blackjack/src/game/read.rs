@@ -10,6 +10,15 @@ use crate::rules::{Card, Chips, Hand, MAX_HANDS, Phase, Rules, Shoe, Shuffler, S
 
 pub fn career(world: &World) -> Result<Career> {
     let places = world.resource::<Places>()?;
+    // An empty tray or hand reads as no cards whatever its handle is, and would fail only at a later deal.
+    for (path, place) in [
+        ("dealer.hand", places.dealers_hand),
+        ("player", places.player),
+        ("shoe", places.shoe),
+        ("tray", places.tray),
+    ] {
+        ensure!(world.lookup(path) == Some(place), "{path} is missing, or is not the one in Places");
+    }
     let (player, bankroll, bet, &insurance, &record) =
         world.query::<(Entity, &Bankroll, &Bet, &Insurance, &Record)>().single()?;
     ensure!(player == places.player, "the player is not in their seat");

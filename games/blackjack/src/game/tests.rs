@@ -349,7 +349,12 @@ fn a_save_that_the_rules_could_not_reach_is_refused() {
     let card = |word: &str| word.parse::<Card>().unwrap();
 
     type Tamper<'a> = &'a dyn Fn(&mut World) -> Result<(), Error>;
-    let cases: [(&str, Tamper); 17] = [
+    let cases: [(&str, Tamper); 21] = [
+        // Each of these four would leave a career whose next card or deal is taken back for ever.
+        ("tray is missing", &|world| world.despawn(places.tray)),
+        ("tray is missing", &|world| world.resource_mut::<Places>().map(|places| places.tray = next_card)),
+        ("not as the round's bet", &|world| world.insert(next_card, Finished)),
+        ("not as the round's bet", &|world| world.spawn_child(next_card, ()).map(drop)),
         ("7 copies of AS", &|world| world.insert(held_card, card("AS"))),
         ("311 cards", &|world| world.despawn(next_card)),
         ("is not a card", &|world| world.despawn(held_card)),

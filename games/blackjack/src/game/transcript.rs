@@ -167,7 +167,10 @@ fn arrangement(world: &World) -> Result<impl PartialEq, Error> {
     };
     let counts = [
         world.query::<&Card>().len(),
+        world.descendants::<ChildOf>(places.shoe).count(),
+        world.descendants::<ChildOf>(places.tray).count(),
         world.query::<&FaceDown>().len(),
+        world.query::<&Finished>().len(),
         world.query::<&Stake>().len(),
         world.query::<&Decision>().len(),
     ];

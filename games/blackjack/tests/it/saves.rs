@@ -110,6 +110,7 @@ fn a_damaged_save_is_named_and_left_untouched() {
         (VERSION_1.replace(rng, "0, 0, 0, 0"), "all zeros"),
         (version_2.replacen("\"AS\"", "\"KS\"", 1), "7 copies of KS"),
         (version_2.replace("[\"insure\", \"hit\"]", "[\"insure\"]"), "do not match"),
+        (version_2.replace("\"tray\": \"4v1\"", "\"tray\": \"4v9\""), "tray is missing"),
         (VERSION_1.replace("blackjack.Career", "Dungeon"), "another program's save"),
         (String::from_utf8(no_career).unwrap(), "no blackjack career"),
     ] {
