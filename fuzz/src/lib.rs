@@ -40,8 +40,11 @@ pub fn check(bytes: &[u8]) {
     }
 }
 
-/// The empty world and some states of a game, each with its keyframe and the true delta from it to the next.
-static STATES: LazyLock<Vec<(Snapshot, Vec<u8>, Vec<u8>)>> = LazyLock::new(|| {
+/// A state, with its keyframe and the true delta from it to the next.
+type State = (Snapshot, Vec<u8>, Vec<u8>);
+
+/// The empty world and some states of a game.
+static STATES: LazyLock<Vec<State>> = LazyLock::new(|| {
     let states = [vec![World::new().snapshot().unwrap()], game::history()].concat();
     let bytes = |before: &Snapshot, after| before.delta(after).unwrap().to_bytes();
     states

@@ -114,7 +114,7 @@ impl Saved for sinew::World {
     fn links() -> Self {
         let mut world = Self::new();
         for family in world.spawn_batch((0..LARGE).map(mover)).chunks(HOUSEHOLD) {
-            family[1..].iter().for_each(|&child| _ = world.relate(child, sinew::ChildOf, family[0]).unwrap());
+            family[1..].iter().for_each(|&child| world.relate(child, sinew::ChildOf, family[0]).unwrap());
         }
         world
     }

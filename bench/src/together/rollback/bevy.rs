@@ -18,6 +18,7 @@ pub struct Match {
 
 type Writes<T> = &'static mut T;
 
+#[expect(clippy::type_complexity, reason = "a query reads best in full")]
 struct Queries {
     movers: QueryState<(Writes<Place>, &'static Speed)>,
     units: QueryState<(Entity, Writes<Place>, Writes<Speed>, Writes<Health>, Writes<Team>)>,

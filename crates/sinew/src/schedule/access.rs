@@ -39,7 +39,7 @@ pub struct Access<B = CheckedBorrows> {
     pub(super) local_term: Option<&'static TypeInfo>,
 }
 
-/// An [`Access`] while parameters add to it.
+/// An `Access` while parameters add to it.
 pub type Declaration = Access<Borrows>;
 
 impl Declaration {

@@ -7,7 +7,7 @@
 use super::{Has, Mut, Nearest, Or, ReadOnly, Up};
 use crate::entity::Entity;
 
-/// [`Reads`] or [`Writes`].
+/// `Reads` or `Writes`.
 pub trait Mode {
     /// That of a group of this and `Other`.
     type With<Other: Mode>: Mode;
@@ -49,7 +49,7 @@ impl Mode for Writes {
     note = "borrow a component, as in `&'a {Self}`, or add `#[derive(QueryData)]` to a struct of such borrows"
 )]
 pub trait HasMode {
-    /// [`Reads`] only if it is [`ReadOnly`].
+    /// `Reads` only if it is [`ReadOnly`].
     type Mode: Mode;
 }
 

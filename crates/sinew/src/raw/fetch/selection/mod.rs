@@ -71,7 +71,7 @@ pub(super) struct Lookup {
     pub is_required: bool,
 }
 
-/// The answer to a [`Lookup`]: null for none, one more than a row of a sparse set, or else a value's address.
+/// The answer to a `Lookup`: null for none, one more than a row of a sparse set, or else a value's address.
 #[derive(Clone, Copy)]
 pub struct Found(pub(super) *mut u8);
 
