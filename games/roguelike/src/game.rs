@@ -93,10 +93,12 @@ impl Game {
         Ok(self)
     }
 
-    /// Checks what only the stairs and shots need, so that no game is played or saved that lacks it.
+    /// Checks what a turn needs and a refresh does not, so that no game is played or saved that lacks it.
     pub(crate) fn check_supplies(&self) -> Result<()> {
         let world = self.world();
         world.resource::<Dice>()?;
+        world.resource::<Log>()?;
+        world.resource::<Tally>()?;
         let catalog = world.resource::<Catalog>()?;
         catalog.prefab(Kind::ARROW).and(catalog.prefab(Kind::BOLT))?;
         catalog.species(world).map(drop)
@@ -188,4 +190,18 @@ fn new_world(content: Content, seed: u64, first_floor: Option<Plan>) -> Result<W
     world.insert_resource(Tally::default());
     world.insert_resource(Status::Playing);
     Ok(world)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_that_takes_a_resource_away_is_refused() {
+        for name in ["Catalog", "Dice", "Log", "Score", "Seed", "Status", "Tally", "Turn"] {
+            let mut game = Game::new(0, Some(Plan::parse("@.").unwrap())).unwrap();
+            game.stage.world.remove_resource_by_stable_name(name).unwrap();
+            assert!(game.check_supplies().and_then(|()| game.refresh()).is_err(), "{name}");
+        }
+    }
 }

@@ -59,6 +59,8 @@ fn is_part(world: &World, entity: Entity) -> bool {
 /// An entry is a prefab, its pack bonus, or a bare group of others.
 fn check_place(world: &World, entity: Entity) -> Result<()> {
     let name = world.name(entity).context(r#"it needs a "name""#)?;
+    // The next game copies the prefabs alone, so a link to anything else could not follow them.
+    ensure!(world.target::<DependsOn>(entity).is_none(), r#"a mod cannot have "links""#);
     let (components, has_base) = (world.components(entity), world.target::<IsA>(entity).is_some());
     if is_part(world, entity) {
         let is_bare = !has_base && world.sources::<ChildOf>(entity).next().is_none();
@@ -108,6 +110,7 @@ fn check_thing(world: &World, catalog: &Catalog, thing: Entity) -> Result<()> {
         ("a monster", MONSTER)
     } else {
         ensure!(inherited::<Item>(world, thing).is_some(), r#"it needs "Health" to be a monster, or "Item""#);
+        ensure!(!world.is_a(thing, catalog.enemy), r#"an item cannot share an "is_a" with a monster"#);
         ("an item", ITEM)
     };
     for name in lineage(world, thing).flat_map(|prefab| world.components(prefab)) {

@@ -12,6 +12,7 @@ fn archers() -> Result<()> {
     game.expect(" ", "@0,0:77 a4,0:12 +3,0")?;
     // A step aside in good time dodges the second bolt, and the archer moves to find a new line.
     same("HP", game.play("s   ")?.player.hp, 77)?;
+    Trial::on("@...a")?.shows(&" ".repeat(82), "Shot down on floor 1")?;
     // It closes to its range first, a bolt passes through monsters, and walls give cover.
     Trial::on("@.......a")?.expect("   ", "@0,0:80 a6,0:12 +5,0")?;
     Trial::on("@Oa")?.expect("  ", "@0,0:71 O1,0:30 a2,0:12")?;

@@ -8,11 +8,15 @@ use sinew_term::ratatui::widgets::{Clear, Paragraph, Widget};
 
 use super::{Hud, count, palette};
 use crate::components::{Status, Tally};
+use crate::plan::Kind;
 
 /// It takes the half of the window that the player is not in.
 pub fn draw(buffer: &mut Buffer, window: Rect, hud: &Hud, tally: &Tally, at_the_bottom: bool) {
     let (title, style, story) = match (hud.status, &tally.last_hurt_by) {
         (Status::Playing, _) => return,
+        (Status::Dead, Some(kind)) if kind.name() == Kind::BOLT => {
+            ("You died", palette::BAD, format!("Shot down on floor {}", hud.floor))
+        }
         (Status::Dead, Some(kind)) => {
             ("You died", palette::BAD, format!("Killed by the {kind} on floor {}", hud.floor))
         }

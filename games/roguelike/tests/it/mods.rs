@@ -79,6 +79,18 @@ fn a_bad_mod_exits_2_with_its_line_and_changes_no_file() {
         (r#""name": "Rat", "#, "", 2, r#"needs a "name""#),
         (r#"Potion", "prefab": true"#, r#"Potion""#, 7, r#"add "prefab": true"#),
         ("game.items.Potion", "game.items", 7, ""),
+        (
+            r#""name": "Rat", "#,
+            r#""name": "Rat", "links": [{"relation": "sinew.DependsOn", "target": "game"}], "#,
+            2,
+            r#"cannot have "links""#,
+        ),
+        (
+            r#"items.Potion", "components": {"Item": {"hp": 10}"#,
+            r#"monsters.EnemyBase", "components": {"Kind": "tea", "Item": {"hp": 1, "points": 0}"#,
+            7,
+            "an item cannot share",
+        ),
         (r#"{"hp": 10}}"#, r#"{"hp": 10}}, "children": [{"name": "Cork"}]"#, 7, "can have one child"),
     ];
     let home = Home::new();
