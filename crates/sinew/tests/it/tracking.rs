@@ -118,7 +118,7 @@ fn adding_readers_moving_rows_and_loading_allocate_in_step_with_the_readers() {
         let moving = spent(|| entities.iter().for_each(|&entity| world.insert(entity, B(0)).unwrap()));
         let (mut save, mut loaded) = (Vec::new(), World::from_iter([(A(0), B(0))]));
         world.write_to(&mut save, Format::Binary).unwrap();
-        let loading = spent(|| _ = loaded.read_from(&save[..]).unwrap());
+        let loading = spent(|| loaded.read_from(&save[..]).unwrap());
         assert_eq!(seen(&mut loaded, "client 7"), [entities[0]]);
         [adding, moving, loading]
     };

@@ -115,15 +115,6 @@ fn play_twins(rounds: u32) {
 }
 
 #[test]
-fn the_world_and_the_simulator_pay_the_same_for_10_000_rounds() {
-    play_twins(10_000);
-}
-
-#[test]
-#[cfg_attr(
-    debug_assertions,
-    ignore = "half a minute of one core unoptimised; run it with --ignored or --release"
-)]
 fn the_world_and_the_simulator_pay_the_same_for_100_000_rounds() {
     play_twins(100_000);
 }
