@@ -86,6 +86,7 @@ accesses! { game:
     game.world.resource::<Bank>();
     game.world.resource_mut::<Bank>().map(|bank| bank.0 += 1);
     game.world.remove_resource::<Bank>();
+    game.world.take::<Noble>(game.hero);
     game.world.relation::<Owes>(game.squire, game.hero);
     game.world.target::<ChildOf>(game.squire);
     game.world.path(game.squire);

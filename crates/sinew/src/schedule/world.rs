@@ -63,6 +63,8 @@ impl World {
         if let Some(context) = body.access.contexts.iter().find(|context| !lent.has(context.id)) {
             return Err(Error::MissingContext { system: header.path.clone(), context: context.name });
         }
+        // The guards below would panic a second time.
+        self.storage.check_copy();
         body.name_reader(READER.to_owned());
         probe::enter(self, Actor::System(&header.path));
         // Only a panic sets this off.
