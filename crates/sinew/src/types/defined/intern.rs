@@ -33,6 +33,8 @@ enum Author {
 
 #[derive(Clone, Copy)]
 struct Entry {
+    /// `info` borrows from it.
+    definition: &'static Definition,
     info: &'static TypeInfo,
     is_programs: &'static AtomicBool,
 }
@@ -91,7 +93,7 @@ impl Interned {
                 self.allowances[author as usize] = left.ok_or_else(|| past_limit(definition, author))?;
                 let text: &str = Box::leak(text.into_boxed_str());
                 let entry = describe(Box::leak(Box::new(definition.clone())), text);
-                self.known.insert((definition.kind, entry.info.name, text), entry);
+                self.known.insert((definition.kind, &entry.definition.name, text), entry);
                 entry
             }
         };
@@ -123,13 +125,16 @@ fn describe(definition: &'static Definition, text: &'static str) -> Entry {
         is_fieldless: *definition.fields() == super::Fields::default(),
         functions: Box::new(Defined { root, is_programs }),
     };
-    Entry { info: record.leak(), is_programs }
+    Entry { definition, info: record.leak(), is_programs }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::types::defined::Fields;
+
+    /// Descriptions are never freed, so LeakSanitizer would report those of a table that was dropped.
+    static KEPT: Mutex<Vec<Interned>> = Mutex::new(Vec::new());
 
     #[test]
     fn files_have_an_allowance_of_their_own_and_pay_once_for_each_definition() {
@@ -147,6 +152,7 @@ mod tests {
         let own = intern("C", Author::Program).unwrap();
         assert_eq!(intern("C", Author::File), Ok(own));
         assert!(intern("D", Author::Program).is_err());
+        lock(&KEPT).push(interned);
     }
 
     #[test]
@@ -157,6 +163,7 @@ mod tests {
             let mut interned = Interned { known: BTreeMap::new(), allowances: [(9, bytes); 2] };
             assert_eq!(interned.intern(&definition, definition.text(), Author::File).is_ok(), fits);
             assert_eq!(interned.known.len(), usize::from(fits));
+            lock(&KEPT).push(interned);
         }
     }
 }
