@@ -115,11 +115,15 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
             }
             checks.push(at);
             let from = if constraint.ends[1] == variable { End::Source } else { End::Target };
-            if path(constraint).is_some() && constraint.ends[0] != constraint.ends[1] {
+            if let Some(links) = path(constraint).filter(|_| constraint.ends[0] != constraint.ends[1]) {
                 let fan_out = self.fan_outs[at][from as usize];
                 kept *= (fan_out / size.max(1.0)).min(1.0);
-                if fan_out <= tried && self.graph.fixed(variable).is_none() {
-                    (tried, source) = (fan_out, Source::Follow(at, from));
+                let is_list = from == End::Target || !links.is_exclusive();
+                let cost = if is_list { fan_out * LIST_STEP } else { fan_out };
+                let is_best =
+                    if matches!(source, Source::Follow(..)) { cost <= tried } else { fan_out <= size };
+                if is_best && self.graph.fixed(variable).is_none() {
+                    (tried, source) = (cost, Source::Follow(at, from));
                 }
             }
         }
@@ -129,11 +133,6 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
         // A search costs far more than a look-up, so it sees only what the others leave.
         checks.sort_by_key(|&at| matches!(self.constraints[at].test, Test::Reach(_)));
         let cap = |count: f64| count.min(f64::MAX / 1e20);
-        if let Source::Follow(at, from) = source
-            && (from == End::Target || path(&self.constraints[at]).is_some_and(|links| !links.is_exclusive()))
-        {
-            tried *= LIST_STEP;
-        }
         (cap(rows * tried.max(1.0)), Step { variable, source, checks, rows: cap(rows * kept) })
     }
 }
