@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use sinew::reflect::{Datum, View};
+use sinew::reflect::{Datum, Kind, View};
 use sinew::save::Value;
 use sinew::{Entity, EntitySnapshot, Error, Snapshot, World};
 
@@ -131,8 +131,13 @@ impl Inverses {
         let added: Vec<_> = added.map(|name| Inverse::Remove(entity, name.to_string())).collect();
         let lost =
             before.into_iter().filter(|(name, _)| written.contains(&&**name) || !after.contains(&&**name));
+        let is_in_snapshots =
+            |name: &str| world.stored_type(Kind::Component, name).is_ok_and(|stored| stored.is_saved());
         self.0.extend(lost.map(|(name, value)| match (value, &whole) {
             (Some(value), _) => Inverse::Insert(entity, name, value),
+            (None, _) if !is_in_snapshots(&name) => Inverse::Impossible(format!(
+                "{name} has no serde form and is in no snapshot, so it cannot be put back"
+            )),
             (None, Ok(whole)) => Inverse::Component(whole.clone(), name),
             (None, Err(error)) => Inverse::Impossible(error.to_string()),
         }));

@@ -174,6 +174,25 @@ fn undoing_the_removal_of_a_type_without_serde_leaves_the_others() {
 }
 
 #[test]
+fn the_removal_of_a_transient_type_without_serde_is_not_called_undone() {
+    #[derive(Component)]
+    #[component(transient)]
+    struct Texture;
+    #[derive(Component)]
+    #[component(transient)]
+    struct Buffer(u8);
+    let Game { mut world, mut remote, hero, .. } = Game::new();
+    world.insert(hero, (Texture, Buffer(1))).unwrap();
+    let port = remote.port();
+    let mut call =
+        |method, params| polling(|| _ = remote.poll_world(&mut world), || ask(port, method, params));
+    call("world.remove_components", json!({ "entity": "hero", "components": ["Buffer"] }));
+    let answer = call("sinew.undo", json!({}));
+    assert!(answer["error"]["message"].as_str().is_some_and(|text| text.contains("Buffer")), "{answer}");
+    assert!(world.has::<Texture>(hero) && !world.has::<Buffer>(hero));
+}
+
+#[test]
 fn an_undo_that_the_program_refuses_changes_nothing() {
     let Game { mut world, mut remote, hero, .. } = Game::new();
     let port = remote.port();
