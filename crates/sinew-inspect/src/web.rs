@@ -2,7 +2,7 @@
 
 use sinew::reflect::Step;
 use sinew::{History, Schedule, World};
-use sinew_remote::{Options, Program, Refusal, Remote};
+use sinew_remote::{Program, Refusal, Remote, RemoteOptions};
 use sinew_term::Debugger;
 use sinew_term::prelude::*;
 
@@ -24,7 +24,7 @@ impl InspectArgs {
     /// printed, and stays on the screen until it is opened. The game is asked about edits as by the [`Inspector`].
     pub fn attach<S: 'static>(&self, app: App<S>) -> Result<App<S>> {
         let Some(port) = self.inspect else { return Ok(app) };
-        let remote = Options::new().port(port).record(true).on_request(sinew_term::wake).start()?;
+        let remote = RemoteOptions::new().port(port).record(true).on_request(sinew_term::wake).start()?;
         Ok(app.debugger(Web { remote, stage: None, nothing: World::new() }))
     }
 }

@@ -22,6 +22,7 @@ pub enum Error {
     Invalid(String),
     /// An input, a message or a state is past its limit.
     #[error("{what} takes {bytes} bytes, and the limit is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// What was to be sent.
         what: &'static str,
@@ -32,6 +33,7 @@ pub enum Error {
     },
     /// The other machine runs another game, version or set of types.
     #[error("cannot play with {address}: {}", differences.join("; "))]
+    #[non_exhaustive]
     Incompatible {
         /// Where it is.
         address: SocketAddr,

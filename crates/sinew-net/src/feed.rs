@@ -64,7 +64,7 @@ impl<E> Heard<E> {
 ///     jumps.send_all(inputs.iter().filter(|(_, jump)| **jump).map(|(player, _)| Jumped(player)));
 /// });
 /// let mut world = World::new();
-/// Feed::<Jumped>::listen(&mut world);
+/// Feed::<Jumped>::add_to(&mut world);
 ///
 /// run_frame(&mut world, &mut schedule, Inputs::new([Some(false), Some(true)]))?;
 /// assert!(world.resource_mut::<Feed<Jumped>>()?.drain().eq([Heard::Confirmed(Jumped(1))]));
@@ -89,7 +89,7 @@ struct Unconfirmed<E> {
 impl<E: Event + Clone + PartialEq + Serialize + DeserializeOwned> Feed<E> {
     /// Adds the feed to a world, and registers its event. Call it before a session starts, and on a server as well as
     /// on its mirrors.
-    pub fn listen(world: &mut World) {
+    pub fn add_to(world: &mut World) {
         if world.has_resource::<Feed<E>>() {
             return;
         }

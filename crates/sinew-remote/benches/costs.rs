@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
-use sinew_remote::{Options, Remote};
+use sinew_remote::{Remote, RemoteOptions};
 
 const TOKEN: &str = "only-for-a-benchmark";
 const POLLS: u32 = 1_000_000;
@@ -57,7 +57,7 @@ fn ask(remote: &mut Remote, world: &mut World, request: (&'static str, &'static 
 fn main() -> std::io::Result<()> {
     let mut world = World::from_iter((0..1_000_000).map(|at| Health { hp: at % 100 }));
     let mut schedule = Schedule::new();
-    let mut remote = Options::new().port(0).token(TOKEN).quiet(true).start()?;
+    let mut remote = RemoteOptions::new().port(0).token(TOKEN).quiet(true).start()?;
 
     let start = Instant::now();
     (0..POLLS).for_each(|_| _ = black_box(remote.poll(&mut world, &mut schedule)));

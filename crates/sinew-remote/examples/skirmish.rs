@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
-use sinew_remote::Options;
+use sinew_remote::RemoteOptions;
 
 const FRAME: Duration = Duration::from_millis(33);
 
@@ -154,7 +154,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     schedule.add(cripple);
     schedule.add(repair);
 
-    let mut remote = Options::new().port(port).start()?;
+    let mut remote = RemoteOptions::new().port(port).start()?;
     loop {
         if remote.poll(&mut world, &mut schedule) {
             schedule.run(&mut world)?;

@@ -76,7 +76,8 @@ fn run(options: &Options, progress: &ProgressBar) -> Result<String, Failure> {
 
     pool.install(|| {
         let (mut simulation, mut screen) = (Simulation::new(entities, seed)?, Screen::default());
-        let mut remote = inspect.map(|port| sinew_remote::Options::new().port(port).start()).transpose()?;
+        let mut remote =
+            inspect.map(|port| sinew_remote::RemoteOptions::new().port(port).start()).transpose()?;
         let mut time = Duration::ZERO;
         while simulation.schedule.runs() < frames.into() {
             let Simulation { world, schedule } = &mut simulation;

@@ -28,6 +28,7 @@ mod methods;
 #[doc(hidden)]
 #[allow(missing_docs, missing_debug_implementations, reason = "only `sinew-inspect` uses it")]
 pub mod model;
+mod offline;
 mod options;
 mod program;
 mod remote;
@@ -38,21 +39,23 @@ mod undo;
 
 #[doc(hidden)]
 pub use frames::Archive;
-pub use options::Options;
+#[doc(hidden)]
+pub use offline::Offline;
+pub use options::RemoteOptions;
 pub use program::{Program, Refusal};
 pub use remote::Remote;
 
 /// The most bytes in the body of a request.
-pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+const MAX_REQUEST_BYTES: usize = 1 << 20;
 
 /// The most calls in one batch.
-pub const MAX_BATCH: usize = 64;
+const MAX_BATCH: usize = 64;
 
 /// The most names in one list of them.
-pub const MAX_NAMES: usize = 1024;
+const MAX_NAMES: usize = 1024;
 
 /// The most bytes in a field's path.
-pub const MAX_PATH_BYTES: usize = 1024;
+const MAX_PATH_BYTES: usize = 1024;
 
 /// The most rows in one page of a listing.
-pub const MAX_PAGE: usize = 10_000;
+const MAX_PAGE: usize = 10_000;

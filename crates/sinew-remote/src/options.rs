@@ -12,13 +12,13 @@ const SHORTEST_TOKEN: usize = 16;
 /// The settings of a [`Remote`].
 ///
 /// ```
-/// let remote = sinew_remote::Options::new().port(0).read_only(true).start()?;
+/// let remote = sinew_remote::RemoteOptions::new().port(0).read_only(true).start()?;
 /// assert!(remote.url().starts_with("http://127.0.0.1:"));
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Clone)]
 #[must_use = "options do nothing until they are started"]
-pub struct Options {
+pub struct RemoteOptions {
     pub(crate) port: Option<u16>,
     token: Option<String>,
     pub(crate) title: Option<String>,
@@ -29,16 +29,16 @@ pub struct Options {
     pub(crate) wake: Arc<dyn Fn() + Send + Sync>,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options::new()
+impl Default for RemoteOptions {
+    fn default() -> RemoteOptions {
+        RemoteOptions::new()
     }
 }
 
-impl Options {
+impl RemoteOptions {
     /// The settings of [`Remote::start`].
-    pub fn new() -> Options {
-        Options {
+    pub fn new() -> RemoteOptions {
+        RemoteOptions {
             port: None,
             token: None,
             title: None,
@@ -51,45 +51,45 @@ impl Options {
     }
 
     /// Listens on this port of 127.0.0.1; 0 picks a free one. With `None`, the default, it is 15702 unless that is taken.
-    pub fn port(self, port: impl Into<Option<u16>>) -> Options {
-        Options { port: port.into(), ..self }
+    pub fn port(self, port: impl Into<Option<u16>>) -> RemoteOptions {
+        RemoteOptions { port: port.into(), ..self }
     }
 
     /// Asks clients for this token, so that an open page finds the program again after a restart. It needs at least 16
     /// letters, digits, `-` or `_`. The default is the variable `SINEW_REMOTE_TOKEN`, or else a random one.
-    pub fn token(self, token: impl Into<String>) -> Options {
-        Options { token: Some(token.into()), ..self }
+    pub fn token(self, token: impl Into<String>) -> RemoteOptions {
+        RemoteOptions { token: Some(token.into()), ..self }
     }
 
     /// What the page calls the program. The default is the name of its file.
-    pub fn title(self, title: impl Into<String>) -> Options {
-        Options { title: Some(title.into()), ..self }
+    pub fn title(self, title: impl Into<String>) -> RemoteOptions {
+        RemoteOptions { title: Some(title.into()), ..self }
     }
 
     /// Refuses whatever would change the world or hold it up: edits, pausing, rewinding, breakpoints and switching
     /// systems. A networked game needs this, since any of those would desync it.
-    pub fn read_only(self, is_read_only: bool) -> Options {
-        Options { is_read_only, ..self }
+    pub fn read_only(self, is_read_only: bool) -> RemoteOptions {
+        RemoteOptions { is_read_only, ..self }
     }
 
     /// Records the timeline and the systems' times from the first frame, and not from when a client asks.
-    pub fn record(self, records: bool) -> Options {
-        Options { records, ..self }
+    pub fn record(self, records: bool) -> RemoteOptions {
+        RemoteOptions { records, ..self }
     }
 
     /// Does not print the address. [`Remote::url`] gives it.
-    pub fn quiet(self, is_quiet: bool) -> Options {
-        Options { is_quiet, ..self }
+    pub fn quiet(self, is_quiet: bool) -> RemoteOptions {
+        RemoteOptions { is_quiet, ..self }
     }
 
     /// How long a client may stall, and how long a request waits for a poll. The default is 10 seconds.
-    pub fn timeout(self, timeout: Duration) -> Options {
-        Options { timeout, ..self }
+    pub fn timeout(self, timeout: Duration) -> RemoteOptions {
+        RemoteOptions { timeout, ..self }
     }
 
     /// Calls `wake`, on any thread, when a request waits for a poll. It is for a program that sleeps between inputs.
-    pub fn on_request(self, wake: impl Fn() + Send + Sync + 'static) -> Options {
-        Options { wake: Arc::new(wake), ..self }
+    pub fn on_request(self, wake: impl Fn() + Send + Sync + 'static) -> RemoteOptions {
+        RemoteOptions { wake: Arc::new(wake), ..self }
     }
 
     /// Starts the server, and prints its address on standard error. Fails if the port cannot be had, or the token is weak.
@@ -130,9 +130,12 @@ pub(crate) fn random_hex() -> io::Result<String> {
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
-impl fmt::Debug for Options {
+impl fmt::Debug for RemoteOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Options { port, is_read_only, .. } = self;
-        f.debug_struct("Options").field("port", port).field("read_only", is_read_only).finish_non_exhaustive()
+        let RemoteOptions { port, is_read_only, .. } = self;
+        f.debug_struct("RemoteOptions")
+            .field("port", port)
+            .field("read_only", is_read_only)
+            .finish_non_exhaustive()
     }
 }

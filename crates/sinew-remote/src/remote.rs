@@ -8,7 +8,7 @@ use std::{fmt, mem};
 
 use sinew::{Lend, Schedule, World};
 
-use crate::Options;
+use crate::RemoteOptions;
 use crate::frames::Archive;
 use crate::http::{Job, Server};
 use crate::methods::{self, Watcher};
@@ -35,12 +35,15 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// Starts the server with the default [`Options`], and prints its address on standard error.
+    /// Starts the server with the default [`RemoteOptions`], and prints its address on standard error.
     pub fn start() -> io::Result<Remote> {
-        Options::new().start()
+        RemoteOptions::new().start()
     }
 
-    pub(crate) fn start_with(options: &Options, archive: Option<Box<dyn Archive>>) -> io::Result<Remote> {
+    pub(crate) fn start_with(
+        options: &RemoteOptions,
+        archive: Option<Box<dyn Archive>>,
+    ) -> io::Result<Remote> {
         let (sender, jobs) = mpsc::sync_channel(MOST_WAITING);
         let server = Server::start(options, sender)?;
         if !options.is_quiet {

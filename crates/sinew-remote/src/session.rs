@@ -12,7 +12,7 @@ use crate::methods::Caches;
 use crate::rpc::{Code, Fault, Outcome};
 use crate::track::Tracking;
 use crate::undo::Edit;
-use crate::{Options, Program, Refusal};
+use crate::{Program, Refusal, RemoteOptions};
 
 pub struct Session {
     pub title: String,
@@ -45,7 +45,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(options: &Options, port: u16, archive: Option<Box<dyn Archive>>) -> Session {
+    pub fn new(options: &RemoteOptions, port: u16, archive: Option<Box<dyn Archive>>) -> Session {
         let own_name = || Some(env::current_exe().ok()?.file_stem()?.to_string_lossy().into_owned());
         Session {
             title: options.title.clone().or_else(own_name).unwrap_or_default(),

@@ -34,10 +34,10 @@ pub fn parse_args<T: clap::Parser>() -> T {
 /// it was given. The line is also returned, for the game to show, since its screen will soon cover it.
 ///
 /// ```
-/// let line = sinew_term::name_ignored(&[("--seed", true), ("--map", false)], "a save was resumed");
+/// let line = sinew_term::warn_ignored_flags(&[("--seed", true), ("--map", false)], "a save was resumed");
 /// assert_eq!(line.unwrap(), "Ignoring --seed: a save was resumed.");
 /// ```
-pub fn name_ignored(flags: &[(&str, bool)], reason: &str) -> Option<String> {
+pub fn warn_ignored_flags(flags: &[(&str, bool)], reason: &str) -> Option<String> {
     let given: Vec<&str> = flags.iter().filter(|&&(_, is_given)| is_given).map(|&(flag, _)| flag).collect();
     let line = (!given.is_empty()).then(|| format!("Ignoring {}: {reason}.", given.join(" and ")));
     line.inspect(|line| exit::say(line))

@@ -62,7 +62,7 @@ mod text;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use app::{App, Context, Debugger, Headless, Pace, Scene, wake};
-pub use args::{PlayArgs, name_ignored, parse_args};
+pub use args::{PlayArgs, parse_args, warn_ignored_flags};
 pub use draw::{
     Anchor, DisplayList, DrawCommand, Glyph, Hidden, Layer, Look, NotDrawn, Origin, Position, Sprite,
     why_not_drawn,

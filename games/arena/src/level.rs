@@ -22,7 +22,7 @@ pub(crate) fn spawn(world: &mut World, level: &SceneFile) -> Result<(), Error> {
 pub fn reload(world: &mut World, old: &SceneFile, new: &SceneFile) -> Result<(), Error> {
     let root = world
         .lookup(ROOT)
-        .ok_or_else(|| new.mistake("", "the level's root has been despawned or renamed"))?;
+        .ok_or_else(|| new.error_at("", "the level's root has been despawned or renamed"))?;
     let before = world.snapshot()?;
     world.reload_scene(root, old, new)?;
     let verdict = check(world, new);
@@ -58,7 +58,7 @@ fn enable_layout(world: &mut World, chosen: usize) -> Result<(), Error> {
 
 /// The scene has checked the types. This checks the values, with each layout in turn.
 fn check(world: &mut World, level: &SceneFile) -> Result<(), Error> {
-    let refuse = |world: &World, entity, fault| Err(level.mistake(&path_in_scene(world, entity), fault));
+    let refuse = |world: &World, entity, fault| Err(level.error_at(&path_in_scene(world, entity), fault));
     let is_size = |size: f32| (0.05..=MAX_LENGTH).contains(&size);
     for entity in world.entities() {
         let sizes = match world.get::<Shape>(entity) {
@@ -85,7 +85,7 @@ fn check(world: &mut World, level: &SceneFile) -> Result<(), Error> {
         let starts = world.query::<&Pose>().filter::<With<Start>>().iter().count();
         if starts < MAX_SHIPS {
             let path = layouts.get(layout).map(|&layout| path_in_scene(world, layout)).unwrap_or_default();
-            return Err(level.mistake(&path, format!("a round needs {MAX_SHIPS} starts, and has {starts}")));
+            return Err(level.error_at(&path, format!("a round needs {MAX_SHIPS} starts, and has {starts}")));
         }
     }
     Ok(())

@@ -48,7 +48,7 @@ impl Game {
     pub fn new(setup: &Setup) -> Result<Game, Error> {
         let mut world = World::new();
         model::register(&mut world);
-        Feed::<Effect>::listen(&mut world);
+        Feed::<Effect>::add_to(&mut world);
         world.insert_resource(Contest::new(setup));
         level::spawn(&mut world, &setup.level)?;
         round::start(&mut world)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use sinew_term::{SaveSlot, name_ignored};
+use sinew_term::{SaveSlot, warn_ignored_flags};
 
 use crate::career::{Career, Move};
 use crate::cli::Cli;
@@ -26,7 +26,7 @@ impl Session {
             let top = parse_cards(cli.shoe.as_deref().unwrap_or_default()).context("--shoe")?;
             let shoe = Shoe::stacked(rules.decks, seed, &top).context("--shoe")?;
             let flags = [("--save", cli.play.save.is_some()), ("--new", cli.play.new)];
-            name_ignored(&flags, "a practice table is never saved");
+            warn_ignored_flags(&flags, "a practice table is never saved");
             return Ok(Self::unsaved(Game::practice(seed, rules, shoe)?));
         }
         let slot = cli.play.save_slot("sinew-blackjack", "career.json")?;
@@ -37,7 +37,7 @@ impl Session {
             None => Game::new(seed)?,
         };
         let other_seed = cli.play.seed.is_some_and(|seed| seed != game.career().seed);
-        name_ignored(&[("--seed", other_seed)], "a saved career keeps its own, and --new starts over");
+        warn_ignored_flags(&[("--seed", other_seed)], "a saved career keeps its own, and --new starts over");
         Ok(Self { game, is_new: saved.is_none(), slot })
     }
 

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use sinew_roguelike::{Content, Game, Plan, Play, smoke};
-use sinew_term::{Exit, PlayArgs, name_ignored};
+use sinew_term::{Exit, PlayArgs, warn_ignored_flags};
 
 /// A five-floor roguelike in which any turn can be taken back. Press ? in the game for help.
 #[derive(Parser)]
@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         ("--new", args.play.new),
         ("--inspect", args.web.inspect.is_some()),
     ];
-    name_ignored(&flags, "--smoke plays its own games");
+    warn_ignored_flags(&flags, "--smoke plays its own games");
     smoke()
 }
 
@@ -61,7 +61,7 @@ fn play(args: &Args) -> Result<Exit> {
     };
     let resumes = slot.as_ref().is_some_and(|slot| slot.resume_from().is_some());
     let other_seed = args.play.seed.is_some_and(|seed| Some(seed) != game.seed());
-    let notice = name_ignored(
+    let notice = warn_ignored_flags(
         &[
             ("--map", resumes && args.map.is_some()),
             ("--mod", resumes && !args.mods.is_empty()),

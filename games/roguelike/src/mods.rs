@@ -21,7 +21,7 @@ const MISSILE: &str = "Arrow Hostile BattleStats Contact";
 /// Checks the tree that was spawned from `scene`, and takes its monsters into the family of all monsters.
 pub fn admit(world: &mut World, root: Entity, scene: &SceneFile) -> Result<()> {
     let tree: Vec<Entity> = world.descendants::<ChildOf>(root).take(MAX_ENTITIES + 1).collect();
-    let blame = |world: &World, entity, fault| scene.mistake(&path_below(world, root, entity), fault);
+    let blame = |world: &World, entity, fault| scene.error_at(&path_below(world, root, entity), fault);
     if let Some(&last) = tree.get(MAX_ENTITIES) {
         bail!(blame(world, last, anyhow::anyhow!("a mod has at most {MAX_ENTITIES} entities")));
     }

@@ -183,7 +183,7 @@ impl Entities {
     }
 
     pub fn point(&mut self, mouse: Mouse, moment: Moment<'_>) -> Option<Action> {
-        if mouse.clicks(self.query_box) {
+        if mouse.is_click_in(self.query_box) {
             self.start_typing();
             return None;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sinew::save::SaveFile;
 use sinew::{Error, Replay};
-use sinew_remote::{Archive, Options};
+use sinew_remote::{Archive, RemoteOptions};
 use sinew_term::Result;
 
 use super::commands::open;
@@ -48,7 +48,7 @@ impl Archive for Frames {
 pub fn run(files: &[PathBuf], opener: &Opener, port: Option<u16>) -> Result {
     let name = |path: &PathBuf| text::shown(&name_among(path, files));
     let title = text::clipped(&Vec::from_iter(files.iter().map(name)).join(", "), 60);
-    let options = Options::new().port(port).title(title).quiet(true);
+    let options = RemoteOptions::new().port(port).title(title).quiet(true);
     let save = |path: &PathBuf| Ok((name(path), Arc::new(open(path, opener)?)));
     let remote = match opener.lone_replay(files)? {
         Some((replay, _)) => options.start_on(Frames(replay))?,

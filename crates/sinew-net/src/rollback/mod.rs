@@ -288,7 +288,7 @@ impl<I: Input> Rollback<I> {
     }
 
     /// Takes what has happened to the session since the last call.
-    pub fn notices(&mut self) -> impl Iterator<Item = Notice> {
+    pub fn take_notices(&mut self) -> impl Iterator<Item = Notice> {
         self.notices.drain(..)
     }
 

@@ -14,6 +14,7 @@ pub enum Notice {
     /// This player is heard again.
     Resumed(usize),
     /// A player is gone. The rest play on, and from a frame that they agree on, that player has no input.
+    #[non_exhaustive]
     Left {
         /// Who.
         player: usize,
@@ -23,6 +24,7 @@ pub enum Notice {
     /// A spectator has begun to watch.
     SpectatorJoined(SocketAddr),
     /// A spectator is gone, or was refused.
+    #[non_exhaustive]
     SpectatorLeft {
         /// Who.
         address: SocketAddr,

@@ -78,7 +78,7 @@ pub fn new_game(players: usize) -> (World, Schedule) {
     world.extend((0..players).map(|player| Runner { player, distance: 0, frames_absent: 0 }));
     world.insert_resource(Clock(0));
     world.insert_resource(Leaps(0));
-    Feed::<Leapt>::listen(&mut world);
+    Feed::<Leapt>::add_to(&mut world);
     let mut schedule = Schedule::new();
     schedule.add(run);
     schedule.add(each(fade));

@@ -67,7 +67,7 @@ impl Peer {
                 "frame {frame} was confirmed twice"
             );
         }
-        self.notices.extend(session.notices());
+        self.notices.extend(session.take_notices());
         self.heard.extend(news(&mut self.world));
         if let Err(error) = result {
             self.error = Some(error);

@@ -181,7 +181,9 @@ fn those_who_stay_reach_every_frame_that_a_leaver_had_confirmed() {
     });
     table.run_to(last + 20);
     table.assert_agree(&[0, 1], last);
-    assert!(table.peers[1].notices.contains(&Notice::Left { player: 0, reason: "they quit".to_owned() }));
+    let is_quitting =
+        |it: &Notice| matches!(it, Notice::Left { player: 0, reason, .. } if reason == "they quit");
+    assert!(table.peers[1].notices.iter().any(is_quitting));
 }
 
 #[test]
@@ -358,7 +360,7 @@ fn an_event_that_a_correction_moves_to_another_frame_is_not_heard_again() {
     for other in [Some(10), Some(-4), None] {
         let mut pair = Pair::new(|world, schedule| {
             world.insert_resource(Total(0));
-            Feed::<Finished>::listen(world);
+            Feed::<Finished>::add_to(world);
             schedule.add(add);
         });
         until(|| pair.advance_toward(52, 0, 10));

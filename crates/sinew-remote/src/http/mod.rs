@@ -20,7 +20,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio_io_timeout::TimeoutStream;
 
-use crate::Options;
+use crate::RemoteOptions;
 use crate::json::Json;
 use crate::rpc::{Outcome, Request};
 use routes::Routes;
@@ -57,7 +57,7 @@ fn listen(port: Option<u16>) -> io::Result<TcpListener> {
 }
 
 impl Server {
-    pub fn start(options: &Options, jobs: SyncSender<Job>) -> io::Result<Server> {
+    pub fn start(options: &RemoteOptions, jobs: SyncSender<Job>) -> io::Result<Server> {
         let token = options.choose_token()?;
         let listener = listen(options.port)?;
         listener.set_nonblocking(true)?;

@@ -19,7 +19,7 @@ use super::{Job, guard};
 use crate::json::{Json, json};
 use crate::options::random_hex;
 use crate::rpc::{self, Code, Fault, Message, Outcome, Request};
-use crate::{MAX_REQUEST_BYTES, Options};
+use crate::{MAX_REQUEST_BYTES, RemoteOptions};
 
 const SCRIPT: &str = include_str!("../../dist/app.js");
 const STYLE: &str = include_str!("../../dist/app.css");
@@ -91,7 +91,7 @@ fn refusal(status: StatusCode, reason: &str) -> Response {
 }
 
 impl Routes {
-    pub fn new(options: &Options, token: String, jobs: SyncSender<Job>) -> io::Result<Routes> {
+    pub fn new(options: &RemoteOptions, token: String, jobs: SyncSender<Job>) -> io::Result<Routes> {
         let nonce = random_hex()?;
         let page = format!(
             "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><title>Sinew</title>\

@@ -5,7 +5,6 @@ use std::io::{Read, Write};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sinew_remote::{MAX_BATCH, MAX_NAMES, MAX_REQUEST_BYTES};
 
 use crate::support::*;
 

@@ -2,7 +2,6 @@ use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
-use sinew_remote::MAX_PAGE;
 
 use crate::support::*;
 

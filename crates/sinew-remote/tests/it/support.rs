@@ -8,9 +8,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sinew::prelude::*;
-use sinew_remote::{Options, Remote};
+use sinew_remote::{Remote, RemoteOptions};
 
 pub const TOKEN: &str = "0123456789abcdef";
+
+// The limits that the manual states.
+pub const MAX_REQUEST_BYTES: usize = 1 << 20;
+pub const MAX_BATCH: usize = 64;
+pub const MAX_NAMES: usize = 1024;
+pub const MAX_PAGE: usize = 10_000;
 
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Health {
@@ -61,8 +67,8 @@ pub struct Game {
     pub orc: Entity,
 }
 
-pub fn options() -> Options {
-    Options::new().port(0).token(TOKEN).quiet(true)
+pub fn options() -> RemoteOptions {
+    RemoteOptions::new().port(0).token(TOKEN).quiet(true)
 }
 
 impl Game {
@@ -70,7 +76,7 @@ impl Game {
         Game::with(options())
     }
 
-    pub fn with(options: Options) -> Game {
+    pub fn with(options: RemoteOptions) -> Game {
         let mut world = World::new();
         let pack = Pack { items: vec!["rope".into(), "lamp".into()], mood: Mood::Calm, friend: None };
         let hero = world.spawn((Health { hp: 10, max: 20 }, Gold(u64::MAX), pack, Poisoned, Standing));

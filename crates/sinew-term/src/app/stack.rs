@@ -137,7 +137,7 @@ impl<S: 'static> Stack<S> {
     }
 
     fn button_under(&self, mouse: Mouse) -> Option<Key> {
-        self.session.buttons.iter().rev().find(|&&(area, _)| mouse.clicks(area)).map(|&(_, key)| key)
+        self.session.buttons.iter().rev().find(|&&(area, _)| mouse.is_click_in(area)).map(|&(_, key)| key)
     }
 
     pub(super) fn input(&mut self, input: Input) -> Result {

@@ -79,7 +79,7 @@ impl<T> Menu<T> {
         self.index = match mouse.action {
             MouseAction::WheelUp => (0..self.index).rfind(is_enabled)?,
             MouseAction::WheelDown => (self.index + 1..self.entries.len()).find(is_enabled)?,
-            _ if mouse.clicks(area) => {
+            _ if mouse.is_click_in(area) => {
                 Some(self.first_shown(area) + usize::from(mouse.y - area.y)).filter(is_enabled)?
             }
             _ => return None,

@@ -63,7 +63,7 @@ impl Mouse {
     }
 
     /// Whether this is a [click](MouseAction::Click) in `area`.
-    pub fn clicks(self, area: Rect) -> bool {
+    pub fn is_click_in(self, area: Rect) -> bool {
         self.action == MouseAction::Click && self.is_in(area)
     }
 

@@ -56,7 +56,7 @@ impl<'w> Reader<'w> {
 
     /// [`query`](Self::query), for one that was built at run time. It fails as [`DynamicQuery::on`] does.
     #[cfg(feature = "serde")]
-    pub fn dynamic(self, query: &'w mut DynamicQuery) -> Result<DynamicRows<'w>, Error> {
+    pub fn query_dynamic(self, query: &'w mut DynamicQuery) -> Result<DynamicRows<'w>, Error> {
         query.on_as(self.world, self.id)
     }
 
@@ -73,7 +73,10 @@ impl<'w> Reader<'w> {
 
     /// [`removed`](Self::removed), for a component that is known only at run time. Fails if it is no component, or if
     /// the world has another of that name.
-    pub fn removed_of(self, component: StoredType) -> Result<impl ExactSizeIterator<Item = Entity>, Error> {
+    pub fn removed_dynamic(
+        self,
+        component: StoredType,
+    ) -> Result<impl ExactSizeIterator<Item = Entity>, Error> {
         self.world.registry.try_add_all(std::iter::once(component.of_kind(Kind::Component)?))?;
         Ok(self.departures(component.0))
     }

@@ -263,7 +263,7 @@ impl World {
     /// component, and [`on_relate`](Self::on_relate) or [`on_unrelate`](Self::on_unrelate) for any relation.
     /// Fails if nothing of that type has such a moment.
     #[track_caller]
-    pub fn observe_type(
+    pub fn observe_dynamic(
         &mut self,
         stored: StoredType,
         moment: Moment,

@@ -70,5 +70,5 @@ pub use datum::Datum;
 pub use observed::Observed;
 
 pub use report::{ComponentReport, EntityReport, Link, ReaderReport, Storage, TableReport, WorldReport};
-pub use text::{MAX_JOIN_TERMS, MAX_QUERY_DEPTH, MAX_QUERY_LEN, MAX_QUERY_VARIABLES, Matches, TextRows};
+pub use text::{MAX_JOIN_TERMS, MAX_QUERY_DEPTH, MAX_QUERY_LEN, MAX_QUERY_VARIABLES, Matches, TextJoinRows};
 pub use view::View;

@@ -4,7 +4,7 @@ use super::Datum;
 use crate::entity::Entity;
 use crate::observer::untyped::Seen;
 
-/// An add, overwrite or removal, as [`World::observe_type`](crate::World::observe_type) tells of it.
+/// An add, overwrite or removal, as [`World::observe_dynamic`](crate::World::observe_dynamic) tells of it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Observed<'a> {

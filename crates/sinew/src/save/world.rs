@@ -184,8 +184,8 @@ impl World {
 
     fn state_after(&self, base: &SnapshotData, delta: &Delta) -> Result<Snapshot, Error> {
         let found = base.state_hash()?;
-        if found != delta.start() {
-            return Err(Error::WrongBase { expected: delta.start(), found });
+        if found != delta.start_hash() {
+            return Err(Error::WrongBase { expected: delta.start_hash(), found });
         }
         delta::apply(&delta.0, base, self)
     }

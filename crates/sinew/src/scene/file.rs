@@ -78,7 +78,7 @@ impl SceneFile {
 
     /// An error with the file and line of the entry at `path`, for a scene that breaks a rule of your own. Where there
     /// is no such entry, it names the nearest one above.
-    pub fn mistake(&self, path: &str, message: impl fmt::Display) -> Error {
+    pub fn error_at(&self, path: &str, message: impl fmt::Display) -> Error {
         let mut entry = ROOT;
         for step in path.split('.') {
             let Some(&child) = Step::parse(step).ok().and_then(|step| self.0.index.get(&(entry, step)))

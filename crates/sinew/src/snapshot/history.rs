@@ -82,7 +82,7 @@ impl History {
     }
 
     /// How many frames [`redo`](Self::redo) can go forward.
-    pub fn undone(&self) -> usize {
+    pub fn redo_len(&self) -> usize {
         self.undone.len()
     }
 

@@ -28,7 +28,7 @@ impl Divergence {
 
     /// The stable name of the component, relation or resource that differs. `None` for an entity that only one side
     /// has, a name, an order of rows and the unused slots.
-    pub fn type_name(&self) -> Option<&str> {
+    pub fn stable_name(&self) -> Option<&str> {
         self.type_name.as_deref()
     }
 }

@@ -117,7 +117,7 @@ fn run_time_queries_and_observers_keep_to_their_side_of_the_local_line() -> Resu
         assert!(matches!(run(Schedule::new(), &|it| _ = ask(it, glow)), Err(Error::DependsOnLocal { .. })));
     }
 
-    world.observe_type(glow, Moment::Add, |seen, _, commands| commands.despawn(seen.entity))?;
+    world.observe_dynamic(glow, Moment::Add, |seen, _, commands| commands.despawn(seen.entity))?;
     let lamp = world.spawn(());
     world.insert_value(lamp, "Glow", &count(1))?;
     assert!(world.contains(lamp) && matches!(world.take_errors()[..], [Error::NotLocal { .. }]));

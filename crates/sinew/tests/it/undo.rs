@@ -25,15 +25,15 @@ fn redo_takes_back_rewinds_until_a_new_frame_is_recorded() -> Result<(), Error> 
     }
     history.rewind(&mut world, 1)?;
     history.rewind(&mut world, 2)?;
-    assert_eq!((world.len(), history.numbers(), history.undone()), (3, 2..3, 3));
+    assert_eq!((world.len(), history.numbers(), history.redo_len()), (3, 2..3, 3));
     assert!(matches!(history.redo(&mut world, 4), Err(Error::NothingToRedo { wanted: 4, held: 3, .. })));
     history.redo(&mut world, 2)?;
-    assert_eq!((world.len(), history.undone()), (5, 1));
+    assert_eq!((world.len(), history.redo_len()), (5, 1));
     assert!(history.iter().map(Snapshot::len).eq([3, 4, 5]));
 
     world.spawn(());
     history.redo(&mut world, 0)?;
-    assert_eq!((world.len(), history.undone()), (5, 1));
+    assert_eq!((world.len(), history.redo_len()), (5, 1));
     let ends: [fn(&mut History, &mut World); 3] =
         [|it, world| it.record(world).unwrap(), |it, _| _ = it.pop(), |it, _| it.clear()];
     for end in ends {

@@ -39,7 +39,7 @@ impl Play {
             #[cfg(feature = "inspect")]
             inspector: cli
                 .inspect
-                .map(|port| sinew_remote::Options::new().read_only(!is_alone).port(port).start())
+                .map(|port| sinew_remote::RemoteOptions::new().read_only(!is_alone).port(port).start())
                 .transpose()?,
         })
     }

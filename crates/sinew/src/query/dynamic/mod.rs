@@ -134,7 +134,7 @@ impl DynamicQuery {
         self.filter(tag, Kind::Component, Filter::Allow)
     }
 
-    /// As [`Added`](crate::Added). The query then needs a reader: a system, or [`Reader::dynamic`](crate::Reader::dynamic).
+    /// As [`Added`](crate::Added). The query then needs a reader: a system, or [`Reader::query_dynamic`](crate::Reader::query_dynamic).
     pub fn added(&mut self, component: StoredType) -> Result<&mut Self, Error> {
         self.filter(component, Kind::Component, Filter::Saw(Change::Added))
     }
@@ -150,7 +150,7 @@ impl DynamicQuery {
     pub fn on<'w>(&'w mut self, world: &'w mut World) -> Result<DynamicRows<'w>, Error> {
         match self.filters.iter().find(|filter| matches!(filter.1, Filter::Saw(_))) {
             Some((info, _)) => {
-                Err(refusal(info, "its changes need a reader; use `world.reader(name).dynamic(..)`"))
+                Err(refusal(info, "its changes need a reader; use `world.reader(name).query_dynamic(..)`"))
             }
             None => self.on_as(world, ReaderId::NOBODY),
         }

@@ -113,7 +113,7 @@ impl Variable {
     ///
     /// # Panics
     /// If it is no component.
-    pub fn has_type(self, component: StoredType) -> JoinTerm {
+    pub fn has_dynamic(self, component: StoredType) -> JoinTerm {
         JoinTerm {
             asked: Asked::Filter(self, Describer::Has(info_of(component, Kind::Component))),
             wanted: true,
@@ -124,7 +124,7 @@ impl Variable {
     ///
     /// # Panics
     /// If it is no relation.
-    pub fn link_by(self, relation: StoredType, target: impl Into<Variable>) -> JoinTerm {
+    pub fn link_dynamic(self, relation: StoredType, target: impl Into<Variable>) -> JoinTerm {
         self.pair(Test::Link(info_of(relation, Kind::Relation)), target.into())
     }
 
@@ -132,7 +132,7 @@ impl Variable {
     ///
     /// # Panics
     /// If it is no relation.
-    pub fn reaches_by(self, relation: StoredType, target: impl Into<Variable>) -> JoinTerm {
+    pub fn reaches_dynamic(self, relation: StoredType, target: impl Into<Variable>) -> JoinTerm {
         self.pair(Test::Reach(info_of(relation, Kind::Relation)), target.into())
     }
 

@@ -111,7 +111,7 @@ impl Graph for Sets {
 
 /// The rows of [`View::join`], found as they are asked for. Each has an entity for each of the
 /// [`variables`](Self::variables). None comes twice, and a world, its snapshot and its save give the same order.
-pub struct TextRows<'a> {
+pub struct TextJoinRows<'a> {
     view: View<'a>,
     run: Run<Sets, Rc<SortedLinks>>,
     spelling: Spelling,
@@ -121,7 +121,7 @@ pub struct TextRows<'a> {
     has_ended: bool,
 }
 
-impl<'a> TextRows<'a> {
+impl<'a> TextJoinRows<'a> {
     /// With `only`, the query's own entity is that one.
     pub(super) fn new(view: View<'a>, mut query: Parsed<'a>, only: Option<Entity>) -> Self {
         let shown = (0..query.subjects.len()).filter(|&at| query.subjects[at].given.is_none()).collect();
@@ -149,8 +149,8 @@ impl<'a> TextRows<'a> {
             constraints: query.constraints.iter().map(|(_, text)| printable(text).into_owned()).collect(),
         };
         let items = view.len() + relations.values().map(Adjacency::len).sum::<usize>();
-        TextRows { view, run, spelling, shown, limit: 0, has_ended: false }
-            .limit(BASE_WORK + WORK_PER_ITEM * items as u64)
+        TextJoinRows { view, run, spelling, shown, limit: 0, has_ended: false }
+            .max_work(BASE_WORK + WORK_PER_ITEM * items as u64)
     }
 
     /// The variables' names, such as `?this` and `?port`, in the order of each row.
@@ -166,7 +166,7 @@ impl<'a> TextRows<'a> {
     /// Gives up with [`Error::JoinTooLarge`] after looking at about this many more entities and links. Otherwise it
     /// does so after 20 million, plus 32 for each entity and each link of the relations that it names.
     #[must_use]
-    pub fn limit(mut self, work: u64) -> Self {
+    pub fn max_work(mut self, work: u64) -> Self {
         self.limit = work;
         self.run.limit(work);
         self
@@ -212,7 +212,7 @@ impl<'a> TextRows<'a> {
     }
 }
 
-impl Iterator for TextRows<'_> {
+impl Iterator for TextJoinRows<'_> {
     type Item = Result<Vec<Entity>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -225,9 +225,9 @@ impl Iterator for TextRows<'_> {
     }
 }
 
-impl fmt::Debug for TextRows<'_> {
+impl fmt::Debug for TextJoinRows<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TextRows")
+        f.debug_struct("TextJoinRows")
             .field("variables", &Vec::from_iter(self.variables()))
             .finish_non_exhaustive()
     }

@@ -17,7 +17,7 @@ mod scanner;
 mod select;
 mod variables;
 
-pub use join::TextRows;
+pub use join::TextJoinRows;
 
 use super::{Mismatch, View};
 use crate::entity::Entity;
@@ -131,7 +131,7 @@ impl<'a> View<'a> {
             parsed.subjects[0].named.iter().filter(|&&(name, is_wanted)| is_wanted && seen.insert(name));
         let components = asked_for.map(|&(name, _)| name.to_owned()).collect();
         let found = match parsed.is_join() {
-            true => TextRows::new(self, parsed, None).first_column()?,
+            true => TextJoinRows::new(self, parsed, None).first_column()?,
             false => self.select(&mut parsed.subjects[0]),
         };
         Ok(Matches { entities: self.handles(found).collect(), components })
@@ -141,9 +141,9 @@ impl<'a> View<'a> {
     ///
     /// It costs a pass over the holders and links of the types that it names, and then the links that it follows.
     /// A text past [`MAX_QUERY_VARIABLES`] or [`MAX_JOIN_TERMS`] is an [`Error::BadQuery`], and a join that would
-    /// explode [gives up](TextRows::limit).
-    pub fn join(self, text: &str) -> Result<TextRows<'a>, Error> {
-        Ok(TextRows::new(self, parse::parse(self, text)?, None))
+    /// explode [gives up](TextJoinRows::max_work).
+    pub fn join(self, text: &str) -> Result<TextJoinRows<'a>, Error> {
+        Ok(TextJoinRows::new(self, parse::parse(self, text)?, None))
     }
 
     /// Each term of a text query that the entity fails, with the reason. It is empty exactly if
@@ -154,6 +154,6 @@ impl<'a> View<'a> {
         if !own.is_empty() || !parsed.is_join() {
             return Ok(own);
         }
-        Ok(TextRows::new(self, parsed, Some(entity)).first_unmet()?.into_iter().collect())
+        Ok(TextJoinRows::new(self, parsed, Some(entity)).first_unmet()?.into_iter().collect())
     }
 }

@@ -71,18 +71,18 @@ impl Delta {
     }
 
     /// The [`state_hash`](Snapshot::state_hash) of the snapshot that it starts from.
-    pub fn start(&self) -> u64 {
+    pub fn start_hash(&self) -> u64 {
         self.0.start
     }
 
     /// The [`state_hash`](Snapshot::state_hash) of the snapshot that it leads to.
-    pub fn end(&self) -> u64 {
+    pub fn end_hash(&self) -> u64 {
         self.0.end
     }
 
     /// Whether it ends where it starts.
     pub fn is_empty(&self) -> bool {
-        self.start() == self.end()
+        self.start_hash() == self.end_hash()
     }
 }
 
@@ -91,8 +91,8 @@ impl fmt::Debug for Delta {
         let types: Vec<_> = self.0.types.iter().map(|edit| &edit.saved.name).collect();
         let mut fields = f.debug_struct("Delta");
         fields
-            .field("start", &self.start())
-            .field("end", &self.end())
+            .field("start", &self.start_hash())
+            .field("end", &self.end_hash())
             .field("types", &types)
             .finish_non_exhaustive()
     }

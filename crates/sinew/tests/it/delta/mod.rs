@@ -64,7 +64,7 @@ fn any_state_leads_to_any_other() -> Result<(), Error> {
         mirror.restore(before)?;
         mirror.apply_delta(&delta)?;
         assert!(sinew::save::SaveFile::of(&mirror.snapshot()?)? == sinew::save::SaveFile::of(after)?);
-        assert_eq!([delta.start(), delta.end()], [before.state_hash()?, mirror.state_hash()?]);
+        assert_eq!([delta.start_hash(), delta.end_hash()], [before.state_hash()?, mirror.state_hash()?]);
         assert_eq!(delta.is_empty(), std::ptr::eq(before, after));
     }
     Ok(())

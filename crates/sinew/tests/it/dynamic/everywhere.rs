@@ -102,7 +102,7 @@ fn observers_hear_of_components_and_links() {
         .flat_map(|of| [Moment::Add, Moment::Overwrite, Moment::Remove].map(|at| (of, at)))
     {
         let log = log.clone();
-        let observer = world.observe_type(stored, moment, move |seen, _, _| {
+        let observer = world.observe_dynamic(stored, moment, move |seen, _, _| {
             log.push(format!(
                 "{moment:?} {} {:?} {:?} {}",
                 seen.entity, seen.target, seen.old_value, seen.value
@@ -131,10 +131,10 @@ fn a_reader_hears_of_removals() {
     let mut world = World::new();
     let wet = component(&mut world, "Wet", "{}");
     let towel = spawn(&mut world, &[("Wet", "null")]);
-    assert_eq!(world.reader("hud").removed_of(wet).unwrap().len(), 0);
+    assert_eq!(world.reader("hud").removed_dynamic(wet).unwrap().len(), 0);
     world.remove_by_stable_name(towel, "Wet");
-    assert!(world.reader("hud").removed_of(wet).unwrap().eq([towel]));
-    assert!(world.reader("hud").removed_of(StoredType::relation::<IsA>()).is_err());
+    assert!(world.reader("hud").removed_dynamic(wet).unwrap().eq([towel]));
+    assert!(world.reader("hud").removed_dynamic(StoredType::relation::<IsA>()).is_err());
 }
 
 #[test]
@@ -144,7 +144,8 @@ fn joins_follow_their_links() {
     let allied = define(&mut world, Kind::Relation, "Allied", "{}", &["symmetric"]);
     let [north, south] = [spawn(&mut world, &[("Armed", "null")]), world.spawn(())];
     world.relate_json(north, "Allied", "null", south).unwrap();
-    let guarded = sinew::Join::new(|[weak, strong]| [weak.link_by(allied, strong), strong.has_type(armed)]);
+    let guarded =
+        sinew::Join::new(|[weak, strong]| [weak.link_dynamic(allied, strong), strong.has_dynamic(armed)]);
     assert!(world.join(&guarded).eq([[south, north]]));
     assert_eq!(View::from(&world).query("(Allied, ?ally), Armed(?ally)").unwrap().entities, [south]);
 }

@@ -190,9 +190,9 @@ fn systems_take_them_and_readers_see_their_writes() {
         .named("watch");
     schedule.add(with_queries([alight], burn));
 
-    assert_eq!(entities(world.reader("hud").dynamic(&mut watched).unwrap()), [lit, spare]);
+    assert_eq!(entities(world.reader("hud").query_dynamic(&mut watched).unwrap()), [lit, spare]);
     schedule.run(&mut world).unwrap();
-    assert_eq!(entities(world.reader("hud").dynamic(&mut watched).unwrap()), [lit]);
+    assert_eq!(entities(world.reader("hud").query_dynamic(&mut watched).unwrap()), [lit]);
     let before = world.snapshot().unwrap();
     (0..2).for_each(|_| _ = schedule.run(&mut world).unwrap());
     assert_eq!(log.take(), [vec![lit, spare], vec![lit], vec![]]);

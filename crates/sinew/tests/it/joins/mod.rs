@@ -174,7 +174,7 @@ fn types_that_are_defined_at_run_time_join_like_any_other() {
     world.relate_json(pirate, "Hunts", "null", ship).unwrap();
     world.relate_json(ship, "Hunts", "null", port).unwrap();
     let join = Join::new(|[a, b, c]| {
-        [a.link_by(hunts, b), a.reaches_by(hunts, c), c.has_type(cursed), b.differs(c)]
+        [a.link_dynamic(hunts, b), a.reaches_dynamic(hunts, c), c.has_dynamic(cursed), b.differs(c)]
     });
     assert!(world.join(&join).eq([[pirate, ship, port]]));
     assert_eq!(

@@ -71,10 +71,10 @@ fn a_join_that_would_explode_gives_up_even_if_it_finds_no_row() {
         "Ship, Ship(?a), Ship(?b), Ship(?c), ?c != ?a, ?c != ?b, ?a == ?b, ?c == ?b, ?c != ?this",
         "(Serves+, ?a), Serves+(?a, ?b), Serves+(?b, ?this)",
     ] {
-        let rows: Vec<_> = View::from(&world).join(text).unwrap().limit(20_000).collect();
+        let rows: Vec<_> = View::from(&world).join(text).unwrap().max_work(20_000).collect();
         assert!(matches!(rows[..], [Err(Error::JoinTooLarge { limit: 20_000, .. })]), "{text}");
     }
     // A narrow join stays within a limit that is far below the product of its variables.
     let narrow = View::from(&world).join("(Serves, ?a), Serves(?a, ?b), Serves(?b, ?c)").unwrap();
-    assert_eq!(narrow.limit(3_000).map(Result::unwrap).count(), 297);
+    assert_eq!(narrow.max_work(3_000).map(Result::unwrap).count(), 297);
 }

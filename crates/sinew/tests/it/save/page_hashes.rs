@@ -243,7 +243,7 @@ fn a_value_is_told_apart_by_its_fields() {
     };
     assert_eq!(ship(0.0, &[1], 0).why_different(&ship(0.0, &[1], 1)), Ok(Vec::new()));
     let [reason] = &ship(0.0, &[1], 0).why_different(&ship(-0.0, &[1, 2], 1)).unwrap()[..] else { panic!() };
-    assert_eq!((reason.entity(), reason.type_name()), ("0v1".parse().ok(), Some("Ship")));
+    assert_eq!((reason.entity(), reason.stable_name()), ("0v1".parse().ok(), Some("Ship")));
     assert_eq!(
         reason.to_string(),
         r#"0v1: Ship.at[1] is 0.0 here and -0.0 there; Ship.cargo["iron ore"][1] is absent here and 2 there"#

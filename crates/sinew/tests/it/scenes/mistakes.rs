@@ -119,7 +119,7 @@ fn a_file_is_named_whenever_its_mistake_is_found() {
 #[test]
 fn a_games_own_rule_is_reported_at_its_entry() {
     let scene = SceneFile::parse(FIXTURE).unwrap();
-    let message = |path| scene.mistake(path, "too\tstrong").to_string();
+    let message = |path| scene.error_at(path, "too\tstrong").to_string();
     assert_eq!(message("Wagon.Bow"), r"line 20 column 9: Wagon.Bow: too\tstrong");
     assert_eq!(message("Lead.Bow"), message("Lead"));
 }

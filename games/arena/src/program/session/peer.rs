@@ -65,7 +65,7 @@ impl Peer {
 impl Session for Peer {
     fn tick(&mut self, game: &mut Game, controls: Controls) -> Result<Tick> {
         let has_moved = self.session.advance(&mut game.world, &mut game.schedule, controls)?;
-        for notice in self.session.notices() {
+        for notice in self.session.take_notices() {
             if notice == Notice::Started {
                 self.awaited = None;
             }
