@@ -180,7 +180,7 @@ export interface Answers {
     entries: { lines: Line[]; more: number }[];
   };
   "sinew.why_different": { total: number; causes: { text: string; entity: Handle | null }[] };
-  "sinew.plot": { frames: number[]; values: (number | null)[] };
+  "sinew.plot": { frames: number[]; values: (number | null)[]; is_whole: boolean };
   "sinew.blame": { since: number; is_blind: boolean; writes: Write[] };
   "sinew.step_system": { system: string | null; ran: boolean; errors: string[] };
   "sinew.undo": { undone: string };

@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { place } from "./place";
 import type { Answer, Answers, Frame, Status } from "./protocol";
-import { BUSY, Fault, type Params, rpc, UNAUTHORIZED } from "./rpc";
+import { BUSY, Fault, GONE, type Params, rpc, UNAUTHORIZED } from "./rpc";
 
 const BEAT = 200;
 const RETRY = 700;
@@ -110,10 +110,14 @@ export interface Asked<T> {
   error?: Fault;
 }
 
-/** The answer to a question, kept current. At most one request is under way; with no `params`, none is. */
+/**
+ * The answer to a question, kept current. At most one request is under way; with no `params`, none is.
+ * Files never change, so a question about them is asked again only while `hasMore` says so of its answer.
+ */
 export function useAnswer<Method extends keyof Answers>(
   method: Method,
   params: Params | null,
+  hasMore?: (answer: Answer<Method>, last: Answer<Method> | undefined) => boolean,
 ): Asked<Answer<Method>> {
   const [asked, setAsked] = useState<Asked<Answer<Method>>>({});
   const flight = useRef({ ask: () => {}, isUnderWay: false, isDue: false, restsUntil: 0 }).current;
@@ -122,15 +126,21 @@ export function useAnswer<Method extends keyof Answers>(
   useLayoutEffect(() => {
     if (!key) return setAsked({});
     const params = JSON.parse(key);
+    let answer: Answer<Method> | undefined;
     const ask = async () => {
       flight.isDue = flight.isUnderWay;
       if (flight.isUnderWay) return;
       flight.isUnderWay = true;
       const start = performance.now();
       try {
-        setAsked({ data: await rpc(method, params), params });
+        const data = await rpc(method, params);
+        setAsked({ data, params });
+        if (!status.peek()?.is_program && hasMore?.(data, answer)) flight.isDue = true;
+        answer = data;
       } catch (error) {
-        if (error instanceof Fault && flight.ask === ask) setAsked((last) => ({ ...last, error }));
+        // A banner tells of a lost connection, once for all views.
+        const isAnswer = error instanceof Fault && ![GONE, BUSY, UNAUTHORIZED].includes(error.code);
+        if (isAnswer && flight.ask === ask) setAsked((last) => ({ ...last, error }));
       }
       flight.restsUntil = start + (performance.now() - start) * (1 + REST);
       flight.isUnderWay = false;
@@ -146,6 +156,6 @@ export function useAnswer<Method extends keyof Answers>(
       flight.ask = () => {};
       listeners.delete(listener);
     };
-  }, [method, key, flight]);
+  }, [method, key, flight, hasMore]);
   return key ? asked : {};
 }

@@ -88,6 +88,9 @@ test("each control edits its field, and edits are undone", async (t) => {
   await holds("Crew", (crew) => crew.cargo, ["biscuit"]);
   await type(page, "Crew.rival", "Frigate");
   await holds("Crew", (crew) => crew.rival, "0v1");
+  await type(page, "Position.x", "1.1");
+  await page.keyboard.press("ArrowDown");
+  await holds("Position", (position) => position.x, 0.1);
   // As a float, this would round.
   await field(page, "Crew.serial").press("ArrowDown");
   await eventually(
@@ -246,4 +249,49 @@ test("two saves are shown side by side, with why they differ", async (t) => {
   await eventually(() => page.locator(".marked .value").allTextContents(), ["80", "79"]);
   assert.equal(await button(page, "Pause").count(), 0);
   await picture(page, "compare");
+});
+
+/** Has `answer` stand in for the server on one method, where it gives something. */
+function intercept(page, method, answer) {
+  return page.route("**/", (route) => {
+    const request = route.request().postDataJSON();
+    const json = request?.method === method && answer(request.params);
+    return json ? route.fulfill({ json }) : route.fallback();
+  });
+}
+
+test("arrow keys keep a number's digits, and a sheet shows an error that comes later", async (t) => {
+  const game = await start(t, SKIRMISH, ["0"]);
+  await game.call("sinew.pause");
+  const { entity } = await game.call("sinew.entity", { entity: KESTREL });
+  const page = await open(t, browser, `${game.url}#entity=${entity}`);
+  let sent;
+  await intercept(page, "sinew.set_field", ({ text }) => {
+    sent = text;
+  });
+  await field(page, "Position.x").fill("1234567.123456789");
+  await page.keyboard.press("ArrowUp");
+  await eventually(() => sent, "1234568.123456789");
+
+  let error = { code: -32002, message: "the sheet is refused" };
+  await intercept(page, "sinew.entity", () => error && { error });
+  await page.getByRole("alert").getByText("sheet is refused").waitFor();
+  error = undefined;
+  await page.getByRole("alert").waitFor({ state: "detached" });
+});
+
+test("a thinned plot of files is asked for until it is whole", async (t) => {
+  const saves = ["start.json", "later.sav"].map((name) =>
+    join(import.meta.dirname, "../../../sinew-inspect/tests/fixtures", name),
+  );
+  const { url } = await start(t, "sinew-inspect", ["serve", ...saves, "--port", "0"], { stream: "stdout" });
+  const page = await open(t, browser, url);
+  const frames = [];
+  await intercept(page, "sinew.plot", () => {
+    frames.push(frames.length);
+    return { result: { frames, values: frames, is_whole: frames.length === 4 } };
+  });
+  await view(page, "Timeline");
+  await eventually(() => frames.length, 4);
+  await page.getByLabel("entities over time").waitFor();
 });

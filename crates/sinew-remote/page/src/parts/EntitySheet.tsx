@@ -86,7 +86,7 @@ function WhyNot({ entity }: { entity: Handle }) {
 
 export function EntitySheet({ entity }: { entity: Handle }) {
   const params = { entity, frame: frame.value, against: previous.value, limit: fieldLimit.value };
-  const { data: sheet, error } = useAnswer("sinew.entity", params);
+  const { data: sheet, params: answered, error } = useAnswer("sinew.entity", params);
   const writes = useWrites(sheet && !error ? sheet.entity : entity);
   if (error?.code === ENTITY_NOT_FOUND) {
     const end = writes?.find((write) => write.change.what === "despawned");
@@ -100,7 +100,8 @@ export function EntitySheet({ entity }: { entity: Handle }) {
       </Empty>
     );
   }
-  if (!sheet) return <Problem error={error} />;
+  // The last good sheet stays beside an error, unless it is another entity's.
+  if (!sheet || (error && answered?.entity !== entity)) return <Problem error={error} />;
   const context = { owner: sheet.entity, isEditable: canEdit.value, writes };
   const rename = async (name: string) =>
     (await act("sinew.set_name", { entity: sheet.entity, name: name || undefined })) !== undefined;
@@ -133,6 +134,7 @@ export function EntitySheet({ entity }: { entity: Handle }) {
           <Button icon={Trash2} label="Despawn" look="danger" isSpelled onClick={despawn} />
         )}
       </header>
+      <Problem error={error} />
       <WhyNot entity={sheet.entity} />
       <Card
         title="Components"

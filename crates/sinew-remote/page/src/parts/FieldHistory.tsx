@@ -3,7 +3,7 @@ import { ScanSearch, X } from "lucide-preact";
 import { armBlame, MOST_TO_BLAME_WHOLE } from "../commands";
 import { fieldName } from "../format";
 import { place, shift } from "../place";
-import type { Handle, Line, Write } from "../protocol";
+import type { Answer, Handle, Line, Write } from "../protocol";
 import { frame, frameNumber, held, status, useAnswer } from "../session";
 import { Button, Card, Empty, Link } from "./basics";
 import { Chart } from "./Chart";
@@ -25,9 +25,14 @@ export function Values({ line }: { line: Line }) {
   );
 }
 
+/** The server thins a plot that takes long, and fills it in as it is asked again. Another tab's plot can undo that. */
+function isFillingIn(plot: Answer<"sinew.plot">, last: Answer<"sinew.plot"> | undefined) {
+  return !plot.is_whole && plot.frames.length > (last?.frames.length ?? 0);
+}
+
 /** Nothing if the field is never a number. */
 export function Plot({ subject, height }: { subject: Subject; height: number }) {
-  const { data } = useAnswer("sinew.plot", { ...subject });
+  const { data } = useAnswer("sinew.plot", { ...subject }, isFillingIn);
   if (!data || data.frames.length < 2 || data.values.every((value) => value === null)) return null;
   const label = subject.type ? fieldName(subject.type, subject.path) : "entities";
   return (

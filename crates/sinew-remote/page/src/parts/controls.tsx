@@ -17,12 +17,21 @@ interface TextBoxProps {
   set: Setter;
 }
 
+/** Adds in decimal, since as floats 1.1 − 1 is 0.10000000000000009. What is no number stays as it is. */
+function decimalSum(text: string, by: number): string {
+  const [, whole, fraction] = text.match(/^(-?\d+)\.(\d+)$/) ?? [];
+  const sum = fraction
+    ? Number(`${BigInt(whole + fraction) + BigInt(by) * 10n ** BigInt(fraction.length)}e-${fraction.length}`)
+    : Number(text) + by;
+  return Number.isFinite(sum) ? String(sum) : text;
+}
+
 function nudged(
   text: string,
   by: number,
   { is_whole, min, max }: NonNullable<TextBoxProps["number"]>,
 ): string {
-  if (!is_whole) return String(Number((Number(text) + by).toPrecision(12)));
+  if (!is_whole) return decimalSum(text, by);
   if (!/^-?\d+$/.test(text)) return text;
   const sum = BigInt(text) + BigInt(by);
   return String(min !== null && sum < min ? min : max !== null && sum > max ? max : sum);

@@ -103,6 +103,7 @@ export function Schedule() {
   return (
     <div class="pane middle">
       <div class="stack wide">
+        <Problem error={error} />
         <Card
           title="Time in each frame"
           aside={

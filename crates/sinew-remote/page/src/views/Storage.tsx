@@ -71,6 +71,7 @@ export function Storage() {
   return (
     <div class="pane middle">
       <div class="stack wide">
+        <Problem error={error} />
         <dl class="figures">
           {Object.entries(figures).map(([name, figure]) => (
             <div key={name} class="card">
