@@ -1,4 +1,4 @@
-//! What must hold for any input. `docs/save-format.md` says how to run the fuzzers.
+//! What must hold for any input. `CONTRIBUTING.md` says how to run the fuzzers.
 
 #[path = "../../crates/sinew/tests/it/delta/game.rs"]
 pub mod game;
@@ -10,6 +10,17 @@ use std::sync::LazyLock;
 use sample::{Follows, Health, Owes, Poisoned, Position, Shout};
 use sinew::prelude::*;
 use sinew::save::{LoadOptions, SaveFile};
+
+/// The fixtures' world, with a prefab, its instance and a disabled entity, for queries and requests to look at.
+pub fn inspected_world() -> World {
+    let mut world = sample::world_v2().unwrap();
+    let prefab = world.spawn_prefab(Health(4));
+    world.set_name(prefab, "Wolf").unwrap();
+    world.instantiate(prefab).unwrap();
+    let hidden = world.instantiate(prefab).unwrap();
+    world.disable(hidden).unwrap();
+    world
+}
 
 /// A file is refused with a printable message, or converts without loss. It then fails to load and leaves
 /// the world alone, or gives a world that works.
