@@ -3,10 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-fn module_for(page: &Path, root: &Path) -> String {
+/// A page may show a file `src/rules.rs`, which its other examples import. That file is written out for them.
+fn link_rules(text: &str, rules_path: &Path) -> io::Result<String> {
+    let Some((_, rest)) = text.split_once("// src/rules.rs") else { return Ok(text.to_owned()) };
+    fs::write(rules_path, rest.split("```").next().unwrap_or(rest))?;
+    Ok(text.replace("mod rules;", &format!("#[path = {rules_path:?}] mod rules;")))
+}
+
+fn module_for(page: &Path, root: &Path, out: &Path) -> io::Result<String> {
     let name = page.strip_prefix(root).unwrap_or(page).to_string_lossy().to_lowercase();
     let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    format!("#[doc = include_str!({page:?})]\nmod {name} {{}}\n")
+    let copy = out.join(format!("{name}.md"));
+    fs::write(&copy, link_rules(&fs::read_to_string(page)?, &out.join(format!("{name}_rules.rs")))?)?;
+    Ok(format!("#[doc = include_str!({copy:?})]\nmod {name} {{}}\n"))
 }
 
 fn main() -> io::Result<()> {
@@ -27,8 +36,7 @@ fn main() -> io::Result<()> {
     pages.sort();
     println!("cargo::rerun-if-changed=../../docs");
     pages.iter().for_each(|page| println!("cargo::rerun-if-changed={}", page.display()));
-    fs::write(
-        folder("OUT_DIR").join("pages.rs"),
-        pages.iter().map(|page| module_for(page, &root)).collect::<String>(),
-    )
+    let out = folder("OUT_DIR");
+    let modules: io::Result<String> = pages.iter().map(|page| module_for(page, &root, &out)).collect();
+    fs::write(out.join("pages.rs"), modules?)
 }
