@@ -60,7 +60,7 @@ pub(crate) use packed::{Attempt, Shape, Unpacker, pack_encoded};
 pub use packed::{PackedValues, Packer};
 pub(crate) use refit::Refit;
 pub use schema::Tracer;
-pub(crate) use schema::json_schema;
+pub(crate) use schema::{json_schema, leads_to_fields};
 pub(crate) use scrutiny::unknown_name;
 pub(crate) use shared_bytes::SharedBytes;
 pub use value::Value;

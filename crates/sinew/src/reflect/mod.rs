@@ -8,7 +8,7 @@
 //! | read entities, tables and readers | [`View`], [`View::entity`], [`View::report`] |
 //! | run a query written as text | [`View::query`] |
 //! | learn why an entity does not match | [`View::why_not`], [`Query::why_not`](crate::Query::why_not) |
-//! | learn a type's fields | `World::stored_type`, `StoredType::json_schema` |
+//! | learn a type's fields | `World::stored_type`, `StoredType::json_schema`, `json_schema_of` |
 //! | change a value | `World::insert_json`, `World::patch_json` |
 //! | define a type at run time, and loop over it | `Fields`, `Definition`, `DynamicQuery` |
 //! | see a schedule | [`Schedule::describe`](crate::Schedule::describe), [`Schedule::to_dot`](crate::Schedule::to_dot) |
@@ -45,6 +45,8 @@ mod observed;
 mod patch;
 mod print;
 mod report;
+#[cfg(feature = "serde")]
+mod schema;
 mod text;
 mod view;
 
@@ -68,6 +70,8 @@ pub use crate::{
 pub use datum::Datum;
 #[cfg(feature = "serde")]
 pub use observed::Observed;
+#[cfg(feature = "serde")]
+pub use schema::json_schema_of;
 
 pub use report::{ComponentReport, EntityReport, Link, ReaderReport, Storage, TableReport, WorldReport};
 pub use text::{MAX_JOIN_TERMS, MAX_QUERY_DEPTH, MAX_QUERY_LEN, MAX_QUERY_VARIABLES, Matches, TextJoinRows};

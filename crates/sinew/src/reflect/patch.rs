@@ -7,30 +7,22 @@ use crate::codec::Value;
 use crate::error::Error;
 use crate::raw::{Column, ValueRef};
 use crate::types::pointer::{dead_end, steps};
-use crate::types::value::{decode, encode, misfit};
+use crate::types::value::{decode, encode, ignores_field, misfit};
 
 /// A column that holds the value with `field` at the pointer.
 pub(super) fn patched(value: ValueRef<'_>, pointer: &str, field: &Value) -> Result<Column, Error> {
     let info = value.info();
     let steps = steps(pointer).map_err(|why| misfit(info, &why))?;
     let old = encode(value)?;
-    let with = |field: &Value| {
-        let mut tree = old.clone();
-        let (place, absence) = place_of(&mut tree, pointer, &steps).map_err(|why| misfit(info, &why))?;
-        place.clone_from(field);
-        Ok::<_, Error>((tree, absence))
-    };
-    let (tree, absence) = with(field)?;
+    let mut tree = old.clone();
+    let (place, absence) = place_of(&mut tree, pointer, &steps).map_err(|why| misfit(info, &why))?;
+    place.clone_from(field);
     let column = decode(info, &tree)?;
-    // Serde leaves out a field that is `skip_serializing_if`, and ignores one that the type lacks. So a field that was
-    // not there, and made no difference, is real only if some other value for it does, or is refused.
     if let Some(absence) = absence
         && encode(column.value(0))? == old
+        && ignores_field(info, old.clone(), |tree| Some(place_of(tree, pointer, &steps).ok()?.0), &old)
     {
-        let other = decode(info, &with(&Value::List(vec![Value::Bytes(Vec::new())]))?.0);
-        if other.is_ok_and(|other| encode(other.value(0)).is_ok_and(|other| other == old)) {
-            return Err(misfit(info, &absence));
-        }
+        return Err(misfit(info, &absence));
     }
     Ok(column)
 }

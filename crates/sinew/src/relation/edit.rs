@@ -8,7 +8,7 @@ use super::cycle::would_close_cycle;
 use super::{End, Links, Name};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Column, DynamicBundle, EntityIndex, LinkId, Relation, TypeInfo};
+use crate::raw::{Column, EntityIndex, LinkId, Relation, TypeInfo};
 use crate::types::ChildOf;
 use crate::world::World;
 use std::sync::Arc;
@@ -187,18 +187,19 @@ pub(crate) fn adopt_into_scope(world: &mut World, entity: EntityIndex) {
     place(world, entity, parent.filter(|&parent| parent != entity), None);
 }
 
-/// [`relate`] for a registered relation that is known only at run time. The bundle holds the link's value.
+/// [`relate`] for a relation that is known only at run time. `push` appends the link's value to a column.
 pub(crate) fn relate_to_value(
     world: &mut World,
     info: &'static TypeInfo,
     [source, target]: [Entity; 2],
-    value: &mut DynamicBundle,
+    push: &mut dyn FnMut(&mut Column),
 ) -> Result<(), Error> {
-    let links = world.links.of(info);
+    let links = links_of(world, info);
     let Some(existing) = links.find(source.slot(), target.slot()) else {
-        return link(world, info, source, target, &mut |values| value.move_into(values));
+        return link(world, info, source, target, push);
     };
-    value.move_into(&mut links.values);
+    // The new value takes the old one's row.
+    push(&mut links.values);
     links.values.remove_row(existing.index());
     Ok(())
 }

@@ -5,7 +5,7 @@
 use super::edit::{relate_to_value, unlink};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Column, DynamicBundle, Relation, TypeInfo};
+use crate::raw::{Column, Relation, TypeInfo};
 use crate::types::ChildOf;
 use crate::world::World;
 
@@ -17,10 +17,7 @@ pub(crate) fn relate(
     target: Entity,
 ) -> Result<(), Error> {
     world.living(source).and(world.living(target))?;
-    let (info, mut bundle) = (value.info(), DynamicBundle::default());
-    world.registry.add(info);
-    bundle.add_last(&mut value);
-    relate_to_value(world, info, [source, target], &mut bundle)
+    relate_to_value(world, value.info(), [source, target], &mut |values| values.push_last_of(&mut value))
 }
 
 /// Says whether there was such a link.

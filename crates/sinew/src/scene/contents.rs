@@ -6,9 +6,10 @@
 
 use super::decode::{encode, push_checked};
 use super::document::{Document, Written};
-use super::layout::{Layout, Source};
-use super::merge::{LoneKeys, Outline, merge};
-use super::shape::{KnownType, Origin, Shape, Slot, known_types, shapes};
+use super::layout::{Layout, PrefabRef};
+use super::merge::{FieldMap, merge};
+use super::shape::{NodeShape, ResolvedType, ShapeSlot, ValueOrigin, known_types, shapes};
+use super::spot::Spot;
 use super::{MAX_BASES, MAX_VALUE_BYTES, paths};
 use crate::codec::fault::{AtPlace, Fault, fault};
 use crate::codec::{EncodedValue, Encoder, Token, map_handles};
@@ -30,29 +31,35 @@ pub(super) struct Sample {
     /// As it was before it was migrated, if it was.
     old: Option<Encoder>,
     /// Of `encoded`.
-    outline: OnceCell<Option<Outline>>,
+    outline: OnceCell<Option<FieldMap>>,
 }
 
-pub(super) struct Contents<'a> {
+pub(super) struct SceneContents<'a> {
     pub layout: &'a Layout<'a>,
     /// By node.
     pub handles: Vec<Entity>,
     pub shape_of: Vec<usize>,
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<NodeShape>,
     /// For each of the document's types and paths.
-    pub types: Vec<KnownType<'a>>,
+    pub types: Vec<ResolvedType<'a>>,
     targets: Vec<Entity>,
-    samples: RefCell<FxHashMap<(Source, TypeIndex), Rc<Sample>>>,
+    samples: RefCell<FxHashMap<(PrefabRef, TypeIndex), Rc<Sample>>>,
     /// How many samples are being made, each for the one before.
     depth: Cell<usize>,
-    counterparts: OnceCell<(Counterparts<Source>, FxHashMap<Entity, Source>)>,
+    counterparts: OnceCell<(Counterparts<PrefabRef>, FxHashMap<Entity, PrefabRef>)>,
+}
+
+#[derive(Default)]
+struct SampleSizes {
+    each: FxHashMap<(PrefabRef, TypeIndex), usize>,
+    total: usize,
 }
 
 fn view(encoded: &Encoder) -> EncodedValue<'_> {
     EncodedValue(encoded.cursor())
 }
 
-impl<'a> Contents<'a> {
+impl<'a> SceneContents<'a> {
     /// `earlier` is the file that a reload starts from.
     pub fn of(
         layout: &'a Layout<'a>,
@@ -64,8 +71,64 @@ impl<'a> Contents<'a> {
         let (shapes, shape_of) = shapes(layout, &types)?;
         let (samples, depth, counterparts) = Default::default();
         let contents =
-            Contents { layout, handles, shape_of, shapes, types, targets, samples, depth, counterparts };
+            SceneContents { layout, handles, shape_of, shapes, types, targets, samples, depth, counterparts };
+        contents.check_size_of_samples()?;
         contents.check_size().map(|()| contents)
+    }
+
+    /// Each prefab in a line holds a copy of the fields that it takes, so they are counted before any is made.
+    fn check_size_of_samples(&self) -> Result<(), Error> {
+        let mut sizes = SampleSizes::default();
+        for shape in &self.shapes {
+            for slot in &shape.slots {
+                if let ValueOrigin::Inherited(base) | ValueOrigin::Written(_, Some(base)) = slot.origin {
+                    self.bound_sample(base, slot.info, 0, &mut sizes);
+                }
+            }
+            if sizes.total > MAX_VALUE_BYTES {
+                let limit = MAX_VALUE_BYTES >> 20;
+                let fault =
+                    fault!("the values of the scene's prefabs take more than the limit of {limit} MiB");
+                return Err(self.mistake(shape.first, fault));
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes of a prefab's value, if it replaced none of the fields that it takes.
+    fn bound_sample(
+        &self,
+        source: PrefabRef,
+        info: &'static TypeInfo,
+        depth: usize,
+        sizes: &mut SampleSizes,
+    ) -> usize {
+        if let Some(&size) = sizes.each.get(&(source, info.index)) {
+            return size;
+        }
+        let size = match source {
+            PrefabRef::World(_) => self.sample(source, info).map_or(0, |sample| sample.encoded_len()),
+            PrefabRef::Entry(entry) => {
+                let ValueOrigin::Written(at, base) = self.slot_of(entry, info).origin else { return 0 };
+                let written = &self.layout.document.components_of(entry)[at];
+                // A line that is too long is refused when its sample is made.
+                let base = base.filter(|_| depth <= MAX_BASES && self.takes_fields(written));
+                written.len + base.map_or(0, |base| self.bound_sample(base, info, depth + 1, sizes))
+            }
+        };
+        sizes.each.insert((source, info.index), size);
+        sizes.total = sizes.total.saturating_add(size);
+        size
+    }
+
+    #[inline]
+    fn takes_fields(&self, written: &Written) -> bool {
+        !written.is_whole && matches!(self.layout.document.value(written).token(), Token::Map(_))
+    }
+
+    fn slot_of(&self, holder: usize, info: &'static TypeInfo) -> ShapeSlot {
+        let slots = &self.shapes[self.shape_of[self.layout.node_of[holder]]].slots;
+        *slots.iter().find(|slot| slot.info == info).expect("its holder")
     }
 
     /// A large value in a prefab is as large in each instance.
@@ -75,14 +138,13 @@ impl<'a> Contents<'a> {
             for slot in &shape.slots {
                 let sample = match slot.origin {
                     // A value that cannot be cloned is no mistake until it is needed.
-                    Origin::Written(_, Some(Source::World(_))) if !slot.info.impls.clone => None,
-                    Origin::Inherited(base) | Origin::Written(_, Some(base)) => {
+                    ValueOrigin::Written(_, Some(PrefabRef::World(_))) if !slot.info.impls.clone => None,
+                    ValueOrigin::Inherited(base) | ValueOrigin::Written(_, Some(base)) => {
                         Some(self.sample(base, slot.info)?)
                     }
                     _ => None,
                 };
-                let inherited = sample.and_then(|sample| Some(sample.encoded.as_ref()?.bytes.len()));
-                let each = slot.info.layout.size() + inherited.unwrap_or(0);
+                let each = slot.info.layout.size() + sample.map_or(0, |sample| sample.encoded_len());
                 total = total.saturating_add(each.saturating_mul(shape.count));
                 if total > MAX_VALUE_BYTES {
                     let fault = fault!(
@@ -106,10 +168,10 @@ impl<'a> Contents<'a> {
     }
 
     #[inline]
-    pub fn handle_of(&self, source: Source) -> Entity {
+    pub fn handle_of(&self, source: PrefabRef) -> Entity {
         match source {
-            Source::Entry(entry) => self.handles[self.layout.node_of[entry]],
-            Source::World(entity) => self.layout.world.storage.slots().entity(entity),
+            PrefabRef::Entry(entry) => self.handles[self.layout.node_of[entry]],
+            PrefabRef::World(entity) => self.layout.world.storage.slots().entity(entity),
         }
     }
 
@@ -122,17 +184,19 @@ impl<'a> Contents<'a> {
                 let chain = if layout.is_prefab(node) { &[] } else { layout.sources(node.chain) };
                 counterparts.add(layout, node.is_part.then_some(node.parent), chain);
             }
-            let entries = (0..layout.node_of.len()).map(Source::Entry);
+            let entries = (0..layout.node_of.len()).map(PrefabRef::Entry);
             (counterparts, entries.map(|entry| (self.handle_of(entry), entry)).collect())
         });
         let prefab =
-            entries.get(&handle).copied().or_else(|| layout.world.living(handle).ok().map(Source::World));
+            entries.get(&handle).copied().or_else(|| layout.world.living(handle).ok().map(PrefabRef::World));
         Some(self.handles[counterparts.find(node, prefab?)?])
     }
 
     /// The prefab's value that a slot starts from, if that can be had.
-    pub fn base_sample(&self, slot: Slot) -> Option<Rc<Sample>> {
-        let (Origin::Inherited(base) | Origin::Written(_, Some(base))) = slot.origin else { return None };
+    pub fn base_sample(&self, slot: ShapeSlot) -> Option<Rc<Sample>> {
+        let (ValueOrigin::Inherited(base) | ValueOrigin::Written(_, Some(base))) = slot.origin else {
+            return None;
+        };
         self.sample(base, slot.info).ok().filter(|_| slot.info.impls.clone && !slot.info.options.remap)
     }
 
@@ -142,12 +206,12 @@ impl<'a> Contents<'a> {
     pub fn try_push(
         &self,
         node: usize,
-        slot: Slot,
+        slot: ShapeSlot,
         base: &Sample,
         room: &mut Encoder,
         column: &mut Column,
     ) -> bool {
-        let (Origin::Written(at, _), Some(entry)) = (slot.origin, self.layout.nodes[node].entry) else {
+        let (ValueOrigin::Written(at, _), Some(entry)) = (slot.origin, self.layout.nodes[node].entry) else {
             column.push_clone(base.column.value(0));
             return true;
         };
@@ -155,30 +219,31 @@ impl<'a> Contents<'a> {
         let is_plain =
             !written.is_whole && !written.has_references && self.types[written.of_type].migrations.is_empty();
         let Some(encoded) = base.encoded.as_ref().filter(|_| is_plain) else { return false };
-        let Some(outline) = base.outline.get_or_init(|| Outline::of(encoded)) else { return false };
+        let Some(outline) = base.outline.get_or_init(|| FieldMap::of(encoded)) else { return false };
         room.bytes.clear();
-        merge(&encoded.bytes, Some(outline), self.layout.document.value(written), LoneKeys::Join, room)
-            .is_ok()
+        merge(&encoded.bytes, Some(outline), self.layout.document.value(written), None, room).is_ok()
             && push_checked(view(room), column).is_ok()
     }
 
     /// Appends one of a node's components.
     #[inline]
-    pub fn push(&self, node: usize, slot: Slot, column: &mut Column) -> Result<(), Error> {
+    pub fn push(&self, node: usize, slot: ShapeSlot, column: &mut Column) -> Result<(), Error> {
         match slot.origin {
-            Origin::Written(at, base) => {
+            ValueOrigin::Written(at, base) => {
                 let entry = self.layout.nodes[node].entry.expect("only an entry has values");
                 let written = &self.layout.document.components_of(entry)[at];
                 self.push_written(written, entry, base, column).map(drop)
             }
-            Origin::Inherited(source) => self.push_inherited(node, &*self.sample(source, slot.info)?, column),
-            Origin::Required(required) => {
+            ValueOrigin::Inherited(source) => {
+                self.push_inherited(node, &*self.sample(source, slot.info)?, column)
+            }
+            ValueOrigin::Required(required) => {
                 let mut bundle = DynamicBundle::default();
                 (required.add_to)(&mut bundle);
                 bundle.move_into(column);
                 Ok(())
             }
-            Origin::PrefabTag => {
+            ValueOrigin::PrefabTag => {
                 column.push(Prefab);
                 Ok(())
             }
@@ -205,22 +270,22 @@ impl<'a> Contents<'a> {
         &self,
         written: &Written,
         entry: usize,
-        base: Option<Source>,
+        base: Option<PrefabRef>,
         column: &mut Column,
     ) -> Result<Option<Box<Forms>>, Error> {
         let document = self.layout.document;
         let blame = |fault| document.mistake_in_value(written, entry, fault);
         let value = document.value(written);
-        let base = base.filter(|_| !written.is_whole && matches!(value.token(), Token::Map(_)));
+        let base = base.filter(|_| self.takes_fields(written));
         if base.is_none() && !written.has_references && self.types[written.of_type].migrations.is_empty() {
             return push_checked(value, column).map(|()| None).map_err(blame);
         }
         let base = base.map(|base| self.sample(base, column.info())).transpose()?;
-        let mut attempt = |lone| {
-            let forms = self.forms(written, self.layout.node_of[entry], base.as_deref(), lone)?;
+        let mut attempt = |finds_enums| {
+            let forms = self.forms(written, self.layout.node_of[entry], base.as_deref(), finds_enums)?;
             push_checked(view(&forms.current), column).map(|()| Some(Box::new(forms)))
         };
-        attempt(LoneKeys::Join).or_else(|_| attempt(LoneKeys::Replace)).map_err(blame)
+        attempt(false).or_else(|_| attempt(true)).map_err(blame)
     }
 
     fn forms(
@@ -228,27 +293,28 @@ impl<'a> Contents<'a> {
         written: &Written,
         node: usize,
         base: Option<&Sample>,
-        lone: LoneKeys,
+        finds_enums: bool,
     ) -> Result<Forms, Fault> {
         let document = self.layout.document;
-        let KnownType { info, migrations } = &self.types[written.of_type];
+        let ResolvedType { info, migrations } = &self.types[written.of_type];
         let target =
             |it: Entity| if it == Entity::PLACEHOLDER { it } else { self.target(it.index() as usize) };
-        let over = |base: Option<&Encoder>, given: Encoder| {
+        let over = |base: Option<&Encoder>, given: Encoder, spot| {
             let Some(base) = base else { return Ok(given) };
             let counterpart = |handle| self.counterpart(node, handle).unwrap_or(handle);
             let remapped = info.options.remap.then(|| map_handles(view(base), counterpart)).transpose()?;
             let mut merged = Encoder::plain();
             let base = remapped.as_ref().unwrap_or(base);
-            merge(&base.bytes, Outline::of(base).as_ref(), view(&given), lone, &mut merged).map(|()| merged)
+            let spot = finds_enums.then_some(spot);
+            merge(&base.bytes, FieldMap::of(base).as_ref(), view(&given), spot, &mut merged).map(|()| merged)
         };
         let given = map_handles(document.value(written), target)?;
         let (old_base, base) = base.map_or((None, None), |base| (base.old.as_ref(), base.encoded.as_ref()));
         if migrations.is_empty() {
-            return Ok(Forms { current: over(base, given)?, old: None });
+            return Ok(Forms { current: over(base, given, Spot::Top(info))?, old: None });
         }
         // A migration wants all of the old fields, so they are merged first if the prefab still has them.
-        let old = over(old_base, given)?;
+        let old = over(old_base, given, Spot::Unknown)?;
         let mut current = None;
         for (step, from) in migrations.iter().zip(document.types[written.of_type].version..) {
             let mut next = Encoder::plain();
@@ -259,15 +325,15 @@ impl<'a> Contents<'a> {
         let current = current.expect("there is a step");
         Ok(match base.filter(|_| old_base.is_none()) {
             None => Forms { current, old: Some(old) },
-            base => Forms { current: over(base, current)?, old: None },
+            base => Forms { current: over(base, current, Spot::Top(info))?, old: None },
         })
     }
 
     /// One of a node's components, by itself.
-    pub fn sample_at(&self, node: usize, slot: Slot) -> Result<Sample, Error> {
+    pub fn sample_at(&self, node: usize, slot: ShapeSlot) -> Result<Sample, Error> {
         let mut column = Column::new(slot.info);
         match (slot.origin, self.layout.nodes[node].entry) {
-            (Origin::Written(at, base), Some(entry)) => {
+            (ValueOrigin::Written(at, base), Some(entry)) => {
                 self.sample_written(&self.layout.document.components_of(entry)[at], entry, base)
             }
             _ => self.push(node, slot, &mut column).map(|()| Sample::of(column)),
@@ -278,7 +344,7 @@ impl<'a> Contents<'a> {
         &self,
         written: &Written,
         entry: usize,
-        base: Option<Source>,
+        base: Option<PrefabRef>,
     ) -> Result<Sample, Error> {
         let mut column = Column::new(self.types[written.of_type].info);
         let forms = self.push_written(written, entry, base, &mut column)?;
@@ -295,7 +361,7 @@ impl<'a> Contents<'a> {
 
     /// A component that a prefab has.
     #[inline]
-    fn sample(&self, source: Source, info: &'static TypeInfo) -> Result<Rc<Sample>, Error> {
+    fn sample(&self, source: PrefabRef, info: &'static TypeInfo) -> Result<Rc<Sample>, Error> {
         if let Some(sample) = self.samples.borrow().get(&(source, info.index)) {
             return Ok(Rc::clone(sample));
         }
@@ -305,10 +371,10 @@ impl<'a> Contents<'a> {
     }
 
     #[cold]
-    fn new_sample(&self, source: Source, info: &'static TypeInfo) -> Result<Sample, Error> {
+    fn new_sample(&self, source: PrefabRef, info: &'static TypeInfo) -> Result<Sample, Error> {
         let entry = match source {
-            Source::Entry(entry) => entry,
-            Source::World(entity) => {
+            PrefabRef::Entry(entry) => entry,
+            PrefabRef::World(entity) => {
                 Capture::cloning().check(info)?;
                 let mut column = Column::new(info);
                 column.push_clone(self.layout.world.storage.value(entity, info).expect("its holder"));
@@ -321,9 +387,8 @@ impl<'a> Contents<'a> {
                 fault!("its {info:?} takes fields from itself, or from over {MAX_BASES} prefabs in turn");
             return Err(self.mistake(node, fault));
         }
-        let slot = self.shapes[self.shape_of[node]].slots.iter().find(|slot| slot.info == info);
         self.depth.update(|depth| depth + 1);
-        let sample = self.sample_at(node, *slot.expect("its holder"));
+        let sample = self.sample_at(node, self.slot_of(entry, info));
         self.depth.update(|depth| depth - 1);
         sample
     }
@@ -336,6 +401,10 @@ pub(super) struct Forms {
 }
 
 impl Sample {
+    fn encoded_len(&self) -> usize {
+        self.encoded.as_ref().map_or(0, |encoded| encoded.bytes.len())
+    }
+
     pub fn of(column: Column) -> Sample {
         Sample {
             encoded: encode(column.value(0)).and_then(Result::ok),

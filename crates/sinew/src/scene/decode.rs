@@ -8,6 +8,7 @@ use crate::codec::fault::{Fault, Result, fault};
 use crate::codec::{Decoder, EncodedValue, Encoder, Value, unknown_name};
 use crate::raw::{Column, ValueRef};
 use crate::types::fieldless;
+use crate::types::value::ignores_field;
 use std::collections::HashMap;
 
 /// Each costs decoding the whole value.
@@ -49,12 +50,13 @@ fn push_strictly(value: EncodedValue<'_>, column: &mut Column) -> Result<()> {
     let mut suspects = Vec::new();
     find_suspects(&given, &kept, &mut Vec::new(), &mut suspects);
     for (way, fault) in suspects {
-        let mut spoiled = given.clone();
-        if let Some(field) = way.iter().try_fold(&mut spoiled, |value, step| value.get_mut(step)) {
-            *field = Value::Bytes(vec![0xff]);
-        }
-        let mut trial = Column::new(column.info());
-        if push_value(&spoiled, &mut trial).is_ok() && value_of(trial.value(0)).as_ref() == Some(&kept) {
+        let info = column.info();
+        if ignores_field(
+            info,
+            given.clone(),
+            |tree| way.iter().try_fold(tree, |at, step| at.get_mut(step)),
+            &kept,
+        ) {
             return Err(way.iter().rfold(fault, |fault, step| match step.parse::<usize>() {
                 Ok(item) => fault.under(format_args!("[{item}]")),
                 Err(_) => fault.under(format_args!(".{step}")),

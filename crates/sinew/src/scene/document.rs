@@ -22,21 +22,21 @@ pub(super) struct Document {
     pub text: String,
     pub file: Option<PathBuf>,
     /// Depth first, from the root.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SceneEntry>,
     /// By parent and step.
-    pub index: HashMap<(usize, Step), usize>,
+    pub index: HashMap<(usize, PathStep), usize>,
     pub types: Vec<NamedType>,
     pub components: Vec<Written>,
-    pub links: Vec<Link>,
+    pub links: Vec<WrittenLink>,
     pub link_values: Encoder,
-    pub references: Vec<Reference>,
+    pub references: Vec<PathUse>,
     /// Each once.
-    pub paths: Vec<Path>,
+    pub paths: Vec<ScenePath>,
 }
 
 /// What tells an entity from its siblings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Step {
+pub(super) enum PathStep {
     Name(Arc<str>),
     /// `#2`: the third of the parent's entries that have no name.
     Own(usize),
@@ -44,43 +44,43 @@ pub(super) enum Step {
     Part(usize),
 }
 
-impl Step {
-    pub fn parse(text: &str) -> Result<Step, Fault> {
+impl PathStep {
+    pub fn parse(text: &str) -> Result<PathStep, Fault> {
         let number =
             |prefix| text.strip_prefix(prefix).filter(|digits: &&str| !digits.starts_with('+'))?.parse().ok();
-        match (number("#").map(Step::Own).or(number("#part").map(Step::Part)), fault_in_name(text)) {
+        match (number("#").map(PathStep::Own).or(number("#part").map(PathStep::Part)), fault_in_name(text)) {
             (Some(step), _) => Ok(step),
             (None, Some(reason)) => Err(fault!("{text:?} is not a valid name: {reason}")),
-            (None, None) => Ok(Step::Name(text.into())),
+            (None, None) => Ok(PathStep::Name(text.into())),
         }
     }
 
     pub fn name(&self) -> Option<&Arc<str>> {
-        if let Step::Name(name) = self { Some(name) } else { None }
+        if let PathStep::Name(name) = self { Some(name) } else { None }
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for PathStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Step::Name(name) => f.write_str(name),
-            Step::Own(number) => write!(f, "#{number}"),
-            Step::Part(number) => write!(f, "#part{number}"),
+            PathStep::Name(name) => f.write_str(name),
+            PathStep::Own(number) => write!(f, "#{number}"),
+            PathStep::Part(number) => write!(f, "#part{number}"),
         }
     }
 }
 
 /// Joins steps that are given from the bottom up.
-pub(super) fn spell<'a>(upwards: impl Iterator<Item = &'a Step>) -> String {
-    let mut steps: Vec<_> = upwards.map(Step::to_string).collect();
+pub(super) fn spell<'a>(upwards: impl Iterator<Item = &'a PathStep>) -> String {
+    let mut steps: Vec<_> = upwards.map(PathStep::to_string).collect();
     steps.reverse();
     steps.join(".")
 }
 
-pub(super) struct Entry {
+pub(super) struct SceneEntry {
     pub at: usize,
     pub parent: usize,
-    pub step: Step,
+    pub step: PathStep,
     /// The first entry that is not below it.
     pub end: usize,
     pub is_prefab: bool,
@@ -100,7 +100,7 @@ pub(super) struct Without {
     /// Components and relations.
     pub types: Vec<usize>,
     /// Each with its place.
-    pub children: Vec<(Step, usize)>,
+    pub children: Vec<(PathStep, usize)>,
 }
 
 pub(super) struct NamedType {
@@ -126,7 +126,7 @@ pub(super) struct Written {
     pub is_whole: bool,
 }
 
-pub(super) struct Link {
+pub(super) struct WrittenLink {
     pub entry: usize,
     /// A reference.
     pub target: usize,
@@ -134,15 +134,15 @@ pub(super) struct Link {
 }
 
 /// One use of a path.
-pub(super) struct Reference {
+pub(super) struct PathUse {
     pub at: usize,
     pub entry: usize,
     pub path: usize,
 }
 
-pub(super) struct Path {
+pub(super) struct ScenePath {
     pub text: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PathStep>,
     /// Whether it starts with a dot, and so passes over the scene.
     pub is_outside: bool,
     /// The entry that it names, if it is one.
@@ -195,7 +195,7 @@ impl Document {
     }
 
     pub fn mistake_in_reference(&self, reference: usize, fault: Fault) -> Error {
-        let Reference { at, entry, .. } = self.references[reference];
+        let PathUse { at, entry, .. } = self.references[reference];
         self.mistake(at, entry, fault)
     }
 

@@ -1,6 +1,6 @@
 //! A scene as users hold it, and its way to and from a file.
 
-use super::document::{Document, ROOT, Step};
+use super::document::{Document, PathStep, ROOT};
 use super::{MAX_BYTES, parse};
 use crate::codec::fault::fault;
 use crate::error::Error;
@@ -81,7 +81,7 @@ impl SceneFile {
     pub fn error_at(&self, path: &str, message: impl fmt::Display) -> Error {
         let mut entry = ROOT;
         for step in path.split('.') {
-            let Some(&child) = Step::parse(step).ok().and_then(|step| self.0.index.get(&(entry, step)))
+            let Some(&child) = PathStep::parse(step).ok().and_then(|step| self.0.index.get(&(entry, step)))
             else {
                 break;
             };

@@ -1,10 +1,10 @@
 //! Which entities a scene makes.
 //!
 //! An entry with `is_a` gets its prefab's children, which have children of their own, so a short file may stand for
-//! many entities. The layout has a [`Node`] for each. Most nodes inherit from one of a few *chains* of prefabs, so a
+//! many entities. The layout has a [`SceneNode`] for each. Most nodes inherit from one of a few *chains* of prefabs, so a
 //! chain is numbered, and its parts are worked out and counted once.
 
-use super::document::{Document, ROOT, Step};
+use super::document::{Document, PathStep, ROOT};
 use super::{MAX_BASES, MAX_BASES_IN_ALL, MAX_DEPTH, MAX_ENTITIES};
 use crate::codec::fault::{Fault, fault};
 use crate::codec::unknown_name;
@@ -26,17 +26,17 @@ const MAX_WORK: usize = 8 * MAX_ENTITIES;
 
 /// A prefab, in the scene or in the world.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Source {
+pub(super) enum PrefabRef {
     Entry(usize),
     World(EntityIndex),
 }
 
 /// One entity of a scene.
-pub(super) struct Node {
+pub(super) struct SceneNode {
     /// `None` for a part that the file does not mention.
     pub entry: Option<usize>,
     pub parent: usize,
-    pub step: Step,
+    pub step: PathStep,
     /// What it inherits from.
     pub chain: usize,
     /// Whether it comes with its parent's prefab.
@@ -45,9 +45,9 @@ pub(super) struct Node {
 
 #[derive(Default)]
 struct Chain {
-    sources: Rc<[Source]>,
+    sources: Rc<[PrefabRef]>,
     /// The step and the chain of each child.
-    parts: Option<Rc<[(Step, usize)]>>,
+    parts: Option<Rc<[(PathStep, usize)]>>,
     /// How many entities an instance has, and on how many levels.
     size: Option<(usize, usize)>,
 }
@@ -56,13 +56,13 @@ pub(super) struct Layout<'a> {
     pub document: &'a Document,
     pub world: &'a World,
     /// Depth first, from the root.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<SceneNode>,
     /// By entry.
     pub node_of: Vec<usize>,
     /// By path, for those in an `is_a`.
-    bases: Vec<Option<Source>>,
+    bases: Vec<Option<PrefabRef>>,
     chains: Vec<Chain>,
-    chain_numbers: FxHashMap<Rc<[Source]>, usize>,
+    chain_numbers: FxHashMap<Rc<[PrefabRef]>, usize>,
     /// By path: the chain of the prefab with its bases, once it has been needed.
     lineages: Vec<Option<usize>>,
     entities: usize,
@@ -70,36 +70,36 @@ pub(super) struct Layout<'a> {
 }
 
 impl Family for Layout<'_> {
-    type Id = Source;
+    type Id = PrefabRef;
 
-    fn base(&self, prefab: Source) -> Option<Source> {
+    fn base(&self, prefab: PrefabRef) -> Option<PrefabRef> {
         match prefab {
-            Source::Entry(entry) => {
+            PrefabRef::Entry(entry) => {
                 self.bases[self.document.references[self.document.entries[entry].base?].path]
             }
-            Source::World(entity) => Live(self.world).base(entity).map(Source::World),
+            PrefabRef::World(entity) => Live(self.world).base(entity).map(PrefabRef::World),
         }
     }
 
-    fn parent(&self, prefab: Source) -> Option<Source> {
+    fn parent(&self, prefab: PrefabRef) -> Option<PrefabRef> {
         match prefab {
-            Source::Entry(entry) => Some(Source::Entry(self.document.entries[entry].parent)),
-            Source::World(entity) => self.world.links.parent(entity).map(Source::World),
+            PrefabRef::Entry(entry) => Some(PrefabRef::Entry(self.document.entries[entry].parent)),
+            PrefabRef::World(entity) => self.world.links.parent(entity).map(PrefabRef::World),
         }
     }
 
-    fn children(&self, prefab: Source) -> impl Iterator<Item = Source> {
+    fn children(&self, prefab: PrefabRef) -> impl Iterator<Item = PrefabRef> {
         let children: Vec<_> = match prefab {
-            Source::Entry(entry) => self.document.children(entry).map(Source::Entry).collect(),
-            Source::World(entity) => Live(self.world).children(entity).map(Source::World).collect(),
+            PrefabRef::Entry(entry) => self.document.children(entry).map(PrefabRef::Entry).collect(),
+            PrefabRef::World(entity) => Live(self.world).children(entity).map(PrefabRef::World).collect(),
         };
         children.into_iter()
     }
 
-    fn name(&self, prefab: Source) -> Option<&Arc<str>> {
+    fn name(&self, prefab: PrefabRef) -> Option<&Arc<str>> {
         match prefab {
-            Source::Entry(entry) => self.document.entries[entry].step.name(),
-            Source::World(entity) => self.world.names.get(entity).map(|name| &name.text),
+            PrefabRef::Entry(entry) => self.document.entries[entry].step.name(),
+            PrefabRef::World(entity) => self.world.names.get(entity).map(|name| &name.text),
         }
     }
 }
@@ -142,21 +142,21 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
-    pub fn sources(&self, chain: usize) -> &[Source] {
+    pub fn sources(&self, chain: usize) -> &[PrefabRef] {
         &self.chains[chain].sources
     }
 
     #[inline]
-    pub fn is_prefab(&self, node: &Node) -> bool {
+    pub fn is_prefab(&self, node: &SceneNode) -> bool {
         node.entry.is_some_and(|entry| self.document.entries[entry].is_prefab)
     }
 
     /// What a node's `IsA` link leads to. A prefab's child that overrides another by name has none.
     #[inline]
-    pub fn base_of(&self, node: &Node) -> Option<Source> {
+    pub fn base_of(&self, node: &SceneNode) -> Option<PrefabRef> {
         let nearest = *self.sources(node.chain).first()?;
         match node.entry.filter(|_| self.is_prefab(node)) {
-            Some(entry) => self.base(Source::Entry(entry)),
+            Some(entry) => self.base(PrefabRef::Entry(entry)),
             None => Some(nearest),
         }
     }
@@ -168,8 +168,8 @@ impl<'a> Layout<'a> {
         upwards.find_map(|node| node.entry).unwrap_or(ROOT)
     }
 
-    fn node(&self, entry: usize, parent: usize, chain: usize) -> Node {
-        Node {
+    fn node(&self, entry: usize, parent: usize, chain: usize) -> SceneNode {
+        SceneNode {
             entry: Some(entry),
             parent,
             step: self.document.entries[entry].step.clone(),
@@ -185,7 +185,7 @@ impl<'a> Layout<'a> {
         entry: usize,
         at: usize,
         chain: usize,
-        out: &mut Vec<Node>,
+        out: &mut Vec<SceneNode>,
     ) -> Result<(), Error> {
         let document = self.document;
         let own = &document.entries[entry];
@@ -198,7 +198,7 @@ impl<'a> Layout<'a> {
             changed_parts = self.add_parts(entry, at, chain, out)?;
         }
         for child in document.children(entry).filter(|child| !changed_parts.contains(child)) {
-            if let step @ Step::Part(_) = &document.entries[child].step {
+            if let step @ PathStep::Part(_) = &document.entries[child].step {
                 return Err(blame(child)(fault!("its parent is no instance with a part {step}")));
             }
             let chain = match chains.get(&child) {
@@ -212,10 +212,10 @@ impl<'a> Layout<'a> {
 
     /// The chains of a prefab's children, which may override those of its bases.
     fn overriding_chains(&mut self, prefab: usize, chain: usize) -> Result<FxHashMap<usize, usize>, Fault> {
-        let sources = [&[Source::Entry(prefab)], self.sources(chain)].concat();
+        let sources = [&[PrefabRef::Entry(prefab)], self.sources(chain)].concat();
         let mut chains = FxHashMap::default();
         for child in self.children_within_limit(&sources)? {
-            if let [Source::Entry(child), above @ ..] = &child.chain[..]
+            if let [PrefabRef::Entry(child), above @ ..] = &child.chain[..]
                 && let entry = &self.document.entries[*child]
                 && entry.parent == prefab
                 && entry.is_prefab
@@ -232,7 +232,7 @@ impl<'a> Layout<'a> {
         entry: usize,
         at: usize,
         chain: usize,
-        out: &mut Vec<Node>,
+        out: &mut Vec<SceneNode>,
     ) -> Result<FxHashSet<usize>, Error> {
         let document = self.document;
         let blame = |entry| move |fault| document.mistake_in_entry(entry, fault);
@@ -272,13 +272,13 @@ impl<'a> Layout<'a> {
         let Some(reference) = self.document.entries[entry].base else { return Ok(NO_BASES) };
         let path = self.document.references[reference].path;
         if self.lineages[path].is_none() {
-            let sources: Vec<_> = self.lineage(Source::Entry(entry)).skip(1).take(MAX_BASES + 1).collect();
+            let sources: Vec<_> = self.lineage(PrefabRef::Entry(entry)).skip(1).take(MAX_BASES + 1).collect();
             self.lineages[path] = Some(self.number(&sources)?);
         }
         Ok(self.lineages[path].unwrap_or(NO_BASES))
     }
 
-    fn number(&mut self, sources: &[Source]) -> Result<usize, Fault> {
+    fn number(&mut self, sources: &[PrefabRef]) -> Result<usize, Fault> {
         if let Some(&number) = self.chain_numbers.get(sources) {
             return Ok(number);
         }
@@ -302,29 +302,29 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn children_within_limit(&mut self, sources: &[Source]) -> Result<Vec<Child<Source>>, Fault> {
+    fn children_within_limit(&mut self, sources: &[PrefabRef]) -> Result<Vec<Child<PrefabRef>>, Fault> {
         let all = sources.iter().flat_map(|&prefab| self.children(prefab));
         let work: usize = all.map(|child| self.lineage(child).count()).sum();
         self.spend(work + sources.len())?;
         Ok(children_of(self, sources))
     }
 
-    fn parts(&mut self, chain: usize) -> Result<Rc<[(Step, usize)]>, Fault> {
+    fn parts(&mut self, chain: usize) -> Result<Rc<[(PathStep, usize)]>, Fault> {
         if let Some(parts) = &self.chains[chain].parts {
             return Ok(Rc::clone(parts));
         }
         let mut unnamed = 0..;
         let mut parts = Vec::new();
         for Child { chain, name } in self.children_within_limit(&Rc::clone(&self.chains[chain].sources))? {
-            if let Source::Entry(entry) = chain[0]
-                && let Step::Part(_) = self.document.entries[entry].step
+            if let PrefabRef::Entry(entry) = chain[0]
+                && let PathStep::Part(_) = self.document.entries[entry].step
             {
                 let path = self.document.path_of(entry);
                 return Err(fault!(
                     "it would inherit {path}, which changes a part without a name; name that part"
                 ));
             }
-            let step = name.map_or_else(|| Step::Part(unnamed.next().unwrap_or(0)), Step::Name);
+            let step = name.map_or_else(|| PathStep::Part(unnamed.next().unwrap_or(0)), PathStep::Name);
             parts.push((step, self.number(&chain)?));
         }
         Ok(Rc::clone(self.chains[chain].parts.insert(parts.into())))
@@ -368,16 +368,16 @@ fn too_many() -> Fault {
     fault!("with the parts of its prefabs, the scene has more than the limit of {MAX_ENTITIES} entities")
 }
 
-fn part(parent: usize, step: &Step, chain: usize) -> Node {
-    Node { entry: None, parent, step: step.clone(), chain, is_part: true }
+fn part(parent: usize, step: &PathStep, chain: usize) -> SceneNode {
+    SceneNode { entry: None, parent, step: step.clone(), chain, is_part: true }
 }
 
 /// The parts that an entry does without, if any.
 fn left_out<'a>(
     document: &'a Document,
     entry: usize,
-    parts: &[(Step, usize)],
-) -> Result<Option<HashSet<&'a Step>>, Error> {
+    parts: &[(PathStep, usize)],
+) -> Result<Option<HashSet<&'a PathStep>>, Error> {
     let Some(without) = &document.entries[entry].without else { return Ok(None) };
     let known: HashSet<_> = parts.iter().map(|part| &part.0).collect();
     if let Some((unknown, at)) = without.children.iter().find(|(step, _)| !known.contains(step)) {

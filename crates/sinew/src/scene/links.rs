@@ -1,8 +1,8 @@
 //! The links that a scene's entities get: those that their entries give, and those that they inherit.
 
-use super::contents::{Contents, Sample};
-use super::document::Link;
-use super::layout::{NO_BASES, Source};
+use super::contents::{Sample, SceneContents};
+use super::document::WrittenLink;
+use super::layout::{NO_BASES, PrefabRef};
 use super::{MAX_ENTITIES, MAX_VALUE_BYTES};
 use crate::codec::fault::{Fault, fault};
 use crate::entity::Entity;
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
 pub(super) enum LinkValue<'a> {
-    Written(&'a Link),
+    Written(&'a WrittenLink),
     /// That of a prefab in the world.
     Live(ValueRef<'a>),
     /// It is the `IsA` link to the node's prefab.
@@ -31,9 +31,9 @@ pub(super) struct SceneLink<'a> {
 }
 
 /// A link that a prefab passes on, with its target.
-type Passed<'a> = (&'static TypeInfo, Entity, LinkValue<'a>);
+type PassedLink<'a> = (&'static TypeInfo, Entity, LinkValue<'a>);
 
-impl<'a> Contents<'a> {
+impl<'a> SceneContents<'a> {
     /// The links of all nodes, in order, checked against each other. Those to prefabs are among them only if asked
     /// for, or if the scene has other `IsA` links to check them against.
     pub fn links(&self, with_bases: bool) -> Result<Vec<SceneLink<'a>>, Error> {
@@ -109,7 +109,7 @@ impl<'a> Contents<'a> {
         links: &mut Vec<SceneLink<'a>>,
     ) -> Result<(), Error> {
         let layout = self.layout;
-        let mut passed: FxHashMap<Entity, Vec<Passed<'a>>> = FxHashMap::default();
+        let mut passed: FxHashMap<Entity, Vec<PassedLink<'a>>> = FxHashMap::default();
         for link in own.iter().filter(|link| link.relation.options.inherit) {
             let [source, target] = link.ends;
             passed.entry(source).or_default().push((link.relation, target, link.value));
@@ -121,7 +121,7 @@ impl<'a> Contents<'a> {
             return Ok(());
         }
         let passed_by = |source| {
-            let live = if let Source::World(prefab) = source { Some(prefab) } else { None };
+            let live = if let PrefabRef::World(prefab) = source { Some(prefab) } else { None };
             let live = live.into_iter().flat_map(|prefab| links_to_inherit(layout.world, prefab));
             let slots = layout.world.storage.slots();
             let live =
@@ -135,7 +135,7 @@ impl<'a> Contents<'a> {
                 .enumerate()
                 .filter(|(_, node)| node.chain != NO_BASES && !layout.is_prefab(node))
         };
-        let mut by_chain: FxHashMap<usize, Vec<Passed<'a>>> = FxHashMap::default();
+        let mut by_chain: FxHashMap<usize, Vec<PassedLink<'a>>> = FxHashMap::default();
         let (mut total, mut bytes) = (0, 0_usize);
         for (at, node) in instances() {
             let all = || layout.sources(node.chain).iter().flat_map(|&source| passed_by(source)).collect();

@@ -3,6 +3,7 @@
 //! Two objects merge key by key, at any depth. Anything else replaces what was there.
 
 use super::decode::fields;
+use super::spot::Spot;
 use crate::codec::fault::Result;
 use crate::codec::{EncodedValue, Encoder, Token, Value};
 use smallvec::SmallVec;
@@ -12,36 +13,28 @@ use std::ops::Range;
 /// Up to this many keys, a scan finds one sooner than a hash does.
 const FEW_KEYS: usize = 16;
 
-/// What becomes of two objects that have one key each, and not the same. Only the type knows whether they are two
-/// variants of an enum, so a caller tries one reading and then the other.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum LoneKeys {
-    Join,
-    Replace,
-}
-
 /// Where the fields of a prefab's value lie in its bytes, which spell their keys out. Each instance that changes a
 /// field can then copy the others without reading them.
-pub(super) struct Outline {
-    fields: Vec<Field>,
+pub(super) struct FieldMap {
+    fields: Vec<FieldSpan>,
     /// By key as JSON. It is empty if the keys are few, and all text.
     by_key: HashMap<String, usize>,
 }
 
-struct Field {
+struct FieldSpan {
     name: Box<str>,
     key: Range<usize>,
     end: usize,
-    inside: Option<Outline>,
+    inside: Option<FieldMap>,
 }
 
-impl Outline {
+impl FieldMap {
     /// `None` unless the value is an object.
-    pub fn of(base: &Encoder) -> Option<Outline> {
-        Outline::within(EncodedValue(base.cursor()), base.bytes.len())
+    pub fn of(base: &Encoder) -> Option<FieldMap> {
+        FieldMap::within(EncodedValue(base.cursor()), base.bytes.len())
     }
 
-    fn within(value: EncodedValue<'_>, total: usize) -> Option<Outline> {
+    fn within(value: EncodedValue<'_>, total: usize) -> Option<FieldMap> {
         let (Token::Map(len), _) = value.open() else { return None };
         let (mut fields, mut keys) = (Vec::with_capacity(len), Vec::with_capacity(len));
         for (key, value) in entries(value) {
@@ -49,17 +42,17 @@ impl Outline {
             after.skip(1).ok()?;
             let [start, middle, end] = [key.0, value.0, after].map(|cursor| total - cursor.rest.len());
             let name = if let Token::Text(name) = key.token() { name } else { "" };
-            fields.push(Field {
+            fields.push(FieldSpan {
                 name: name.into(),
                 key: start..middle,
                 end,
-                inside: Outline::within(value, total),
+                inside: FieldMap::within(value, total),
             });
             keys.push(key);
         }
         let is_scanned = len <= FEW_KEYS && keys.iter().all(|key| matches!(key.token(), Token::Text(_)));
         let by_key = keys.iter().filter(|_| !is_scanned).map(ToString::to_string).zip(0..).collect();
-        Some(Outline { fields, by_key })
+        Some(FieldMap { fields, by_key })
     }
 
     fn position(&self, key: EncodedValue<'_>) -> Option<usize> {
@@ -77,11 +70,14 @@ fn entries(object: EncodedValue<'_>) -> impl Iterator<Item = (EncodedValue<'_>, 
 }
 
 /// Writes the merged value to an encoder that spells its keys out. `outline` is that of a value in `base`.
+///
+/// Two objects with one key each, and not the same, may be two variants of an enum. Given the value's `spot`, this
+/// asks the type. That is slow, so callers first try without: the keys then join, which an enum refuses.
 pub(super) fn merge(
     base: &[u8],
-    outline: Option<&Outline>,
+    outline: Option<&FieldMap>,
     over: EncodedValue<'_>,
-    lone: LoneKeys,
+    spot: Option<Spot<'_>>,
     out: &mut Encoder,
 ) -> Result<()> {
     const ADDED: usize = usize::MAX;
@@ -98,7 +94,7 @@ pub(super) fn merge(
     // A key that is given twice stays so, for the type to refuse.
     let added =
         (0..len).filter(|&at| given[at].0 == ADDED || at > 0 && given[at - 1].0 == given[at].0).count();
-    if lone == LoneKeys::Replace && (outline.fields.len(), len, added) == (1, 1, 1) {
+    if (outline.fields.len(), len, added) == (1, 1, 1) && spot.is_some_and(Spot::may_be_enum) {
         return out.copy(&mut { over.0 });
     }
     out.map_head(outline.fields.len() + added);
@@ -109,7 +105,8 @@ pub(super) fn merge(
             Some(field) if field.key.start >= copied => {
                 out.bytes.extend_from_slice(&base[copied..field.key.end]);
                 cursor.skip(1)?;
-                merge(base, field.inside.as_ref(), EncodedValue(cursor), lone, out)?;
+                let below = spot.as_ref().map(|spot| Spot::Below(spot, &field.name));
+                merge(base, field.inside.as_ref(), EncodedValue(cursor), below, out)?;
                 copied = field.end;
             }
             repeated => {

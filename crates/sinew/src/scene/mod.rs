@@ -27,6 +27,7 @@ mod paths;
 mod reload;
 mod shape;
 mod spawn;
+mod spot;
 mod world;
 
 pub use file::SceneFile;
@@ -46,5 +47,5 @@ const MAX_BASES_IN_ALL: usize = 16_000_000;
 const MAX_NAME_BYTES: usize = 1024;
 /// With the parts of instances. The same limit holds for links.
 const MAX_ENTITIES: usize = 2_000_000;
-/// Of all values, with those that instances inherit.
+/// Of all values, with those that instances inherit. The same limit holds for the prefabs' own values.
 const MAX_VALUE_BYTES: usize = 1 << 30;

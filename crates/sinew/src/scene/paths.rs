@@ -1,7 +1,7 @@
 //! What the paths of a scene lead to: an entity of the scene if there is one, and else one of the world.
 
-use super::document::{Document, Path, ROOT, Step, spell};
-use super::layout::{Layout, Source};
+use super::document::{Document, PathStep, ROOT, ScenePath, spell};
+use super::layout::{Layout, PrefabRef};
 use crate::codec::fault::{Fault, fault};
 use crate::codec::hash_bytes;
 use crate::entity::Entity;
@@ -12,12 +12,12 @@ use crate::world::World;
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-fn in_world(world: &World, from: Option<EntityIndex>, steps: &[Step]) -> Option<EntityIndex> {
+fn in_world(world: &World, from: Option<EntityIndex>, steps: &[PathStep]) -> Option<EntityIndex> {
     steps.iter().try_fold(from, |parent, step| world.names.holder(parent, step.name()?).map(Some))?
 }
 
 /// By path, the prefabs that are named in an `is_a`. They are needed to lay the scene out, so they cannot be parts.
-pub(super) fn bases(document: &Document, world: &World) -> Result<Vec<Option<Source>>, Error> {
+pub(super) fn bases(document: &Document, world: &World) -> Result<Vec<Option<PrefabRef>>, Error> {
     let mut bases = vec![None; document.paths.len()];
     for reference in document.entries.iter().filter_map(|entry| entry.base) {
         let at = document.references[reference].path;
@@ -25,8 +25,8 @@ pub(super) fn bases(document: &Document, world: &World) -> Result<Vec<Option<Sou
         if bases[at].is_none() {
             let base = path
                 .entry
-                .map(Source::Entry)
-                .or_else(|| in_world(world, None, &path.steps).map(Source::World));
+                .map(PrefabRef::Entry)
+                .or_else(|| in_world(world, None, &path.steps).map(PrefabRef::World));
             let tree = || document.entries.iter().map(|entry| (entry.parent, &entry.step)).collect();
             let unknown = || document.mistake_in_reference(reference, unknown_path(path, tree(), world));
             bases[at] = Some(base.ok_or_else(unknown)?);
@@ -51,28 +51,28 @@ pub(super) fn targets(
         earlier.iter().flat_map(|earlier| &earlier.paths).map(|path| &path.text).collect::<HashSet<_>>()
     });
     let handle = |entity| world.storage.slots().entity(entity);
-    let in_scene = |steps: &[Step]| {
+    let in_scene = |steps: &[PathStep]| {
         let mut node = ROOT;
         for (at, step) in steps.iter().enumerate() {
             // A prefab's children include those of its bases.
             let bases = if layout.is_prefab(&nodes[node]) { layout.sources(nodes[node].chain) } else { &[] };
             let entries = bases.iter().filter_map(|&base| match base {
-                Source::Entry(entry) => Some(node_of[entry]),
-                Source::World(_) => None,
+                PrefabRef::Entry(entry) => Some(node_of[entry]),
+                PrefabRef::World(_) => None,
             });
             match std::iter::once(node).chain(entries).find_map(|parent| index.get(&(parent, step))) {
                 Some(&child) => node = child,
                 None => {
                     return bases.iter().find_map(|&base| match base {
-                        Source::World(base) => in_world(world, Some(base), &steps[at..]).map(handle),
-                        Source::Entry(_) => None,
+                        PrefabRef::World(base) => in_world(world, Some(base), &steps[at..]).map(handle),
+                        PrefabRef::Entry(_) => None,
                     });
                 }
             }
         }
         Some(handles[node])
     };
-    let target = |(at, path): (usize, &Path)| {
+    let target = |(at, path): (usize, &ScenePath)| {
         (path.entry.map(|entry| handles[node_of[entry]]))
             .or_else(|| if path.is_outside { None } else { in_scene(&path.steps) })
             .or_else(|| in_world(world, None, &path.steps).map(handle))
@@ -98,7 +98,7 @@ fn dead_target(path: &str) -> Entity {
 
 /// Says that a path leads nowhere, and which near one does. `tree` has the parent and step of all in the scene.
 #[cold]
-fn unknown_path(path: &Path, tree: Vec<(usize, &Step)>, world: &World) -> Fault {
+fn unknown_path(path: &ScenePath, tree: Vec<(usize, &PathStep)>, world: &World) -> Fault {
     let in_scene = |parent: Option<usize>| {
         let children = tree.iter().enumerate().skip(1).filter(|(_, child)| child.0 == parent.unwrap_or(ROOT));
         children.filter_map(|(at, child)| Some((&**child.1.name()?, at))).collect()
@@ -127,7 +127,7 @@ fn unknown_path(path: &Path, tree: Vec<(usize, &Step)>, world: &World) -> Fault 
 
 /// Follows the nearest name at each step, and gives the number of slips with the path taken.
 fn mend<'a, Id: Copy>(
-    path: &Path,
+    path: &ScenePath,
     children: impl Fn(Option<Id>) -> HashMap<&'a str, Id>,
 ) -> Option<(usize, String)> {
     // Each step looks at every entity, and comparing two names costs the product of their lengths.

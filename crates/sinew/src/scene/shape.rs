@@ -1,10 +1,10 @@
 //! Which components each entity of a scene gets, and from where.
 //!
 //! That follows from the types that its entry names and from its chain of prefabs, which many entities share. So it is
-//! worked out once for each [`Shape`].
+//! worked out once for each [`NodeShape`].
 
 use super::document::{Document, NamedType};
-use super::layout::{Layout, Node, Source};
+use super::layout::{Layout, PrefabRef, SceneNode};
 use crate::codec::fault::{Fault, fault};
 use crate::error::{Error, affixed};
 use crate::nearest::nearest;
@@ -17,13 +17,13 @@ use crate::world::requirements::requirements;
 use rustc_hash::FxHashMap;
 
 /// The world's type for a name in a scene.
-pub(super) struct KnownType<'w> {
+pub(super) struct ResolvedType<'w> {
     pub info: &'static TypeInfo,
     /// From the version in the file to today's.
     pub migrations: Vec<&'w MigrationStep>,
 }
 
-pub(super) fn known_types<'w>(document: &Document, world: &'w World) -> Result<Vec<KnownType<'w>>, Error> {
+pub(super) fn known_types<'w>(document: &Document, world: &'w World) -> Result<Vec<ResolvedType<'w>>, Error> {
     let known = |named: &NamedType| {
         let info = find_type(named, world)?;
         let (given, current) = (if named.has_values { named.version } else { info.version }, info.version);
@@ -38,7 +38,7 @@ pub(super) fn known_types<'w>(document: &Document, world: &'w World) -> Result<V
                 named.name
             ),
         })?;
-        Ok(KnownType { info, migrations })
+        Ok(ResolvedType { info, migrations })
     };
     let blame = |named: &NamedType, fault| document.mistake(named.at, named.entry, fault);
     document.types.iter().map(|named| known(named).map_err(|fault| blame(named, fault))).collect()
@@ -59,24 +59,24 @@ fn find_type(NamedType { kind, name, .. }: &NamedType, world: &World) -> Result<
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Origin {
+pub(super) enum ValueOrigin {
     /// The position among its entry's components, and the prefab that has the fields which that leaves out.
-    Written(usize, Option<Source>),
-    Inherited(Source),
+    Written(usize, Option<PrefabRef>),
+    Inherited(PrefabRef),
     Required(&'static Requirement),
     PrefabTag,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+pub(super) struct ShapeSlot {
     pub info: &'static TypeInfo,
-    pub origin: Origin,
+    pub origin: ValueOrigin,
 }
 
-pub(super) struct Shape {
-    pub slots: Vec<Slot>,
+pub(super) struct NodeShape {
+    pub slots: Vec<ShapeSlot>,
     /// For a prefab, what its instances get from its bases.
-    pub passed_on: Vec<Slot>,
+    pub passed_on: Vec<ShapeSlot>,
     /// The first node that has this shape, and how many do.
     pub first: usize,
     pub count: usize,
@@ -85,9 +85,9 @@ pub(super) struct Shape {
 /// The shapes, and that of each node.
 pub(super) fn shapes(
     layout: &Layout<'_>,
-    types: &[KnownType<'_>],
-) -> Result<(Vec<Shape>, Vec<usize>), Error> {
-    let (mut shapes, mut shape_of) = (Vec::<Shape>::new(), Vec::with_capacity(layout.nodes.len()));
+    types: &[ResolvedType<'_>],
+) -> Result<(Vec<NodeShape>, Vec<usize>), Error> {
+    let (mut shapes, mut shape_of) = (Vec::<NodeShape>::new(), Vec::with_capacity(layout.nodes.len()));
     let mut numbers = FxHashMap::default();
     // The world's own is left alone until the scene is known to be good.
     let mut registry = Registry::default();
@@ -96,7 +96,7 @@ pub(super) fn shapes(
         let number = *numbers.entry(key).or_insert(shapes.len());
         if number == shapes.len() {
             let [slots, passed_on] = slots(layout, types, node, &mut registry)?;
-            shapes.push(Shape { slots, passed_on, first: at, count: 0 });
+            shapes.push(NodeShape { slots, passed_on, first: at, count: 0 });
         }
         shapes[number].count += 1;
         shape_of.push(number);
@@ -106,47 +106,50 @@ pub(super) fn shapes(
 
 fn slots(
     layout: &Layout<'_>,
-    types: &[KnownType<'_>],
-    node: &Node,
+    types: &[ResolvedType<'_>],
+    node: &SceneNode,
     registry: &mut Registry,
-) -> Result<[Vec<Slot>; 2], Error> {
+) -> Result<[Vec<ShapeSlot>; 2], Error> {
     let document = layout.document;
     let left_out = node.entry.map_or(&[][..], |entry| document.types_left_out(entry));
     let left_out: TypeList = left_out.iter().map(|&named| types[named].info).collect();
     let mut inherited = nearest_holders(layout.sources(node.chain), |source| -> TypeList {
         match source {
-            Source::Entry(entry) => {
+            PrefabRef::Entry(entry) => {
                 document.components_of(entry).iter().map(|it| types[it.of_type].info).collect()
             }
-            Source::World(entity) => layout.world.storage.types_of(entity).collect(),
+            PrefabRef::World(entity) => layout.world.storage.types_of(entity).collect(),
         }
     });
     inherited.retain(|(_, info)| !left_out.contains(info));
 
-    let mut slots: Vec<Slot> = Vec::new();
+    let mut slots: Vec<ShapeSlot> = Vec::new();
     if let Some(entry) = node.entry {
         for (at, written) in document.components_of(entry).iter().enumerate() {
             let info = types[written.of_type].info;
             check_beside(info, &slots).map_err(|fault| document.mistake(written.at, entry, fault))?;
             let base = inherited.iter().find(|held| held.1 == info).map(|held| held.0);
             inherited.retain(|held| held.1 != info && !held.1.excludes(info));
-            slots.push(Slot { info, origin: Origin::Written(at, base) });
+            slots.push(ShapeSlot { info, origin: ValueOrigin::Written(at, base) });
         }
     }
-    let inherited =
-        inherited.into_iter().map(|(source, info)| Slot { info, origin: Origin::Inherited(source) });
+    let inherited = inherited
+        .into_iter()
+        .map(|(source, info)| ShapeSlot { info, origin: ValueOrigin::Inherited(source) });
     if layout.is_prefab(node) {
-        slots.push(Slot { info: Prefab::info(), origin: Origin::PrefabTag });
+        slots.push(ShapeSlot { info: Prefab::info(), origin: ValueOrigin::PrefabTag });
         return Ok([slots, inherited.collect()]);
     }
     slots.extend(inherited);
     let required = requirements(registry, &mut slots.iter().map(|slot| slot.info).collect(), &left_out);
-    slots.extend(required.into_iter().map(|it| Slot { info: (it.info)(), origin: Origin::Required(it) }));
+    slots.extend(
+        required.into_iter().map(|it| ShapeSlot { info: (it.info)(), origin: ValueOrigin::Required(it) }),
+    );
     Ok([slots, Vec::new()])
 }
 
 /// Fails unless an entry can give this component beside the others.
-fn check_beside(info: &'static TypeInfo, others: &[Slot]) -> Result<(), Fault> {
+fn check_beside(info: &'static TypeInfo, others: &[ShapeSlot]) -> Result<(), Fault> {
     if info == Prefab::info() {
         Err(fault!(r#"write "prefab": true in place of {info:?}"#))
     } else if others.iter().any(|other| other.info == info) {

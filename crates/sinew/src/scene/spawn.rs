@@ -1,9 +1,9 @@
 //! Making a scene's entities.
 //!
-//! A [`Batch`] has all their values and links, and no hold on the world. Making one may fail; spawning it cannot.
+//! A [`SpawnPlan`] has all their values and links, and no hold on the world. Making one may fail; spawning it cannot.
 
-use super::contents::Contents;
-use super::document::{Document, ROOT, Step};
+use super::contents::SceneContents;
+use super::document::{Document, PathStep, ROOT};
 use super::layout::Layout;
 use super::links::{LinkValue, SceneLink};
 use crate::codec::Encoder;
@@ -24,23 +24,23 @@ struct NewEntity {
     name: Option<Arc<str>>,
 }
 
-pub(super) struct Batch {
+pub(super) struct SpawnPlan {
     entities: Vec<NewEntity>,
     /// For each shape that is used, a column for each of its slots.
     values: Vec<Option<Vec<Column>>>,
     links: Vec<NewLink>,
 }
 
-impl Batch {
+impl SpawnPlan {
     /// `nodes` have the next handles of the world, in order, and `links` are from those.
     pub fn of<'a>(
-        contents: &Contents<'a>,
+        contents: &SceneContents<'a>,
         nodes: impl ExactSizeIterator<Item = usize>,
         links: impl Iterator<Item = SceneLink<'a>>,
         will_live: impl Fn(Entity) -> bool,
-    ) -> Result<Batch, Error> {
+    ) -> Result<SpawnPlan, Error> {
         let layout = contents.layout;
-        let mut batch = Batch {
+        let mut batch = SpawnPlan {
             entities: Vec::with_capacity(nodes.len()),
             values: contents.shapes.iter().map(|_| None).collect(),
             links: Vec::new(),
@@ -112,15 +112,15 @@ pub(super) fn index_of(layout: &Layout<'_>, handles: &[Entity]) -> Option<SceneI
 /// In the order of the index: the file's own entries, and then the parts, which a prefab in the world may gain or lose.
 pub(super) fn unnamed_nodes(layout: &Layout<'_>) -> [Vec<usize>; 2] {
     let entries = layout.document.entries.iter().zip(&layout.node_of).skip(1);
-    let own = entries.filter(|(entry, _)| matches!(entry.step, Step::Own(_))).map(|(_, &node)| node);
-    let parts = (0..layout.nodes.len()).filter(|&node| matches!(layout.nodes[node].step, Step::Part(_)));
+    let own = entries.filter(|(entry, _)| matches!(entry.step, PathStep::Own(_))).map(|(_, &node)| node);
+    let parts = (0..layout.nodes.len()).filter(|&node| matches!(layout.nodes[node].step, PathStep::Part(_)));
     [own.collect(), parts.collect()]
 }
 
 /// It is saved, so it must be the same on every platform and in every version.
 pub(super) fn shape_hash(document: &Document) -> u32 {
     document.entries.iter().fold(0, |hash, entry| {
-        let word = (entry.parent as u32) << 1 | u32::from(matches!(entry.step, Step::Own(_)));
+        let word = (entry.parent as u32) << 1 | u32::from(matches!(entry.step, PathStep::Own(_)));
         (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9).wrapping_add(1)
     })
 }
@@ -130,9 +130,9 @@ pub(super) fn spawn(world: &mut World, document: &Document) -> Result<Entity, Er
     let slots = world.storage.slots();
     slots.check_room(layout.nodes.len());
     let contents =
-        Contents::of(&layout, (0..layout.nodes.len()).map(|at| slots.upcoming(at)).collect(), None)?;
+        SceneContents::of(&layout, (0..layout.nodes.len()).map(|at| slots.upcoming(at)).collect(), None)?;
     let batch =
-        Batch::of(&contents, ROOT + 1..layout.nodes.len(), contents.links(false)?.into_iter(), |_| true)?;
+        SpawnPlan::of(&contents, ROOT + 1..layout.nodes.len(), contents.links(false)?.into_iter(), |_| true)?;
     let mut bundle = index_of(&layout, &contents.handles).map(DynamicBundle::of).unwrap_or_default();
     drop(contents);
     drop(layout);

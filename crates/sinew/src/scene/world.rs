@@ -25,7 +25,7 @@ impl World {
     /// ancestors have names. Otherwise such a handle is dead on arrival, and such a link is left out. So are
     /// `transient` and `local` components.
     ///
-    /// Fails if an entity is dead, two of them have one name, or a type has no serde.
+    /// Fails if an entity is dead, two of them have one name, a name is over 1,024 bytes, or a type has no serde.
     ///
     /// ```
     /// # use sinew::prelude::*;

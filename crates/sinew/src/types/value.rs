@@ -48,3 +48,16 @@ pub(crate) fn decode(info: &'static TypeInfo, value: &Value) -> Result<Column, E
     }
     Ok(column)
 }
+
+/// Whether the type lacks a field, which serde then ignores without a word. Being left out of `kept`, which is what the
+/// type makes of `tree`, does not prove it: a field may be `skip_serializing_if`. So nonsense is put in its place.
+pub(crate) fn ignores_field(
+    info: &'static TypeInfo,
+    mut tree: Value,
+    field: impl FnOnce(&mut Value) -> Option<&mut Value>,
+    kept: &Value,
+) -> bool {
+    let Some(field) = field(&mut tree) else { return false };
+    *field = Value::List(vec![Value::Bytes(vec![0xff])]);
+    decode(info, &tree).and_then(|spoiled| encode(spoiled.value(0))).is_ok_and(|spoiled| spoiled == *kept)
+}

@@ -28,13 +28,7 @@ pub(crate) fn json_schema(title: &str, trace: Option<&dyn Fn(Tracer<'_>)>) -> St
         vec![("$schema", quoted("https://json-schema.org/draft/2020-12/schema")), ("title", quoted(title))];
     let mut root = NULL.to_owned();
     if let Some(trace) = trace {
-        let mut walk = Walk {
-            trace,
-            path: Vec::new(),
-            known: FxHashMap::default(),
-            taken: FxHashSet::default(),
-            defs: Vec::new(),
-        };
+        let mut walk = Walk::new(trace);
         root = walk.here(0);
         if !walk.defs.is_empty() {
             members.push(("$defs", object(walk.defs.iter().map(|(name, schema)| (&**name, schema.clone())))));
@@ -43,6 +37,30 @@ pub(crate) fn json_schema(title: &str, trace: Option<&dyn Fn(Tracer<'_>)>) -> St
     let (head, tail) = (object(members.drain(..2)), object(members));
     let parts = [&head, &root, &tail].map(|object| &object[1..object.len() - 1]);
     format!("{{{}}}", parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "))
+}
+
+/// Whether these keys and item numbers lead to a map or a struct in the type. Where it does not say, they do not.
+pub(crate) fn leads_to_fields(trace: &dyn Fn(Tracer<'_>), way: &[&str]) -> bool {
+    let mut walk = Walk::new(trace);
+    for &key in way {
+        let among = |names: Names| names.iter().copied().find(|&name| name == key);
+        let step = match walk.enter_wrappers() {
+            Asked::Struct(_, fields) => among(fields).map(Step::Field),
+            Asked::Enum(_, variants) => among(variants).map(Step::Variant),
+            Asked::Tuple(..) => key.parse().ok().map(Step::Item),
+            Asked::Map => Some(Step::Value),
+            Asked::List => Some(Step::Inner),
+            _ => None,
+        };
+        let Some(step) = step else { return false };
+        walk.path.push(step);
+    }
+    match walk.enter_wrappers() {
+        Asked::Struct(..) => true,
+        // A struct with a `flatten` is read as a map of names, and may hold an enum.
+        Asked::Map => !matches!(walk.within(Step::Key, Walk::unwrapped), Asked::Name(_)),
+        _ => false,
+    }
 }
 
 fn quoted(text: &str) -> String {
@@ -108,7 +126,12 @@ struct Walk<'a> {
     defs: Vec<(String, String)>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(trace: &'a dyn Fn(Tracer<'_>)) -> Self {
+        let (path, known, taken, defs) = Default::default();
+        Walk { trace, path, known, taken, defs }
+    }
+
     fn ask_with(&self, guess: usize) -> Option<Asked> {
         let mut notes = Notes::new(guess);
         (self.trace)(Tracer::new(&mut notes, &self.path));
@@ -140,6 +163,17 @@ impl Walk<'_> {
         }
         self.path.truncate(len);
         asked
+    }
+
+    /// Goes into any newtypes and options, and gives what is asked for there.
+    fn enter_wrappers(&mut self) -> Asked {
+        for _ in 0..MAX_NAMELESS_DEPTH {
+            match self.ask() {
+                Asked::Newtype(_) | Asked::Option => self.path.push(Step::Inner),
+                asked => return asked,
+            }
+        }
+        Asked::Any
     }
 
     /// The schema of the place that it has reached, `depth` steps below the last struct or enum.
@@ -266,7 +300,12 @@ impl Walk<'_> {
         match choices.len() {
             0 => object([("not", ANYTHING.to_owned())]),
             1 => choices.remove(0),
-            _ => object([("oneOf", list(choices))]),
+            _ if variants.starts_with(&bare) => object([("oneOf", list(choices))]),
+            // The order matters to formats that number the variants, and the choices do not show it.
+            _ => {
+                let order = quoted(&format!("declared as {}", variants.join(", ")));
+                object([("oneOf", list(choices)), ("$comment", order)])
+            }
         }
     }
 

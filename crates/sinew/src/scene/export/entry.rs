@@ -1,6 +1,6 @@
 //! What one exported entity's entry must say.
 
-use super::members::{Members, Named};
+use super::members::{ExportMembers, Nameable};
 use super::quoted;
 use crate::codec::fault::fault;
 use crate::codec::{EncodedValue, Value, map_handles, print_for_scene};
@@ -16,11 +16,11 @@ use crate::types::{ChildOf, IsA, Prefab, SceneIndex};
 use std::collections::BTreeMap;
 
 /// Of the types that are written and are past version 1.
-pub(super) type Versions = BTreeMap<(Kind, &'static str), u32>;
+pub(super) type TypeVersions = BTreeMap<(Kind, &'static str), u32>;
 
 /// All of an entry but its name and children. Values and links are JSON.
 #[derive(Default)]
-pub(super) struct Fields {
+pub(super) struct EntryText {
     pub prefab: Option<bool>,
     pub is_a: Option<String>,
     pub without: BTreeMap<&'static str, Vec<String>>,
@@ -28,7 +28,7 @@ pub(super) struct Fields {
     pub links: Vec<Vec<u8>>,
 }
 
-impl Fields {
+impl EntryText {
     pub fn is_empty(&self) -> bool {
         self.prefab.is_none()
             && self.is_a.is_none()
@@ -45,25 +45,29 @@ impl Fields {
     }
 }
 
-struct Writer<'a> {
-    members: &'a Members<'a>,
+struct EntryWriter<'a> {
+    members: &'a ExportMembers<'a>,
     member: usize,
     entity: EntityIndex,
-    versions: &'a mut Versions,
-    fields: Fields,
+    versions: &'a mut TypeVersions,
+    fields: EntryText,
 }
 
-pub(super) fn fields(members: &Members<'_>, member: usize, versions: &mut Versions) -> Result<Fields, Error> {
+pub(super) fn fields(
+    members: &ExportMembers<'_>,
+    member: usize,
+    versions: &mut TypeVersions,
+) -> Result<EntryText, Error> {
     let own = &members.list[member];
     let is_default = own.is_prefab == own.parent.is_some_and(|parent| members.list[parent].is_prefab);
     let slots = members.world.storage.slots();
-    let mut fields = Fields {
+    let mut fields = EntryText {
         prefab: (!is_default).then_some(own.is_prefab),
         is_a: members.is_a(member).and_then(|base| members.path(slots.entity(base.entity))),
-        ..Fields::default()
+        ..EntryText::default()
     };
     own.missing_parts.iter().for_each(|step| fields.leave_out("children", step.to_string()));
-    let mut writer = Writer { members, member, entity: own.entity, versions, fields };
+    let mut writer = EntryWriter { members, member, entity: own.entity, versions, fields };
     writer.components()?;
     members.world.links.iter().try_for_each(|links| writer.links(links))?;
     Ok(writer.fields)
@@ -74,7 +78,7 @@ fn is_exported(info: &TypeInfo) -> bool {
     !info.options.transient && info != Prefab::info() && info != SceneIndex::info()
 }
 
-impl Writer<'_> {
+impl EntryWriter<'_> {
     fn components(&mut self) -> Result<(), Error> {
         let (storage, own) = (&self.members.world.storage, &self.members.list[self.member]);
         let inherited = nearest_holders(&own.chain, |prefab| storage.types_of(prefab.entity));
@@ -97,7 +101,7 @@ impl Writer<'_> {
     }
 
     /// `None` if the entity gets this very value from `holder`.
-    fn component(&mut self, value: ValueRef<'_>, holder: Option<Named>) -> Result<Option<Vec<u8>>, Error> {
+    fn component(&mut self, value: ValueRef<'_>, holder: Option<Nameable>) -> Result<Option<Vec<u8>>, Error> {
         let Some(holder) = holder else { return self.whole(value).map(Some) };
         let is_prefab = self.members.list[self.member].is_prefab;
         let given = self.members.world.storage.value(holder.entity, value.info()).expect("its holder");
@@ -115,7 +119,7 @@ impl Writer<'_> {
     }
 
     /// A prefab's value, as this entity's copy will get it.
-    fn arriving(&self, prefab: Named, value: ValueRef<'_>, is_remapped: bool) -> Option<Value> {
+    fn arriving(&self, prefab: Nameable, value: ValueRef<'_>, is_remapped: bool) -> Option<Value> {
         let encoded = encode(value)?.ok()?;
         let arriving = |handle| self.members.arriving(self.member, prefab, handle, is_remapped);
         Some(EncodedValue(map_handles(EncodedValue(encoded.cursor()), arriving).ok()?.cursor()).to_value())

@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Component, EntityIndex, Relation};
 use crate::relation::prefab::{Counterparts, Family, Live, children_of};
-use crate::scene::document::{Step, spell};
+use crate::scene::document::{PathStep, spell};
 use crate::scene::paths::dead_handle;
 use crate::scene::{MAX_BASES, MAX_DEPTH};
 use crate::types::{ChildOf, Prefab};
@@ -20,44 +20,44 @@ use std::sync::Arc;
 
 /// An entity that a scene can name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Named {
+pub(super) struct Nameable {
     pub entity: EntityIndex,
     /// Whether this means its copy in the scene, and not the entity itself.
     pub is_copy: bool,
 }
 
-pub(super) struct Member {
+pub(super) struct ExportMember {
     pub entity: EntityIndex,
     pub parent: Option<usize>,
-    pub step: Step,
+    pub step: PathStep,
     /// What it inherits from, nearest first.
-    pub chain: Vec<Named>,
+    pub chain: Vec<Nameable>,
     pub is_prefab: bool,
     /// Whether a member above it is a prefab.
     is_in_prefab: bool,
     pub is_part: bool,
     /// The parts of its prefab that it lacks.
-    pub missing_parts: Vec<Step>,
+    pub missing_parts: Vec<PathStep>,
 }
 
-pub(super) struct Members<'w> {
+pub(super) struct ExportMembers<'w> {
     pub world: &'w World,
     /// Depth first.
-    pub list: Vec<Member>,
+    pub list: Vec<ExportMember>,
     positions: FxHashMap<EntityIndex, usize>,
     /// The members at the top that have names.
     top_names: HashMap<Arc<str>, EntityIndex>,
-    counterparts: Counterparts<Named>,
+    counterparts: Counterparts<Nameable>,
 }
 
-impl Family for Members<'_> {
-    type Id = Named;
+impl Family for ExportMembers<'_> {
+    type Id = Nameable;
 
     /// The `is_a` of a copy. Any other `IsA` link is written as a plain link, which passes nothing on.
-    fn base(&self, Named { entity, is_copy }: Named) -> Option<Named> {
+    fn base(&self, Nameable { entity, is_copy }: Nameable) -> Option<Nameable> {
         let base = Live(self.world).base(entity)?;
         if !is_copy {
-            return Some(Named { entity: base, is_copy });
+            return Some(Nameable { entity: base, is_copy });
         }
         let member = &self.list[self.positions[&entity]];
         let can_inherit = (member.is_prefab || !member.is_in_prefab)
@@ -66,24 +66,24 @@ impl Family for Members<'_> {
         self.named(base).filter(|_| can_inherit)
     }
 
-    fn parent(&self, Named { entity, is_copy }: Named) -> Option<Named> {
-        Some(Named { entity: self.world.links.parent(entity)?, is_copy })
+    fn parent(&self, Nameable { entity, is_copy }: Nameable) -> Option<Nameable> {
+        Some(Nameable { entity: self.world.links.parent(entity)?, is_copy })
     }
 
-    fn children(&self, Named { entity, is_copy }: Named) -> impl Iterator<Item = Named> {
+    fn children(&self, Nameable { entity, is_copy }: Nameable) -> impl Iterator<Item = Nameable> {
         let children: Vec<_> = Live(self.world).children(entity).collect();
-        children.into_iter().map(move |entity| Named { entity, is_copy })
+        children.into_iter().map(move |entity| Nameable { entity, is_copy })
     }
 
-    fn name(&self, named: Named) -> Option<&Arc<str>> {
+    fn name(&self, named: Nameable) -> Option<&Arc<str>> {
         self.world.names.get(named.entity).map(|name| &name.text)
     }
 }
 
-impl<'w> Members<'w> {
-    pub fn of(world: &'w World, entities: &[Entity]) -> Result<Members<'w>, Error> {
+impl<'w> ExportMembers<'w> {
+    pub fn of(world: &'w World, entities: &[Entity]) -> Result<ExportMembers<'w>, Error> {
         let (list, positions, top_names, counterparts) = Default::default();
-        let mut members = Members { world, list, positions, top_names, counterparts };
+        let mut members = ExportMembers { world, list, positions, top_names, counterparts };
         let given =
             entities.iter().map(|&entity| world.living(entity)).collect::<Result<FxHashSet<_>, _>>()?;
         let mut unnamed = 0;
@@ -99,10 +99,10 @@ impl<'w> Members<'w> {
                 members.list[at].chain = members.bases_of(at);
             }
             members.settle_children(at);
-            let Member { parent, chain, is_part, is_prefab, .. } = &members.list[at];
+            let ExportMember { parent, chain, is_part, is_prefab, .. } = &members.list[at];
             counterparts.add(&members, parent.filter(|_| *is_part), if *is_prefab { &[] } else { chain });
         }
-        Ok(Members { counterparts, ..members })
+        Ok(ExportMembers { counterparts, ..members })
     }
 
     fn add_tree(&mut self, top: Entity, unnamed: &mut usize) -> Result<(), Error> {
@@ -119,13 +119,13 @@ impl<'w> Members<'w> {
                 );
             }
             self.positions.insert(entity, self.list.len());
-            self.list.push(Member {
+            self.list.push(ExportMember {
                 entity,
                 parent,
                 step: world
                     .names
                     .get(entity)
-                    .map_or(Step::Own(*unnamed), |name| Step::Name(name.text.clone())),
+                    .map_or(PathStep::Own(*unnamed), |name| PathStep::Name(name.text.clone())),
                 chain: Vec::new(),
                 is_prefab: world.storage.holds(entity, Prefab::info()),
                 is_in_prefab: parent.is_some_and(|at| self.list[at].is_prefab || self.list[at].is_in_prefab),
@@ -143,16 +143,16 @@ impl<'w> Members<'w> {
         })
     }
 
-    fn copy(&self, member: usize) -> Named {
-        Named { entity: self.list[member].entity, is_copy: true }
+    fn copy(&self, member: usize) -> Nameable {
+        Nameable { entity: self.list[member].entity, is_copy: true }
     }
 
     /// What a member's `is_a` is to be.
-    pub fn is_a(&self, member: usize) -> Option<Named> {
+    pub fn is_a(&self, member: usize) -> Option<Nameable> {
         self.base(self.copy(member)).filter(|_| !self.list[member].is_part)
     }
 
-    fn bases_of(&self, member: usize) -> Vec<Named> {
+    fn bases_of(&self, member: usize) -> Vec<Nameable> {
         self.lineage(self.copy(member)).skip(1).collect()
     }
 
@@ -164,7 +164,7 @@ impl<'w> Members<'w> {
         let mut unnamed = 0..;
         for &child in &children[parts..] {
             self.list[child].chain = self.bases_of(child);
-            if let Step::Own(number) = &mut self.list[child].step {
+            if let PathStep::Own(number) = &mut self.list[child].step {
                 *number = unnamed.next().unwrap_or(0);
             }
         }
@@ -186,7 +186,7 @@ impl<'w> Members<'w> {
     fn match_parts(&mut self, parent: usize, children: &[usize]) -> usize {
         let (mut matched, mut unnamed) = (0, 0..);
         for part in children_of(self, &self.list[parent].chain) {
-            let step = part.name.map_or_else(|| Step::Part(unnamed.next().unwrap_or(0)), Step::Name);
+            let step = part.name.map_or_else(|| PathStep::Part(unnamed.next().unwrap_or(0)), PathStep::Name);
             let next = children.get(matched).map(|&child| &mut self.list[child]).filter(|child| {
                 !child.is_prefab
                     && child.step.name() == step.name()
@@ -206,7 +206,7 @@ impl<'w> Members<'w> {
         self.positions.contains_key(&entity)
     }
 
-    pub fn position(&self, named: Named) -> Option<usize> {
+    pub fn position(&self, named: Nameable) -> Option<usize> {
         self.positions.get(&named.entity).copied().filter(|_| named.is_copy)
     }
 
@@ -216,9 +216,9 @@ impl<'w> Members<'w> {
     }
 
     /// What the scene's path for an entity will lead to. `None` if it has no path.
-    pub fn named(&self, entity: EntityIndex) -> Option<Named> {
+    pub fn named(&self, entity: EntityIndex) -> Option<Nameable> {
         let is_copy = self.contains(entity);
-        (is_copy || self.upwards(entity).all(|name| name.is_some())).then_some(Named { entity, is_copy })
+        (is_copy || self.upwards(entity).all(|name| name.is_some())).then_some(Nameable { entity, is_copy })
     }
 
     pub fn path(&self, handle: Entity) -> Option<String> {
@@ -234,9 +234,10 @@ impl<'w> Members<'w> {
 
     /// Where a handle that `prefab` holds will lead in the member's copy, as a handle of this world. One that this
     /// world has no word for, such as the original of a member, equals no other.
-    pub fn arriving(&self, member: usize, prefab: Named, handle: Entity, is_remapped: bool) -> Entity {
+    pub fn arriving(&self, member: usize, prefab: Nameable, handle: Entity, is_remapped: bool) -> Entity {
         let Ok(entity) = self.world.living(handle) else { return handle };
-        let target = if prefab.is_copy { self.named(entity) } else { Some(Named { entity, is_copy: false }) };
+        let target =
+            if prefab.is_copy { self.named(entity) } else { Some(Nameable { entity, is_copy: false }) };
         match target.filter(|_| is_remapped).and_then(|target| self.counterparts.find(member, target)) {
             Some(part) => self.world.storage.slots().entity(self.list[part].entity),
             None if !prefab.is_copy && self.contains(entity) => dead_handle(entity.index() as u32),

@@ -6,21 +6,22 @@
 mod entry;
 mod members;
 
-use super::VERSION;
+use super::{MAX_NAME_BYTES, VERSION};
+use crate::codec::fault::fault;
 use crate::codec::{print_new_line, print_text};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::kind::Kind;
 use crate::world::World;
-use entry::{Fields, Versions};
-use members::Members;
+use entry::{EntryText, TypeVersions};
+use members::ExportMembers;
 
 /// Lines are indented no further than this, so that a deep tree does not make a file of spaces.
 const MAX_INDENT: usize = 40;
 
 pub(super) fn text_of(world: &World, entities: &[Entity]) -> Result<String, Error> {
-    let members = Members::of(world, entities)?;
-    let mut versions = Versions::new();
+    let members = ExportMembers::of(world, entities)?;
+    let mut versions = TypeVersions::new();
     let entries = (0..members.list.len()).map(|member| entry::fields(&members, member, &mut versions));
     let entries = entries.collect::<Result<Vec<_>, _>>()?;
     // A part that is as its prefab makes it needs no entry, unless one below it does.
@@ -49,6 +50,13 @@ pub(super) fn text_of(world: &World, entities: &[Entity]) -> Result<String, Erro
         }
         out.new_line();
         out.open(b'{');
+        if let Some(len) = member.step.name().map(|name| name.len()).filter(|&len| len > MAX_NAME_BYTES) {
+            let entity = world.storage.slots().entity(member.entity);
+            return Err(fault!(
+                "the name of {entity} has {len} bytes, and a scene's limit is {MAX_NAME_BYTES}"
+            )
+            .into());
+        }
         if member.is_part || member.step.name().is_some() {
             out.field("name", &quoted(&member.step.to_string()));
         }
@@ -117,7 +125,7 @@ impl Printer {
         }
     }
 
-    fn versions(&mut self, versions: &Versions) {
+    fn versions(&mut self, versions: &TypeVersions) {
         let kinds = [("components", Kind::Component), ("relations", Kind::Relation)];
         self.group("versions", b'{', if versions.is_empty() { &[] } else { &kinds }, |out, &(key, kind)| {
             let of_kind: Vec<_> = versions.iter().filter(|(named, _)| named.0 == kind).collect();
@@ -127,7 +135,7 @@ impl Printer {
         });
     }
 
-    fn entry(&mut self, fields: &Fields) {
+    fn entry(&mut self, fields: &EntryText) {
         fields.prefab.iter().for_each(|flag| self.field("prefab", flag.to_string().as_bytes()));
         fields.is_a.iter().for_each(|path| self.field("is_a", &quoted(path)));
         let without: Vec<_> = fields.without.iter().filter(|(_, names)| !names.is_empty()).collect();

@@ -1,23 +1,23 @@
 //! The objects, lists and strings that a scene's own form is made of.
 
-use super::{Parsed, Parser};
+use super::{ParseResult, SceneParser};
 use crate::codec::fault::fault;
 use crate::codec::unknown_name;
 use jiter::Peek;
 
 /// The keys that an object may have, and those that it has had so far.
-pub(super) struct Keys {
+pub(super) struct AllowedKeys {
     known: &'static [&'static str],
     seen: u32,
 }
 
-impl Keys {
-    pub fn of(known: &'static [&'static str]) -> Keys {
-        Keys { known, seen: 0 }
+impl AllowedKeys {
+    pub fn of(known: &'static [&'static str]) -> AllowedKeys {
+        AllowedKeys { known, seen: 0 }
     }
 
     /// Fails on a key that is unknown or repeated.
-    pub fn take(&mut self, key: &str) -> Parsed {
+    pub fn take(&mut self, key: &str) -> ParseResult {
         let at = self.known.iter().position(|known| *known == key);
         let bit = 1 << at.ok_or_else(|| unknown_name("key", key, self.known))?;
         let is_repeated = self.seen & bit != 0;
@@ -25,22 +25,22 @@ impl Keys {
         if is_repeated { Err(fault!("{key:?} is given twice").into()) } else { Ok(()) }
     }
 
-    pub fn require(&self, key: &str) -> Parsed {
+    pub fn require(&self, key: &str) -> ParseResult {
         let is_there =
             self.known.iter().zip(0..).any(|(known, at)| *known == key && self.seen >> at & 1 == 1);
         if is_there { Ok(()) } else { Err(fault!("{key:?} is missing").into()) }
     }
 }
 
-impl Parser<'_> {
+impl SceneParser<'_> {
     /// Looks at the next value, and makes it the place of whatever goes wrong.
-    pub(super) fn peek(&mut self) -> Parsed<Peek> {
+    pub(super) fn peek(&mut self) -> ParseResult<Peek> {
         let next = self.reader.json.peek()?;
         self.at = self.reader.json.current_index();
         Ok(next)
     }
 
-    fn expect(&mut self, wanted: Peek, what: &str) -> Parsed {
+    fn expect(&mut self, wanted: Peek, what: &str) -> ParseResult {
         if self.peek()? == wanted {
             return Ok(());
         }
@@ -49,19 +49,19 @@ impl Parser<'_> {
         Err(fault!("expected {what}").into())
     }
 
-    pub(super) fn string(&mut self, what: &str) -> Parsed<String> {
+    pub(super) fn string(&mut self, what: &str) -> ParseResult<String> {
         self.expect(Peek::String, what)?;
         Ok(self.reader.json.known_str()?.to_owned())
     }
 
-    pub(super) fn flag(&mut self) -> Parsed<bool> {
+    pub(super) fn flag(&mut self) -> ParseResult<bool> {
         match self.peek()? {
             word @ (Peek::True | Peek::False) => Ok(self.reader.json.known_bool(word)?),
             _ => Err(fault!("expected true or false").into()),
         }
     }
 
-    pub(super) fn version(&mut self) -> Parsed<u32> {
+    pub(super) fn version(&mut self) -> ParseResult<u32> {
         let first = self.peek()?;
         let digits =
             self.reader.json.known_number_bytes(first).ok().and_then(|bytes| str::from_utf8(bytes).ok());
@@ -71,23 +71,23 @@ impl Parser<'_> {
     }
 
     /// Enters a list, and says whether it has an item.
-    pub(super) fn open_list(&mut self, what: &str) -> Parsed<bool> {
+    pub(super) fn open_list(&mut self, what: &str) -> ParseResult<bool> {
         self.expect(Peek::Array, what)?;
         Ok(self.reader.json.known_array()?.is_some())
     }
 
-    pub(super) fn next_item(&mut self) -> Parsed<bool> {
+    pub(super) fn next_item(&mut self) -> ParseResult<bool> {
         Ok(self.reader.json.array_step()?.is_some())
     }
 
     /// Enters an object, and gives its first key.
-    pub(super) fn open_object(&mut self, what: &str) -> Parsed<Option<String>> {
+    pub(super) fn open_object(&mut self, what: &str) -> ParseResult<Option<String>> {
         self.expect(Peek::Object, what)?;
         self.note_next_key();
         Ok(self.reader.json.known_object()?.map(str::to_owned))
     }
 
-    pub(super) fn next_key(&mut self) -> Parsed<Option<String>> {
+    pub(super) fn next_key(&mut self) -> ParseResult<Option<String>> {
         self.note_next_key();
         Ok(self.reader.json.next_key()?.map(str::to_owned))
     }
@@ -98,7 +98,7 @@ impl Parser<'_> {
             from + self.text.as_bytes()[from..].iter().position(|byte| b"\"}".contains(byte)).unwrap_or(0);
     }
 
-    pub(super) fn list(&mut self, what: &str, mut item: impl FnMut(&mut Self) -> Parsed) -> Parsed {
+    pub(super) fn list(&mut self, what: &str, mut item: impl FnMut(&mut Self) -> ParseResult) -> ParseResult {
         let mut has_item = self.open_list(what)?;
         while has_item {
             item(self)?;
@@ -107,7 +107,11 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn object(&mut self, what: &str, mut value: impl FnMut(&mut Self, &str) -> Parsed) -> Parsed {
+    pub(super) fn object(
+        &mut self,
+        what: &str,
+        mut value: impl FnMut(&mut Self, &str) -> ParseResult,
+    ) -> ParseResult {
         let mut next = self.open_object(what)?;
         while let Some(key) = next {
             value(self, &key)?;
@@ -121,9 +125,9 @@ impl Parser<'_> {
         &mut self,
         what: &str,
         known: &'static [&'static str],
-        mut value: impl FnMut(&mut Self, &str) -> Parsed,
-    ) -> Parsed<Keys> {
-        let mut keys = Keys::of(known);
+        mut value: impl FnMut(&mut Self, &str) -> ParseResult,
+    ) -> ParseResult<AllowedKeys> {
+        let mut keys = AllowedKeys::of(known);
         self.object(what, |this, key| keys.take(key).and_then(|()| value(this, key)))?;
         Ok(keys)
     }

@@ -6,21 +6,23 @@
 mod json;
 mod settle;
 
-use super::document::{Document, Entry, Link, NamedType, Path, ROOT, Reference, Step, Without, Written};
+use super::document::{
+    Document, NamedType, PathStep, PathUse, ROOT, SceneEntry, ScenePath, Without, Written, WrittenLink,
+};
 use super::{MAX_DEPTH, MAX_ENTITIES, MAX_NAME_BYTES, VERSION};
 use crate::codec::fault::fault;
 use crate::codec::{Encoder, JsonFault, JsonReader, SceneMarks};
 use crate::error::Error;
 use crate::kind::Kind;
-use json::Keys;
+use json::AllowedKeys;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
 
 const ENTRY_KEYS: &[&str] = &["name", "prefab", "is_a", "components", "links", "children", "without"];
 
-type Parsed<T = ()> = Result<T, JsonFault>;
+type ParseResult<T = ()> = Result<T, JsonFault>;
 
-struct Parser<'a> {
+struct SceneParser<'a> {
     text: &'a str,
     reader: JsonReader<'a>,
     document: Document,
@@ -36,7 +38,7 @@ struct Parser<'a> {
 /// An entry whose end has not been reached.
 struct Open {
     entry: usize,
-    keys: Keys,
+    keys: AllowedKeys,
     unnamed_children: usize,
 }
 
@@ -55,7 +57,7 @@ pub(super) fn parse(text: &str, file: Option<&std::path::Path>) -> Result<Docume
         paths: Vec::new(),
     };
     let no_progress = &mut |_| {};
-    let mut parser = Parser {
+    let mut parser = SceneParser {
         text,
         reader: JsonReader::new(text, no_progress),
         document,
@@ -74,9 +76,9 @@ pub(super) fn parse(text: &str, file: Option<&std::path::Path>) -> Result<Docume
     }
 }
 
-impl Parser<'_> {
-    fn scene(&mut self) -> Parsed {
-        let mut root = Some(self.open_entry(Step::Own(0))?);
+impl SceneParser<'_> {
+    fn scene(&mut self) -> ParseResult {
+        let mut root = Some(self.open_entry(PathStep::Own(0))?);
         let what = r#"a scene, as in {"sinew_scene": 1, "entities": []}"#;
         let keys = self.record(what, &["sinew_scene", "versions", "entities"], |this, key| match key {
             "sinew_scene" => match this.version()? {
@@ -94,7 +96,7 @@ impl Parser<'_> {
         Ok(self.reader.json.finish()?)
     }
 
-    fn versions(&mut self) -> Parsed {
+    fn versions(&mut self) -> ParseResult {
         let mut seen = BTreeSet::new();
         self.record("an object of versions", &["components", "relations"], |this, key| {
             let kind = if key == "components" { Kind::Component } else { Kind::Relation };
@@ -111,7 +113,7 @@ impl Parser<'_> {
     }
 
     /// The root's list, with all that is nested in it. `open` holds the root.
-    fn entries(&mut self, mut open: Vec<Open>) -> Parsed {
+    fn entries(&mut self, mut open: Vec<Open>) -> ParseResult {
         let mut has_item = self.open_list("a list of entries")?;
         loop {
             let mut next = if has_item {
@@ -121,7 +123,7 @@ impl Parser<'_> {
                         fault!("entries are nested deeper than the limit of {MAX_DEPTH} levels").into()
                     );
                 }
-                open.push(self.open_entry(Step::Own(open[open.len() - 1].unnamed_children))?);
+                open.push(self.open_entry(PathStep::Own(open[open.len() - 1].unnamed_children))?);
                 self.open_object("an entry, which is an object")?
             } else if self.entry == ROOT {
                 return Ok(());
@@ -143,12 +145,12 @@ impl Parser<'_> {
         }
     }
 
-    fn open_entry(&mut self, step: Step) -> Parsed<Open> {
+    fn open_entry(&mut self, step: PathStep) -> ParseResult<Open> {
         let entry = self.document.entries.len();
         if entry > MAX_ENTITIES {
             return Err(fault!("the scene has more than the limit of {MAX_ENTITIES} entities").into());
         }
-        self.document.entries.push(Entry {
+        self.document.entries.push(SceneEntry {
             at: self.at,
             parent: mem::replace(&mut self.entry, entry),
             step,
@@ -161,10 +163,10 @@ impl Parser<'_> {
             signature: 0,
         });
         self.prefab_flags.push(None);
-        Ok(Open { entry, keys: Keys::of(ENTRY_KEYS), unnamed_children: 0 })
+        Ok(Open { entry, keys: AllowedKeys::of(ENTRY_KEYS), unnamed_children: 0 })
     }
 
-    fn close_entry(&mut self, open: &mut Vec<Open>) -> Parsed {
+    fn close_entry(&mut self, open: &mut Vec<Open>) -> ParseResult {
         let closed = open.pop().expect("an entry is open").entry;
         let end = self.document.entries.len();
         let entry = &mut self.document.entries[closed];
@@ -172,19 +174,21 @@ impl Parser<'_> {
         if self.document.index.insert((entry.parent, entry.step.clone()), closed).is_some() {
             return Err(fault!("an earlier entry beside it has the same name").into());
         }
-        if let (Step::Own(_), Some(parent)) = (&entry.step, open.last_mut()) {
+        if let (PathStep::Own(_), Some(parent)) = (&entry.step, open.last_mut()) {
             parent.unnamed_children += 1;
         }
         self.entry = entry.parent;
         Ok(())
     }
 
-    fn field(&mut self, key: &str) -> Parsed {
+    fn field(&mut self, key: &str) -> ParseResult {
         let entry = self.entry;
         match key {
-            "name" => match Step::parse(&self.string("a name")?)? {
-                Step::Own(_) => return Err(fault!("a name cannot start with #; leave the name out").into()),
-                Step::Name(name) if name.len() > MAX_NAME_BYTES => {
+            "name" => match PathStep::parse(&self.string("a name")?)? {
+                PathStep::Own(_) => {
+                    return Err(fault!("a name cannot start with #; leave the name out").into());
+                }
+                PathStep::Name(name) if name.len() > MAX_NAME_BYTES => {
                     return Err(fault!("the name is longer than the limit of {MAX_NAME_BYTES} bytes").into());
                 }
                 step => self.document.entries[entry].step = step,
@@ -202,7 +206,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn components(&mut self) -> Parsed {
+    fn components(&mut self) -> ParseResult {
         let first = self.document.components.len();
         self.object("an object with a value for each component", |this, name| {
             let of_type = this.named_type(Kind::Component, name);
@@ -221,7 +225,7 @@ impl Parser<'_> {
         Err(fault!("{:?} is given twice", types[twice[1].of_type].name).into())
     }
 
-    fn link(&mut self) -> Parsed {
+    fn link(&mut self) -> ParseResult {
         let (mut of_type, mut target, mut value) = (0, 0, None);
         let what = r#"a link, as in {"relation": "Guards", "target": "Boss"}"#;
         let at = self.peek().map(|_| self.at)?;
@@ -243,11 +247,15 @@ impl Parser<'_> {
             self.document.link_values.null();
             Written { at, of_type, start, len: 1, has_references: false, is_whole: false }
         });
-        self.document.links.push(Link { entry: self.entry, target, value: Written { of_type, ..value } });
+        self.document.links.push(WrittenLink {
+            entry: self.entry,
+            target,
+            value: Written { of_type, ..value },
+        });
         Ok(())
     }
 
-    fn without(&mut self) -> Parsed<Without> {
+    fn without(&mut self) -> ParseResult<Without> {
         let mut without = Without::default();
         let what = r#"an object such as {"components": ["Shield"]}"#;
         self.record(what, &["components", "links", "children"], |this, key| {
@@ -256,7 +264,7 @@ impl Parser<'_> {
                 match key {
                     "components" => without.types.push(this.named_type(Kind::Component, &name)),
                     "links" => without.types.push(this.named_type(Kind::Relation, &name)),
-                    _ => without.children.push((Step::parse(&name)?, this.at)),
+                    _ => without.children.push((PathStep::parse(&name)?, this.at)),
                 }
                 Ok(())
             })
@@ -267,7 +275,7 @@ impl Parser<'_> {
     }
 
     /// Encodes the next value at the end of `values`. The caller fills in its type.
-    fn value(&mut self, values: impl Fn(&mut Document) -> &mut Encoder) -> Parsed<Written> {
+    fn value(&mut self, values: impl Fn(&mut Document) -> &mut Encoder) -> ParseResult<Written> {
         let at = self.peek().map(|_| self.at)?;
         let start = values(&mut self.document).bytes.len();
         let first_reference = self.document.references.len();
@@ -288,22 +296,22 @@ impl Parser<'_> {
     }
 
     /// Reads a path, and gives the reference to it.
-    fn path(&mut self) -> Parsed<usize> {
+    fn path(&mut self) -> ParseResult<usize> {
         let text = self.string(r#"a path, as in "Tank.Turret""#)?;
         self.reference(text)
     }
 
-    fn reference(&mut self, text: String) -> Parsed<usize> {
+    fn reference(&mut self, text: String) -> ParseResult<usize> {
         let Document { paths, references, .. } = &mut self.document;
         let path = *self.paths.entry(text.clone()).or_insert(paths.len());
         if path == paths.len() {
-            let steps = text.strip_prefix('.').unwrap_or(&text).split('.').map(Step::parse);
+            let steps = text.strip_prefix('.').unwrap_or(&text).split('.').map(PathStep::parse);
             let steps = steps
                 .collect::<Result<_, _>>()
                 .map_err(|fault| fault.at(format_args!("the path {text:?}")))?;
-            paths.push(Path { steps, is_outside: text.starts_with('.'), entry: None, text });
+            paths.push(ScenePath { steps, is_outside: text.starts_with('.'), entry: None, text });
         }
-        references.push(Reference { at: self.at, entry: self.entry, path });
+        references.push(PathUse { at: self.at, entry: self.entry, path });
         Ok(references.len() - 1)
     }
 

@@ -7,15 +7,16 @@ use crate::codec::{EncodedValue, Value};
 use crate::raw::{Column, TypeInfo, ValueRef};
 use crate::scene::contents::Sample;
 use crate::scene::decode::{push_value, value_of};
+use crate::scene::spot::Spot;
 use std::collections::HashMap;
 
 /// A list of up to this many items that keeps its length is taken for a tuple, whose items are fields.
 const LONGEST_TUPLE: usize = 16;
 
 /// The old and the new. `None` where there is no such value or field.
-pub(super) type Versions<'a> = [Option<&'a Value>; 2];
+pub(super) type OldAndNew<'a> = [Option<&'a Value>; 2];
 
-pub(super) enum Outcome {
+pub(super) enum Carried {
     Keep,
     Remove,
     /// The column has one row.
@@ -42,11 +43,11 @@ pub(super) fn are_same(old: &Sample, new: &Sample) -> bool {
 pub(super) fn carry_samples(
     live: Option<ValueRef<'_>>,
     [old, new]: [Option<Sample>; 2],
-    inherited: Versions<'_>,
+    inherited: OldAndNew<'_>,
     is_own: bool,
-) -> Outcome {
+) -> Carried {
     let Some(info) = old.as_ref().or(new.as_ref()).map(|sample| sample.column.info()) else {
-        return Outcome::Keep;
+        return Carried::Keep;
     };
     let trees = [&old, &new].map(|sample| sample.as_ref().and_then(tree));
     let has_fields = trees[0].is_some() && trees[1].is_some();
@@ -63,9 +64,9 @@ pub(super) fn carry_samples(
         (live, old) => live.is_none() && old.is_none(),
     };
     match new {
-        _ if !holds_old && !is_own || live.is_none() && old.is_some() => Outcome::Keep,
-        Some(new) => Outcome::Set(new.column),
-        None => Outcome::Remove,
+        _ if !holds_old && !is_own || live.is_none() && old.is_some() => Carried::Keep,
+        Some(new) => Carried::Set(new.column),
+        None => Carried::Remove,
     }
 }
 
@@ -73,31 +74,36 @@ pub(super) fn carry_samples(
 pub(super) fn carry(
     info: &'static TypeInfo,
     live: Option<ValueRef<'_>>,
-    given: Versions<'_>,
-    inherited: Versions<'_>,
-) -> Option<Outcome> {
+    given: OldAndNew<'_>,
+    inherited: OldAndNew<'_>,
+) -> Option<Carried> {
     let live = match live {
         Some(live) => Some(value_of(live)?),
         None => None,
     };
-    Some(match carried(live.as_ref(), given, inherited) {
-        same if same == live => Outcome::Keep,
-        None => Outcome::Remove,
+    Some(match carried(Spot::Top(info), live.as_ref(), given, inherited) {
+        same if same == live => Carried::Keep,
+        None => Carried::Remove,
         Some(value) => {
             let mut column = Column::new(info);
             push_value(&value, &mut column).ok()?;
-            Outcome::Set(column)
+            Carried::Set(column)
         }
     })
 }
 
-fn carried(live: Option<&Value>, given: Versions<'_>, inherited: Versions<'_>) -> Option<Value> {
+fn carried(
+    spot: Spot<'_>,
+    live: Option<&Value>,
+    given: OldAndNew<'_>,
+    inherited: OldAndNew<'_>,
+) -> Option<Value> {
     use Value::{List, Map};
     match (live, given) {
         (_, [old, new]) if old == new => live.cloned(),
         // The game has removed it, or chosen another variant.
         (None, [Some(_), _]) => None,
-        (Some(Map(live)), [Some(Map(old)), Some(Map(new))]) if !is_other_variant(old, new) => {
+        (Some(Map(live)), [Some(Map(old)), Some(Map(new))]) if !is_other_variant(spot, old, new) => {
             let [old_base, new_base] =
                 inherited.map(|it| if let Some(Map(entries)) = it { &entries[..] } else { &[] });
             let maps = [live, old, new, old_base, new_base].map(by_key);
@@ -105,7 +111,11 @@ fn carried(live: Option<&Value>, given: Versions<'_>, inherited: Versions<'_>) -
             let entries = live.iter().chain(added).filter_map(|(key, _)| {
                 let text = key.to_string();
                 let [live, old, new, old_base, new_base] = maps.each_ref().map(|map| map.get(&text).copied());
-                Some((key.clone(), carried(live, [old, new], [old_base, new_base])?))
+                let name = if let Value::Text(name) = key { name } else { &text };
+                Some((
+                    key.clone(),
+                    carried(Spot::Below(&spot, name), live, [old, new], [old_base, new_base])?,
+                ))
             });
             Some(Map(entries.collect()))
         }
@@ -113,7 +123,12 @@ fn carried(live: Option<&Value>, given: Versions<'_>, inherited: Versions<'_>) -
             let items = live.iter().enumerate().filter_map(|(at, live)| {
                 let inherited =
                     inherited.map(|it| if let Some(List(items)) = it { items.get(at) } else { None });
-                carried(Some(live), [old.get(at), new.get(at)], inherited)
+                carried(
+                    Spot::Below(&spot, &at.to_string()),
+                    Some(live),
+                    [old.get(at), new.get(at)],
+                    inherited,
+                )
             });
             Some(List(items.collect()))
         }
@@ -125,8 +140,8 @@ fn by_key(entries: &[(Value, Value)]) -> HashMap<String, &Value> {
     entries.iter().map(|(key, value)| (key.to_string(), value)).collect()
 }
 
-fn is_other_variant(old: &[(Value, Value)], new: &[(Value, Value)]) -> bool {
-    matches!((old, new), ([old], [new]) if old.0 != new.0)
+fn is_other_variant(spot: Spot<'_>, old: &[(Value, Value)], new: &[(Value, Value)]) -> bool {
+    matches!((old, new), ([old], [new]) if old.0 != new.0) && spot.may_be_enum()
 }
 
 /// The same items in another order are more likely a set, whose positions mean nothing.

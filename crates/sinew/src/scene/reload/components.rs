@@ -1,15 +1,15 @@
 //! The components that a reload sets and removes, in the scene and in the instances that the game has made of its
 //! prefabs.
 
-use super::carry::{Outcome, are_same, carry, carry_samples, tree};
+use super::carry::{Carried, are_same, carry, carry_samples, tree};
 use super::matching::Matching;
 use crate::codec::{EncodedValue, Value, map_handles};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{DynamicBundle, TypeInfo, TypeList};
-use crate::scene::contents::{Contents, Sample};
+use crate::scene::contents::{Sample, SceneContents};
 use crate::scene::decode::value_of;
-use crate::scene::shape::{Origin, Shape, Slot};
+use crate::scene::shape::{NodeShape, ShapeSlot, ValueOrigin};
 use crate::types::{ChildOf, IsA, Prefab};
 use crate::world::World;
 use crate::world::edit::{between_observers, complete};
@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 /// The changes to one entity.
-pub(super) struct Edit {
+pub(super) struct EntityEdit {
     entity: Entity,
     set: DynamicBundle,
     removed: TypeList,
@@ -25,13 +25,17 @@ pub(super) struct Edit {
     is_incomplete: bool,
 }
 
-impl Edit {
+impl EntityEdit {
     /// Each outcome comes with its type, and with whether the entity's own entry wants it.
-    fn of(world: &World, entity: Entity, outcomes: Vec<(&'static TypeInfo, Outcome, bool)>) -> Option<Edit> {
-        let removed = outcomes.iter().filter(|it| matches!(it.1, Outcome::Remove)).map(|it| it.0).collect();
-        let mut edit = Edit { entity, set: DynamicBundle::default(), removed, is_incomplete: false };
+    fn of(
+        world: &World,
+        entity: Entity,
+        outcomes: Vec<(&'static TypeInfo, Carried, bool)>,
+    ) -> Option<EntityEdit> {
+        let removed = outcomes.iter().filter(|it| matches!(it.1, Carried::Remove)).map(|it| it.0).collect();
+        let mut edit = EntityEdit { entity, set: DynamicBundle::default(), removed, is_incomplete: false };
         for (info, outcome, is_own) in outcomes {
-            let Outcome::Set(mut column) = outcome else { continue };
+            let Carried::Set(mut column) = outcome else { continue };
             let mut held = world.storage.types_of(entity.slot());
             let rival = held.find(|held| held.excludes(info) && !edit.removed.contains(held));
             // A prefab's choice from a `one_of` set does not undo the game's.
@@ -55,63 +59,73 @@ impl Edit {
 
 /// One node in the old scene and in the new.
 struct Pair<'a> {
-    contents: &'a [Contents<'a>; 2],
+    contents: &'a [SceneContents<'a>; 2],
     nodes: [usize; 2],
 }
 
 /// A component that differs between the two.
-struct Difference {
+struct ChangedComponent {
     info: &'static TypeInfo,
-    slots: [Option<Slot>; 2],
+    slots: [Option<ShapeSlot>; 2],
     samples: [Option<Sample>; 2],
 }
 
 impl Pair<'_> {
-    fn sample(&self, side: usize, slot: Option<Slot>) -> Result<Option<Sample>, Error> {
+    fn sample(&self, side: usize, slot: Option<ShapeSlot>) -> Result<Option<Sample>, Error> {
         slot.map(|slot| self.contents[side].sample_at(self.nodes[side], slot)).transpose()
     }
 
-    fn differences(&self, slots_of: impl Fn(&Shape) -> Vec<Slot>) -> Result<Vec<Difference>, Error> {
+    fn differences(
+        &self,
+        slots_of: impl Fn(&NodeShape) -> Vec<ShapeSlot>,
+    ) -> Result<Vec<ChangedComponent>, Error> {
         let shape = |side: usize| &self.contents[side].shapes[self.contents[side].shape_of[self.nodes[side]]];
         let [old, new] = [0, 1].map(|side| slots_of(shape(side)));
-        let find = |slots: &[Slot], info| slots.iter().copied().find(|slot| slot.info == info);
+        let find = |slots: &[ShapeSlot], info| slots.iter().copied().find(|slot| slot.info == info);
         let mut differences = Vec::new();
-        for Slot { info, .. } in old.iter().chain(new.iter().filter(|slot| find(&old, slot.info).is_none())) {
+        for ShapeSlot { info, .. } in
+            old.iter().chain(new.iter().filter(|slot| find(&old, slot.info).is_none()))
+        {
             let slots = [find(&old, info), find(&new, info)];
             // A default need not be the same twice.
-            if slots.iter().all(|slot| matches!(slot, Some(Slot { origin: Origin::Required(_), .. }))) {
+            if slots
+                .iter()
+                .all(|slot| matches!(slot, Some(ShapeSlot { origin: ValueOrigin::Required(_), .. })))
+            {
                 continue;
             }
             let samples = [self.sample(0, slots[0])?, self.sample(1, slots[1])?];
             if !matches!(&samples, [Some(old), Some(new)] if are_same(old, new)) {
-                differences.push(Difference { info, slots, samples });
+                differences.push(ChangedComponent { info, slots, samples });
             }
         }
         Ok(differences)
     }
 
     /// What the node would have if its entry did not give this component.
-    fn inherited(&self, side: usize, difference: &Difference) -> Result<Option<Value>, Error> {
+    fn inherited(&self, side: usize, difference: &ChangedComponent) -> Result<Option<Value>, Error> {
         Ok(match difference.slots[side].map(|slot| slot.origin) {
-            Some(Origin::Written(_, base)) => {
+            Some(ValueOrigin::Written(_, base)) => {
                 let info = difference.info;
                 let slot = base
                     .filter(|_| info.impls.clone)
-                    .map(|base| Slot { info, origin: Origin::Inherited(base) });
+                    .map(|base| ShapeSlot { info, origin: ValueOrigin::Inherited(base) });
                 self.sample(side, slot)?.as_ref().and_then(tree)
             }
             _ => difference.samples[side].as_ref().and_then(tree),
         })
     }
 
-    fn edit(&self, world: &World, entity: Entity) -> Result<Option<Edit>, Error> {
+    fn edit(&self, world: &World, entity: Entity) -> Result<Option<EntityEdit>, Error> {
         let mut outcomes = Vec::new();
         for difference in self.differences(|shape| shape.slots.clone())? {
             let inherited = [self.inherited(0, &difference)?, self.inherited(1, &difference)?];
-            let Difference { info, slots, samples } = difference;
-            let is_own =
-                slots.iter().flatten().any(|it| matches!(it.origin, Origin::Written(..) | Origin::PrefabTag))
-                    || (0..2).any(|side| self.leaves_out(side, info));
+            let ChangedComponent { info, slots, samples } = difference;
+            let is_own = slots
+                .iter()
+                .flatten()
+                .any(|it| matches!(it.origin, ValueOrigin::Written(..) | ValueOrigin::PrefabTag))
+                || (0..2).any(|side| self.leaves_out(side, info));
             let live = world.storage.value(entity.slot(), info);
             outcomes.push((
                 info,
@@ -119,11 +133,11 @@ impl Pair<'_> {
                 is_own,
             ));
         }
-        Ok(Edit::of(world, entity, outcomes))
+        Ok(EntityEdit::of(world, entity, outcomes))
     }
 
     fn leaves_out(&self, side: usize, info: &TypeInfo) -> bool {
-        let Contents { layout, types, .. } = &self.contents[side];
+        let SceneContents { layout, types, .. } = &self.contents[side];
         let entry = layout.nodes[self.nodes[side]].entry;
         entry
             .iter()
@@ -132,9 +146,9 @@ impl Pair<'_> {
     }
 
     /// How what the node gives its instances has changed.
-    fn passed_on(&self) -> Result<Vec<Passed>, Error> {
+    fn passed_on(&self) -> Result<Vec<PassedComponent>, Error> {
         let differences = self.differences(|shape| {
-            let is_passed = |slot: &&Slot| slot.info.impls.clone && !slot.info.options.no_inherit;
+            let is_passed = |slot: &&ShapeSlot| slot.info.impls.clone && !slot.info.options.no_inherit;
             shape.slots.iter().chain(&shape.passed_on).filter(is_passed).copied().collect()
         })?;
         let encodable =
@@ -146,9 +160,12 @@ impl Pair<'_> {
 }
 
 /// A component of a prefab, as it was and as it will be.
-type Passed = (&'static TypeInfo, [Option<Value>; 2]);
+type PassedComponent = (&'static TypeInfo, [Option<Value>; 2]);
 
-pub(super) fn edits<'a>(contents: &'a [Contents<'a>; 2], matching: &Matching) -> Result<Vec<Edit>, Error> {
+pub(super) fn edits<'a>(
+    contents: &'a [SceneContents<'a>; 2],
+    matching: &Matching,
+) -> Result<Vec<EntityEdit>, Error> {
     let world = contents[0].layout.world;
     let of_scene: FxHashSet<_> = matching.handles[0].iter().copied().collect();
     let others_from = |prefab| world.sources::<IsA>(prefab).filter(|instance| !of_scene.contains(instance));
@@ -181,7 +198,11 @@ pub(super) fn edits<'a>(contents: &'a [Contents<'a>; 2], matching: &Matching) ->
 }
 
 /// The edit for an instance or a derived prefab that is not in the scene, and what that passes on in turn.
-fn follow_prefab(world: &World, entity: Entity, changes: &[Passed]) -> (Option<Edit>, Vec<Passed>) {
+fn follow_prefab(
+    world: &World,
+    entity: Entity,
+    changes: &[PassedComponent],
+) -> (Option<EntityEdit>, Vec<PassedComponent>) {
     let is_prefab = world.has::<Prefab>(entity);
     let (mut outcomes, mut onward) = (Vec::new(), Vec::new());
     for (info, versions) in changes {
@@ -196,15 +217,15 @@ fn follow_prefab(world: &World, entity: Entity, changes: &[Passed]) -> (Option<E
         };
         let versions = versions.each_ref().map(|value| value.as_ref().and_then(remap));
         let versions = versions.each_ref().map(Option::as_ref);
-        let outcome = carry(info, live, versions, versions).unwrap_or(Outcome::Keep);
+        let outcome = carry(info, live, versions, versions).unwrap_or(Carried::Keep);
         match &outcome {
-            Outcome::Keep => {}
-            Outcome::Remove => onward.push((*info, [live.and_then(value_of), None])),
-            Outcome::Set(new) => onward.push((*info, [live.and_then(value_of), value_of(new.value(0))])),
+            Carried::Keep => {}
+            Carried::Remove => onward.push((*info, [live.and_then(value_of), None])),
+            Carried::Set(new) => onward.push((*info, [live.and_then(value_of), value_of(new.value(0))])),
         }
         outcomes.push((*info, outcome, false));
     }
-    (Edit::of(world, entity, outcomes).map(|edit| Edit { is_incomplete: true, ..edit }), onward)
+    (EntityEdit::of(world, entity, outcomes).map(|edit| EntityEdit { is_incomplete: true, ..edit }), onward)
 }
 
 /// A prefab's value, with its handles to parts of the prefab leading to those of the instance that `part` is in.

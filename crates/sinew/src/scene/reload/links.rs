@@ -3,38 +3,37 @@
 //! They must suit the links that the game has made: no cycle may close, and no entity that goes may be one that a link
 //! protects. So both are checked against the links as they will be.
 
-use super::carry::{Outcome, are_same, carry_samples, tree};
+use super::carry::{Carried, are_same, carry_samples, tree};
 use super::matching::Matching;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Column, Policy, Relation, TypeIndex, TypeInfo};
-use crate::relation::edit::{link, links_of};
 use crate::relation::prefab::{find_cycle, is_pairing, ordered};
-use crate::relation::{End, Leaving, unlink};
-use crate::scene::contents::Contents;
+use crate::relation::{End, Leaving, relate_to_value, unlink};
+use crate::scene::contents::SceneContents;
 use crate::scene::links::SceneLink;
 use crate::types::ChildOf;
 use crate::world::World;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-type Ends = [Entity; 2];
+type LinkEnds = [Entity; 2];
 
 #[derive(Default)]
 pub(super) struct LinkChanges {
-    removed: Vec<(&'static TypeInfo, Ends)>,
-    is_removed: FxHashSet<(TypeIndex, Ends)>,
+    removed: Vec<(&'static TypeInfo, LinkEnds)>,
+    is_removed: FxHashSet<(TypeIndex, LinkEnds)>,
     /// From entities that are there already. Each column has the value, for a new link or one that stays.
-    set: Vec<(Ends, Column)>,
+    set: Vec<(LinkEnds, Column)>,
 }
 
-fn key(link: &SceneLink<'_>) -> (TypeIndex, Ends) {
+fn key(link: &SceneLink<'_>) -> (TypeIndex, LinkEnds) {
     (link.relation.index, ordered(link.relation, link.ends))
 }
 
 impl LinkChanges {
     /// Gives also the links of the entities that are to be spawned.
     pub fn of<'a>(
-        contents: &[Contents<'a>; 2],
+        contents: &[SceneContents<'a>; 2],
         matching: &Matching,
         gone: &[Entity],
     ) -> Result<(LinkChanges, Vec<SceneLink<'a>>), Error> {
@@ -60,7 +59,7 @@ impl LinkChanges {
                     let is_own = !(link.is_inherited && before.is_inherited);
                     let inherited = samples.each_ref().map(|sample| tree(sample).filter(|_| !is_own));
                     let inherited = inherited.each_ref().map(Option::as_ref);
-                    if let Outcome::Set(value) =
+                    if let Carried::Set(value) =
                         carry_samples(live(&link), samples.map(Some), inherited, is_own)
                     {
                         changes.set.push((link.ends, value));
@@ -91,7 +90,7 @@ impl LinkChanges {
         Ok((changes, added))
     }
 
-    fn note_removal(&mut self, relation: &'static TypeInfo, ends: Ends) {
+    fn note_removal(&mut self, relation: &'static TypeInfo, ends: LinkEnds) {
         if self.is_removed.insert((relation.index, ordered(relation, ends))) {
             self.removed.push((relation, ends));
         }
@@ -127,7 +126,7 @@ impl LinkChanges {
         &self,
         world: &World,
         gone: &[Entity],
-        added: impl Iterator<Item = (&'static TypeInfo, Ends)>,
+        added: impl Iterator<Item = (&'static TypeInfo, LinkEnds)>,
     ) -> Result<(), Error> {
         let mut new_sources: FxHashMap<Entity, Vec<_>> = FxHashMap::default();
         for (relation, [source, target]) in added {
@@ -166,19 +165,8 @@ impl LinkChanges {
     }
 
     pub fn add(&mut self, world: &mut World) -> Result<(), Error> {
-        for ([source, target], value) in &mut self.set {
-            let links = links_of(world, value.info());
-            match links.find(source.slot(), target.slot()) {
-                Some(held) => {
-                    // The new value takes the old one's row.
-                    links.values.push_last_of(value);
-                    links.values.remove_row(held.index());
-                }
-                None => {
-                    link(world, value.info(), *source, *target, &mut |values| values.push_last_of(value))?
-                }
-            }
-        }
-        Ok(())
+        self.set.iter_mut().try_for_each(|(ends, value)| {
+            relate_to_value(world, value.info(), *ends, &mut |values| values.push_last_of(value))
+        })
     }
 }

@@ -9,22 +9,22 @@ mod components;
 mod links;
 mod matching;
 
-use super::contents::Contents;
+use super::contents::SceneContents;
 use super::document::Document;
 use super::layout::Layout;
-use super::spawn::{Batch, index_of};
+use super::spawn::{SpawnPlan, index_of};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::types::{ChildOf, SceneIndex};
 use crate::world::{World, despawn};
-use components::Edit;
+use components::EntityEdit;
 use links::LinkChanges;
 use matching::{Matching, Move};
 
-struct Changes {
+struct ReloadPlan {
     links: LinkChanges,
-    batch: Batch,
-    edits: Vec<Edit>,
+    batch: SpawnPlan,
+    edits: Vec<EntityEdit>,
     moves: Vec<Move>,
     index: Option<SceneIndex>,
     gone: Vec<Entity>,
@@ -32,7 +32,7 @@ struct Changes {
 
 pub(super) fn reload(world: &mut World, root: Entity, old: &Document, new: &Document) -> Result<(), Error> {
     world.living(root)?;
-    let Changes { mut links, batch, edits, moves, index, gone } = changes(world, root, old, new)?;
+    let ReloadPlan { mut links, batch, edits, moves, index, gone } = changes(world, root, old, new)?;
     world.operation(|world| {
         // Links go before others come, so that there is no cycle on the way. Entities go last, since the handles of
         // the new ones were worked out with these alive.
@@ -51,19 +51,19 @@ pub(super) fn reload(world: &mut World, root: Entity, old: &Document, new: &Docu
     })
 }
 
-fn changes(world: &World, root: Entity, old: &Document, new: &Document) -> Result<Changes, Error> {
+fn changes(world: &World, root: Entity, old: &Document, new: &Document) -> Result<ReloadPlan, Error> {
     let layouts = [Layout::of(old, world)?, Layout::of(new, world)?];
     let matching = Matching::of(&layouts, root)?;
-    let contents = |at: usize| Contents::of(&layouts[at], matching.handles[at].clone(), Some(old));
+    let contents = |at: usize| SceneContents::of(&layouts[at], matching.handles[at].clone(), Some(old));
     let contents = [contents(0)?, contents(1)?];
     let gone = matching.gone(world);
 
     let (links, links_of_new) = LinkChanges::of(&contents, &matching, &gone)?;
     let will_live = |entity| matching.will_live(world, entity);
     let batch =
-        Batch::of(&contents[1], matching.new_nodes.iter().copied(), links_of_new.into_iter(), will_live)?;
+        SpawnPlan::of(&contents[1], matching.new_nodes.iter().copied(), links_of_new.into_iter(), will_live)?;
     let edits = components::edits(&contents, &matching)?;
     let [before, after] = [0, 1].map(|at| index_of(&layouts[at], &matching.handles[at]));
     let index = after.filter(|after| before.as_ref() != Some(after));
-    Ok(Changes { links, batch, edits, moves: matching.moves(&layouts[1]), index, gone })
+    Ok(ReloadPlan { links, batch, edits, moves: matching.moves(&layouts[1]), index, gone })
 }

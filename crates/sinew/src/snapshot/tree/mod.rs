@@ -154,7 +154,7 @@ impl<'a> Tree<'a> {
                 let is_new =
                     world.links.find(relation.index, world.storage.slots(), source, target).is_none();
                 targets.extend((is_new || self.is_member.contains(&target)).then_some(target));
-                relate_to_value(world, relation, ends, value)?;
+                relate_to_value(world, relation, ends, &mut |values| value.move_into(values))?;
             }
             targets.retain(|_| !relation.options.symmetric);
             targets.sort_unstable();

@@ -77,6 +77,7 @@ fn an_enum_gives_every_variant_and_a_type_may_hold_itself() {
     assert_eq!(variants[0]["enum"], json!(["Always", "Never"]));
     assert_eq!(variants[1]["properties"]["Both"]["prefixItems"], json!([test, test]));
     assert_eq!(variants[2]["properties"]["Over"]["properties"]["limit"], byte());
+    assert_eq!(schema["$defs"]["Test"]["$comment"], "declared as Both, Over, Always, Never");
 }
 
 #[test]

@@ -180,3 +180,35 @@ fn a_scene_at_the_limit_of_depth_spawns_and_exports() -> Result<(), Error> {
     assert!(world.scene_of([root]).unwrap_err().to_string().contains("limit of 1024 levels"));
     Ok(())
 }
+
+#[test]
+fn a_large_value_is_counted_before_a_line_of_prefabs_copies_it() {
+    const BYTES: usize = 9 << 20;
+    let heirs = (0..127).map(|at| {
+        format!(r#"{{"name": "P{}", "prefab": true, "is_a": "P{at}", "components": {{"Trap": {{"depth": 1}}}}}},"#, at + 1)
+    });
+    let first = format!(r#""components": {{"Trap": {{"kind": "Pit", "cover": "{}"}}}}"#, "x".repeat(BYTES));
+    let scene = scene(&format!(
+        r#"{{"is_a": "P127"}}, {} {{"name": "P0", "prefab": true, {first}}}"#,
+        String::from_iter(heirs)
+    ));
+    let mut world = used_world();
+    world.register::<Trap>();
+    let before = crate::heap::allocated_bytes();
+    let message = world.spawn_scene(&scene).unwrap_err().to_string();
+    assert!(message.contains("prefabs take more than the limit of 1024 MiB"), "{message}");
+    assert!(crate::heap::allocated_bytes() - before < BYTES);
+}
+
+#[test]
+fn a_name_that_is_too_long_for_a_scene_is_refused_by_its_entity() -> Result<(), Error> {
+    let mut world = World::new();
+    let parent = world.spawn(());
+    let child = world.spawn_child(parent, ())?;
+    world.set_name(child, "x".repeat(1024).as_str())?;
+    world.scene_of([parent])?;
+    world.set_name(child, "x".repeat(1025).as_str())?;
+    let message = world.scene_of([parent]).unwrap_err().to_string();
+    assert!(message.ends_with("the name of 1v1 has 1025 bytes, and a scene's limit is 1024"), "{message}");
+    Ok(())
+}

@@ -9,6 +9,7 @@ mod sample;
 mod spawning;
 mod symmetric;
 mod tour;
+mod variants;
 
 use sample::*;
 use sinew::SceneFile;
