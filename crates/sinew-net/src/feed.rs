@@ -8,7 +8,8 @@ use crate::{Error, wire};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sinew::reflect::StoredType;
 use sinew::{Event, Resource, World};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Weak};
 
 const READER: &str = "sinew-net/feed";
 const MAX_UNREAD: usize = 4096;
@@ -48,9 +49,10 @@ impl<E> Heard<E> {
 
 /// A local resource with the news of one type of event. A local system takes it as `ResMut<Feed<E>>`.
 ///
-/// Two runs send the same event if the values are equal, even if a correction has made it earlier, or up to 8
-/// frames later. So leave out
-/// of an event's `PartialEq` what a correction may shift a little, such as the exact place of a hit.
+/// Two runs send the same event if the values are equal, even if a correction has made it earlier, or up to 8 frames
+/// later. So leave out of an event's `PartialEq` what a correction may shift a little, such as the exact place of a hit.
+///
+/// An event that a rollback repeats costs one comparison. One that it adds or moves is compared with all that it undid.
 ///
 /// ```
 /// use sinew::prelude::*;
@@ -73,16 +75,19 @@ impl<E> Heard<E> {
 #[derive(Resource)]
 #[resource(local)]
 pub struct Feed<E: Event> {
+    /// In the order of their frames.
     unconfirmed: Vec<Unconfirmed<E>>,
+    /// Those that were told and then rewound, by frame.
+    withdrawn: BTreeMap<u32, VecDeque<E>>,
     unread: VecDeque<Heard<E>>,
     /// On a server, the events that its mirrors have yet to be sent.
-    unsent: Option<Vec<E>>,
+    unsent: Vec<E>,
+    server: Weak<Subscription>,
 }
 
 struct Unconfirmed<E> {
     frame: u32,
     event: E,
-    is_withdrawn: bool,
     is_told: bool,
 }
 
@@ -95,7 +100,13 @@ impl<E: Event + Clone + PartialEq + Serialize + DeserializeOwned> Feed<E> {
         }
         world.register_event::<E>();
         world.reader(READER).events::<E>().for_each(drop);
-        world.insert_resource(Feed::<E> { unconfirmed: Vec::new(), unread: VecDeque::new(), unsent: None });
+        world.insert_resource(Feed::<E> {
+            unconfirmed: Vec::new(),
+            withdrawn: BTreeMap::new(),
+            unread: VecDeque::new(),
+            unsent: Vec::new(),
+            server: Weak::new(),
+        });
         world.resource_or_insert_with(Listeners::default).0.push(Listener {
             name: StoredType::event::<E>().name(),
             follow: Feed::<E>::follow,
@@ -126,55 +137,65 @@ impl<E: Event + Clone + PartialEq + Serialize + DeserializeOwned> Feed<E> {
         let Ok(feed) = world.resource_mut::<Feed<E>>() else { return };
         match step {
             Step::RanCertain => {
-                // So many wait only if the server is gone.
-                feed.unsent.take_if(|unsent| unsent.len() > 16 * MAX_UNREAD);
-                feed.unsent.iter_mut().for_each(|unsent| unsent.extend_from_slice(&sent));
+                match feed.server.strong_count() {
+                    0 => feed.unsent.clear(),
+                    _ => feed.unsent.extend_from_slice(&sent),
+                }
                 sent.into_iter().for_each(|event| feed.tell(Heard::Confirmed(event)));
             }
-            Step::Ran(frame) => sent.into_iter().for_each(|event| feed.note(frame, event)),
+            Step::Ran(frame) => feed.note(frame, sent),
             Step::RanAgain => {}
-            Step::Rewound(frame) => {
-                feed.unconfirmed.iter_mut().for_each(|it| it.is_withdrawn |= it.frame >= frame)
-            }
+            Step::Rewound(frame) => feed.withdraw_from(frame),
             Step::Confirmed(frames) => feed.settle(frames),
             Step::Ended => {
-                feed.unconfirmed.iter_mut().for_each(|it| it.is_withdrawn = true);
+                feed.withdraw_from(0);
                 feed.settle(u32::MAX);
             }
         }
     }
 
-    fn note(&mut self, frame: u32, event: E) {
-        let equals = self.unconfirmed.iter_mut().filter(|it| it.is_withdrawn && it.event == event);
-        match equals.min_by_key(|it| it.frame.abs_diff(frame)) {
-            Some(same) => *same = Unconfirmed { frame, event, is_withdrawn: false, is_told: same.is_told },
-            None => self.unconfirmed.push(Unconfirmed { frame, event, is_withdrawn: false, is_told: false }),
+    fn withdraw_from(&mut self, frame: u32) {
+        let first = self.unconfirmed.partition_point(|it| it.frame < frame);
+        for it in self.unconfirmed.drain(first..).rev().filter(|it| it.is_told) {
+            self.withdrawn.entry(it.frame).or_default().push_front(it.event);
+        }
+    }
+
+    fn note(&mut self, frame: u32, events: Vec<E>) {
+        let mut nearest_first = Vec::from_iter(&mut self.withdrawn);
+        nearest_first.sort_by_key(|(other, _)| other.abs_diff(frame));
+        for event in events {
+            let is_told = nearest_first.iter_mut().any(|(_, withdrawn)| {
+                let Some(at) = withdrawn.iter().position(|it| *it == event) else { return false };
+                // Events mostly come again in the same order, so the next search starts after this one.
+                withdrawn.rotate_left(at);
+                withdrawn.pop_front().is_some()
+            });
+            self.unconfirmed.push(Unconfirmed { frame, event, is_told });
         }
     }
 
     fn settle(&mut self, confirmed_frames: u32) {
-        self.unconfirmed.sort_by_key(|it| it.frame);
-        for mut it in std::mem::take(&mut self.unconfirmed) {
-            if it.frame + if it.is_withdrawn { MAX_SHIFT } else { 0 } < confirmed_frames {
-                match (it.is_told, it.is_withdrawn) {
-                    (true, false) => self.tell(Heard::Upheld(it.event)),
-                    (true, true) => self.tell(Heard::Cancelled(it.event)),
-                    (false, false) => self.tell(Heard::Confirmed(it.event)),
-                    (false, true) => {}
-                }
+        let recent = self.withdrawn.split_off(&confirmed_frames.saturating_sub(MAX_SHIFT));
+        let expired = std::mem::replace(&mut self.withdrawn, recent);
+        expired.into_values().flatten().for_each(|event| self.tell(Heard::Cancelled(event)));
+        for it in std::mem::take(&mut self.unconfirmed) {
+            if it.frame < confirmed_frames {
+                self.tell(if it.is_told { Heard::Upheld(it.event) } else { Heard::Confirmed(it.event) });
                 continue;
             }
-            if !it.is_told && !it.is_withdrawn {
-                it.is_told = true;
+            if !it.is_told {
                 self.tell(Heard::Predicted(it.event.clone()));
             }
-            self.unconfirmed.push(it);
+            self.unconfirmed.push(Unconfirmed { is_told: true, ..it });
         }
     }
 
-    fn take_unsent(world: &mut World) -> Result<Option<Vec<u8>>, Error> {
-        let unsent = world.resource_mut::<Feed<E>>().ok().and_then(|feed| feed.unsent.replace(Vec::new()));
-        unsent.filter(|events| !events.is_empty()).map(|events| wire::encode(&events)).transpose()
+    fn take_unsent(world: &mut World, server: &Arc<Subscription>) -> Result<Option<Vec<u8>>, Error> {
+        let Ok(feed) = world.resource_mut::<Feed<E>>() else { return Ok(None) };
+        feed.server = Arc::downgrade(server);
+        let unsent = std::mem::take(&mut feed.unsent);
+        (!unsent.is_empty()).then(|| wire::encode(&unsent)).transpose()
     }
 
     fn hear_sent(world: &mut World, bytes: &[u8]) -> Option<()> {
@@ -210,12 +231,17 @@ pub(crate) struct SentEvents {
     bytes: Vec<u8>,
 }
 
+/// A server holds one, and feeds keep events for it for as long as it does.
+pub(crate) struct Subscription;
+
+type TakeUnsent = fn(&mut World, &Arc<Subscription>) -> Result<Option<Vec<u8>>, Error>;
+
 /// A feed, without its type.
 #[derive(Clone, Copy)]
 struct Listener {
     name: &'static str,
     follow: fn(&mut World, Step),
-    take_unsent: fn(&mut World) -> Result<Option<Vec<u8>>, Error>,
+    take_unsent: TakeUnsent,
     hear_sent: fn(&mut World, &[u8]) -> Option<()>,
 }
 
@@ -233,11 +259,11 @@ pub(crate) fn follow(world: &mut World, step: Step) {
 }
 
 /// The events since the last call. Feeds keep none for it until the first.
-pub(crate) fn take_unsent(world: &mut World) -> Result<Vec<SentEvents>, Error> {
+pub(crate) fn take_unsent(world: &mut World, server: &Arc<Subscription>) -> Result<Vec<SentEvents>, Error> {
     follow(world, Step::RanCertain);
     let mut all = Vec::new();
     for Listener { name, take_unsent, .. } in listeners(world) {
-        all.extend(take_unsent(world)?.map(|bytes| SentEvents { name: name.to_owned(), bytes }));
+        all.extend(take_unsent(world, server)?.map(|bytes| SentEvents { name: name.to_owned(), bytes }));
     }
     Ok(all)
 }

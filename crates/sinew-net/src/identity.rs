@@ -1,8 +1,8 @@
 //! What two machines must agree on before they play.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sinew::World;
-use sinew::reflect::printable;
+use sinew::reflect::{json_schema_of, printable};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Its encoding must never change, so that any two versions can tell each other why they cannot play.
@@ -38,11 +38,13 @@ impl Identity {
         self
     }
 
-    /// Adds the name of a type that is sent but not stored. Its modules are left out, as in a stable name.
-    pub fn with_type<T>(self, fact: &str) -> Identity {
+    /// Adds a type that is sent but not stored. Its name is compared without its modules, as a stable name is.
+    pub fn with_type<T: DeserializeOwned>(mut self, role: &str) -> Identity {
+        let shape = Shape { version: 1, schema: json_schema_of::<T>(role), is_defined: false };
+        self.types.insert(role.to_owned(), shape);
         let parts = std::any::type_name::<T>().split_inclusive(|c: char| "<>()[],;& ".contains(c));
         let name: String = parts.filter_map(|part| part.rsplit("::").next()).collect();
-        self.with(fact, name)
+        self.with(&format!("the {role}"), name)
     }
 
     /// What keeps this machine from running the same game as a peer.

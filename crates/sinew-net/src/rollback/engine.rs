@@ -21,11 +21,15 @@ const NEVER: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 /// A peer that is ahead waits for one frame in this many, which is hard to notice.
 const WAIT_EVERY: u32 = 4;
 
+/// An input as ggrs carries it. ggrs fills the first frames of the input delay with the default, which is not given.
+///
 /// ggrs rolls back when an input is not equal to its prediction. 0.0 and -0.0 are equal, and yet may lead to different
 /// states, so inputs are compared as they are sent.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-struct Exact<I>(I);
+struct Exact<I> {
+    input: I,
+    is_given: bool,
+}
 
 impl<I: Serialize> PartialEq for Exact<I> {
     fn eq(&self, other: &Exact<I>) -> bool {
@@ -75,6 +79,8 @@ pub struct Engine<I: Input> {
     /// For each player, their handle in the session, if they are in it.
     handles: Vec<Option<usize>>,
     own_handle: usize,
+    /// Those of the frame before its first. They are held until each player's next is given.
+    held: Inputs<I>,
     /// The game's frame that is the session's frame 0.
     first_frame: u32,
     /// For how many more calls it slows down.
@@ -90,7 +96,7 @@ impl<I: Input> Engine<I> {
         options: &RollbackOptions,
         present: &[usize],
         own: usize,
-        first_frame: u32,
+        timeline: &Timeline<I>,
     ) -> Result<Self, Error> {
         let mut builder = SessionBuilder::<Types<I>>::new()
             .with_input_delay(options.input_delay)
@@ -111,7 +117,8 @@ impl<I: Input> Engine<I> {
         let mailbox = Mailbox::default();
         let session = builder.start_p2p_session(mailbox.clone()).map_err(refused)?;
         let own_handle = handles[own].expect("the local player is present");
-        Ok(Engine { session, mailbox, handles, own_handle, first_frame, slow_calls: 0 })
+        let (first_frame, held) = (timeline.frame(), timeline.last_inputs());
+        Ok(Engine { session, mailbox, handles, own_handle, held, first_frame, slow_calls: 0 })
     }
 
     pub fn mail(&self) -> MutexGuard<'_, Mail> {
@@ -147,7 +154,7 @@ impl<I: Input> Engine<I> {
             return Ok(timeline.confirmed());
         }
 
-        self.session.add_local_input(self.own_handle, Exact(input)).map_err(refused)?;
+        self.session.add_local_input(self.own_handle, Exact { input, is_given: true }).map_err(refused)?;
         for request in self.session.advance_frame().map_err(refused)? {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => cell.save(frame, Some(world.snapshot()?), None),
@@ -156,7 +163,14 @@ impl<I: Input> Engine<I> {
                     timeline.rewind(world, self.first_frame + frame as u32, &state)?;
                 }
                 GgrsRequest::AdvanceFrame { inputs } => {
-                    let by_player = self.handles.iter().map(|handle| handle.map(|handle| inputs[handle].0.0));
+                    let by_player = self.handles.iter().enumerate().map(|(player, &handle)| {
+                        let Exact { input, is_given } = inputs[handle?].0;
+                        Some(if is_given {
+                            input
+                        } else {
+                            self.held.get(player).copied().unwrap_or_default()
+                        })
+                    });
                     timeline.run(world, schedule, Inputs::new(by_player))?;
                 }
             }

@@ -16,6 +16,8 @@ const MAGIC: [u8; 4] = *b"Snw1";
 const CHANNEL: u8 = 0;
 /// Room for a state, and for the small messages around it.
 const CHANNEL_BYTES: usize = MAX_STATE_BYTES + (1 << 20);
+/// The most that one flush sends.
+pub const FLUSH_BYTES: usize = 60_000;
 const RESEND_AFTER: Duration = Duration::from_millis(80);
 const KNOCK_AFTER: Duration = Duration::from_millis(50);
 /// renet acknowledges on every flush, which a game that polls in a tight loop would turn into a flood.
@@ -64,7 +66,7 @@ fn new_channel() -> RenetClient {
     let mut channel = RenetClient::new(ConnectionConfig {
         server_channels_config: channels.clone(),
         client_channels_config: channels,
-        ..ConnectionConfig::default()
+        available_bytes_per_tick: FLUSH_BYTES as u64,
     });
     channel.set_connected();
     channel
@@ -87,6 +89,11 @@ impl Link {
     pub fn reset(&mut self) {
         *self =
             Link { own_number: self.own_number, former_number: self.their_number, ..Link::new(self.address) };
+    }
+
+    /// Whether any packet has come.
+    pub fn has_met(&self) -> bool {
+        self.their_number.is_some()
     }
 
     /// Whether the packet is from a process that has taken the place of the known one.
@@ -142,8 +149,7 @@ impl Link {
         if self.since_flush < FLUSH_AFTER {
             return;
         }
-        let packets =
-            if self.their_number.is_some() { self.channel.get_packets_to_send() } else { Vec::new() };
+        let packets = if self.has_met() { self.channel.get_packets_to_send() } else { Vec::new() };
         if !packets.is_empty() {
             packets.iter().for_each(|packet| self.transmit(socket, Lane::Reliable, packet));
         } else if self.since_flush >= KNOCK_AFTER {

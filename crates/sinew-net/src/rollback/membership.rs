@@ -5,10 +5,10 @@
 //! those lists, and they start a new engine from there. No confirmed frame is ever taken back.
 
 use super::engine::Engine;
-use super::remote::{Message, Seat, Standing};
+use super::remote::{Departures, Message, Seat, Standing};
 use super::{Input, Notice, Phase, Rollback};
 use crate::identity::Identity;
-use crate::{Error, Inputs};
+use crate::{Error, Inputs, wire};
 use sinew::{Schedule, World};
 use std::time::Duration;
 
@@ -73,7 +73,7 @@ impl<I: Input> Rollback<I> {
         let agreeing =
             self.remotes.iter().filter(|remote| remote.player().is_some() && remote.gone == self.gone);
         if agreeing.count() + 1 == present.len() {
-            self.engine = Some(Engine::new(&self.options, &present, seat.player, self.frame())?);
+            self.engine = Some(Engine::new(&self.options, &present, seat.player, &self.timeline)?);
             self.start_running();
         }
         Ok(())
@@ -109,7 +109,10 @@ impl<I: Input> Rollback<I> {
                 // Until the game starts, a player may quit and come back.
                 Standing::Player(_) if self.seat.is_some() && !self.has_started && self.gone == 0 => {}
                 Standing::Player(player) if silence > timeout => match self.seat {
-                    Some(_) => self.regroup(1 << player, &reason(), (0, Vec::new()), world, schedule)?,
+                    Some(_) => {
+                        let lost = Departures { gone: 1 << player, quit: 0 };
+                        self.regroup(lost, &reason(), (0, Vec::new()), world, schedule)?
+                    }
                     None => _ = self.farewell.get_or_insert_with(reason),
                 },
                 Standing::Player(player) if remote.is_interrupted != (silence > INTERRUPTED_AFTER) => {
@@ -126,7 +129,7 @@ impl<I: Input> Rollback<I> {
     pub(super) fn hear_regroup(
         &mut self,
         at: usize,
-        gone: u16,
+        Departures { gone, quit }: Departures,
         first: u32,
         inputs: Vec<Inputs<I>>,
         world: &mut World,
@@ -135,17 +138,32 @@ impl<I: Input> Rollback<I> {
         let remote = &mut self.remotes[at];
         let (Some(sender), Some(own)) = (remote.player(), self.seat) else { return Ok(()) };
         remote.gone = gone;
-        remote.has_quit = gone & (1 << sender) != 0;
-        let (newly_gone, reason) = match remote.has_quit {
-            true => (1 << sender, "they quit".to_owned()),
-            false => (gone & !(1 << own.player), format!("player {sender} says that they are gone")),
-        };
-        self.regroup(newly_gone, &reason, (first, inputs), world, schedule)
+        let departures = Departures { gone: gone & !(1 << own.player), quit };
+        let reason = format!("player {sender} says that they are gone");
+        self.regroup(departures, &reason, (first, inputs), world, schedule)
     }
 
+    /// While this machine is leaving, others may leave too, and then its last words need not reach them.
+    pub(super) fn hear_last_words(&mut self) {
+        for remote in &mut self.remotes {
+            while let Some(bytes) = remote.link.receive() {
+                let is_leaving = match wire::decode::<Message<I>>(&bytes) {
+                    Some(Message::Regroup { departures, .. }) => {
+                        remote.player().is_some_and(|player| departures.quit & (1 << player) != 0)
+                    }
+                    message => matches!(message, Some(Message::Farewell(_))),
+                };
+                if is_leaving {
+                    (remote.standing, remote.has_quit) = (Standing::Dismissed, true);
+                }
+            }
+        }
+    }
+
+    /// `reason` is for those who did not quit.
     fn regroup(
         &mut self,
-        gone: u16,
+        Departures { gone, quit }: Departures,
         reason: &str,
         (first, inputs): (u32, Vec<Inputs<I>>),
         world: &mut World,
@@ -161,17 +179,23 @@ impl<I: Input> Rollback<I> {
             return Ok(());
         }
         self.gone |= newly_gone;
+        self.quit |= quit & newly_gone;
         for player in (0..u16::BITS as usize).filter(|player| newly_gone & (1 << player) != 0) {
-            self.notify(Notice::Left { player, reason: reason.to_owned() });
+            let has_quit = quit & (1 << player) != 0;
+            self.notify(Notice::Left {
+                player,
+                reason: if has_quit { "they quit" } else { reason }.to_owned(),
+            });
             let seated = self.remotes.iter_mut().filter(|remote| remote.player() == Some(player));
-            seated.for_each(|remote| remote.standing = Standing::Dismissed);
+            seated.for_each(|remote| (remote.standing, remote.has_quit) = (Standing::Dismissed, has_quit));
         }
-        self.send_regroup(self.gone)
+        self.send_regroup(Departures { gone: self.gone, quit: self.quit })
     }
 
-    fn send_regroup(&mut self, gone: u16) -> Result<(), Error> {
+    fn send_regroup(&mut self, departures: Departures) -> Result<(), Error> {
         let first = self.timeline.first_logged();
-        let message = Message::Regroup { gone, first, inputs: self.timeline.confirmed_inputs_from(first) };
+        let message =
+            Message::Regroup { departures, first, inputs: self.timeline.confirmed_inputs_from(first) };
         self.send_to_each(|remote| !remote.only_watches && remote.standing != Standing::Dismissed, &message)
     }
 
@@ -183,7 +207,7 @@ impl<I: Input> Rollback<I> {
             Some(seat) => {
                 _ = self.send_to_each(|remote| remote.standing == Standing::Spectator, &farewell);
                 if others_play_on && self.has_started {
-                    _ = self.send_regroup(1 << seat.player);
+                    _ = self.send_regroup(Departures::by_quitting(seat.player));
                 }
             }
         }

@@ -37,7 +37,7 @@ const LINGER: Duration = Duration::from_secs(1);
 /// What one player does in one frame, in at most 256 bytes. Any type with these traits is one.
 ///
 /// Another player's input is predicted to stay as it was, so hold buttons in it and not presses, and round off what is
-/// analogue. The default is used for the input delay's frames, at the start and after a player has left.
+/// analogue. The default is used for the input delay's frames at the start.
 pub trait Input: Copy + Default + Serialize + DeserializeOwned + Send + Sync + 'static {}
 
 impl<T: Copy + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Input for T {}
@@ -83,6 +83,8 @@ pub struct Rollback<I: Input> {
     has_announced_start: bool,
     /// The players who have left, a bit for each.
     gone: u16,
+    /// Those of them who said so.
+    quit: u16,
     engine: Option<Engine<I>>,
     timeline: Timeline<I>,
     /// The confirmed states, with their checksums, that some machine has yet to be compared with.
@@ -151,6 +153,7 @@ impl<I: Input> Rollback<I> {
         schedule: &Schedule,
     ) -> Result<Rollback<I>, Error> {
         options.check()?;
+        check_input(&I::default())?;
         traffic::check_addresses(socket.local_addr()?, others.iter().chain(&options.spectators))?;
         socket.set_nonblocking(true)?;
         feed::follow(world, Step::Ended);
@@ -158,8 +161,7 @@ impl<I: Input> Rollback<I> {
         let spectators = options.spectators.iter().map(|&address| Remote::new(address, true));
         let mut session = Rollback {
             identity: Identity::new(&options.game, world, schedule.order()?)
-                .with_type::<I>("the input type")
-                .with("the size of an input", input_size(&I::default())?)
+                .with_type::<I>("input type")
                 .with("the prediction window", options.max_prediction)
                 .with("the check interval", options.check_interval),
             seat,
@@ -171,6 +173,7 @@ impl<I: Input> Rollback<I> {
             has_started: false,
             has_announced_start: false,
             gone: 0,
+            quit: 0,
             engine: None,
             timeline: Timeline::new(0, world.snapshot()?, options.check_interval),
             checked: BTreeMap::new(),
@@ -212,6 +215,7 @@ impl<I: Input> Rollback<I> {
     fn work(&mut self, world: &mut World, schedule: &mut Schedule, input: I) -> Result<(), Error> {
         self.receive()?;
         if let Phase::Ending { .. } = self.phase {
+            self.hear_last_words();
             return Ok(());
         }
         self.read_messages(world, schedule)?;
@@ -223,7 +227,7 @@ impl<I: Input> Rollback<I> {
         self.drop_the_silent(world, schedule)?;
         self.start_if_gathered()?;
         if let Some(engine) = &mut self.engine {
-            input_size(&input)?;
+            check_input(&input)?;
             let confirmed = engine.advance(&mut self.timeline, world, schedule, input)?;
             if engine.is_running() {
                 self.announce_start();
@@ -263,6 +267,7 @@ impl<I: Input> Rollback<I> {
         self.end(Error::Disconnected("it quit".to_owned()));
         let since = Instant::now();
         while self.receive().is_ok() && since.elapsed() < LINGER {
+            self.hear_last_words();
             std::thread::sleep(Duration::from_millis(5));
             self.flush();
             if self.is_flushed() {
@@ -312,10 +317,9 @@ impl<I: Input> Rollback<I> {
     }
 }
 
-/// The bytes that ggrs will make of an input, if that is within the limit.
-fn input_size(input: &impl Serialize) -> Result<usize, Error> {
+/// Holds the bytes that ggrs will make of an input to the limit.
+fn check_input(input: &impl Serialize) -> Result<(), Error> {
     let size = bincode::serialized_size(input);
     let size = size.map_err(|error| Error::Invalid(format!("cannot encode an input: {error}")))? as usize;
-    Error::check_size("an input", size, MAX_INPUT_BYTES)?;
-    Ok(size)
+    Error::check_size("an input", size, MAX_INPUT_BYTES)
 }

@@ -15,14 +15,28 @@ pub enum Message<I> {
     Checksum { frame: u32, checksum: u64 },
     /// The state whose checksum differed, as a save.
     Evidence { frame: u32, save: Vec<u8> },
-    /// These players are gone, and the sender has confirmed these inputs. A player who leaves names itself.
-    Regroup { gone: u16, first: u32, inputs: Vec<Inputs<I>> },
+    /// Players are gone, and the sender has confirmed these inputs. A player who leaves names itself.
+    Regroup { departures: Departures, first: u32, inputs: Vec<Inputs<I>> },
     /// To a spectator: where it starts.
     Start { frame: u32, save: Vec<u8> },
     /// To a spectator: the next confirmed inputs.
     Frames(Vec<Inputs<I>>),
     /// To or from a spectator: nothing more will come, for this reason.
     Farewell(String),
+}
+
+/// Players, a bit for each.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Departures {
+    pub gone: u16,
+    /// Those of them who said so, and may be waiting for an answer.
+    pub quit: u16,
+}
+
+impl Departures {
+    pub fn by_quitting(player: usize) -> Departures {
+        Departures { gone: 1 << player, quit: 1 << player }
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -59,6 +73,8 @@ pub struct Remote {
     pub evidence: Option<(u32, Vec<u8>)>,
     /// For a spectator, how many frames it has been sent.
     pub frames_sent: u32,
+    /// For a spectator, how many frames it may be behind.
+    pub max_lag: u32,
 }
 
 impl Remote {
@@ -74,6 +90,7 @@ impl Remote {
             compared: 0,
             evidence: None,
             frames_sent: 0,
+            max_lag: 0,
         }
     }
 

@@ -4,6 +4,7 @@
 //! game could not start without them, they could not join late, and their checksums would not be compared.
 
 use super::desync::save_bytes;
+use super::link::FLUSH_BYTES;
 use super::remote::{Message, Standing};
 use super::timeline::Timeline;
 use super::{Input, Notice, Rollback};
@@ -28,6 +29,8 @@ impl<I: Input> Rollback<I> {
         remote.standing = Standing::Spectator;
         remote.frames_sent = frame;
         remote.compared = frame;
+        // The game goes on while the state is on its way, and parts of that may have to be sent again.
+        remote.max_lag = MAX_FRAMES_BEHIND + 2 * (save.len() / FLUSH_BYTES) as u32;
         let address = remote.link.address;
         self.notify(Notice::SpectatorJoined(address));
         self.send(at, &Message::Start { frame, save })?;
@@ -48,8 +51,9 @@ impl<I: Input> Rollback<I> {
             if remote.standing != Standing::Spectator || remote.frames_sent == confirmed {
                 continue;
             }
-            if confirmed - remote.compared > MAX_FRAMES_BEHIND {
-                self.dismiss_spectator(at, format!("it is more than {MAX_FRAMES_BEHIND} frames behind"))?;
+            if confirmed - remote.compared > remote.max_lag {
+                let reason = format!("it is more than {} frames behind", remote.max_lag);
+                self.dismiss_spectator(at, reason)?;
                 continue;
             }
             let first = std::mem::replace(&mut remote.frames_sent, confirmed);

@@ -51,6 +51,11 @@ impl<I: Clone + 'static> Timeline<I> {
         self.first_logged
     }
 
+    /// Before the first frame, nobody has one.
+    pub fn last_inputs(&self) -> Inputs<I> {
+        self.log.back().cloned().unwrap_or_else(|| Inputs::new([]))
+    }
+
     pub fn confirmed_inputs_from(&self, frame: u32) -> Vec<Inputs<I>> {
         // A system that fails while confirmed frames are run again leaves the log short of them.
         let confirmed = self.log.iter().take((self.confirmed - self.first_logged) as usize);

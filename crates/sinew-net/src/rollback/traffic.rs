@@ -95,8 +95,8 @@ impl<I: Input> Rollback<I> {
                         remote.evidence.get_or_insert_default();
                     }
                     Some(_) if is_comparing => {}
-                    Some(Message::Regroup { gone, first, inputs }) if is_player && !is_host => {
-                        self.hear_regroup(at, gone, first, inputs, world, schedule)?;
+                    Some(Message::Regroup { departures, first, inputs }) if is_player && !is_host => {
+                        self.hear_regroup(at, departures, first, inputs, world, schedule)?;
                     }
                     Some(Message::Start { frame, save }) if is_host => {
                         self.start_watching(world, frame, &save)?
@@ -148,7 +148,7 @@ impl<I: Input> Rollback<I> {
     /// Whether all who should have heard this machine's last words have.
     pub(super) fn is_flushed(&self) -> bool {
         self.remotes.iter().all(|remote| match remote.standing {
-            Standing::Awaited if remote.only_watches => true,
+            Standing::Awaited if remote.only_watches || !remote.link.has_met() => true,
             Standing::Dismissed => true,
             _ => remote.link.is_flushed() || remote.link.silence() > self.options.timeout,
         })

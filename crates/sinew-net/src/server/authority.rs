@@ -6,7 +6,7 @@ use super::protocol::{self, *};
 use super::transport::ServerTransport;
 use crate::Error;
 use crate::clock::{Clock, as_silence};
-use crate::feed::{self, SentEvents};
+use crate::feed::{self, SentEvents, Subscription};
 use crate::wire::{self, MAX_STATE_BYTES};
 use renet::{Bytes, RenetServer, ServerEvent};
 use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig};
@@ -16,6 +16,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::net::UdpSocket;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const FRAMES_KEPT: usize = 2 * MAX_UNRELIABLE_FRAMES as usize;
@@ -69,6 +70,7 @@ pub struct Server<M> {
     clients: BTreeMap<ClientId, Client>,
     empty: Snapshot,
     history: VecDeque<(Frame, Vec<SentEvents>)>,
+    subscription: Arc<Subscription>,
     arrivals: Vec<Arrival<M>>,
 }
 
@@ -126,6 +128,7 @@ impl<M: DeserializeOwned> Server<M> {
             clients: BTreeMap::new(),
             empty: World::new().snapshot()?,
             history: VecDeque::new(),
+            subscription: Arc::new(Subscription),
             arrivals: Vec::new(),
         })
     }
@@ -134,12 +137,21 @@ impl<M: DeserializeOwned> Server<M> {
     pub fn receive(&mut self) -> Result<Vec<Arrival<M>>, Error> {
         let lap = self.clock.lap();
         self.connections.update(lap);
-        self.transport.update(lap, &mut self.connections)?;
+        let earned = lap.as_secs_f64() * f64::from(self.options.message_rate);
+        for client in self.clients.values_mut() {
+            client.allowance = (client.allowance + earned).min(self.options.message_burst());
+        }
+        let mut last_messages = self.transport.update(lap, &mut self.connections)?;
         while let Some(event) = self.connections.get_event() {
             match event {
                 ServerEvent::ClientConnected { client_id } => self.welcome(ClientId(client_id)),
                 ServerEvent::ClientDisconnected { client_id, reason } => {
                     let id = ClientId(client_id);
+                    if let Err(reason) =
+                        self.take_messages(id, last_messages.remove(&client_id).unwrap_or_default())
+                    {
+                        self.disconnect(id, &reason);
+                    }
                     if self.clients.remove(&id).is_some_and(|client| client.stage == Stage::Joined) {
                         self.arrivals.push(Arrival::Left(
                             id,
@@ -165,26 +177,15 @@ impl<M: DeserializeOwned> Server<M> {
         self.connections.send_message(id.0, CONTROL, self.welcome.clone());
     }
 
-    /// An error is the reason to drop it.
-    fn read_client(&mut self, id: ClientId, lap: Duration) -> Result<(), String> {
-        let client = self.clients.get_mut(&id).expect("it was just listed");
-        client.silence += as_silence(lap);
-        if client.stage == Stage::Dropped {
-            // A channel that overflowed would end the connection before the farewell has arrived.
-            while self.connections.receive_message(id.0, MESSAGES).is_some() {}
-            if client.silence > LINGER {
-                self.connections.disconnect(id.0);
-            }
+    /// An error is the reason to drop the client.
+    fn take_messages(&mut self, id: ClientId, messages: Vec<Bytes>) -> Result<(), String> {
+        let Some(client) = self.clients.get_mut(&id).filter(|client| client.stage != Stage::Dropped) else {
             return Ok(());
-        }
-
-        let rate = self.options.message_rate;
-        client.allowance =
-            (client.allowance + lap.as_secs_f64() * f64::from(rate)).min(self.options.message_burst());
-        while let Some(bytes) = self.connections.receive_message(id.0, MESSAGES) {
+        };
+        for bytes in messages {
             client.allowance -= 1.0;
             if client.allowance < 0.0 {
-                return Err(format!("it sent more than {rate} messages a second"));
+                return Err(format!("it sent more than {} messages a second", self.options.message_rate));
             }
             client.inbox.push(&bytes)?;
         }
@@ -196,6 +197,23 @@ impl<M: DeserializeOwned> Server<M> {
                     wire::decode(&bytes).ok_or("it sent a message that is not of the game's type")?,
                 ),
             });
+        }
+        Ok(())
+    }
+
+    /// An error is the reason to drop it.
+    fn read_client(&mut self, id: ClientId, lap: Duration) -> Result<(), String> {
+        // Even a dropped client's are taken: a full channel would end the connection before the farewell has arrived.
+        let messages = std::iter::from_fn(|| self.connections.receive_message(id.0, MESSAGES)).collect();
+        self.take_messages(id, messages)?;
+
+        let client = self.clients.get_mut(&id).expect("it was just listed");
+        client.silence += as_silence(lap);
+        if client.stage == Stage::Dropped {
+            if client.silence > LINGER {
+                self.connections.disconnect(id.0);
+            }
+            return Ok(());
         }
 
         while let Some(bytes) = self.connections.receive_message(id.0, ACKNOWLEDGEMENTS) {
@@ -226,16 +244,15 @@ impl<M: DeserializeOwned> Server<M> {
             self.arrivals.push(Arrival::Left(id, reason.to_owned()));
         }
         *client = Client { stage: Stage::Dropped, ..Client::default() };
-        while self.connections.receive_message(id.0, MESSAGES).is_some() {}
         let farewell = wire::encode(&Control::Farewell(reason.to_owned())).expect("text can be encoded");
         self.connections.send_message(id.0, CONTROL, farewell);
     }
 
     /// Sends the world as it is now, with the events that its [`Feed`](crate::Feed)s have had since the last call. It
-    /// costs a snapshot, and a delta for each frame that some mirror holds. A mirror whose update is
-    /// over 64 MiB is dropped.
+    /// costs a snapshot, and a delta for each frame that some mirror holds. A mirror whose update is over
+    /// 64 MiB is dropped.
     pub fn publish(&mut self, world: &mut World) -> Result<Published, Error> {
-        let events = feed::take_unsent(world)?;
+        let events = feed::take_unsent(world, &self.subscription)?;
         let number = self.history.back().map_or(0, |(frame, _)| frame.number + 1);
         let now = Frame { number, state: world.snapshot()? };
         if self.history.len() == FRAMES_KEPT {

@@ -30,6 +30,11 @@ impl Outbox {
         Ok(())
     }
 
+    /// Whether the server has acknowledged them all.
+    pub fn is_delivered(&self, connection: &RenetClient) -> bool {
+        self.waiting.is_empty() && connection.channel_available_memory(MESSAGES) == CHANNEL_BYTES
+    }
+
     /// Sends as many as the channel has room for.
     pub fn flush(&mut self, connection: &mut RenetClient) {
         while let Some(next) =

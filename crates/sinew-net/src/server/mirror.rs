@@ -9,13 +9,13 @@ use crate::identity::Identity;
 use crate::{Error, feed, wire};
 use renet::RenetClient;
 use renetcode::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeClient, generate_random_bytes};
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 use sinew::reflect::printable;
 use sinew::{Delta, Snapshot, World};
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::net::{SocketAddr, UdpSocket};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Until the server has told its own.
 const FIRST_TIMEOUT: Duration = Duration::from_secs(10);
@@ -40,7 +40,7 @@ pub struct Mirror<M> {
     message: PhantomData<fn(M)>,
 }
 
-impl<M: Serialize> Mirror<M> {
+impl<M: Serialize + DeserializeOwned> Mirror<M> {
     /// Starts to connect to a server of this game. The world must have each of the server's types registered.
     pub fn join(
         socket: UdpSocket,
@@ -99,8 +99,9 @@ impl<M: Serialize> Mirror<M> {
         })
     }
 
-    /// Queues a message of at most 1,024 bytes, which leaves with the next `update`. Messages arrive once and in order,
-    /// but the last ones before a disconnection may not arrive.
+    /// Queues a message of at most 1,024 bytes, which leaves with the next `update`. Messages arrive once and in order;
+    /// to be sure of the last ones, end with [`leave`](Self::leave).
+    ///
     /// They are encoded by bincode, so serde's `untagged`, `tag` and `flatten` do not work in them.
     pub fn send(&mut self, message: &M) -> Result<(), Error> {
         self.outbox.push(&wire::encode(message)?)
@@ -118,7 +119,30 @@ impl<M: Serialize> Mirror<M> {
         })
     }
 
+    /// Waits until the server has every message, and then disconnects. It fails if the connection ends first, or if that
+    /// takes longer than the server's timeout. A mirror that is only dropped disconnects at once.
+    pub fn leave(mut self) -> Result<(), Error> {
+        let since = Instant::now();
+        while !self.outbox.is_delivered(&self.connection) {
+            if self.is_over {
+                return Err(Error::already_over());
+            } else if since.elapsed() > self.timeout {
+                return Err(self.lost(format!("it had not taken all messages after {:?}", self.timeout)));
+            }
+            self.speak()?;
+            std::thread::sleep(Duration::from_millis(5));
+            self.listen()?;
+        }
+        Ok(())
+    }
+
     fn exchange(&mut self, world: &mut World) -> Result<bool, Error> {
+        self.listen()?;
+        let is_new = self.is_welcomed && self.read_updates(world)?;
+        self.speak().map(|()| is_new)
+    }
+
+    fn listen(&mut self) -> Result<(), Error> {
         let lap = self.clock.lap();
         self.connection.update(lap);
         self.transport.update(lap, &mut self.connection)?;
@@ -132,14 +156,16 @@ impl<M: Serialize> Mirror<M> {
         if self.silence > self.timeout {
             return Err(self.lost(format!("nothing came from it for {:?}", self.timeout)));
         }
-        if !self.is_welcomed {
-            return Ok(false);
+        Ok(())
+    }
+
+    fn speak(&mut self) -> Result<(), Error> {
+        if self.is_welcomed {
+            self.outbox.flush(&mut self.connection);
+            self.connection.send_message(ACKNOWLEDGEMENTS, wire::encode(&self.frame())?);
+            self.transport.send_packets(&mut self.connection);
         }
-        let is_new = self.read_updates(world)?;
-        self.outbox.flush(&mut self.connection);
-        self.connection.send_message(ACKNOWLEDGEMENTS, wire::encode(&self.frame())?);
-        self.transport.send_packets(&mut self.connection);
-        Ok(is_new)
+        Ok(())
     }
 
     fn read_control(&mut self) -> Result<(), Error> {

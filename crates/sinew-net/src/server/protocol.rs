@@ -5,7 +5,7 @@ use crate::feed::SentEvents;
 use crate::identity::Identity;
 use crate::wire::MAX_STATE_BYTES;
 use renet::{ChannelConfig, ConnectionConfig, SendType};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sinew::World;
 use std::time::{Duration, SystemTime};
 
@@ -75,8 +75,8 @@ pub struct Update<Events = Vec<SentEvents>> {
     pub events: Vec<(u32, Events)>,
 }
 
-pub fn identity<M>(game: &str, world: &World) -> Identity {
-    Identity::new(game, world, Vec::new()).with_type::<M>("the message type")
+pub fn identity<M: DeserializeOwned>(game: &str, world: &World) -> Identity {
+    Identity::new(game, world, Vec::new()).with_type::<M>("message type")
 }
 
 pub fn unix_time() -> Duration {

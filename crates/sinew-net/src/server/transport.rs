@@ -3,8 +3,10 @@
 //! renet_netcode does the same, but hands every datagram to renetcode 2.0, which panics on some damaged headers before
 //! it has checked who sent them. It also reads until the socket is empty, which under a flood is never.
 
-use renet::{RenetClient, RenetServer};
+use super::protocol::MESSAGES;
+use renet::{Bytes, RenetClient, RenetServer};
 use renetcode::{NetcodeClient, NetcodeServer, ServerResult};
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
@@ -43,6 +45,9 @@ pub struct ServerTransport {
     netcode: NetcodeServer,
 }
 
+/// By client: the messages that came together with its goodbye, and that renet would drop with the connection.
+pub type LastMessages = BTreeMap<u64, Vec<Bytes>>;
+
 fn act_on(result: ServerResult, socket: &UdpSocket, connections: &mut RenetServer) {
     match result {
         ServerResult::None => {}
@@ -67,10 +72,18 @@ impl ServerTransport {
         Ok(ServerTransport { socket, netcode })
     }
 
-    pub fn update(&mut self, lap: Duration, connections: &mut RenetServer) -> io::Result<()> {
+    pub fn update(&mut self, lap: Duration, connections: &mut RenetServer) -> io::Result<LastMessages> {
         let ServerTransport { socket, netcode } = self;
         netcode.update(lap);
-        receive(socket, |from, packet| act_on(netcode.process_packet(from, packet), socket, connections))?;
+        let mut last_messages = LastMessages::new();
+        receive(socket, |from, packet| {
+            let result = netcode.process_packet(from, packet);
+            if let ServerResult::ClientDisconnected { client_id, .. } = result {
+                let unread = std::iter::from_fn(|| connections.receive_message(client_id, MESSAGES));
+                last_messages.insert(client_id, unread.collect());
+            }
+            act_on(result, socket, connections);
+        })?;
         netcode
             .clients_id()
             .into_iter()
@@ -79,7 +92,7 @@ impl ServerTransport {
             .disconnections_id()
             .into_iter()
             .for_each(|id| act_on(netcode.disconnect(id), socket, connections));
-        Ok(())
+        Ok(last_messages)
     }
 
     pub fn send_packets(&mut self, connections: &mut RenetServer) {

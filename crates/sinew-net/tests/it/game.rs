@@ -14,6 +14,16 @@ pub struct Runner {
 #[derive(Component, Clone, Serialize, Deserialize)]
 pub struct Footprint(pub u8);
 
+/// Makes a world large, at little cost to an unoptimised build.
+#[derive(Component, Clone, Serialize, Deserialize)]
+pub struct Ballast(pub String);
+
+impl Ballast {
+    pub fn of(bytes: usize) -> Ballast {
+        Ballast("x".repeat(bytes))
+    }
+}
+
 #[derive(Resource, Clone, Default, Serialize, Deserialize)]
 pub struct Clock(pub u32);
 
@@ -28,10 +38,18 @@ pub struct Leapt {
 #[derive(Resource, Clone, Default, Serialize, Deserialize)]
 pub struct Leaps(pub u32);
 
+#[derive(Resource, Clone, Serialize, Deserialize)]
+pub struct Total(pub i32);
+
 /// A frame in which this machine alone goes wrong.
 #[derive(Resource)]
 #[resource(local)]
 pub struct Fault(pub u32);
+
+/// Makes the next frame fail on this machine alone.
+#[derive(Resource)]
+#[resource(local)]
+pub struct Breakdown;
 
 pub const LEAP: u8 = 3;
 
@@ -62,7 +80,10 @@ fn fade(entity: Entity, footprint: &mut Footprint, mut commands: Commands) {
     }
 }
 
-fn tick(world: &mut World) -> Result<(), Error> {
+fn tick(world: &mut World) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    if world.has_resource::<Breakdown>() {
+        return Err("it broke down".into());
+    }
     let frame = world.resource::<Clock>()?.0;
     if world.resource::<Fault>().is_ok_and(|fault| fault.0 == frame) {
         world.query_mut::<&mut Runner>().for_each(|runner| runner.distance += i64::from(runner.player == 1));
@@ -75,6 +96,7 @@ pub fn new_game(players: usize) -> (World, Schedule) {
     let mut world = World::new();
     world.register::<Runner>();
     world.register::<Footprint>();
+    world.register::<Ballast>();
     world.extend((0..players).map(|player| Runner { player, distance: 0, frames_absent: 0 }));
     world.insert_resource(Clock(0));
     world.insert_resource(Leaps(0));

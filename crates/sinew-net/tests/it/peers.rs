@@ -3,12 +3,16 @@
 use crate::game::{Leapt, new_game, news};
 use crate::relay::{Relay, loopback, until};
 use sinew::prelude::*;
-use sinew_net::{Error, Heard, Notice, Rollback, RollbackOptions};
+use sinew_net::{Error, Heard, Input, Notice, Rollback, RollbackOptions};
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, UdpSocket};
+use std::time::Duration;
+
+/// A timeout that no test reaches, however busy the machine is.
+pub const NEVER: Duration = Duration::from_secs(3600);
 
 pub fn options() -> RollbackOptions {
-    RollbackOptions::new("runners 1").check_interval(1)
+    RollbackOptions::new("runners 1").check_interval(1).timeout(NEVER)
 }
 
 pub struct Peer {
@@ -17,6 +21,8 @@ pub struct Peer {
     pub session: Option<Rollback<u8>>,
     random: fastrand::Rng,
     input: u8,
+    /// An input to give in place of random ones.
+    pub holds: Option<u8>,
     pub confirmed: BTreeMap<u32, Snapshot>,
     pub heard: Vec<Heard<Leapt>>,
     pub notices: Vec<Notice>,
@@ -48,6 +54,7 @@ impl Peer {
             session: Some(session),
             random: fastrand::Rng::with_seed(seed),
             input: 0,
+            holds: None,
             confirmed: BTreeMap::new(),
             heard: Vec::new(),
             notices: Vec::new(),
@@ -60,7 +67,7 @@ impl Peer {
         if self.random.u8(..4) == 0 {
             self.input = self.random.u8(..4);
         }
-        let result = session.advance(&mut self.world, &mut self.schedule, self.input);
+        let result = session.advance(&mut self.world, &mut self.schedule, self.holds.unwrap_or(self.input));
         for (frame, state) in session.confirmed_states() {
             assert!(
                 self.confirmed.insert(*frame, state.clone()).is_none(),
@@ -146,5 +153,43 @@ impl Table {
     pub fn assert_agree(&self, peers: &[usize], frame: u32) {
         let checksum = |peer: usize| self.peers[peer].confirmed[&frame].checksum().unwrap();
         peers.iter().for_each(|&peer| assert_eq!(checksum(peer), checksum(peers[0]), "peer {peer}"));
+    }
+}
+
+/// Two peers of any game, whom a test advances one at a time.
+pub struct Pair<I: Input> {
+    pub peers: [(Rollback<I>, World, Schedule); 2],
+    pub relay: Relay,
+}
+
+impl<I: Input> Pair<I> {
+    /// Both are at frame 40.
+    pub fn new(input_delay: usize, build: fn(&mut World, &mut Schedule)) -> Pair<I> {
+        let ((first, first_address), (second, second_address)) = (loopback(), loopback());
+        let relay = Relay::new([first_address, second_address], 0.0, 0, 1);
+        let peers = [(first, 0), (second, 1)].map(|(socket, player)| {
+            let (mut world, mut schedule) = (World::new(), Schedule::new());
+            build(&mut world, &mut schedule);
+            let options = options().input_delay(input_delay).max_prediction(32);
+            let session = Rollback::play(socket, player, &[relay.address], options, &mut world, &schedule);
+            (session.unwrap(), world, schedule)
+        });
+        let mut pair = Pair { peers, relay };
+        pair.run(40, [I::default(); 2]);
+        pair
+    }
+
+    /// Says whether the player is at that frame.
+    pub fn advance_toward(&mut self, frame: u32, player: usize, input: I) -> bool {
+        let (session, world, schedule) = &mut self.peers[player];
+        if session.frame() < frame {
+            session.advance(world, schedule, input).unwrap();
+        }
+        self.relay.pump();
+        session.frame() >= frame
+    }
+
+    pub fn run(&mut self, frame: u32, inputs: [I; 2]) {
+        until(|| [0, 1].map(|player| self.advance_toward(frame, player, inputs[player])) == [true; 2]);
     }
 }

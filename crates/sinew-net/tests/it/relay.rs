@@ -18,6 +18,8 @@ pub struct Relay {
     pub loss: [f32; 2],
     /// The longest delay, in calls of `pump`.
     pub delay: u32,
+    /// How many packets each end has sent.
+    pub sent: [usize; 2],
     random: fastrand::Rng,
     held: Vec<(u32, SocketAddr, Vec<u8>)>,
     buffer: Vec<u8>,
@@ -34,6 +36,7 @@ impl Relay {
             ends,
             loss: [loss; 2],
             delay,
+            sent: [0; 2],
             random,
             held: Vec::new(),
             buffer: vec![0; 1 << 16],
@@ -49,6 +52,7 @@ impl Relay {
     pub fn pump(&mut self) {
         while let Ok((len, from)) = self.socket.recv_from(&mut self.buffer) {
             let Some(end) = self.ends.iter().position(|&end| end == from) else { continue };
+            self.sent[end] += 1;
             let copies = if self.random.f32() < self.loss[end] {
                 0
             } else {

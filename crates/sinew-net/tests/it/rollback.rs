@@ -1,12 +1,12 @@
 //! Rollback among peers.
 
-use crate::game::{Fault, Footprint, Leaps, Leapt, Runner, new_game};
-use crate::peers::{Peer, Table, options};
+use crate::game::{Ballast, Breakdown, Fault, Footprint, LEAP, Leaps, Leapt, Runner, Total, new_game};
+use crate::peers::{Pair, Peer, Table, options};
 use crate::relay::{loopback, until};
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
 use sinew::save::SaveFile;
-use sinew_net::{Error, Feed, Heard, Input, Inputs, Notice, Rollback, RollbackOptions};
+use sinew_net::{Error, Heard, Inputs, Notice, Rollback, RollbackOptions};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -305,94 +305,133 @@ fn stray_packets_change_nothing() {
     table.assert_agree(&[0, 1], 20);
 }
 
-/// Two peers with no relay, whom a test advances one at a time.
-struct Pair<I: Input>([(Rollback<I>, World, Schedule); 2]);
-
-impl<I: Input> Pair<I> {
-    /// Both are at frame 40.
-    fn new(build: fn(&mut World, &mut Schedule)) -> Pair<I> {
-        let ((first, first_address), (second, second_address)) = (loopback(), loopback());
-        let mut pair =
-            Pair([(first, 0, second_address), (second, 1, first_address)].map(|(socket, player, other)| {
-                let (mut world, mut schedule) = (World::new(), Schedule::new());
-                build(&mut world, &mut schedule);
-                let options = options().input_delay(0).max_prediction(32);
-                (
-                    Rollback::play(socket, player, &[other], options, &mut world, &schedule).unwrap(),
-                    world,
-                    schedule,
-                )
-            }));
-        until(|| [0, 1].map(|player| pair.advance_toward(40, player, I::default())) == [true; 2]);
-        pair
-    }
-
-    /// Says whether the player is at that frame.
-    fn advance_toward(&mut self, frame: u32, player: usize, input: I) -> bool {
-        let (session, world, schedule) = &mut self.0[player];
-        if session.frame() < frame {
-            session.advance(world, schedule, input).unwrap();
-        }
-        session.frame() >= frame
-    }
-
-    fn run(&mut self, frame: u32, inputs: [I; 2]) {
-        until(|| [0, 1].map(|player| self.advance_toward(frame, player, inputs[player])) == [true; 2]);
-    }
-}
-
-#[derive(Resource, Clone, Serialize, Deserialize)]
-struct Total(i32);
-
-#[test]
-fn an_event_that_a_correction_moves_to_another_frame_is_not_heard_again() {
-    #[derive(Event, Clone, Debug, PartialEq, Serialize, Deserialize)]
-    struct Finished;
-    fn add(inputs: Ctx<Inputs<i32>>, mut total: ResMut<Total>, mut finishes: EventWriter<Finished>) {
-        let before = total.0;
-        total.0 += inputs.iter().map(|(_, input)| input).sum::<i32>();
-        finishes.send_all((before < 100 && total.0 >= 100).then_some(Finished));
-    }
-    let news =
-        |pair: &mut Pair<i32>| Vec::from_iter(pair.0[0].1.resource_mut::<Feed<Finished>>().unwrap().drain());
-
-    // Alone, player 0 finishes in its tenth frame. Player 1 turns out to make that the fifth, or the seventeenth.
-    for other in [Some(10), Some(-4), None] {
-        let mut pair = Pair::new(|world, schedule| {
-            world.insert_resource(Total(0));
-            Feed::<Finished>::add_to(world);
-            schedule.add(add);
-        });
-        until(|| pair.advance_toward(52, 0, 10));
-        assert_eq!(news(&mut pair), [Heard::Predicted(Finished)]);
-        if let Some(other) = other {
-            until(|| pair.advance_toward(52, 1, other));
-            pair.run(120, [10, other]);
-            assert_eq!(news(&mut pair), [Heard::Upheld(Finished)]);
-        } else {
-            let (_, world, schedule) = &mut pair.0[0];
-            Rollback::<i32>::play(loopback().0, 0, &[], options(), world, schedule).unwrap();
-            assert_eq!(
-                news(&mut pair),
-                [Heard::Cancelled(Finished)],
-                "a new session starts with no predictions"
-            );
-        }
-    }
-}
-
 #[test]
 fn inputs_of_the_largest_size_that_differ_only_in_a_zeros_sign_roll_back() {
     fn count(inputs: Ctx<Inputs<[f64; 32]>>, mut total: ResMut<Total>) {
         total.0 += inputs.iter().filter(|(_, input)| input[31].is_sign_negative()).count() as i32;
     }
-    let mut pair = Pair::new(|world, schedule| {
+    let mut pair = Pair::new(0, |world, schedule| {
         world.insert_resource(Total(0));
         schedule.add(count);
     });
     until(|| pair.advance_toward(60, 0, [0.0_f64; 32]));
     pair.run(120, [[0.0; 32], [-0.0; 32]]);
-    assert_eq!([0, 1].map(|player| pair.0[player].1.resource::<Total>().unwrap().0), [80; 2]);
+    assert_eq!([0, 1].map(|player| pair.peers[player].1.resource::<Total>().unwrap().0), [80; 2]);
+}
+
+#[test]
+fn a_quit_that_is_heard_at_second_hand_is_a_quit_and_is_answered() {
+    let mut table = Table::new(3, 0.0, 0, |_| options());
+    table.run_to(20);
+    table.relays.get_mut(&(1, 2)).unwrap().loss = [0.0, 1.0];
+    table.peers[2].world.insert_resource(Breakdown);
+    let left = |peer: &Peer| peer.notices.iter().find(|it| matches!(it, Notice::Left { .. })).cloned();
+    until(|| {
+        table.step();
+        left(&table.peers[1]).is_some()
+    });
+    assert_eq!(left(&table.peers[1]).unwrap().to_string(), "player 2 has disconnected: they quit");
+
+    // Its last words get through in the end, and it must not be left to wait for an answer.
+    let relay = table.relays.get_mut(&(1, 2)).unwrap();
+    relay.loss = [0.0; 2];
+    let before = relay.sent[0];
+    until(|| {
+        table.step();
+        table.relays[&(1, 2)].sent[0] > before
+    });
+}
+
+#[test]
+fn a_held_input_stays_held_when_another_player_leaves() {
+    let mut table = Table::new(3, 0.0, 2, |player| options().input_delay(2 + player));
+    table.peers.iter_mut().for_each(|peer| peer.holds = Some(LEAP));
+    table.run_to(20);
+    table.peers[2].world.insert_resource(Breakdown);
+    until(|| {
+        table.step();
+        table.peers[2].error.take().is_some()
+    });
+    let frame = table.peers[0].last_confirmed() + 40;
+    table.run_to(frame);
+    table.assert_agree(&[0, 1], frame);
+    for player in 0..2 {
+        let certain = table.peers[0].heard.iter().filter_map(|heard| heard.certain());
+        let leaps = certain.filter(|leap| leap.player == player && leap.frame < frame);
+        assert!(leaps.map(|leap| leap.frame).eq(2 + player as u32..frame), "player {player}");
+    }
+}
+
+#[test]
+fn nobody_is_told_that_everyone_is_here_while_two_cannot_reach_each_other() {
+    let mut table = Table::new(3, 0.0, 0, |_| options());
+    table.relays.get_mut(&(1, 2)).unwrap().loss = [1.0; 2];
+    until(|| {
+        table.step();
+        table.peers[0].session.as_ref().unwrap().other_players().count() == 2
+    });
+    (0..20).for_each(|_| table.step());
+    assert!(table.peers.iter().all(|peer| !peer.notices.contains(&Notice::Started)));
+    table.relays.get_mut(&(1, 2)).unwrap().loss = [0.0; 2];
+    table.run_to(5);
+    assert!(table.peers.iter().all(|peer| peer.notices.contains(&Notice::Started)));
+}
+
+#[test]
+fn a_spectator_gives_up_on_a_host_that_goes_while_the_state_is_on_its_way() {
+    let (socket, address) = loopback();
+    let mut table = Table::of(1, 0.0, 0, |player| {
+        let (mut world, schedule) = new_game(1);
+        world.spawn(Ballast::of(2 << 20));
+        (player, options().check_interval(120).spectators([address]), (world, schedule))
+    });
+    table.peers.push(Peer::watch(socket, table.addresses[0], options().check_interval(120).timeout(SHORT)));
+    until(|| {
+        table.step();
+        table.peers[1].session.as_ref().unwrap().other_players().count() == 1
+    });
+    table.peers[0].session = None;
+    table.run_to_errors();
+    assert!(table.peers[1].message().contains("can no longer be watched: nothing came from"));
+    assert!(!table.peers[1].notices.contains(&Notice::Started));
+}
+
+#[test]
+fn input_types_of_one_name_and_size_are_told_apart() {
+    fn differences<A: sinew_net::Input, B: sinew_net::Input>() -> Vec<String> {
+        let ((first, first_address), (second, second_address)) = (loopback(), loopback());
+        let (mut world, mut schedule) = (World::new(), Schedule::new());
+        let mut here =
+            Rollback::<A>::play(first, 0, &[second_address], options(), &mut world, &schedule).unwrap();
+        let mut there =
+            Rollback::<B>::play(second, 1, &[first_address], options(), &mut world, &schedule).unwrap();
+        let mut outcome = Ok(false);
+        until(|| {
+            _ = there.advance(&mut world, &mut schedule, B::default());
+            outcome = here.advance(&mut world, &mut schedule, A::default());
+            !matches!(outcome, Ok(false))
+        });
+        let Err(Error::Incompatible { differences, .. }) = outcome else { panic!("{outcome:?}") };
+        differences
+    }
+    macro_rules! version {
+        ($module:ident: $($field:ident),*; $($variants:tt)*) => {
+            mod $module {
+                #[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+                pub struct Pad { $($field: u8,)* act: Option<Act> }
+                #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+                enum Act { $($variants)* }
+            }
+        };
+    }
+    version!(first: x, y; Wait, Use(u8));
+    version!(fields_swapped: y, x; Wait, Use(u8));
+    version!(variants_swapped: x, y; Use(u8), Wait);
+    version!(variant_added: x, y; Wait, Use(u8), Jump);
+    let expected = ["the input type has other fields there"];
+    assert_eq!(differences::<first::Pad, fields_swapped::Pad>(), expected);
+    assert_eq!(differences::<first::Pad, variants_swapped::Pad>(), expected);
+    assert_eq!(differences::<first::Pad, variant_added::Pad>(), expected);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A server with mirrors.
 
-use crate::game::{LEAP, Leaps, Runner, new_game, news};
+use crate::game::{Ballast, LEAP, Leaps, Runner, new_game, news};
 use crate::relay::{Relay, loopback, until};
 use serde::{Deserialize, Serialize};
 use sinew::prelude::*;
@@ -409,5 +409,135 @@ fn a_server_drops_a_client_with_a_reason_and_closes_once_the_rest_have_its_world
     });
     closing.join().unwrap();
     assert!(world.has::<Cargo>(last));
-    assert_eq!((0..3000).take_while(|_| mirror.send(&vec![]).is_ok()).count(), 2048);
+}
+
+fn patient() -> ServerOptions {
+    ServerOptions::new(GAME).timeout(Duration::from_secs(15))
+}
+
+#[test]
+fn messages_that_come_together_with_a_goodbye_arrive() {
+    let mut site = Site::new(patient());
+    site.join(0.0, 0);
+    site.catch_up();
+    let Client { mut mirror, mut relay, mut world, .. } = site.clients.remove(0);
+    let id = mirror.id();
+    mirror.send(&vec![7]).unwrap();
+    mirror.update(&mut world).unwrap();
+    drop(mirror);
+    relay.pump();
+    site.run_until(|site| !site.reasons_for_leaving().is_empty());
+    let left = Arrival::Left(id, "it disconnected".to_owned());
+    assert_eq!(site.arrivals, [Arrival::Joined(id), Arrival::Message(id, vec![7]), left]);
+}
+
+#[test]
+fn the_most_messages_that_may_wait_all_arrive_before_a_mirror_leaves() {
+    let mut site = Site::new(patient().message_rate(10_000));
+    site.join(0.1, 2);
+    site.catch_up();
+    let Client { mut mirror, mut relay, .. } = site.clients.remove(0);
+    let (id, messages) = (mirror.id(), (0..2048_u16).map(|number| number.to_le_bytes().to_vec()));
+    messages.clone().for_each(|message| mirror.send(&message).unwrap());
+    assert_eq!(
+        mirror.send(&vec![]).unwrap_err().to_string(),
+        "2048 messages are already waiting for the server"
+    );
+
+    let leaving = std::thread::spawn(|| mirror.leave());
+    until(|| {
+        relay.pump();
+        site.step();
+        leaving.is_finished()
+    });
+    leaving.join().unwrap().unwrap();
+    assert!(site.arrivals.drain(1..=2048).eq(messages.map(|message| Arrival::Message(id, message))));
+}
+
+#[test]
+fn a_mirror_that_leaves_is_told_if_its_messages_did_not_arrive() {
+    let mut site = Site::new(patient());
+    site.join(0.0, 0);
+    site.catch_up();
+    let Client { mut mirror, mut relay, .. } = site.clients.remove(0);
+    drop(site);
+    relay.pump();
+    mirror.send(&vec![7]).unwrap();
+    assert!(mirror.leave().unwrap_err().to_string().ends_with("it closed the connection"));
+}
+
+#[test]
+fn a_message_type_of_the_same_name_with_other_fields_is_refused() {
+    mod old {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct Chat(pub u8, pub String);
+    }
+    #[derive(Serialize, Deserialize)]
+    struct Chat(String, u8);
+
+    let ((socket, address), mut world) = (loopback(), World::new());
+    let mut server = Server::<Chat>::listen(socket, patient(), &world).unwrap();
+    let mut mirror = Mirror::<old::Chat>::join(loopback().0, address, GAME, &world).unwrap();
+    let mut outcome = Ok(false);
+    until(|| {
+        assert!(server.receive().unwrap().is_empty());
+        server.publish(&mut world).unwrap();
+        outcome = mirror.update(&mut world);
+        outcome.is_err()
+    });
+    assert!(outcome.unwrap_err().to_string().ends_with(": the message type has other fields there"));
+}
+
+#[test]
+fn a_mirror_that_was_away_hears_the_events_of_the_last_64_frames() {
+    let mut site = Site::new(patient());
+    site.join(0.0, 0);
+    site.catch_up();
+    // An update that goes reliably holds back all later ones until it has arrived.
+    site.clients[0].is_stalled = true;
+    site.world.spawn(Ballast::of(30_000));
+    let large = site.step().frame;
+    (0..100).for_each(|_| _ = site.step());
+    site.clients[0].is_stalled = false;
+    site.run_until(|site| site.clients[0].mirror.frame() == Some(large));
+    news(&mut site.clients[0].world);
+    site.run_until(|site| site.clients[0].mirror.frame() > Some(large));
+
+    let now = site.clients[0].mirror.frame().unwrap();
+    let mut expected = news(&mut site.world);
+    expected.retain(|heard| (now - 63..=now).contains(&heard.first().unwrap().frame));
+    assert!(!expected.is_empty() && news(&mut site.clients[0].world) == expected);
+}
+
+#[test]
+fn a_late_joiner_to_a_world_over_64_mib_is_dropped_alone() {
+    let mut site = Site::new(patient());
+    site.join(0.0, 0);
+    site.catch_up();
+    site.clients[0].is_stalled = true;
+    site.world.spawn(Ballast::of(30_000));
+    site.step();
+    // The first mirror awaits a reliable update, so nothing is made for it while the world is too large.
+    let ballast = site.world.spawn(Ballast::of(64 << 20));
+    site.join(0.0, 0);
+    let message = site.error_of(1);
+    assert!(
+        message.contains("an update takes 671") && message.contains("the limit is 67108864"),
+        "{message}"
+    );
+
+    site.world.despawn(ballast).unwrap();
+    site.clients.pop();
+    site.clients[0].is_stalled = false;
+    site.catch_up();
+}
+
+#[test]
+#[ignore = "too slow without optimisation; run it with --release"]
+fn a_world_just_under_64_mib_reaches_a_mirror() {
+    let mut site = Site::new(patient());
+    site.world.spawn(Ballast::of((64 << 20) - (16 << 10)));
+    site.join(0.0, 0);
+    site.catch_up();
+    site.catch_up();
 }
