@@ -5,44 +5,25 @@
 use crate::raw::EntityIndex;
 use std::collections::BTreeSet;
 
-const INLINE: usize = 4;
+/// How many holders need no allocation.
+pub(super) const FEW: usize = 4;
 /// A sorted list is quickest until shifting it costs more than a tree.
 const LONGEST_LIST: usize = 1024;
 
 pub(super) enum Holders {
     /// Padded with `NONE`, which sorts last, so that no edit needs a branch.
-    Inline([EntityIndex; INLINE]),
+    Inline([EntityIndex; FEW]),
     List(Vec<EntityIndex>),
     #[allow(clippy::box_collection, reason = "it keeps each entry of the map small")]
     Tree(Box<BTreeSet<EntityIndex>>),
 }
 
 impl Holders {
-    pub const EMPTY: Holders = Holders::Inline([EntityIndex::NONE; INLINE]);
+    pub const EMPTY: Holders = Holders::Inline([EntityIndex::NONE; FEW]);
 
     #[inline]
     pub fn is_empty(&self) -> bool {
         matches!(self, Holders::Inline([EntityIndex::NONE, ..]))
-    }
-
-    /// Enough room for a copy.
-    #[inline]
-    pub fn room(&self) -> usize {
-        match self {
-            Holders::Inline(_) => INLINE,
-            Holders::List(list) => list.len(),
-            Holders::Tree(tree) => tree.len(),
-        }
-    }
-
-    #[inline]
-    pub fn for_each(&self, mut visit: impl FnMut(EntityIndex)) {
-        let list = match self {
-            Holders::Inline(few) => &few[..],
-            Holders::List(list) => list,
-            Holders::Tree(tree) => return tree.iter().for_each(|&holder| visit(holder)),
-        };
-        list.iter().take_while(|&&holder| holder != EntityIndex::NONE).for_each(|&holder| visit(holder));
     }
 
     /// The entity is not among them.
@@ -68,7 +49,7 @@ impl Holders {
             }
             Holders::List(list) => *self = Holders::Tree(Box::new(list.iter().copied().collect())),
             Holders::Inline(few) => {
-                let mut list = Vec::with_capacity(2 * INLINE);
+                let mut list = Vec::with_capacity(2 * FEW);
                 list.extend_from_slice(few);
                 *self = Holders::List(list);
             }
@@ -85,12 +66,15 @@ impl Holders {
     }
 
     fn remove_among_many(&mut self, entity: EntityIndex) {
-        match self {
-            Holders::Inline(_) => {}
-            Holders::List(list) => _ = list.binary_search(&entity).map(|at| list.remove(at)),
-            Holders::Tree(tree) => _ = tree.remove(&entity),
-        }
-        if self.room() == 0 {
+        let is_empty = match self {
+            Holders::Inline(_) => false,
+            Holders::List(list) => {
+                _ = list.binary_search(&entity).map(|at| list.remove(at));
+                list.is_empty()
+            }
+            Holders::Tree(tree) => tree.remove(&entity) && tree.is_empty(),
+        };
+        if is_empty {
             *self = Holders::EMPTY;
         }
     }

@@ -4,11 +4,11 @@
 //! up when it is next asked.
 
 use super::Changes;
-use super::holders::Holders;
+use super::holders::{FEW, Holders};
 use super::keys::{Keys, ValueIndex};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Component, EntityIndex, Mutable, ReaderId, TableId, Values, ValuesMut};
+use crate::raw::{Component, EntityIndex, Mutable, ReaderId, Structure, Values, ValuesMut};
 use crate::types::Hidden;
 #[cfg(doc)]
 use crate::world::World;
@@ -27,19 +27,33 @@ pub struct Found {
     left: Range<usize>,
 }
 
-/// An answer of up to this many needs no allocation.
-const FEW: usize = 4;
-
 impl Found {
+    /// The holders that are not hidden. It needs no allocation.
     #[inline]
-    fn with_room(room: usize) -> Found {
-        let blank = Entity::PLACEHOLDER;
-        Found { few: [blank; FEW], many: if room > FEW { vec![blank; room] } else { Vec::new() }, left: 0..0 }
+    fn among_few(structure: &Structure, holders: &[EntityIndex; FEW]) -> Found {
+        let (mut few, mut count) = ([Entity::PLACEHOLDER; FEW], 0);
+        for &holder in holders.iter().take_while(|&&holder| holder != EntityIndex::NONE) {
+            few[count] = structure.slots().entity(holder);
+            count += usize::from(!Hidden::in_table(structure.table_of(holder)).any());
+        }
+        Found { few, many: Vec::new(), left: 0..count }
     }
 
-    #[inline]
-    fn room(&mut self) -> &mut [Entity] {
-        if self.many.is_empty() { &mut self.few } else { &mut self.many }
+    /// There is at least one.
+    #[inline(never)]
+    fn among_many(structure: &Structure, holders: &[EntityIndex]) -> Found {
+        let (slots, table) = (structure.slots().all(), structure.table_of(holders[0]));
+        let (mut many, mut share_a_table) = (vec![Entity::PLACEHOLDER; holders.len()], true);
+        // No branch waits for a slot here, so many are loaded at once.
+        for (handle, holder) in many.iter_mut().zip(holders) {
+            let slot = slots[holder.index()];
+            share_a_table &= slot.at.table == table.id();
+            *handle = holder.with_generation(slot.generation);
+        }
+        if !share_a_table || Hidden::in_table(table).any() {
+            many.retain(|holder| !Hidden::in_table(structure.table_of(holder.slot())).any());
+        }
+        Found { few: [Entity::PLACEHOLDER; FEW], left: 0..many.len(), many }
     }
 
     #[inline]
@@ -129,21 +143,11 @@ impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
             index = self.catch_up();
         }
         let keys = index.keys.downcast_ref::<Keys<T>>().expect("an index of this type");
-        let holders = keys.holders(value).unwrap_or(&Holders::EMPTY);
-        let mut found = Found::with_room(holders.room());
-        let room = found.room();
-        let mut count = 0;
-        let mut visible_table = TableId::NONE;
-        holders.for_each(|holder| {
-            let table = structure.slots().location(holder).table;
-            if table == visible_table || !Hidden::in_table(structure.table(table)).any() {
-                visible_table = table;
-                room[count] = structure.slots().entity(holder);
-                count += 1;
-            }
-        });
-        found.left = 0..count;
-        found
+        match keys.holders(value).unwrap_or(&Holders::EMPTY) {
+            Holders::Inline(few) => Found::among_few(structure, few),
+            Holders::List(list) => Found::among_many(structure, list),
+            Holders::Tree(tree) => Found::among_many(structure, &Vec::from_iter(tree.iter().copied())),
+        }
     }
 
     #[inline(never)]

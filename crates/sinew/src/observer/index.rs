@@ -23,18 +23,16 @@ pub(super) enum Occasion {
 
 #[derive(Default)]
 pub(super) struct Index {
-    /// Each position, with a bit for each of its occasions.
-    by_type: ByType<Vec<(u32, u8)>>,
-    /// The bits of all observers.
-    occasions: u8,
+    /// The positions for each occasion.
+    by_type: ByType<[Vec<u32>; 5]>,
     /// Those that can hear of a new entity which has none of their types, as with `Without<T>`.
     pub at_any_birth: Vec<u32>,
     pub at_any_death: Vec<u32>,
 }
 
-fn occasions(trigger: &Trigger) -> u8 {
+fn occasions(trigger: &Trigger) -> &'static [Occasion] {
     use Occasion::*;
-    let occasions: &[Occasion] = match trigger {
+    match trigger {
         Trigger::Value(Moment::Add, _) | Trigger::Event(_) => &[AfterGain],
         Trigger::Value(Moment::Overwrite, _) => &[AfterOverwrite],
         Trigger::Value(Moment::Remove, _) | Trigger::Despawn => &[BeforeLoss],
@@ -42,17 +40,16 @@ fn occasions(trigger: &Trigger) -> u8 {
         Trigger::Exit(_) => &[BeforeGain, BeforeLoss],
         // A link is told of before it is broken, while its ends are still known.
         Trigger::Rows(_) => &[AfterGain, BeforeLoss, AfterLoss],
-    };
-    occasions.iter().fold(0, |bits, &occasion| bits | 1 << occasion as u8)
+    }
 }
 
 impl Index {
     /// `position` is past every one so far.
     pub fn add(&mut self, position: usize, observer: &Observer) {
         let (position, occasions) = (position as u32, occasions(&observer.trigger));
-        self.occasions |= occasions;
         for info in observer.trigger.types() {
-            self.by_type.get_or_insert(info, Vec::new).push((position, occasions));
+            let lists = self.by_type.get_or_insert(info, Default::default);
+            occasions.iter().for_each(|&occasion| lists[occasion as usize].push(position));
         }
         let (birth, death) = match &observer.trigger {
             Trigger::Enter(filter) => (filter.holds(|_| false), false),
@@ -70,24 +67,22 @@ impl Index {
         self.by_type.get(info.index).is_some()
     }
 
+    /// Those that name the type, and can run on this occasion.
+    #[inline(always)]
+    pub fn listening(&self, occasion: Occasion, info: &TypeInfo) -> &[u32] {
+        self.by_type.get(info.index).map_or(&[], |lists| &lists[occasion as usize])
+    }
+
+    #[inline(always)]
+    pub fn hears(&self, occasion: Occasion, types: &[&'static TypeInfo]) -> bool {
+        types.iter().any(|info| !self.listening(occasion, info).is_empty())
+    }
+
     /// Adds those that name one of the types, and can run on this occasion.
-    #[inline]
-    pub fn gather<'a>(
-        &self,
-        occasion: Occasion,
-        types: impl IntoIterator<Item = &'a TypeInfo>,
-        into: &mut Positions,
-    ) {
-        let bit = 1 << occasion as u8;
-        if self.occasions & bit == 0 {
-            return;
-        }
+    #[inline(always)]
+    pub fn gather(&self, occasion: Occasion, types: &[&'static TypeInfo], into: &mut Positions) {
         for info in types {
-            for &(position, occasions) in self.by_type.get(info.index).map_or(&[][..], Vec::as_slice) {
-                if occasions & bit != 0 {
-                    into.push(position);
-                }
-            }
+            self.listening(occasion, info).iter().for_each(|&position| into.push(position));
         }
     }
 }

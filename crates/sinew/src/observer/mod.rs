@@ -170,10 +170,7 @@ impl World {
     /// Runs the observers of this event for a living entity, at once. The event is not stored.
     pub fn trigger<E: Event>(&mut self, entity: Entity, event: E) -> Result<(), Error> {
         self.living(entity)?;
-        self.operation(|world| {
-            world.announce_event([entity; 2], E::info(), &event);
-            Ok(())
-        })
+        self.sure_operation(|world| _ = world.announce_event([entity; 2], E::info(), &event))
     }
 
     /// Like [`trigger`](Self::trigger), and then for the entity's target along `R`, that one's target and so on, until
@@ -320,15 +317,24 @@ impl World {
         change: impl FnOnce(&mut World) -> Result<R, Error>,
     ) -> Result<R, Error> {
         let (result, settled) = operation::run_and_settle(self, change);
-        result.and_then(|value| settled.map(|()| value))
+        match settled {
+            Some(error) if result.is_ok() => Err(*error),
+            _ => result,
+        }
+    }
+
+    /// Like `operation`, for a change that cannot fail.
+    #[inline]
+    pub(crate) fn sure_operation(&mut self, change: impl FnOnce(&mut World)) -> Result<(), Error> {
+        operation::run_and_settle(self, change).1.map_or(Ok(()), |error| Err(*error))
     }
 
     /// Like `operation`, for a caller that has no way to return an error.
     #[inline]
     pub(crate) fn quiet_operation<R>(&mut self, change: impl FnOnce(&mut World) -> R) -> R {
         let (result, settled) = operation::run_and_settle(self, change);
-        if let Err(error) = settled {
-            operation::keep_error(self, error);
+        if let Some(error) = settled {
+            operation::keep_error(self, *error);
         }
         result
     }

@@ -22,13 +22,13 @@ const MAX_STRAY_ERRORS: usize = 1024;
 pub(super) fn run_and_settle<R>(
     world: &mut World,
     change: impl FnOnce(&mut World) -> R,
-) -> (R, Result<(), Error>) {
+) -> (R, Option<Box<Error>>) {
     world.storage.check_copy();
     if world.observers.are_rows_stale {
         rows::find_anew(world);
     }
     if world.observers.is_empty() || world.observers.is_busy() {
-        return (change(world), Ok(()));
+        return (change(world), None);
     }
     // A world that was swapped away in the middle of an operation may still hold commands.
     end_operation(world);
@@ -41,26 +41,29 @@ pub(super) fn run_and_settle<R>(
 #[inline]
 fn end_operation(world: &mut World) {
     world.observers.changing = false;
-    if has_queued(world) && !world.observers.is_busy() {
-        world.observers.queues.iter_mut().flatten().for_each(|queue| queue.clear());
+    if world.observers.has_queued {
+        drop_queued(world);
     }
-}
-
-#[inline]
-fn has_queued(world: &World) -> bool {
-    world.observers.queued(false) | world.observers.queued(true) != 0
-}
-
-#[inline]
-fn settle(world: &mut World) -> Result<(), Error> {
-    if world.observers.are_rows_in_doubt {
-        rows::settle(world);
-    }
-    if has_queued(world) { apply_queued(world) } else { Ok(()) }
 }
 
 #[inline(never)]
-fn apply_queued(world: &mut World) -> Result<(), Error> {
+fn drop_queued(world: &mut World) {
+    if !world.observers.is_busy() {
+        world.observers.queues.iter_mut().flatten().for_each(|queue| queue.clear());
+        world.observers.has_queued = false;
+    }
+}
+
+#[inline]
+fn settle(world: &mut World) -> Option<Box<Error>> {
+    if world.observers.are_rows_in_doubt {
+        rows::settle(world);
+    }
+    if world.observers.has_queued { apply_queued(world) } else { None }
+}
+
+#[inline(never)]
+fn apply_queued(world: &mut World) -> Option<Box<Error>> {
     let call = Call::default();
     (world.observers.changing, world.observers.settling) = (false, call.caller());
     if world.scopes.parent().is_some() {
@@ -72,7 +75,7 @@ fn apply_queued(world: &mut World) -> Result<(), Error> {
     if let Err(error) = apply_rounds(world, true) {
         keep_error(world, error);
     }
-    settled
+    settled.err().map(Box::new)
 }
 
 #[inline]

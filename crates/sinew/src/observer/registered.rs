@@ -72,6 +72,8 @@ pub(crate) struct Observers {
     /// In the order registered.
     pub(super) list: Vec<Observer>,
     pub(super) index: Index,
+    /// How often the list has changed.
+    pub edition: u64,
     /// For each observer of a join, its position and its rows.
     pub(super) watched: Vec<(u32, Watched)>,
     /// Whether the world has been replaced since those were found.
@@ -81,11 +83,13 @@ pub(crate) struct Observers {
     /// What observers have queued, and what local ones have. They are applied in that order when the outermost
     /// operation ends. Each is lent to whoever uses it, since that one also has the world.
     pub(super) queues: [Option<Box<CommandBuffer>>; 2],
+    /// False only if both are empty.
+    pub(super) has_queued: bool,
     /// Whether an operation that will apply `queues` is making its change.
     pub(super) changing: bool,
     /// The operation that is applying `queues`.
     pub(super) settling: Caller,
-    /// What the latest observer ran for, to name in an error.
+    /// What the latest observer to queue a command ran for, to name in an error.
     pub(super) last_subject: &'static str,
     /// The errors that had no caller to go to.
     pub stray_errors: Vec<Error>,
@@ -143,7 +147,14 @@ impl Observers {
     /// Whether despawning an entity that has no links could set one off.
     #[inline(never)]
     pub fn see_death_of(&self, structure: &Structure, entity: EntityIndex) -> bool {
-        !self.index.at_any_death.is_empty() || structure.types_of(entity).any(|info| self.concern(info))
+        !self.index.at_any_death.is_empty() || {
+            let is_observed = |info: &&TypeInfo| self.concern(info);
+            structure.table_of(entity).types().iter().any(is_observed)
+                || structure
+                    .sparse_types()
+                    .iter()
+                    .any(|info| is_observed(info) && structure.holds(entity, info))
+        }
     }
 
     /// To be called when entities come or go without a word to the observers.
@@ -176,10 +187,12 @@ impl Observers {
     pub(super) fn add(&mut self, observer: Observer) {
         self.index.add(self.list.len(), &observer);
         self.list.push(observer);
+        self.edition += 1;
     }
 
     pub(super) fn remove(&mut self, position: usize) -> Observer {
         let removed = self.list.remove(position);
+        self.edition += 1;
         self.index = Index::default();
         self.list.iter().enumerate().for_each(|(position, observer)| self.index.add(position, observer));
         self.watched.retain(|(own, _)| *own as usize != position);

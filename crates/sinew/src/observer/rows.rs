@@ -90,7 +90,7 @@ pub(super) fn settle(world: &mut World) {
 }
 
 pub(super) fn tell(world: &mut World, position: u32, rows: &[JoinRow]) {
-    world.offer(&[position], |_, _, tell| {
-        rows.iter().for_each(|row| tell(&Notice { row, ..about(Entity::PLACEHOLDER) }));
+    world.offer(&[position], |_, _, listener| {
+        rows.iter().for_each(|row| listener.tell(&Notice { row, ..about(Entity::PLACEHOLDER) }));
     });
 }

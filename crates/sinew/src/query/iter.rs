@@ -20,7 +20,7 @@ impl<'w, 'q, D: QueryData> Iterator for Iter<'w, 'q, D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.0.next(self.1)
+        self.0.next(&self.1)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -44,7 +44,7 @@ impl<'q, D: QueryData> Iterator for IterMut<'q, D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.0.next(self.1)
+        self.0.next(&self.1)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -94,7 +94,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     const IS_LISTED: bool = (D::LOOKUPS > 0 || F::GOES_BY_ENTITY) && !F::NEEDS_CHANGE;
 
     /// `state` was planned for `D` and `F`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         rights: Rights<'w, D>,
         state: &'w QueryState<Plan>,
@@ -207,7 +207,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Reads the one entity that matches, or gives an error if there are none or several.
     pub fn single(&self) -> Result<D::Shared<'w, '_>, Error> {
-        Ok(self.lease.cursor(self.only_row()?).next(self.selector.matcher).expect("one row"))
+        Ok(self.lease.cursor(self.only_row()?).next(&self.selector.matcher).expect("one row"))
     }
 
     /// Like [`single`](Self::single), with the right to write.
@@ -219,7 +219,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// `let health = world.query_mut::<&mut Health>().into_single()?`.
     pub fn into_single(self) -> Result<D::Item<'w>, Error> {
         let row = self.only_row()?;
-        Ok(self.lease.into_cursor(row).next(self.selector.matcher).expect("one row"))
+        Ok(self.lease.into_cursor(row).next(&self.selector.matcher).expect("one row"))
     }
 
     /// Reads each unordered pair of matching entities once.

@@ -182,7 +182,7 @@ mod tests {
         let tested = Cell::new(0);
         let sieve = Counting(query.selector.matcher, &tested);
         let mut cursor = query.lease.listed_cursor(None, sieve);
-        (std::iter::from_fn(|| cursor.next(sieve)).take(wanted).count(), tested.get())
+        (std::iter::from_fn(|| cursor.next(&sieve)).take(wanted).count(), tested.get())
     }
 
     fn crowd() -> (World, Vec<Entity>) {

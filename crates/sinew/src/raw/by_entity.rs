@@ -45,6 +45,10 @@ pub(crate) struct Places<'a, T> {
     far: &'a Vec<FarPage<T>>,
 }
 
+impl<T: 'static> Places<'static, T> {
+    pub const EMPTY: Self = Places { near: &[], far: &Vec::new() };
+}
+
 impl<'a, T> Places<'a, T> {
     /// `None` for a place that is blank and has no page.
     #[inline(always)]
@@ -117,11 +121,16 @@ impl<T: Blank> ByEntity<T> {
         &mut self.near
     }
 
-    /// Panics unless the place has been covered.
+    /// Whether every covered place is in the flat part.
     #[inline(always)]
-    pub(super) fn at_unmarked(&mut self, at: usize) -> &mut T {
-        debug_assert!(self.dirty.is_blank());
-        place_in(&mut self.near, &mut self.far, at)
+    pub(super) fn is_flat(&self) -> bool {
+        self.far_pages == 0
+    }
+
+    /// All the places that are covered, unless some are far or a snapshot needs to know of writes.
+    #[inline(always)]
+    pub fn plain(&mut self) -> Option<&mut [T]> {
+        (self.is_flat() && self.dirty.is_blank()).then_some(&mut self.near)
     }
 
     /// Covers a place, and gives it to write.
@@ -133,7 +142,7 @@ impl<T: Blank> ByEntity<T> {
     }
 
     /// Makes sure that a place has a page. It keeps that until a restore or a shrink.
-    #[inline]
+    #[inline(always)]
     pub fn cover(&mut self, at: usize) {
         if self.get(at).is_none() {
             self.add_page(at / PAGE);

@@ -32,12 +32,12 @@ impl<S> ByType<S> {
         &self.types
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: TypeIndex) -> Option<&S> {
         self.by_index[self.numbering.place_within(self.by_index.len(), index)?].as_deref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, index: TypeIndex) -> Option<&mut S> {
         let at = self.numbering.place_within(self.by_index.len(), index)?;
         self.by_index[at].as_deref_mut()

@@ -78,7 +78,7 @@ impl<T: Copy> Edit<'_, T> {
         self.items[at]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at_mut(&mut self, at: usize) -> &mut T {
         self.marks.mark(at);
         &mut self.items[at]
@@ -98,7 +98,7 @@ impl<T: Copy> PagedVec<T> {
         &mut self.edited()[at]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: T) {
         if self.items.len() == self.items.capacity() {
             self.grow();
@@ -130,6 +130,12 @@ impl<T: Copy> PagedVec<T> {
         item
     }
 
+    /// The items, unless a snapshot needs to know of writes.
+    #[inline]
+    pub fn plain(&mut self) -> Option<&mut [T]> {
+        self.dirty.is_blank().then(|| &mut self.edited()[..])
+    }
+
     /// For writes that need no marks, as there is no snapshot to tell.
     #[inline]
     pub(super) fn unmarked(&mut self) -> &mut Vec<T> {
@@ -147,6 +153,10 @@ impl<T: Copy> PagedVec<T> {
     pub fn shrink(&mut self) {
         self.dirty = DirtyPages::default();
         self.items.shrink_to_fit();
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional);
     }
 
     pub fn reserve_total(&mut self, capacity: usize) {

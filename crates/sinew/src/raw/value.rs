@@ -117,32 +117,44 @@ impl fmt::Debug for ValueRef<'_> {
 /// Both pointers are valid for `size` bytes, and the ranges are the same or do not overlap.
 #[inline]
 pub(super) unsafe fn move_value(from: *const u8, to: *mut u8, size: usize) {
-    #[inline]
-    unsafe fn both_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-        // SAFETY: `N <= size`, so both blocks are in range, and the first leaves the source as it was.
-        unsafe {
-            ptr::copy(from, to, N);
-            ptr::copy(from.add(size - N), to.add(size - N), N);
+    // SAFETY: the contract is the same.
+    unsafe { move_values([(from, to)], size) }
+}
+
+/// Several [`move_value`]s in turn, which share the branches on the size.
+///
+/// # Safety
+/// As there, for each pair.
+#[inline(always)]
+pub(super) unsafe fn move_values<const COUNT: usize>(moves: [(*const u8, *mut u8); COUNT], size: usize) {
+    #[inline(always)]
+    unsafe fn both_ends<const N: usize>(moves: &[(*const u8, *mut u8)], size: usize) {
+        for &(from, to) in moves {
+            // SAFETY: `N <= size`, so both blocks are in range, and the first leaves the source as it was.
+            unsafe {
+                ptr::copy(from, to, N);
+                ptr::copy(from.add(size - N), to.add(size - N), N);
+            }
         }
     }
     // SAFETY: each arm's block is at most `size` and at least half of it.
     unsafe {
         if size <= 16 {
             if size >= 8 {
-                both_ends::<8>(from, to, size);
+                both_ends::<8>(&moves, size);
             } else if size >= 4 {
-                both_ends::<4>(from, to, size);
+                both_ends::<4>(&moves, size);
             } else if size >= 2 {
-                both_ends::<2>(from, to, size);
+                both_ends::<2>(&moves, size);
             } else if size == 1 {
-                both_ends::<1>(from, to, size);
+                both_ends::<1>(&moves, size);
             }
         } else if size <= 32 {
-            both_ends::<16>(from, to, size);
+            both_ends::<16>(&moves, size);
         } else if size <= 64 {
-            both_ends::<32>(from, to, size);
+            both_ends::<32>(&moves, size);
         } else {
-            ptr::copy(from, to, size);
+            moves.into_iter().for_each(|(from, to)| ptr::copy(from, to, size));
         }
     }
 }

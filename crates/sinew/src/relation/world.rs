@@ -38,9 +38,7 @@ impl World {
             && (self.observers.is_empty() || !self.observers.concern(R::info()))
             && self.names.get(from).is_none()
             && let Some(links) = self.links.get_mut(R::type_index())
-            && !links.involves(from)
-            && from != to
-            && !(links.info().options.symmetric && links.involves(to))
+            && links.is_free_for(from, to)
         {
             links.values.push(relation);
             links.attach(from, to);

@@ -93,7 +93,7 @@ impl SpawnPlan {
             self.values.into_iter().map(|columns| columns.map(&mut recipe_of)).collect();
         let first = made.len();
         made.extend(self.entities.iter().map(|entity| {
-            world.storage.spawn_by(recipes[entity.shape as usize].as_mut().expect("its shape is used"))
+            world.storage.spawn_by(recipes[entity.shape as usize].as_mut().expect("its shape is used")).slot()
         }));
         for (&entity, NewEntity { parent, base, name, .. }) in made[first..].iter().zip(self.entities) {
             place(world, entity, Some(parent), name);

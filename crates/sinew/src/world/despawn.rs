@@ -29,17 +29,16 @@ pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
     if !is_loose(world, entity) {
         return together(world, Entities::from_slice(&[entity]));
     }
-    world.operation(|world| {
+    world.sure_operation(|world| {
         world.announce_death(world.storage.slots().entity(entity), &|other| other == entity);
         world.storage.despawn(entity, &mut world.changes);
-        Ok(())
     })
 }
 
 pub(crate) fn together(world: &mut World, mut to_despawn: Entities) -> Result<(), Error> {
     add_dependents(world, &mut to_despawn);
     check_refusals(world, &to_despawn)?;
-    world.operation(|world| {
+    world.sure_operation(|world| {
         if !world.observers.is_empty() {
             let going = OnceCell::new();
             let is_going = |entity| going.get_or_init(|| set_of(&to_despawn)).contains(&entity);
@@ -49,7 +48,6 @@ pub(crate) fn together(world: &mut World, mut to_despawn: Entities) -> Result<()
             unlink_survivors(world, &to_despawn);
         }
         erase(world, &to_despawn);
-        Ok(())
     })
 }
 
@@ -93,22 +91,29 @@ fn relations_that(world: &World, policy: Policy) -> impl Iterator<Item = &Links>
 
 fn add_dependents(world: &World, to_despawn: &mut Entities) {
     let cascading: SmallVec<[&Links; 4]> = relations_that(world, Policy::DespawnSource).collect();
-    // Below one root of one tree, nobody can be reached twice.
-    let is_one_tree = match cascading[..] {
-        [] => return,
-        [only] => to_despawn.len() == 1 && only.info().options.exclusive && only.info().options.acyclic,
-        _ => false,
-    };
-    let mut seen = (!is_one_tree).then(|| set_of(to_despawn));
-    let mut next = 0;
-    while let Some(&target) = to_despawn.get(next) {
-        for links in &cascading {
-            for (_, source) in links.around(target, End::Target) {
-                if seen.as_mut().is_none_or(|seen| seen.insert(source)) {
-                    to_despawn.push(source);
-                }
-            }
+    let forms_trees = |links: &Links| links.info().options.exclusive && links.info().options.acyclic;
+    match cascading[..] {
+        [] => {}
+        // Below one root of one tree, nobody can be reached twice.
+        [only] if to_despawn.len() == 1 && forms_trees(only) => spread(to_despawn, |target, found| {
+            only.list(target, End::Target).for_each(|(_, source)| found.push(source));
+        }),
+        _ => {
+            let mut seen = set_of(to_despawn);
+            spread(to_despawn, |target, found| {
+                let sources = cascading.iter().flat_map(|links| links.around(target, End::Target));
+                sources.filter(|&(_, source)| seen.insert(source)).for_each(|(_, source)| found.push(source));
+            });
         }
+    }
+}
+
+/// Has each entity of a list add others to it, and those too in their turn.
+#[inline]
+fn spread(entities: &mut Entities, mut add: impl FnMut(EntityIndex, &mut Entities)) {
+    let mut next = 0;
+    while let Some(&entity) = entities.get(next) {
+        add(entity, entities);
         next += 1;
     }
 }

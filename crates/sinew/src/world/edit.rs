@@ -47,6 +47,17 @@ impl<'w> Rules<'w> {
             && (from.is_some() || !self.observers.see_any_birth())
     }
 
+    /// It changes whenever an observer comes or goes.
+    #[inline]
+    pub fn edition(&self) -> u64 {
+        self.observers.edition
+    }
+
+    /// Whether an observer can hear of a new entity with these components and relations.
+    pub fn observe_birth_with(&self, mut types: impl Iterator<Item = &'static TypeInfo>) -> bool {
+        self.observers.see_any_birth() || types.any(|info| self.observers.concern(info))
+    }
+
     pub fn adding(&mut self, from: Option<&Table>, types: &[&'static TypeInfo]) -> Approach {
         types.iter().for_each(|info| self.registry.add(info));
         if self.is_plain(from, types) {
@@ -143,11 +154,10 @@ pub(crate) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> En
 pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) -> Result<(), Error> {
     let types = types_of(B::visit);
     if !types.iter().any(|info| info.has_rules()) && !world.storage.holds_of::<B>(entity.slot()).0 {
-        return world.operation(|world| {
+        return world.sure_operation(|world| {
             world.announce_coming(entity, &types, &[]);
             world.storage.insert_bare(entity.slot(), bundle);
             world.announce_done(entity, &types, &[], None);
-            Ok(())
         });
     }
     let (storage, mut rules) = Rules::split(world);
@@ -156,12 +166,11 @@ pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) ->
         return insert_dynamic(world, entity, DynamicBundle::of(bundle));
     };
     let mut required = required_values(&plan);
-    world.operation(|world| {
+    world.sure_operation(|world| {
         // Observers only read, so the entity stays in its table.
         world.announce_coming(entity, plan.added(), &[]);
         world.storage.insert_planned(entity.slot(), &plan, bundle, &mut required);
         world.announce_done(entity, plan.added(), &[], None);
-        Ok(())
     })
 }
 
@@ -189,10 +198,7 @@ pub(super) fn exchange(
         let rivals: TypeList = world.storage.types_of(index).filter(is_rival).collect();
         removed.extend(rivals);
     }
-    world.operation(|world| {
-        between_observers(world, entity, bundle, &removed);
-        Ok(())
-    })
+    world.sure_operation(|world| between_observers(world, entity, bundle, &removed))
 }
 
 #[inline(never)]

@@ -3,7 +3,7 @@
 use super::graph::{Adjacency, Candidate, Graph, keep_if};
 use crate::query::{Expr, Term, passes};
 use crate::raw::{EntityIndex, Table, TypeInfo};
-use crate::relation::{End, Entities, Links};
+use crate::relation::{End, Entities, Forest, Links};
 
 /// `None` is a relation that has never had a link.
 impl Adjacency for Option<&Links> {
@@ -22,8 +22,9 @@ impl Adjacency for Option<&Links> {
 
     #[inline]
     fn first_targets(&self) -> impl Fn(EntityIndex) -> Option<EntityIndex> {
-        let (links, forest) = (*self, self.map(Links::forest));
-        move |source| forest?.family(source).0.or_else(|| links?.first_target(source))
+        let forest = self.map_or(Forest::EMPTY, Links::forest);
+        let symmetric = self.filter(|links| links.info().options.symmetric);
+        move |source| forest.family(source).0.or_else(|| symmetric?.first_target(source))
     }
 
     #[inline]
@@ -136,6 +137,14 @@ impl Graph for LiveGraph<'_> {
             return;
         };
         let (world, slots) = (self.world, self.world.structure.slots());
+        let (all, verdicts) = (slots.all(), &filter.verdicts[..]);
+        let is_in_a_matching_table = |candidate: &Candidate| {
+            verdicts.get(all[candidate.entity.index()].at.table.index()) == Some(&Verdict::AllRows)
+        };
+        // Mostly the links lead only to the right kind of entity.
+        if candidates.iter().all(is_in_a_matching_table) {
+            return;
+        }
         keep_if(candidates, |Candidate { entity, .. }| {
             match filter.verdicts.get(slots.location(entity).table.index()) {
                 Some(&verdict @ (Verdict::NoRows | Verdict::AllRows)) => verdict == Verdict::AllRows,

@@ -4,8 +4,8 @@
 //! loops for it fix an order that may be far from the cheapest. A join states only the terms. `plan` picks the order
 //! from the world's counts, and `run` follows the links. Text queries with variables share both, through `graph`.
 
-mod answers;
 mod graph;
+mod known_links;
 mod live;
 mod plan;
 mod question;
@@ -93,7 +93,9 @@ impl<const N: usize> Iterator for JoinRows<'_, N> {
             return None;
         }
         let (value, slots) = (self.run.next_row()?, self.world.structure.slots());
-        Some(std::array::from_fn(|variable| slots.entity(value(variable))))
+        let mut row = [Entity::PLACEHOLDER; N];
+        row.iter_mut().enumerate().for_each(|(variable, entity)| *entity = slots.entity(value(variable)));
+        Some(row)
     }
 }
 

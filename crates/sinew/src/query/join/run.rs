@@ -4,8 +4,8 @@
 //! the rows before it into candidates, and tests those in tight loops. Steps go depth first, so the rows come in the
 //! order of nested loops, and memory stays at a batch for each variable.
 
-use super::answers::KnownLinks;
 use super::graph::{Adjacency, Candidate, Constraint, Graph, Test, keep_if};
+use super::known_links::KnownLinks;
 use super::plan::{Source, Spelling, Step, plan, print};
 use crate::raw::EntityIndex;
 use crate::relation::{End, Reach};
@@ -26,6 +26,7 @@ struct Level {
 }
 
 impl Level {
+    #[inline]
     fn len(&self) -> usize {
         self.columns.last().map_or(1, Vec::len)
     }
@@ -41,7 +42,7 @@ pub(crate) struct Run<G, R> {
     levels: Vec<Level>,
     candidates: Vec<Candidate>,
     /// For each constraint that has been put to many rows.
-    answers: Vec<Option<KnownLinks>>,
+    known_links: Vec<Option<KnownLinks>>,
     reach: Reach,
     /// How many more rows, candidates and links it may look at. Below zero it has given up.
     budget: i64,
@@ -55,8 +56,8 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
         let level = |width| Level { columns: vec![Vec::new(); width], next: 0, scan: None, scanned: 0 };
         let levels = (0..=variables).map(level).collect();
         let (candidates, reach) = Default::default();
-        let answers = constraints.iter().map(|_| None).collect();
-        Run { graph, constraints, steps, positions, levels, candidates, answers, reach, budget: i64::MAX }
+        let known_links = constraints.iter().map(|_| None).collect();
+        Run { graph, constraints, steps, positions, levels, candidates, known_links, reach, budget: i64::MAX }
     }
 
     /// What it was made from.
@@ -78,7 +79,7 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
     }
 
     /// Moves to the next row, and gives each variable's value in it.
-    #[inline]
+    #[inline(always)]
     pub fn next_row(&mut self) -> Option<impl Fn(usize) -> EntityIndex> {
         let depth = self.steps.len();
         if self.levels[depth].next == self.levels[depth].len() && !self.refill() {
@@ -87,7 +88,10 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
         let (last, positions) = (&mut self.levels[depth], &self.positions);
         last.next += 1;
         let (columns, row) = (&last.columns, last.next - 1);
-        Some(move |variable: usize| columns[positions[variable]][row])
+        Some(
+            #[inline(always)]
+            move |variable: usize| columns[positions[variable]][row],
+        )
     }
 
     /// Gives the last level new rows, unless there are no more.
@@ -128,24 +132,24 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
         let Run { levels, candidates, reach, budget, .. } = self;
         let Level { columns, next, .. } = &mut levels[step];
         let starts = &columns[self.positions[constraint.ends[from as usize]]];
-        let rows = (*next as u32..).zip(starts[*next..].iter().copied()).take(BATCH);
         match &constraint.test {
             Test::Link(links) if from == End::Source && links.is_exclusive() => {
-                let first_target = links.first_targets();
-                let target = move |(row, start)| Candidate {
-                    row,
-                    entity: first_target(start).unwrap_or(EntityIndex::NONE),
-                };
-                candidates.extend(rows.map(target));
-                *next += candidates.len();
-                let is_linked = |candidate: Candidate| candidate.entity != EntityIndex::NONE;
-                // Without an early exit, this vectorises.
-                if !candidates.iter().fold(true, |all, &candidate| all & is_linked(candidate)) {
-                    keep_if(candidates, is_linked);
+                let (first_target, mut are_all_linked) = (links.first_targets(), true);
+                let (starts, first_row) = (&starts[*next..starts.len().min(*next + BATCH)], *next as u32);
+                candidates.extend(starts.iter().enumerate().map(|(at, &start)| {
+                    let entity = first_target(start).unwrap_or_else(|| {
+                        are_all_linked = false;
+                        EntityIndex::NONE
+                    });
+                    Candidate { row: first_row + at as u32, entity }
+                }));
+                *next += starts.len();
+                if !are_all_linked {
+                    keep_if(candidates, |candidate| candidate.entity != EntityIndex::NONE);
                 }
             }
             Test::Link(links) | Test::Reach(links) => {
-                for (row, start) in rows {
+                for (row, start) in (*next as u32..).zip(starts[*next..].iter().copied()).take(BATCH) {
                     let add = |entity| candidates.push(Candidate { row, entity });
                     if matches!(constraint.test, Test::Link(_)) {
                         links.others(start, from).for_each(add);
@@ -190,7 +194,8 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
             },
             _ => self.graph.list(step.variable, &mut list),
         }
-        if list.is_sorted_by(|a, b| a < b) {
+        // Without an early exit, this vectorises.
+        if list.iter().zip(list.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b)) {
             return list;
         }
         let slots = list.iter().max().map_or(0, |highest| highest.index() + 1);
@@ -207,7 +212,7 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
 
     fn check(&mut self, step: usize, at: usize) {
         let Constraint { ends, test, wanted } = self.constraints[at].clone();
-        let Run { levels, candidates, answers, reach, budget, .. } = self;
+        let Run { levels, candidates, known_links, reach, budget, .. } = self;
         // Each end is an earlier variable, or else the candidate itself.
         let columns =
             ends.map(|variable| levels[step].columns.get(self.positions[variable]).map(Vec::as_slice));
@@ -232,8 +237,16 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
                 links.contains(source, target) == wanted
             }),
             Test::Link(links) => {
-                let known = answers[at].get_or_insert_with(KnownLinks::new);
-                keep_if(candidates, |candidate| known.is_linked(pair(candidate), links) == wanted);
+                let known = known_links[at].get_or_insert_with(KnownLinks::new);
+                match columns {
+                    [Some(sources), None] => {
+                        known.keep(candidates, links, wanted, |row, own| [sources[row], own])
+                    }
+                    [None, Some(targets)] => {
+                        known.keep(candidates, links, wanted, |row, own| [own, targets[row]])
+                    }
+                    _ => known.keep(candidates, links, wanted, |_, own| [own; 2]),
+                }
             }
             Test::Reach(links) => {
                 // A climb is short. Otherwise neighbouring candidates share their earlier end, and so one search.

@@ -15,6 +15,12 @@ pub(in crate::raw) struct DirtyRows {
 }
 
 impl DirtyRows {
+    /// Whether no write needs a mark.
+    #[inline]
+    pub fn is_blank(&self) -> bool {
+        self.pages.is_blank()
+    }
+
     #[inline]
     pub fn mark_mut(&mut self, row: usize) {
         if !self.pages.is_blank() {

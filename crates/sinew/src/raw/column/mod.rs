@@ -22,7 +22,7 @@ pub(crate) use revise::is_alike;
 #[cfg(feature = "serde")]
 pub(crate) use run::ValueRun;
 
-use super::value::{ValueRef, move_value};
+use super::value::{ValueRef, move_value, move_values};
 use super::{Pages, TypeIndex, TypeInfo};
 use marks::DirtyRows;
 use std::alloc::{self, Layout};
@@ -42,8 +42,9 @@ pub struct Column {
     align: u32,
     pub(super) dirty: DirtyRows,
     capacity: usize,
-    type_id: TypeId,
     info: &'static TypeInfo,
+    /// Makes it 128 bytes, so that a table finds one by a shift.
+    _padding: usize,
 }
 
 // SAFETY: a column owns its values, and every stored type is `Send + Sync`.
@@ -63,10 +64,10 @@ impl Column {
             len: 0,
             size,
             align: align as u32,
-            type_id: info.type_id,
             dirty: DirtyRows::default(),
             capacity: if size == 0 { usize::MAX } else { 0 },
             info,
+            _padding: 0,
         }
     }
 
@@ -83,12 +84,6 @@ impl Column {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len
-    }
-
-    /// Of one value, in bytes.
-    #[inline]
-    pub(super) fn size(&self) -> usize {
-        self.size
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -140,14 +135,19 @@ impl Column {
     #[inline]
     pub(crate) fn reserve(&mut self, additional: usize) {
         if self.capacity - self.len < additional {
-            let needed = self.len.checked_add(additional).expect("capacity overflow");
-            self.set_capacity(needed.max(self.capacity.saturating_mul(2)));
+            self.grow(additional);
         }
+    }
+
+    #[cold]
+    fn grow(&mut self, additional: usize) {
+        let needed = self.len.checked_add(additional).expect("capacity overflow");
+        self.set_capacity(needed.max(self.capacity.saturating_mul(2)));
     }
 
     #[inline]
     pub(super) fn check_type<T: 'static>(&self) {
-        assert!(self.type_id == TypeId::of::<T>());
+        assert!(self.info.type_id == TypeId::of::<T>());
     }
 
     #[inline]
@@ -173,7 +173,7 @@ impl Column {
         unsafe { ValueRef::new(self.info, self.row_ptr(row)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push<T: 'static>(&mut self, value: T) {
         self.check_type::<T>();
         self.reserve(1);
@@ -211,16 +211,6 @@ impl Column {
     pub(super) unsafe fn extend_to(&mut self, len: usize) {
         debug_assert!(self.len <= len && len <= self.capacity);
         self.len = len;
-    }
-
-    /// Copies the bytes of another column's row to one of this column's.
-    ///
-    /// # Safety
-    /// The columns have one type, both rows are within the capacities, and they are not the same row.
-    #[inline]
-    pub(super) unsafe fn copy_row(&self, row: usize, from: &Column, from_row: usize) {
-        // SAFETY: the rows have one size and are different parts of the allocations.
-        unsafe { move_value(from.data.add(from_row * from.size), self.data.add(row * from.size), from.size) };
     }
 
     /// Fills spare rows with clones of a value, without counting them as live. If a clone panics, those
@@ -321,16 +311,42 @@ impl Column {
         unsafe { move_value(data.add(last * size), data.add(row * size), size) };
     }
 
+    /// Copies a row to another column, and then forgets it.
+    ///
+    /// # Safety
+    /// `row < len`, and `to` is another column of this type with room for `to_row`.
+    #[inline(always)]
+    pub(super) unsafe fn give_row(&mut self, row: usize, to: &Column, to_row: usize) {
+        let (data, size, last) = (self.data, self.size, self.len - 1);
+        // SAFETY: both of this column's rows were live, and are the same or disjoint. The other's is within its capacity.
+        unsafe {
+            let (given, room) = (data.add(row * size), to.data.add(to_row * size));
+            self.len = last;
+            self.dirty.mark_swap(row, last);
+            move_values([(given, room), (data.add(last * size), given)], size);
+        }
+    }
+
     /// Like `forget_row`, for a caller that knows the type and keeps the value.
     ///
     /// # Safety
     /// `T` is the column's type and `row < len`.
     #[inline]
     pub(super) unsafe fn take_row<T>(&mut self, row: usize) -> T {
+        self.dirty.mark_swap(row, self.len - 1);
+        // SAFETY: the contract is the same.
+        unsafe { self.take_row_unmarked(row) }
+    }
+
+    /// `take_row`, in a world without a snapshot.
+    ///
+    /// # Safety
+    /// `T` is the column's type and `row < len`.
+    #[inline]
+    pub(super) unsafe fn take_row_unmarked<T>(&mut self, row: usize) -> T {
         debug_assert!(row < self.len);
         let (data, last) = (self.data.cast::<T>(), self.len - 1);
         self.len = last;
-        self.dirty.mark_swap(row, last);
         // SAFETY: both rows were live; the last no longer counts, so no value is held twice.
         unsafe {
             let value = data.add(row).read();

@@ -95,19 +95,20 @@ impl<'w, D: QueryData> Rows<'w, D> {
     }
 
     #[inline(always)]
-    fn next_listed(&mut self, sieve: impl Sieve, marks: bool) -> Option<(D::Fetch<'w>, usize)> {
+    fn next_listed(&mut self, sieve: &(impl Sieve + Copy), marks: bool) -> Option<(D::Fetch<'w>, usize)> {
         if self.listed.is_empty() {
             std::hint::cold_path();
             let Backing::Walk(walk) = &mut ***self.owned.0.as_mut()? else { return None };
             // SAFETY: the walk was made for this scope, which is that of a lease of `D`.
-            unsafe { self.listed.enter_next(walk, self.scope, sieve, marks)? };
+            unsafe { self.listed.enter_next(walk, self.scope, *sieve, marks)? };
         }
         // SAFETY: a group is never empty, and the walk has not been touched since it was entered.
         Some(unsafe { self.listed.next() })
     }
 
+    /// The sieve is copied only where it is used. A copy for each call would be made on each turn of a loop.
     #[inline(always)]
-    fn next(&mut self, sieve: impl Sieve + Copy, marks: bool) -> Option<(D::Fetch<'w>, usize)> {
+    fn next(&mut self, sieve: &(impl Sieve + Copy), marks: bool) -> Option<(D::Fetch<'w>, usize)> {
         if self.is_listed {
             return self.next_listed(sieve, marks);
         }
@@ -119,7 +120,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
             let span = *self.rest().first()?;
             self.next_span += 1;
             if marks {
-                sieve.enter_spans(&[span]);
+                { *sieve }.enter_spans(&[span]);
             }
             // SAFETY: the span was checked for a lease of `D` with this scope.
             self.fetch.write(unsafe { self.scope.open::<D>(&self.scope.matched.records, span.table) });
@@ -136,7 +137,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
         mut step: impl FnMut(A, D::Fetch<'w>, usize) -> A,
     ) -> A {
         if self.is_listed {
-            while let Some((fetch, row)) = self.next_listed(sieve, marks) {
+            while let Some((fetch, row)) = self.next_listed(&sieve, marks) {
                 state = step(state, fetch, row);
             }
             return state;
@@ -195,7 +196,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
 impl<'w, 'q, D: QueryData> Cursor<'w, 'q, D> {
     #[inline(always)]
-    pub fn next(&mut self, sieve: impl Sieve + Copy) -> Option<D::Shared<'w, 'q>> {
+    pub fn next(&mut self, sieve: &(impl Sieve + Copy)) -> Option<D::Shared<'w, 'q>> {
         let (fetch, row) = self.0.next(sieve, false)?;
         // SAFETY: the lease has the right to the row, and is borrowed for `'q`.
         Some(unsafe { D::shared(fetch, row) })
@@ -221,7 +222,7 @@ impl<'w, 'q, D: QueryData> Cursor<'w, 'q, D> {
 
 impl<'w, D: QueryData> CursorMut<'w, D> {
     #[inline(always)]
-    pub fn next(&mut self, sieve: impl Sieve + Copy) -> Option<D::Item<'w>> {
+    pub fn next(&mut self, sieve: &(impl Sieve + Copy)) -> Option<D::Item<'w>> {
         let (fetch, row) = self.0.next(sieve, true)?;
         // SAFETY: the lease was used up for this cursor, and each row comes once.
         Some(unsafe { D::item(fetch, row) })

@@ -111,7 +111,7 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
             if let Some(flags) = flags.filter(|_| T::SPARSE) {
                 flags.announce(position);
             }
-            Mut { value: &mut *cells.data.add(position), flag: flags.map(|flags| flags.of(position)) }
+            Mut { value: &mut *cells.at(row), flag: flags.map(|flags| flags.of(position)) }
         }
     }
 

@@ -7,7 +7,6 @@ use super::edges::{Edge, Rules};
 use super::typed::Columns;
 use super::{Approach, Location, Storage, Structure, Table};
 use crate::entity::Entity;
-use crate::raw::value::move_value;
 use crate::raw::{Bundle, Column, EntityIndex, Row, TableId, TypeInfo, types_of};
 use std::ops::Range;
 
@@ -164,49 +163,8 @@ impl Storage {
         Some(batch.commit())
     }
 
-    /// Makes an entity with a clone of each component that it inherits, from the first of `prefabs` that has it.
+    /// Makes entities with a clone of each component that they inherit, from the first of `prefabs` that has it.
     /// `None` unless that is plain, none is sparse, and the chain is short and has no `None` in it.
-    #[inline]
-    pub fn try_inherit(
-        &mut self,
-        prefabs: impl Iterator<Item = Option<EntityIndex>>,
-        rules: impl FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach,
-    ) -> Option<Entity> {
-        let this = &mut self.0;
-        let sources = &mut [NOWHERE; _];
-        let (id, sources) = this.inherited_table(prefabs, sources, rules)?;
-        if !this.tables[id].is_copy {
-            return this.clone_rows(id, sources, 1).pop();
-        }
-        this.slots.check_room(1);
-        let row = this.tables.open_row(id).len();
-        let tables = &this.tables;
-        let mut same_places = tables[sources[0].table].columns.iter();
-        let mut moves = tables[id].columns.iter().map(|column| {
-            // The nearest source mostly has the same columns in the same places.
-            let (from, from_row) =
-                match same_places.next().filter(|from| from.type_index() == column.type_index()) {
-                    Some(from) => (from, sources[0].row.index()),
-                    None => source_of(column, tables, sources),
-                };
-            (from.row_ptr(from_row), column.row_ptr(row), column.size())
-        });
-        // Two at a time, since a load may have to wait for the address of each store before it.
-        while let Some((from, to, size)) = moves.next() {
-            let second = moves.next();
-            // SAFETY: the row was opened, each source's is live, and columns under one index have one `Copy` type.
-            unsafe {
-                move_value(from, to, size);
-                let Some((from, to, size)) = second else { break };
-                move_value(from, to, size);
-            }
-        }
-        // SAFETY: the row was opened, and every column was just written.
-        let (entity, generation) = unsafe { this.tables[id].add_entity(&mut this.slots) };
-        Some(entity.with_generation(generation))
-    }
-
-    /// [`try_inherit`](Self::try_inherit), `count` times.
     pub fn try_inherit_many(
         &mut self,
         prefabs: impl Iterator<Item = Option<EntityIndex>>,

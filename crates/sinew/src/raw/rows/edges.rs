@@ -107,16 +107,17 @@ fn line((operation, tables): Key) -> usize {
 
 impl Structure {
     #[inline]
-    fn edge(&mut self, key: Key, mut work_out: impl FnMut(&mut Structure) -> Edge) -> Edge {
+    fn edge(&mut self, key: Key, work_out: impl FnMut(&mut Structure) -> Edge) -> Edge {
         self.check_copy();
         match self.edges.recent[line(key)] {
             (held, edge) if held == key => edge,
-            _ => self.recall_edge(key, &mut work_out),
+            // Copies, so that only this branch lays them out in memory.
+            _ => self.recall_edge(&{ key }, &mut { work_out }),
         }
     }
 
     #[cold]
-    fn recall_edge(&mut self, key: Key, work_out: &mut dyn FnMut(&mut Structure) -> Edge) -> Edge {
+    fn recall_edge(&mut self, &key: &Key, work_out: &mut dyn FnMut(&mut Structure) -> Edge) -> Edge {
         let edge = self.edges.all.get(&key).copied().unwrap_or_else(|| {
             let edge = work_out(self);
             self.edges.all.insert(key, edge);

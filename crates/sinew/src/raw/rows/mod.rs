@@ -65,6 +65,7 @@ use super::{
 use crate::entity::Entity;
 use edges::Edges;
 use std::ops::Deref;
+use std::ptr::NonNull;
 use tracking::Tracking;
 
 /// Which entity has which components, and in which row. It gives no access to their values, so any code may
@@ -160,6 +161,12 @@ impl Structure {
         self.sparse.get(component)
     }
 
+    /// Those that have a set, by name.
+    #[inline]
+    pub(crate) fn sparse_types(&self) -> &[&'static TypeInfo] {
+        self.sparse.types()
+    }
+
     #[inline]
     pub(crate) fn has_sparse_components(&self, entity: EntityIndex) -> bool {
         !self.sparse.is_empty() && self.sparse.iter().any(|set| set.row(entity).is_some())
@@ -228,12 +235,14 @@ impl Storage {
         } else {
             (&mut self.0.tables[at.table], at.row)
         };
-        let value = table.first_value::<T>()?.wrapping_add(row.index());
-        table.note_write_mut(T::type_index(), row);
+        let position = table.position(T::type_index());
+        let first = table.first_value_at::<T>(position)?;
+        table.note_write_at(position, row);
         // SAFETY: a living entity's row holds a live `T`, and `self` is borrowed mutably.
-        Some(unsafe { &mut *value })
+        Some(unsafe { NonNull::new_unchecked(first).add(row.index()).as_mut() })
     }
 
+    #[inline]
     pub fn value(&self, entity: EntityIndex, info: &'static TypeInfo) -> Option<ValueRef<'_>> {
         let (table, row) = self.place_of(entity, info)?;
         table.value(info, row)

@@ -5,7 +5,8 @@ use super::table::Archetype;
 use super::{Departures, Location, Slots, Storage, Structure, Table};
 use crate::entity::Entity;
 use crate::raw::{
-    DynamicBundle, EntityIndex, Row, TableId, TypeInfo, TypeList, finish_despite_panic, without_unwinding,
+    Column, DynamicBundle, EntityIndex, Row, TableId, TypeInfo, TypeList, finish_despite_panic,
+    without_unwinding,
 };
 
 impl Table {
@@ -58,26 +59,30 @@ impl Table {
         self.is_tracked || self.is_empty()
     }
 
-    /// Copies the bytes of a row of `source` to `row`, in the columns that the two share.
+    /// Has each column of `source` forget a row, once those that the two tables share have copied it to `row`.
     ///
     /// # Safety
     /// `row` is spare room, and `source_row` is live.
     #[inline]
-    unsafe fn copy_shared(&self, row: usize, source: &Table, source_row: usize) {
-        let columns = &self.columns[..];
-        let mut next = 0;
-        for from in &source.columns {
+    unsafe fn take_shared(&self, row: usize, source: &mut Table, source_row: usize) {
+        let mut rest = &self.columns[..];
+        for from in &mut source.columns {
             // Both lists are sorted by name, so a branch finds the column sooner than a look-up.
-            if columns.get(next).is_none_or(|column| !std::ptr::eq(column.info(), from.info())) {
-                std::hint::cold_path();
-                match self.position(from.type_index()) {
-                    position if position < columns.len() => next = position,
-                    _ => continue,
+            let is_next =
+                |rest: &[Column]| rest.first().is_some_and(|to| std::ptr::eq(to.info(), from.info()));
+            if !is_next(rest) {
+                match self.columns.get(self.position(from.type_index())..) {
+                    Some(found @ [_, ..]) => rest = found,
+                    _ => {
+                        // SAFETY: the row is live.
+                        unsafe { from.forget_row(source_row) };
+                        continue;
+                    }
                 }
             }
             // SAFETY: columns with one description or index have one type, and both rows are within the capacities.
-            unsafe { columns[next].copy_row(row, from, source_row) };
-            next += 1;
+            unsafe { from.give_row(source_row, &rest[0], row) };
+            rest = &rest[1..];
         }
     }
 }
@@ -138,8 +143,7 @@ impl Structure {
         let row = Row::new(target.len());
         // SAFETY: the values that both tables have move, so each has one owner and each new cell a value.
         unsafe {
-            target.copy_shared(row.index(), source, from.row.index());
-            source.columns.iter_mut().for_each(|column| column.forget_row(from.row.index()));
+            target.take_shared(row.index(), source, from.row.index());
             target.add_row(entity);
         }
         if target.is_tracked {

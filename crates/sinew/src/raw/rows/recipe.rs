@@ -4,20 +4,37 @@
 //! entity again and again, so a [`RowRecipe`] looks those up once. Values that take the user's code to make are
 //! *staged* beforehand, so that a spawn cannot fail. `Copy` values may come straight from another entity's row.
 
-use super::Storage;
+use super::{Location, Storage, Structure, Table, Version};
+use crate::entity::Entity;
+use crate::raw::value::move_value;
 use crate::raw::{Column, DynamicBundle, EntityIndex, TableId, TypeInfo, ValueRef};
+use std::ptr;
 
-/// Where a column of the table gets its value.
-enum Fill {
-    Copy { entity: EntityIndex, table: TableId, column: usize },
-    Staged(usize),
+/// A column that is filled from another entity's row.
+struct Copied {
+    /// Among the recipe's sources.
+    source: usize,
+    size: usize,
+    /// The source's value, and row 0 of the column, as of the recipe's `seen`.
+    from: *const u8,
+    to: *mut u8,
+    info: &'static TypeInfo,
 }
 
+// SAFETY: the pointers are only followed under `&mut Storage`, once they are known to be its current ones.
+unsafe impl Send for Copied {}
+// SAFETY: `&Copied` follows no pointer.
+unsafe impl Sync for Copied {}
+
 pub(crate) struct RowRecipe {
-    lineage: u64,
+    /// When the addresses were looked up.
+    seen: Version,
     table: TableId,
-    /// One for each of the table's columns.
-    fills: Box<[Fill]>,
+    /// The entities that are copied, and where they were then.
+    sources: Box<[(EntityIndex, Location)]>,
+    copied: Box<[Copied]>,
+    /// For each other column of the table: its position, and that of the staged column which fills it.
+    moved: Box<[(usize, usize)]>,
     staged_types: Box<[&'static TypeInfo]>,
     /// A spawn takes the last value of each.
     staged: Vec<Column>,
@@ -36,6 +53,28 @@ impl RowRecipe {
     pub fn can_copy(value: ValueRef<'_>) -> bool {
         value.info().impls.copy && !value.info().options.sparse
     }
+
+    /// Makes room for a row, and finds the addresses anew.
+    #[cold]
+    fn catch_up(&mut self, structure: &mut Structure) {
+        assert!(self.seen.lineage == structure.version().lineage);
+        structure.tables.reserve(self.table, 1);
+        self.find_addresses(structure);
+    }
+
+    fn find_addresses(&mut self, structure: &Structure) {
+        // No version is this one, so a panic leaves no stale address in use.
+        self.seen.edits = u64::MAX;
+        self.sources.iter_mut().for_each(|(entity, at)| *at = structure.slots.location(*entity));
+        for copied in &mut self.copied {
+            let column_in =
+                |table| structure.table(table).column(copied.info.index).expect("a copied column");
+            let source = self.sources[copied.source].1;
+            (copied.from, copied.to) =
+                (column_in(source.table).row_ptr(source.row.index()), column_in(self.table).data());
+        }
+        self.seen = structure.version();
+    }
 }
 
 impl Storage {
@@ -49,63 +88,73 @@ impl Storage {
         let types: Vec<_> = staged_types.iter().copied().chain(copied.iter().map(|copy| copy.1)).collect();
         assert!(types.iter().enumerate().all(|(at, info)| !types[..at].contains(info)));
         let table = self.0.table_after(TableId::NONE, &types, &[]);
-        let fill = |column: &Column| {
-            let at = types.iter().position(|&info| info == column.info()).expect("the table has these types");
-            let Some(copy) = at.checked_sub(staged.len()) else { return Fill::Staged(at) };
-            let (entity, source) = (copied[copy].0, self.table_of(copied[copy].0));
-            Fill::Copy { entity, table: source.id, column: source.position(column.type_index()) }
+        let mut sources: Vec<_> =
+            copied.iter().map(|&(entity, _)| (entity, self.slots.location(entity))).collect();
+        sources.dedup();
+        let copy = |&(entity, info): &(EntityIndex, &'static TypeInfo)| {
+            let source = sources.iter().position(|source| source.0 == entity).expect("a listed source");
+            Copied { source, size: info.layout.size(), from: ptr::null(), to: ptr::null_mut(), info }
         };
-        RowRecipe {
-            lineage: self.version().lineage,
+        let with_data =
+            staged_types.iter().enumerate().filter(|(_, info)| !info.is_tag() && !info.options.sparse);
+        let mut recipe = RowRecipe {
+            seen: self.version(),
             table,
-            fills: self.tables[table].columns.iter().map(fill).collect(),
+            copied: copied.iter().filter(|(_, info)| !info.is_tag()).map(copy).collect(),
+            sources: sources.into(),
+            moved: with_data.map(|(at, info)| (self.tables[table].position(info.index), at)).collect(),
             has_others: staged_types.iter().any(|info| info.is_tag() || info.options.sparse),
             staged_types,
             staged,
+        };
+        recipe.find_addresses(self);
+        recipe
+    }
+
+    /// Makes room for this many more spawns by each recipe.
+    pub fn reserve_for<'r>(&mut self, recipes: impl Iterator<Item = &'r RowRecipe>, count: usize) {
+        let mut tables: Vec<TableId> = recipes.map(|recipe| recipe.table).collect();
+        tables.sort_unstable();
+        self.0.slots.reserve(tables.len().saturating_mul(count));
+        for same in tables.chunk_by(PartialEq::eq) {
+            self.0.tables.reserve(same[0], same.len().saturating_mul(count));
         }
     }
 
     /// Makes an entity. Panics, before anything changes, unless a value of each type is staged, the tables have not
-    /// been renumbered, and the entities that are copied are in the tables where they were.
-    #[inline]
-    pub fn spawn_by(&mut self, recipe: &mut RowRecipe) -> EntityIndex {
+    /// been renumbered, and the entities that are copied still have those components.
+    #[inline(always)]
+    pub fn spawn_by(&mut self, recipe: &mut RowRecipe) -> Entity {
         let this = &mut self.0;
-        let RowRecipe { lineage, table: id, fills, staged_types, staged, has_others } = recipe;
-        assert!(*lineage == this.version().lineage);
-        assert!(
-            staged
-                .iter()
-                .zip(&*staged_types)
-                .all(|(column, &info)| column.info() == info && column.len() > 0)
-        );
         this.slots.check_room(1);
-        this.tables.reserve(*id, 1);
-        let row = this.tables[*id].len();
-        // The copies go to spare room, where a panic harms nothing.
-        for (to, fill) in this.tables[*id].columns.iter().zip(&*fills) {
-            if let Fill::Copy { entity, table, column } = *fill {
-                let from = this.slots.location(entity);
-                assert!(from.table == table);
-                // SAFETY: the row is reserved and the source's is live. Both columns were found to have one `Copy`
-                // type, in tables that have kept their numbers.
-                unsafe { to.copy_row(row, &this.tables[table].columns[column], from.row.index()) };
-            }
+        let has_room = |table: &Table| table.len() < table.capacity();
+        let is_in_place = |&(entity, at): &(EntityIndex, Location)| this.slots.location(entity) == at;
+        if recipe.seen != this.version()
+            || !has_room(&this.tables[recipe.table])
+            || !recipe.sources.iter().all(is_in_place)
+        {
+            recipe.catch_up(this);
         }
+        let RowRecipe { table: id, copied, moved, staged_types, staged, has_others, .. } = recipe;
+        let is_ready = |(column, &info): (&Column, &&TypeInfo)| column.info() == info && column.len() > 0;
+        assert!(staged.is_empty() || staged.iter().zip(&*staged_types).all(is_ready));
         let table = this.tables.open_row(*id);
-        if !staged.is_empty() {
-            for (to, fill) in table.columns.iter_mut().zip(&*fills) {
-                if let Fill::Staged(at) = *fill {
-                    to.push_last_of(&mut staged[at]);
-                }
-            }
+        let row = table.len();
+        for &Copied { from, to, size, .. } in &*copied {
+            // SAFETY: no column and no source has moved since the addresses were found, and the row is spare room. Each
+            // pair has one `Copy` type.
+            unsafe { move_value(from, to.add(row * size), size) };
+        }
+        for &(to, from) in &*moved {
+            table.columns[to].push_last_of(&mut staged[from]);
         }
         // SAFETY: the row was opened, and each column has been given a copy or a staged value, which were checked
         // to be there. Of each tag, a value is staged or was found to be `Copy`.
-        let (entity, _) = unsafe { table.add_entity(&mut this.slots) };
+        let (entity, generation) = unsafe { table.add_entity(&mut this.slots) };
         if *has_others {
             self.add_others(entity, staged);
         }
-        entity
+        entity.with_generation(generation)
     }
 
     /// Takes the staged values that fill no column of the table.

@@ -95,14 +95,18 @@ impl Table {
     /// Records a write for readers and for snapshots.
     #[inline]
     pub(super) fn note_write_mut(&mut self, component: TypeIndex, row: Row) {
-        let at = self.position(component);
-        if let Some(column) = self.columns.get_mut(at) {
-            column.dirty.mark_mut(row.index());
-        }
-        if self.is_tracked
-            && let Some(track) = self.tracks.get_mut(at)
+        self.note_write_at(self.position(component), row);
+    }
+
+    /// The same, given the component's position.
+    #[inline(always)]
+    pub(super) fn note_write_at(&mut self, at: usize, row: Row) {
+        if !self.is_tracked {
+            self.columns.get_mut(at).into_iter().for_each(|column| column.dirty.mark_mut(row.index()));
+        } else if let Some(track) = self.tracks.get_mut(at)
+            && !track.try_log_write(row)
         {
-            track.note_write(self.id, row);
+            track.note_write(self.id, self.columns.get_mut(at), row);
         }
     }
 

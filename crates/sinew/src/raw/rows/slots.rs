@@ -107,6 +107,10 @@ impl Slots {
         assert!(count <= room, "a world holds under 2^32 entities");
     }
 
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.slots.reserve(count.saturating_sub(self.free.len()));
+    }
+
     /// `Err` with the slot's occupant, if any, where a dead entity cannot be brought back into it.
     pub fn check_free(&self, entity: EntityIndex) -> Result<(), Option<Entity>> {
         match self.slots.get(entity.index()) {

@@ -147,22 +147,22 @@ impl SparseSet {
     /// Like `take`, with nothing recorded.
     ///
     /// # Safety
-    /// `T` is the set's type, and the world has no snapshot.
+    /// `T` is the set's type, the world has no snapshot, and the index is flat.
     #[inline]
     pub(super) unsafe fn take_unrecorded<T>(&mut self, entity: EntityIndex) -> Option<T> {
-        let row = self.row(entity)?.index();
-        let (index, rows) = (&mut self.rows, self.table.entities.unmarked());
+        let index = self.rows.near_unmarked();
+        let (row, rows) = (index.get(entity.index())?.some()?.index(), self.table.entities.unmarked());
         let (entities, last) = (rows.as_mut_ptr(), rows.len() - 1);
-        // SAFETY: the index names live rows, and the column holds `T`.
+        // SAFETY: the index names live rows and covers their entities, and the column holds `T`.
         unsafe {
             let moved = entities.add(last).read();
             let value = match self.table.columns.first_mut() {
-                Some(column) => column.take_row(row),
+                Some(column) => column.take_row_unmarked(row),
                 None => std::ptr::dangling::<T>().read(),
             };
             entities.add(row).write(moved);
-            *index.at_unmarked(moved.index()) = Row::new(row);
-            *index.at_unmarked(entity.index()) = Row::NONE;
+            *index.get_unchecked_mut(moved.index()) = Row::new(row);
+            index[entity.index()] = Row::NONE;
             rows.set_len(last);
             Some(value)
         }

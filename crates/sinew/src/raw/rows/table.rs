@@ -169,13 +169,20 @@ impl Table {
     /// The address of row 0, which for a tag is any aligned one.
     #[inline]
     pub(in crate::raw) fn first_value<T: Component>(&self) -> Option<*mut T> {
+        self.first_value_at(self.position(T::type_index()))
+    }
+
+    /// The same, given `T`'s position.
+    #[inline]
+    pub(super) fn first_value_at<T>(&self, position: usize) -> Option<*mut T> {
         if is_tag::<T>() {
-            return self.has(T::type_index()).then(std::ptr::dangling_mut);
+            return (position != ABSENT as usize).then(std::ptr::dangling_mut);
         }
-        Some(self.column(T::type_index())?.data().cast())
+        Some(self.columns.get(position)?.data().cast())
     }
 
     /// The caller has the right to read all values.
+    #[inline]
     pub(super) fn value(&self, info: &'static TypeInfo, row: Row) -> Option<ValueRef<'_>> {
         match self.column(info.index) {
             Some(column) => Some(column.value(row.index())),

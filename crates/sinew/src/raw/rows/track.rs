@@ -106,15 +106,24 @@ impl Track {
         Recorder { bits: self.open_log(table, writer).bits(), is_shared }
     }
 
-    /// Records a write from outside any system, for the readers alone.
+    /// Records a write from outside any system, if the log is in use.
+    #[inline(always)]
+    pub fn try_log_write(&mut self, row: Row) -> bool {
+        self.log.raise_if_open(row.index())
+    }
+
+    /// Records one in any case.
     #[inline]
-    pub fn note_write(&mut self, table: TableId, row: Row) {
-        match &mut self.readers[..] {
-            [] => {}
-            // A log would only add a step.
-            [only] if only.key.1 == Change::Changed => only.flag(table, row),
-            [_] => {}
-            _ => self.recorder(table, ReaderId::NOBODY, false).row(row),
+    pub fn note_write(&mut self, table: TableId, column: Option<&mut Column>, row: Row) {
+        let marks = column.map(|column| &mut column.dirty).filter(|marks| !marks.is_blank());
+        // For one listener, a log would only add a step.
+        match (&mut self.readers[..], marks) {
+            ([], marks) => marks.into_iter().for_each(|marks| marks.mark_mut(row.index())),
+            ([only], None) if only.key.1 == Change::Changed => only.flag(table, row),
+            _ => {
+                self.open_flags(table, ReaderId::NOBODY);
+                self.try_log_write(row);
+            }
         }
     }
 

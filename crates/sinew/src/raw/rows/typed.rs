@@ -147,7 +147,10 @@ impl Source for LoneSparse<'_> {
     fn take<T: Component>(&mut self) -> Option<T> {
         // SAFETY: the set was found under the index of the bundle's only component.
         unsafe {
-            if self.is_recorded { self.set.take(self.entity) } else { self.set.take_unrecorded(self.entity) }
+            match self.is_recorded || !self.set.rows.is_flat() {
+                true => self.set.take(self.entity),
+                false => self.set.take_unrecorded(self.entity),
+            }
         }
     }
 }

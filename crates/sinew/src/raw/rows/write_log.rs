@@ -146,6 +146,20 @@ impl WriteLog {
         self.flags_at(first)
     }
 
+    /// Raises and announces a row's flag, unless they have not been opened since the last collection.
+    #[inline(always)]
+    pub fn raise_if_open(&mut self, row: usize) -> bool {
+        let Some(first) = NonNull::new(*self.open.get_mut()) else { return false };
+        assert!(row / 64 < self.row_lines);
+        let flags = self.flags_at(first);
+        // SAFETY: the row has a flag, and the log is borrowed mutably.
+        unsafe {
+            flags.of(row).raise();
+            flags.announce(row);
+        }
+        true
+    }
+
     /// Takes one row out of the log, and says whether it was there.
     #[inline]
     pub fn take_row(&mut self, row: usize) -> bool {

@@ -113,11 +113,18 @@ macro_rules! tuple_bundle {
 for_tuples!(tuple_bundle);
 
 /// The types that `describe` lists. Panics if one comes twice.
+#[inline(always)]
 pub(crate) fn types_of(describe: fn(&mut TypeList)) -> TypeList {
     let mut types = TypeList::new();
     describe(&mut types);
+    if types.len() > 1 {
+        check_distinct(&types);
+    }
+    types
+}
+
+fn check_distinct(types: &[&'static TypeInfo]) {
     for (at, info) in types.iter().enumerate() {
         assert!(!types[..at].contains(info), "a bundle holds {} twice; remove one of them", info.name);
     }
-    types
 }

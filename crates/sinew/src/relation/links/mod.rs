@@ -133,6 +133,12 @@ impl Links {
         self.heads.get(entity.index()).is_some_and(|heads| *heads != NO_LINKS)
     }
 
+    /// Whether a link between the two would be the first for whichever becomes a source.
+    #[inline(always)]
+    pub fn is_free_for(&self, source: EntityIndex, target: EntityIndex) -> bool {
+        !self.involves(source) && source != target && !(self.is_symmetric && self.involves(target))
+    }
+
     /// The link from `source` to `target`, which in a symmetric relation may be stored the other way round.
     #[inline]
     pub fn find(&self, source: EntityIndex, target: EntityIndex) -> Option<LinkId> {
@@ -154,25 +160,42 @@ impl Links {
         Lists { heads: self.heads.edit(), pool: self.pool.edit() }
     }
 
+    /// The same as slices, which is quicker, where no head is far and no snapshot needs to know of writes.
+    #[inline(always)]
+    fn plain_lists(&mut self) -> Option<Lists<&mut [Heads], &mut [Link]>> {
+        Some(Lists { heads: self.heads.plain()?, pool: self.pool.plain()? })
+    }
+
+    /// Makes room for this many more links.
+    pub(super) fn reserve(&mut self, additional: usize) {
+        self.pool.reserve(additional);
+        self.values.reserve(additional);
+    }
+
     /// Adds a link at the end of both lists. The caller has just pushed its value.
     #[inline(always)]
     pub(crate) fn attach(&mut self, source: EntityIndex, target: EntityIndex) {
         let link = LinkId::new(self.pool.len());
         let ends = ByEnd([source, target]);
         assert!(link != LinkId::NONE && self.values.len() == self.pool.len() + 1);
-        self.heads.cover(source.index());
-        self.heads.cover(target.index());
-        let mut lists = self.lists();
-        let (first_source, last_source) = lists.append(link, source, End::Source);
-        let (first_target, last_target) = lists.append(link, target, End::Target);
-        self.pool.push(Link {
-            ends,
-            next: ByEnd([first_source, first_target]),
-            previous: ByEnd([last_source, last_target]),
-        });
+        let covers_both = |heads: &[Heads]| source.max(target).index() < heads.len();
+        match self.plain_lists().filter(|lists| covers_both(lists.heads)) {
+            Some(mut lists) => {
+                let new = lists.append_at_both_ends(link, ends);
+                self.pool.push(new);
+            }
+            None => self.attach_with_marks(link, ends),
+        }
         if !self.is_exclusive {
             self.index_pair(ends, Some(link));
         }
+    }
+
+    #[inline(never)]
+    fn attach_with_marks(&mut self, link: LinkId, ends: ByEnd<EntityIndex>) {
+        ends.0.into_iter().for_each(|entity| self.heads.cover(entity.index()));
+        let new = self.lists().append_at_both_ends(link, ends);
+        self.pool.push(new);
     }
 
     /// Like `attach` for each of `sources` in turn, which have no links yet, in an exclusive relation.
@@ -221,22 +244,29 @@ impl Links {
     #[inline(always)]
     pub(super) fn detach(&mut self, at: LinkId) {
         let last = LinkId::new(self.pool.len() - 1);
-        let mut lists = self.lists();
-        let gone = lists.link(at);
-        lists.splice_out(at, gone, End::Source);
-        lists.splice_out(at, gone, End::Target);
-        let moved = (at != last).then(|| lists.relocate(last, at));
+        let gone = match self.plain_lists() {
+            Some(mut lists) => lists.replace_with_last(at, last),
+            None => self.replace_with_marks(at, last),
+        };
         self.pool.pop();
         if !self.is_exclusive {
-            self.index_pair(gone.ends, None);
-            moved.into_iter().for_each(|ends| self.index_pair(ends, Some(at)));
+            self.index_pair(gone, None);
+            if at != last {
+                self.index_pair(self.pool[at.index()].ends, Some(at));
+            }
         }
+    }
+
+    #[inline(never)]
+    fn replace_with_marks(&mut self, at: LinkId, last: LinkId) -> ByEnd<EntityIndex> {
+        self.lists().replace_with_last(at, last)
     }
 
     /// Removes every link from or to these entities, the last entity first. Each value drops once its link is gone.
     pub fn isolate(&mut self, entities: &[EntityIndex]) {
         for &entity in entities.iter().rev() {
-            while let Some(link) = self.first(entity, End::Source).or_else(|| self.first(entity, End::Target))
+            while let Some(heads) = self.heads.get(entity.index())
+                && let Some(link) = heads[End::Source].some().or(heads[End::Target].some())
             {
                 self.detach(link);
                 self.values.remove_row(link.index());

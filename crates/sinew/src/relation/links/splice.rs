@@ -33,6 +33,18 @@ spliced! {
     crate::raw::Draft<T>,
 }
 
+impl<T: Copy> Spliced<T> for &mut [T] {
+    #[inline(always)]
+    fn get(&self, at: usize) -> T {
+        self[at]
+    }
+
+    #[inline(always)]
+    fn at_mut(&mut self, at: usize) -> &mut T {
+        &mut self[at]
+    }
+}
+
 /// The heads and the pool, for a few splices.
 pub(super) struct Lists<H, P> {
     pub heads: H,
@@ -40,7 +52,7 @@ pub(super) struct Lists<H, P> {
 }
 
 impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
-    #[inline]
+    #[inline(always)]
     pub fn head(&self, owner: EntityIndex, end: End) -> LinkId {
         self.heads.get(owner.index())[end]
     }
@@ -50,17 +62,17 @@ impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
         &mut self.heads.at_mut(owner.index())[end]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn link(&self, link: LinkId) -> Link {
         self.pool.get(link.index())
     }
 
-    #[inline]
+    #[inline(always)]
     fn link_mut(&mut self, link: LinkId) -> &mut Link {
         self.pool.at_mut(link.index())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn join(&mut self, previous: LinkId, next: LinkId, end: End) {
         self.link_mut(previous).next[end] = next;
         self.link_mut(next).previous[end] = previous;
@@ -76,6 +88,26 @@ impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
         let last = std::mem::replace(&mut self.link_mut(first).previous[end], link);
         self.link_mut(last).next[end] = link;
         (first, last)
+    }
+
+    /// [`append`](Self::append) at both ends. Gives the link to write.
+    #[inline(always)]
+    pub fn append_at_both_ends(&mut self, link: LinkId, ends: ByEnd<EntityIndex>) -> Link {
+        let (first_source, last_source) = self.append(link, ends[End::Source], End::Source);
+        let (first_target, last_target) = self.append(link, ends[End::Target], End::Target);
+        Link { ends, next: ByEnd([first_source, first_target]), previous: ByEnd([last_source, last_target]) }
+    }
+
+    /// Takes a link out of both its lists, and moves the pool's last into its place. Gives the ends that it had.
+    #[inline(always)]
+    pub fn replace_with_last(&mut self, at: LinkId, last: LinkId) -> ByEnd<EntityIndex> {
+        let gone = self.link(at);
+        self.splice_out(at, gone, End::Source);
+        self.splice_out(at, gone, End::Target);
+        if at != last {
+            self.relocate(last, at);
+        }
+        gone.ends
     }
 
     #[inline(always)]

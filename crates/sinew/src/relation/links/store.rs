@@ -15,21 +15,24 @@ use crate::world::World;
 use std::ops::{Deref, DerefMut};
 
 #[derive(Default)]
-pub(crate) struct LinkStore(ByType<Links>);
+pub(crate) struct LinkStore {
+    by_relation: ByType<Links>,
+    has_inherited: bool,
+}
 
 impl Deref for LinkStore {
     type Target = ByType<Links>;
 
     #[inline]
     fn deref(&self) -> &ByType<Links> {
-        &self.0
+        &self.by_relation
     }
 }
 
 impl DerefMut for LinkStore {
     #[inline]
     fn deref_mut(&mut self) -> &mut ByType<Links> {
-        &mut self.0
+        &mut self.by_relation
     }
 }
 
@@ -37,7 +40,10 @@ impl LinkStore {
     /// The relation is registered.
     #[inline]
     pub(in crate::relation) fn of(&mut self, info: &'static TypeInfo) -> &mut Links {
-        self.get_or_insert(info, || Links::new(info))
+        self.by_relation.get_or_insert(info, || {
+            self.has_inherited |= info.options.inherit;
+            Links::new(info)
+        })
     }
 
     /// The links in which the entity is this end, in order.
@@ -75,7 +81,7 @@ impl LinkStore {
     /// Whether any relation is marked `inherit`.
     #[inline]
     pub fn has_inherited(&self) -> bool {
-        self.types().iter().any(|info| info.options.inherit)
+        self.has_inherited
     }
 
     /// Whether the prefab has links that its instances inherit.

@@ -44,6 +44,12 @@ impl<Pool: Sequence<Link> + ?Sized> Iterator for Around<'_, Pool> {
     fn next(&mut self) -> Option<Self::Item> {
         self.first.next().or_else(|| self.second.find(|&(_, other)| other != self.entity))
     }
+
+    #[inline]
+    fn fold<A, S: FnMut(A, Self::Item) -> A>(self, state: A, mut step: S) -> A {
+        let state = self.first.fold(state, &mut step);
+        self.second.filter(|&(_, other)| other != self.entity).fold(state, step)
+    }
 }
 
 impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for Around<'_, Pool> {

@@ -67,6 +67,8 @@ pub(crate) struct Forest<'a> {
 }
 
 impl Forest<'_> {
+    pub const EMPTY: Forest<'static> = Forest { heads: Places::EMPTY, pool: &[] };
+
     /// An entity's first target, and whether it has sources.
     #[inline]
     pub fn family(self, entity: EntityIndex) -> (Option<EntityIndex>, bool) {

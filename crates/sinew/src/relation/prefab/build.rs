@@ -8,13 +8,13 @@ use super::plan::{PartRow, Plan, Plans};
 use super::push_remapped;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{DynamicBundle, EntityIndex, Relation, TypeInfo};
-use crate::relation::edit::{adopt_into_scope, attach, link, links_of, place};
-use crate::relation::{End, LinkStore, Scopes};
+use crate::raw::{DynamicBundle, EntityIndex, Relation, Storage, TypeInfo};
+use crate::relation::edit::{adopt_into_scope, link, links_of};
+use crate::relation::{End, LinkStore, Links, Name, Names, Scopes};
 use crate::types::{ChildOf, IsA};
 use crate::world::World;
 use crate::world::edit::Rules;
-use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// The prefab and its bases, with `None` for one whose instances need links besides `IsA`.
 #[inline]
@@ -30,20 +30,29 @@ fn childless_chain<'w>(
     links.lineage(prefab).map(move |base| is_plain(base).then_some(base))
 }
 
-/// A prefab of plain table components and no children is cloned column to column.
-#[inline]
+#[inline(never)]
 pub(super) fn instance(world: &mut World, prefab: Entity) -> Result<Entity, Error> {
-    let chain = childless_chain(&world.links, &world.scopes, world.living(prefab)?);
-    let rules = Rules::new(&mut world.registry, &world.observers);
-    match world.storage.try_inherit(chain, move |_, types| rules.inheriting(types)) {
-        Some(instance) => {
-            attach(world, instance.slot(), IsA, prefab.slot());
-            Ok(instance)
+    world.storage.check_copy();
+    world.living(prefab)?;
+    let World { storage, links, names, prefab_plans, registry, observers, scopes, .. } = world;
+    // Where nothing can fail and no user code runs, the plan can stay in its place.
+    if let Some(plan) = prefab_plans.get_mut(prefab)
+        && !plan.stages
+        && scopes.parent().is_none()
+        && !plan.is_observed(&Rules::new(registry, observers))
+        && plan.holds(storage, links, names)
+        && !plan.passes_on_links(links)
+    {
+        if let [only] = &mut plan.rows[..] {
+            return Ok(make_part(storage, bases_of(links), only));
         }
-        None => instance_by_plan(world, prefab),
+        make_parts(storage, links, names, plan);
+        return Ok(storage.slots().entity(plan.made[0]));
     }
+    with_plan(world, prefab, make_instance)
 }
 
+/// A prefab of plain table components and no children is cloned a column at a time.
 pub(super) fn instances(world: &mut World, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
     let chain = childless_chain(&world.links, &world.scopes, world.living(prefab)?);
     let rules = Rules::new(&mut world.registry, &world.observers);
@@ -58,19 +67,20 @@ pub(super) fn instances(world: &mut World, prefab: Entity, count: usize) -> Resu
 }
 
 #[inline(never)]
-fn instance_by_plan(world: &mut World, prefab: Entity) -> Result<Entity, Error> {
-    with_plan(world, prefab, make_instance)
-}
-
-#[inline(never)]
 fn instances_by_plan(world: &mut World, prefab: Entity, count: usize) -> Result<Vec<Entity>, Error> {
     with_plan(world, prefab, |world, plan| {
-        world.storage.slots().check_room(count.saturating_mul(plan.parts.len()));
+        let parts = plan.parts.len();
+        world.storage.slots().check_room(count.saturating_mul(parts));
+        world.storage.reserve_for(plan.rows.iter().map(|row| &row.recipe), count);
+        world.links.of(IsA::info()).reserve(count * parts);
+        if let Some(links) = world.links.get_mut(ChildOf::type_index()) {
+            links.reserve(count * (parts - 1));
+        }
         (0..count).map(|_| make_instance(world, plan)).collect()
     })
 }
 
-#[inline]
+#[inline(never)]
 fn with_plan<T>(
     world: &mut World,
     prefab: Entity,
@@ -86,27 +96,56 @@ fn with_plan<T>(
 
 fn make_instance(world: &mut World, plan: &mut Plan) -> Result<Entity, Error> {
     world.storage.slots().check_room(plan.parts.len());
-    let links = if world.links.has_inherited() { inherited_links(world, plan)? } else { Vec::new() };
+    let links = if plan.passes_on_links(&world.links) { inherited_links(world, plan)? } else { Vec::new() };
     if plan.stages {
         stage_values(world, plan)?;
     }
-    let mut made = SmallVec::<[EntityIndex; 16]>::with_capacity(plan.parts.len());
-    for (part, row) in plan.parts.iter().zip(&mut plan.rows) {
-        let entity = world.storage.spawn_by(&mut row.recipe);
-        attach(world, entity, IsA, part.chain[0]);
-        match part.parent {
-            Some(parent) => place(world, entity, Some(made[parent]), part.name.clone()),
-            None => adopt_into_scope(world, entity),
-        }
-        made.push(entity);
+    // After a restore, the scope's handle can be issued again, and to a part of this very instance.
+    let has_scope = world.scopes.parent().is_some_and(|scope| world.contains(scope));
+    make_parts(&mut world.storage, &mut world.links, &mut world.names, plan);
+    if has_scope {
+        adopt_into_scope(world, plan.made[0]);
     }
-    finish_tree(world, &made, links)
+    finish_tree(world, &plan.made, links)
+}
+
+#[inline(always)]
+fn bases_of(links: &mut LinkStore) -> &mut Links {
+    links.get_mut(IsA::type_index()).expect("the plan made them")
+}
+
+/// Makes one entity, whose values are staged, with its `IsA` link.
+#[inline(always)]
+fn make_part(storage: &mut Storage, bases: &mut Links, row: &mut PartRow) -> Entity {
+    let entity = storage.spawn_by(&mut row.recipe);
+    bases.values.push(IsA);
+    bases.attach(entity.slot(), row.prefab);
+    entity
+}
+
+/// Makes them all, and gives the children their parents and their names.
+#[inline(never)]
+fn make_parts(storage: &mut Storage, links: &mut LinkStore, names: &mut Names, plan: &mut Plan) {
+    let (Plan { parts, rows, made, .. }, bases) = (plan, bases_of(links));
+    storage.slots().check_room(parts.len());
+    for (row, entity) in rows.iter_mut().zip(&mut *made) {
+        *entity = make_part(storage, bases, row).slot();
+    }
+    let Some(parents) = links.get_mut(ChildOf::type_index()) else { return };
+    for (part, &entity) in parts.iter().zip(&*made) {
+        let Some(parent) = part.parent.map(|parent| made[parent]) else { continue };
+        parents.values.push(ChildOf);
+        parents.attach(entity, parent);
+        if let Some(text) = &part.name {
+            names.set(entity, Name { parent: Some(parent), text: Arc::clone(text) });
+        }
+    }
 }
 
 /// Makes the values that cannot simply be copied.
 fn stage_values(world: &World, plan: &mut Plan) -> Result<(), Error> {
     let slots = world.storage.slots();
-    for (part, PartRow { recipe, cloned_from, required }) in plan.rows.iter_mut().enumerate() {
+    for (part, PartRow { recipe, cloned_from, required, .. }) in plan.rows.iter_mut().enumerate() {
         let (clones, defaults) = recipe.staged().split_at_mut(cloned_from.len());
         for (column, &holder) in clones.iter_mut().zip(&*cloned_from) {
             let value = world.storage.value(holder, column.info()).expect("the plan holds");

@@ -8,8 +8,14 @@ use super::template::{Part, inherited, parts_of};
 use super::{Counterparts, Family, Live};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::raw::{Capture, Column, EntityIndex, Requirement, RowRecipe, TableId, TypeInfo, TypeList};
+use crate::raw::{
+    Capture, Column, EntityIndex, Relation, Requirement, RowRecipe, Storage, TableId, TypeInfo, TypeList,
+};
+use crate::relation::edit::links_of;
+use crate::relation::{End, LinkStore, Links, Names};
+use crate::types::{ChildOf, IsA};
 use crate::world::World;
+use crate::world::edit::Rules;
 use crate::world::requirements::requirements;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -26,10 +32,17 @@ pub(super) struct Plan {
     /// Whether any part has values to stage.
     pub stages: bool,
     pub counterparts: Counterparts<EntityIndex>,
+    /// The entities of the latest instance.
+    pub made: Vec<EntityIndex>,
+    /// The rules' edition when they were last asked, and whether an observer can hear of an instance.
+    observed: Option<(u64, bool)>,
 }
 
 pub(super) struct PartRow {
     pub recipe: RowRecipe,
+    /// What the part's instances are linked to by `IsA`.
+    pub prefab: EntityIndex,
+    types: TypeList,
     /// The prefabs whose values are cloned into the recipe's first staged columns.
     pub cloned_from: Vec<EntityIndex>,
     /// What fills the other staged columns.
@@ -45,8 +58,8 @@ struct Note {
     children: Vec<(EntityIndex, Option<Arc<str>>)>,
 }
 
-fn sparse_types(world: &World, entity: EntityIndex) -> impl Iterator<Item = &'static TypeInfo> {
-    world.storage.types_of(entity).filter(|info| info.options.sparse)
+fn sparse_types(storage: &Storage, entity: EntityIndex) -> impl Iterator<Item = &'static TypeInfo> {
+    storage.sparse_types().iter().copied().filter(move |info| storage.holds(entity, info))
 }
 
 impl Note {
@@ -55,24 +68,43 @@ impl Note {
         Note {
             prefab,
             table: world.storage.slots().location(prefab).table,
-            sparse: sparse_types(world, prefab).collect(),
+            sparse: sparse_types(&world.storage, prefab).collect(),
             base: family.base(prefab),
             children: family.children(prefab).map(|child| (child, family.name(child).cloned())).collect(),
         }
     }
 
-    #[inline]
-    fn holds(&self, world: &World) -> bool {
-        let (family, prefab) = (Live(world), self.prefab);
-        let mut children = family.children(prefab);
+    #[inline(always)]
+    fn holds(&self, storage: &Storage, [bases, parents]: [Option<&Links>; 2], names: &Names) -> bool {
+        let prefab = self.prefab;
         // A restore may have left the world with fewer slots.
-        world.storage.slots().all().get(prefab.index()).is_some_and(|slot| slot.at.table == self.table)
-            && family.base(prefab) == self.base
-            && (self.children.iter())
-                .all(|(child, name)| children.next() == Some(*child) && family.name(*child) == name.as_ref())
-            && children.next().is_none()
-            && (self.sparse.is_empty() && !world.storage.has_sparse_components(prefab)
-                || sparse_types(world, prefab).eq(self.sparse.iter().copied()))
+        storage.slots().all().get(prefab.index()).is_some_and(|slot| slot.at.table == self.table)
+            && bases.and_then(|links| links.target(prefab)) == self.base
+            && match parents.filter(|links| links.first(prefab, End::Target).is_some()) {
+                None => self.children.is_empty(),
+                Some(parents) => self.has_same_children(parents, names),
+            }
+            && (storage.sparse_types().is_empty() || self.has_same_sparse_types(storage))
+    }
+
+    #[inline(never)]
+    fn has_same_children(&self, parents: &Links, names: &Names) -> bool {
+        let mut children = parents.list(self.prefab, End::Target);
+        for (child, name) in &self.children {
+            let has_same_name = match (names.get(*child), name) {
+                (Some(now), Some(then)) => Arc::ptr_eq(&now.text, then) || now.text == *then,
+                (now, then) => now.is_none() && then.is_none(),
+            };
+            if !has_same_name || children.next().is_none_or(|(_, next)| next != *child) {
+                return false;
+            }
+        }
+        children.next().is_none()
+    }
+
+    #[inline(never)]
+    fn has_same_sparse_types(&self, storage: &Storage) -> bool {
+        sparse_types(storage, self.prefab).eq(self.sparse.iter().copied())
     }
 }
 
@@ -89,7 +121,13 @@ impl PartRow {
         let required = requirements(&mut world.registry, &mut types, &[]);
         let staged = cloned.iter().map(|clone| clone.1).chain(required.iter().map(|it| (it.info)()));
         let recipe = world.storage.recipe(staged.map(Column::new).collect(), &copied);
-        Ok(PartRow { recipe, cloned_from: cloned.iter().map(|clone| clone.0).collect(), required })
+        Ok(PartRow {
+            recipe,
+            prefab: part.chain[0],
+            types,
+            cloned_from: cloned.iter().map(|clone| clone.0).collect(),
+            required,
+        })
     }
 }
 
@@ -103,10 +141,13 @@ impl Plan {
         let mut seen = FxHashSet::default();
         let prefabs = parts.iter().flat_map(|part| &part.chain).filter(|&&prefab| seen.insert(prefab));
         let notes = prefabs.map(|&prefab| Note::of(world, prefab)).collect();
+        links_of(world, IsA::info());
         let stages = rows.iter_mut().any(|row| !row.recipe.staged().is_empty());
         Ok(Box::new(Plan {
             lineage: world.storage.version().lineage,
             notes,
+            made: vec![EntityIndex::NONE; parts.len()],
+            observed: None,
             parts,
             rows,
             stages,
@@ -114,9 +155,41 @@ impl Plan {
         }))
     }
 
+    /// Whether the prefab is still as the plan has it.
+    #[inline(always)]
+    pub fn holds(&self, storage: &Storage, links: &LinkStore, names: &Names) -> bool {
+        let links = [links.get(IsA::type_index()), links.get(ChildOf::type_index())];
+        for note in &self.notes {
+            if !note.holds(storage, links, names) {
+                return false;
+            }
+        }
+        self.lineage == storage.version().lineage
+    }
+
+    /// Whether any of its prefabs has links that instances inherit.
+    #[inline(always)]
+    pub fn passes_on_links(&self, links: &LinkStore) -> bool {
+        links.has_inherited() && self.notes.iter().any(|note| links.passes_on(note.prefab))
+    }
+
+    /// Whether any observer can hear of an instance's parts.
     #[inline]
-    fn holds(&self, world: &World) -> bool {
-        self.lineage == world.storage.version().lineage && self.notes.iter().all(|note| note.holds(world))
+    pub fn is_observed(&mut self, rules: &Rules<'_>) -> bool {
+        match self.observed {
+            Some((edition, is_observed)) if edition == rules.edition() => is_observed,
+            _ => self.ask(rules),
+        }
+    }
+
+    #[cold]
+    fn ask(&mut self, rules: &Rules<'_>) -> bool {
+        let relations = [IsA::info(), ChildOf::info()];
+        let relations = &relations[..self.parts.len().min(2)];
+        let types = self.rows.iter().flat_map(|row| &row.types).chain(relations);
+        let is_observed = rules.observe_birth_with(types.copied());
+        self.observed = Some((rules.edition(), is_observed));
+        is_observed
     }
 }
 
@@ -130,11 +203,17 @@ pub(crate) struct Plans {
 }
 
 impl Plans {
+    /// It may be out of date.
+    #[inline]
+    pub(super) fn get_mut(&mut self, prefab: Entity) -> Option<&mut Plan> {
+        self.by_prefab.get_mut(&prefab.slot())?.as_deref_mut()
+    }
+
     /// Takes out the plan of a living prefab, or makes one.
     #[inline]
     pub(super) fn take(world: &mut World, prefab: Entity) -> Result<Box<Plan>, Error> {
         let kept = world.prefab_plans.by_prefab.get_mut(&prefab.slot()).and_then(Option::take);
-        if let Some(plan) = kept.filter(|plan| plan.holds(world)) {
+        if let Some(plan) = kept.filter(|plan| plan.holds(&world.storage, &world.links, &world.names)) {
             return Ok(plan);
         }
         if world.prefab_plans.parts > MAX_KEPT_PARTS {
