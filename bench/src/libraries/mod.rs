@@ -7,7 +7,7 @@ mod bones;
 #[cfg(feature = "flecs_ecs")]
 mod flecs;
 #[cfg(feature = "hecs")]
-mod hecs;
+pub mod hecs;
 #[cfg(feature = "legion")]
 mod legion;
 mod limit;

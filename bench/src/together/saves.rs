@@ -150,11 +150,7 @@ impl Saved for sinew::World {
 
 #[cfg(feature = "hecs")]
 mod on_hecs {
-    use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
-    use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity, World};
-    use serde::Serializer;
-    use serde::de::SeqAccess;
-    use serde::ser::SerializeTuple;
+    use hecs::{Entity, World};
 
     use super::*;
 
@@ -164,71 +160,9 @@ mod on_hecs {
     #[derive(Serialize, Deserialize)]
     struct Children(Vec<Entity>);
 
-    /// The columns of the table being read.
-    #[derive(Default)]
-    struct Columns(Vec<Column>);
-
-    macro_rules! columns {
-        ($($type:ident)*) => {
-            #[derive(Serialize, Deserialize)]
-            enum Column {
-                $($type),*
-            }
-
-            impl SerializeContext for Columns {
-                fn component_count(&self, table: &Archetype) -> usize {
-                    table.component_types().len()
-                }
-
-                fn serialize_component_ids<S: SerializeTuple>(
-                    &mut self,
-                    table: &Archetype,
-                    mut out: S,
-                ) -> Result<S::Ok, S::Error> {
-                    $(column::try_serialize_id::<$type, _, _>(table, &Column::$type, &mut out)?;)*
-                    out.end()
-                }
-
-                fn serialize_components<S: SerializeTuple>(
-                    &mut self,
-                    table: &Archetype,
-                    mut out: S,
-                ) -> Result<S::Ok, S::Error> {
-                    $(column::try_serialize::<$type, _>(table, &mut out)?;)*
-                    out.end()
-                }
-            }
-
-            impl DeserializeContext for Columns {
-                fn deserialize_component_ids<'de, A: SeqAccess<'de>>(
-                    &mut self,
-                    mut ids: A,
-                ) -> Result<ColumnBatchType, A::Error> {
-                    self.0 = std::iter::from_fn(|| ids.next_element().transpose()).collect::<Result<_, _>>()?;
-                    let mut layout = ColumnBatchType::new();
-                    for column in &self.0 {
-                        match column {
-                            $(Column::$type => layout.add::<$type>(),)*
-                        };
-                    }
-                    Ok(layout)
-                }
-
-                fn deserialize_components<'de, A: SeqAccess<'de>>(
-                    &mut self,
-                    rows: u32,
-                    mut values: A,
-                    batch: &mut ColumnBatchBuilder,
-                ) -> Result<(), A::Error> {
-                    self.0.iter().try_for_each(|column| match column {
-                        $(Column::$type => column::deserialize_column::<$type, _>(rows, &mut values, batch),)*
-                    })
-                }
-            }
-        };
-    }
-
-    columns!(Position Velocity Label Order Bag Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9);
+    crate::libraries::hecs::saves::saves!(
+        columns: Position Velocity Label Order Bag Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9
+    );
 
     impl Saved for World {
         fn plain() -> Self {
@@ -259,18 +193,11 @@ mod on_hecs {
         }
 
         fn save(&self) -> Vec<u8> {
-            struct AsColumns<'a>(&'a World);
-            impl Serialize for AsColumns<'_> {
-                fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                    column::serialize(self.0, &mut Columns::default(), serializer)
-                }
-            }
-            postcard::to_stdvec(&AsColumns(self)).unwrap()
+            columns::save(self)
         }
 
         fn load(bytes: &[u8]) -> Self {
-            column::deserialize(&mut Columns::default(), &mut postcard::Deserializer::from_bytes(bytes))
-                .unwrap()
+            columns::load(bytes)
         }
 
         fn checksum(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! hecs. It has no scheduler, relations or sparse storage, and borrows its threads from rayon.
 
+pub mod saves;
 mod state;
 mod swarm;
 

@@ -1,10 +1,6 @@
 //! Snapshots as worlds cloned through column batches, and saves as columns in postcard.
 
-use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
 use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Component, Entity, World};
-use serde::de::SeqAccess;
-use serde::ser::SerializeTuple;
-use serde::{Deserialize, Serialize, Serializer};
 
 use crate::libraries::Registry;
 use crate::scenario::drive::{self, Persist};
@@ -84,83 +80,14 @@ impl Rewind for Timeline {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-enum Column {
-    Position,
-    Velocity,
-}
-
-/// The columns of the table being read.
-#[derive(Default)]
-struct Columns(Vec<Column>);
-
-impl SerializeContext for Columns {
-    fn component_count(&self, table: &Archetype) -> usize {
-        usize::from(table.has::<Position>()) + usize::from(table.has::<Velocity>())
-    }
-
-    fn serialize_component_ids<S: SerializeTuple>(
-        &mut self,
-        table: &Archetype,
-        mut out: S,
-    ) -> Result<S::Ok, S::Error> {
-        column::try_serialize_id::<Position, _, _>(table, &Column::Position, &mut out)?;
-        column::try_serialize_id::<Velocity, _, _>(table, &Column::Velocity, &mut out)?;
-        out.end()
-    }
-
-    fn serialize_components<S: SerializeTuple>(
-        &mut self,
-        table: &Archetype,
-        mut out: S,
-    ) -> Result<S::Ok, S::Error> {
-        column::try_serialize::<Position, _>(table, &mut out)?;
-        column::try_serialize::<Velocity, _>(table, &mut out)?;
-        out.end()
-    }
-}
-
-impl DeserializeContext for Columns {
-    fn deserialize_component_ids<'de, A: SeqAccess<'de>>(
-        &mut self,
-        mut ids: A,
-    ) -> Result<ColumnBatchType, A::Error> {
-        self.0 = std::iter::from_fn(|| ids.next_element().transpose()).collect::<Result<_, _>>()?;
-        let mut layout = ColumnBatchType::new();
-        for column in &self.0 {
-            match column {
-                Column::Position => layout.add::<Position>(),
-                Column::Velocity => layout.add::<Velocity>(),
-            };
-        }
-        Ok(layout)
-    }
-
-    fn deserialize_components<'de, A: SeqAccess<'de>>(
-        &mut self,
-        rows: u32,
-        mut values: A,
-        batch: &mut ColumnBatchBuilder,
-    ) -> Result<(), A::Error> {
-        self.0.iter().try_for_each(|column| match column {
-            Column::Position => column::deserialize_column::<Position, _>(rows, &mut values, batch),
-            Column::Velocity => column::deserialize_column::<Velocity, _>(rows, &mut values, batch),
-        })
-    }
-}
+super::saves::saves!(movers: Position Velocity);
 
 impl Persist for World {
     fn save(&mut self) -> Vec<u8> {
-        struct AsColumns<'a>(&'a World);
-        impl Serialize for AsColumns<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                column::serialize(self.0, &mut Columns::default(), serializer)
-            }
-        }
-        postcard::to_stdvec(&AsColumns(self)).unwrap()
+        movers::save(self)
     }
 
     fn load(bytes: &[u8]) -> Self {
-        column::deserialize(&mut Columns::default(), &mut postcard::Deserializer::from_bytes(bytes)).unwrap()
+        movers::load(bytes)
     }
 }

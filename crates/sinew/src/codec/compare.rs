@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Digest;
 use super::fault::Result;
-use super::positional::Writer;
+use super::positional::FieldWriter;
 
 /// A value that needs more room is compared by its hash.
 const ROOM: usize = 512;
@@ -60,9 +60,8 @@ impl<T: Serialize> CompareAll for T {
 /// The value's calls and bytes, unless it fails or does not fit.
 #[inline(always)]
 fn written<'a, T: Serialize>(value: &T, room: &'a mut [u8; ROOM]) -> Option<(u64, &'a [u8])> {
-    // No batch has this size, so the checksum's own copies of `serialize` keep their one caller.
-    let mut writer = Writer::<0>::new(room, 0);
+    let mut writer = FieldWriter::<_, T>::new(&mut room[..], 0);
     let is_whole = value.serialize(&mut writer).is_ok() && !writer.is_full;
-    let (shape, len) = (writer.shape, ROOM - writer.room.len());
+    let (shape, len) = (writer.shape, ROOM - writer.sink.len());
     is_whole.then(|| (shape, &room[..len]))
 }

@@ -70,11 +70,16 @@ pub(crate) struct ByteCursor<'a> {
     pub keys: &'a [Box<str>],
 }
 
-/// The first bytes that hold the length of a list or a map themselves.
+/// The first bytes that hold the length of a list, a map or a text themselves.
 const SHORT_LIST: u8 = LIST << 5;
 const SHORT_LIST_END: u8 = SHORT_LIST + 24;
 const SHORT_MAP: u8 = MAP << 5;
 const SHORT_MAP_END: u8 = SHORT_MAP + 24;
+const SHORT_TEXT: u8 = TEXT << 5;
+const SHORT_TEXT_END: u8 = SHORT_TEXT + 24;
+/// The first bytes of a byte string whose length takes one more byte, or two.
+const BYTES_1: u8 = BYTES << 5 | 24;
+const BYTES_2: u8 = BYTES << 5 | 25;
 
 #[cold]
 fn cut_short() -> Fault {
@@ -219,6 +224,19 @@ impl<'a> ByteCursor<'a> {
             }
             rest = match rest {
                 [F32, _, _, _, _, rest @ ..] | [0..24, rest @ ..] | [24, _, rest @ ..] => rest,
+                [25, _, _, rest @ ..] => rest,
+                [first @ SHORT_TEXT..SHORT_TEXT_END, rest @ ..]
+                    if let Some((text, rest)) = rest.split_at_checked(usize::from(first & 31))
+                        && text.is_ascii() =>
+                {
+                    rest
+                }
+                [BYTES_1, len, rest @ ..] if let Some(rest) = rest.get(usize::from(*len)..) => rest,
+                [BYTES_2, high, low, rest @ ..]
+                    if let Some(rest) = rest.get(usize::from(u16::from_be_bytes([*high, *low]))..) =>
+                {
+                    rest
+                }
                 [first @ (SHORT_LIST..SHORT_LIST_END | SHORT_MAP..SHORT_MAP_END), rest @ ..] => {
                     // A map has two values for each entry.
                     count += usize::from(first & 31) << u8::from(*first >= SHORT_MAP);

@@ -10,10 +10,10 @@ use serde::Serialize;
 use twox_hash::XxHash3_64;
 
 use super::fault::Result;
-use super::positional::Writer;
+use super::positional::{FieldWriter, reason};
 
 /// Values are written this many at a time, so that the compiler can unroll their fields into vector instructions.
-const BATCH: usize = 8;
+pub(crate) const BATCH: usize = 8;
 /// The least room that a batch is given. Knowing it, the compiler drops the bounds checks of plain fields.
 const ROOM: usize = 4096;
 /// A buffer up to this size is kept for the thread's next digest, which then need not allocate and clear one.
@@ -26,7 +26,7 @@ pub struct Digest {
     /// Its first `len` bytes are in use.
     buffer: Vec<u8>,
     len: usize,
-    /// See [`Writer::shape`].
+    /// See [`FieldWriter::shape`].
     shape: u64,
 }
 
@@ -38,15 +38,18 @@ impl Digest {
     /// How a sequence is cut into calls makes no difference. After an error, [`take`](Digest::take) starts afresh.
     #[inline]
     pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Result<()> {
-        let (batches, rest) = values.as_chunks::<BATCH>();
-        self.write_batches(batches)?;
-        self.write_batches(rest.as_chunks::<1>().0)
+        self.write_batches(values.as_chunks::<1>().0, T::fill_singly)
     }
 
+    /// `fill` is [`fill`], compiled as the caller sees fit.
     #[inline]
-    fn write_batches<T: Serialize, const N: usize>(&mut self, mut batches: &[[T; N]]) -> Result<()> {
+    pub(crate) fn write_batches<T, const N: usize>(
+        &mut self,
+        mut batches: &[[T; N]],
+        fill: impl Fn(&[[T; N]], &mut [u8], u64) -> Result<FillProgress>,
+    ) -> Result<()> {
         while !batches.is_empty() {
-            let done = T::fill(batches, &mut self.buffer[self.len..], self.shape)?;
+            let done = fill(batches, &mut self.buffer[self.len..], self.shape)?;
             (batches, self.len, self.shape) =
                 (&batches[done.batches..], self.buffer.len() - done.room, done.shape);
             if !batches.is_empty() {
@@ -88,39 +91,48 @@ impl Drop for Digest {
 }
 
 /// How far [`fill`] got, and how much room is left.
-struct Filled {
+pub(crate) struct FillProgress {
     batches: usize,
     room: usize,
     shape: u64,
 }
 
-/// As a method of the value's type, `fill` is compiled in the same unit as its `serialize`, and so can inline that
+/// As a method of the value's type, the loop is compiled in the same unit as its `serialize`, and so can inline that
 /// without link-time optimisation.
-trait Fill: Sized {
-    /// Writes as many batches as fit.
-    fn fill<const N: usize>(batches: &[[Self; N]], room: &mut [u8], shape: u64) -> Result<Filled>;
+trait FillSingly: Sized {
+    fn fill_singly(values: &[[Self; 1]], room: &mut [u8], shape: u64) -> Result<FillProgress>;
 }
 
-impl<T: Serialize> Fill for T {
+impl<T: Serialize> FillSingly for T {
     // Its arguments tell the compiler that `room` overlaps no value.
     #[inline(never)]
-    fn fill<const N: usize>(batches: &[[T; N]], mut room: &mut [u8], shape: u64) -> Result<Filled> {
-        let mut done = Filled { batches: 0, room: room.len(), shape };
-        for batch in batches {
-            if room.len() < ROOM {
-                break;
-            }
-            let mut writer = Writer::new(room, done.shape);
-            let written = writer.write_all(batch);
-            if writer.is_full {
-                break;
-            }
-            written.map_err(|stop| stop.into_fault())?;
-            room = writer.room;
-            done = Filled { batches: done.batches + 1, room: room.len(), shape: writer.shape };
-        }
-        Ok(done)
+    fn fill_singly(values: &[[T; 1]], room: &mut [u8], shape: u64) -> Result<FillProgress> {
+        fill(values, room, shape)
     }
+}
+
+/// Writes as many batches as fit.
+#[inline(always)]
+pub(crate) fn fill<T: Serialize, const N: usize>(
+    batches: &[[T; N]],
+    mut room: &mut [u8],
+    shape: u64,
+) -> Result<FillProgress> {
+    let mut done = FillProgress { batches: 0, room: room.len(), shape };
+    for batch in batches {
+        if room.len() < ROOM {
+            break;
+        }
+        let mut writer = FieldWriter::<_, [T; N]>::new(room, done.shape);
+        let written = writer.write_all(batch);
+        if writer.is_full {
+            break;
+        }
+        written.map_err(|_| reason(batch))?;
+        room = writer.sink;
+        done = FillProgress { batches: done.batches + 1, room: room.len(), shape: writer.shape };
+    }
+    Ok(done)
 }
 
 pub(crate) fn hash_bytes(bytes: &[u8]) -> u64 {

@@ -3,7 +3,7 @@
 //! Saves and the inspector both handle values of types that they do not know. So each value goes
 //! through serde into one self-describing encoding, a subset of CBOR, and everything else works on that:
 //! the binary form of a save stores it, and JSON is translated to and from it. A checksum has no need to read values
-//! back, and takes a shorter way, through `digest` and `positional`.
+//! back, and takes a shorter way, through `positional` into `digest` or `mixer`.
 //!
 //! | Between encoded values and | Encoding | Decoding |
 //! |---|---|---|
@@ -31,6 +31,7 @@ mod float;
 mod handle;
 mod json_parse;
 mod json_print;
+mod mixer;
 mod packed;
 mod positional;
 mod refit;
@@ -47,7 +48,7 @@ pub(crate) use apart::{decoded, tell_apart};
 pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
 pub use digest::Digest;
-pub(crate) use digest::{hash_bytes, hash_pair};
+pub(crate) use digest::{BATCH, FillProgress, fill, hash_bytes, hash_pair};
 pub(crate) use doubt::{Doubt, FragileParts, SeenNames};
 use encoder::Container;
 pub use encoder::Encoder;
@@ -56,6 +57,7 @@ pub(crate) use handle::map_handles;
 pub(crate) use json_parse::{JsonFault, JsonReader, SceneMarks, line_and_column, parse_json};
 pub(crate) use json_print::print_for_scene;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
+pub(crate) use mixer::HashRows;
 pub(crate) use packed::{Attempt, Shape, Unpacker, pack_encoded};
 pub use packed::{PackedValues, Packer};
 pub(crate) use refit::Refit;

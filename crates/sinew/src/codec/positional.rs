@@ -7,12 +7,13 @@
 //! All NaNs are written alike, and a map as the sum of its entries' hashes, so that their order does not count.
 
 use std::fmt::Display;
+use std::marker::PhantomData;
 
 use serde::ser::{self, Serialize};
 
-use super::digest::{hash_bytes, hash_pair};
 use super::fault::Fault;
-use super::{MAX_DEPTH, too_deep};
+use super::mixer::Mixer;
+use super::{Encoder, MAX_DEPTH};
 
 /// Keeps a value that contains itself off the stack. It lets through whatever a save does, whose `Some`s are no level.
 const MAX_LEVELS: u32 = 10 * MAX_DEPTH;
@@ -20,48 +21,90 @@ const MAX_LEVELS: u32 = 10 * MAX_DEPTH;
 /// Each struct and tuple first asks for this much room, which spares its fields their own checks.
 const FIELD_ROOM: usize = 256;
 
-/// Why a value was not written. Only a type's own refusal allocates, so that the writer's code stays small.
+/// A value was not written. It holds no reason, so that a type's `serialize` stays small enough to be inlined.
 #[derive(Debug, thiserror::Error)]
 #[error("the value could not be hashed")]
-pub(super) enum Stop {
-    Full,
-    TooDeep,
-    Refused(Fault),
-}
+pub(super) struct Stop;
 
 type Result<T> = std::result::Result<T, Stop>;
 
-impl Stop {
-    /// For a writer that is not full.
-    #[cold]
-    pub fn into_fault(self) -> Fault {
-        if let Stop::Refused(fault) = self { fault } else { too_deep() }
-    }
+/// Why one of these values stopped a writer that is not full. What stops that also stops an encoder, which says why.
+#[cold]
+pub(super) fn reason<T: Serialize>(values: &[T]) -> Fault {
+    let fault = values.iter().find_map(|value| value.serialize(&mut Encoder::plain()).err());
+    fault.unwrap_or_else(|| ser::Error::custom(Stop))
 }
 
 impl ser::Error for Stop {
-    #[cold]
-    fn custom<T: Display>(message: T) -> Stop {
-        Stop::Refused(Fault::custom(message))
+    fn custom<T: Display>(_: T) -> Stop {
+        Stop
     }
 }
 
-/// It writes `N` values at a time. Each `N` gets its own copy of a type's `serialize`, which so has one caller, and
-/// is inlined whatever its size.
-pub(super) struct Writer<'a, const N: usize> {
-    /// What has not been written yet.
-    pub room: &'a mut [u8],
+/// Where the fields go.
+pub(super) trait FieldSink: Default {
+    /// What a list needs in order to give its length, which it need not know until it ends.
+    type Length;
+
+    fn has_room(&self, bytes: usize) -> bool;
+    fn put<const LEN: usize>(&mut self, bytes: [u8; LEN]);
+    fn append(&mut self, bytes: &[u8]);
+    fn open_list(&mut self) -> Option<Self::Length>;
+    fn close_list(&mut self, length: Self::Length, count: u32);
+}
+
+/// The part of a buffer that has not been written yet.
+impl<'a> FieldSink for &'a mut [u8] {
+    type Length = &'a mut [u8; 4];
+
+    #[inline(always)]
+    fn has_room(&self, bytes: usize) -> bool {
+        self.len() >= bytes
+    }
+
+    #[inline(always)]
+    fn put<const LEN: usize>(&mut self, bytes: [u8; LEN]) {
+        if let Some((used, room)) = std::mem::take(self).split_first_chunk_mut() {
+            (*used, *self) = (bytes, room);
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, bytes: &[u8]) {
+        let (used, room) = std::mem::take(self).split_at_mut(bytes.len());
+        used.copy_from_slice(bytes);
+        *self = room;
+    }
+
+    #[inline(always)]
+    fn open_list(&mut self) -> Option<Self::Length> {
+        let (length, room) = std::mem::take(self).split_first_chunk_mut()?;
+        *self = room;
+        Some(length)
+    }
+
+    #[inline(always)]
+    fn close_list(&mut self, length: Self::Length, count: u32) {
+        *length = count.to_le_bytes();
+    }
+}
+
+/// Each `V` gets its own copy of a type's `serialize` and of its parts', which so have one caller, and are inlined
+/// whatever their size.
+pub(super) struct FieldWriter<S, V> {
+    pub sink: S,
     /// A hash of the calls that were made, without their data. It tells `0u32` from `0.0f32` in an untagged enum,
     /// and which field was skipped. For a type whose calls never vary, the compiler works it out.
     pub shape: u64,
     /// Whether the room ran out. The error is not trusted to say so, since a type may replace it with its own.
     pub is_full: bool,
     levels_left: u32,
+    whole: PhantomData<V>,
 }
 
-/// What [`Writer::shape`] is made of.
+/// What [`FieldWriter::shape`] is made of.
 #[derive(Clone, Copy)]
-enum Call {
+enum SerdeCall {
     Bool,
     I8,
     I16,
@@ -88,14 +131,14 @@ enum Call {
     End,
 }
 
-impl<'a, const N: usize> Writer<'a, N> {
+impl<S: FieldSink, V> FieldWriter<S, V> {
     #[inline]
-    pub fn new(room: &'a mut [u8], shape: u64) -> Self {
-        Writer { room, shape, is_full: false, levels_left: MAX_LEVELS }
+    pub fn new(sink: S, shape: u64) -> Self {
+        FieldWriter { sink, shape, is_full: false, levels_left: MAX_LEVELS, whole: PhantomData }
     }
 
     #[inline(always)]
-    pub fn write_all<T: Serialize>(&mut self, values: &[T; N]) -> Result<()> {
+    pub fn write_all<T: Serialize, const N: usize>(&mut self, values: &[T; N]) -> Result<()> {
         for value in values {
             value.serialize(&mut *self)?;
         }
@@ -112,7 +155,7 @@ impl<'a, const N: usize> Writer<'a, N> {
     }
 
     #[inline(always)]
-    fn note(&mut self, call: Call) {
+    fn note(&mut self, call: SerdeCall) {
         // Codes that are not evenly spaced, so that two changes do not cancel out.
         let code = (call as u32 + 1).wrapping_mul(0x9e37_79b9).wrapping_pow(3) >> 1;
         self.shape = self.shape.wrapping_mul(9).wrapping_add(code.into());
@@ -120,54 +163,38 @@ impl<'a, const N: usize> Writer<'a, N> {
 
     #[inline(always)]
     fn require(&mut self, bytes: usize) -> Result<()> {
-        if self.room.len() < bytes {
+        if !self.sink.has_room(bytes) {
             std::hint::cold_path();
             self.is_full = true;
-            return Err(Stop::Full);
+            return Err(Stop);
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        self.require(bytes.len())?;
-        let (used, room) = std::mem::take(&mut self.room).split_at_mut(bytes.len());
-        used.copy_from_slice(bytes);
-        self.room = room;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn put<const LEN: usize>(&mut self, call: Call, bytes: [u8; LEN]) -> Result<()> {
+    fn put<const LEN: usize>(&mut self, call: SerdeCall, bytes: [u8; LEN]) -> Result<()> {
         self.require(LEN)?;
-        if let Some((used, room)) = std::mem::take(&mut self.room).split_first_chunk_mut() {
-            (*used, self.room) = (bytes, room);
-        }
+        self.sink.put(bytes);
         self.note(call);
         Ok(())
     }
 
     #[inline]
-    fn put_slice(&mut self, call: Call, bytes: &[u8]) -> Result<()> {
+    fn put_slice(&mut self, call: SerdeCall, bytes: &[u8]) -> Result<()> {
         self.put(call, (bytes.len() as u32).to_le_bytes())?;
-        self.append(bytes)
+        self.require(bytes.len()).map(|()| self.sink.append(bytes))
     }
 
-    /// Hashes a value by itself, in room that stays free.
-    #[inline]
-    fn hash_apart<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<u64> {
-        let room = self.room.len();
-        let mut apart =
-            Writer::<1> { room: self.room, shape: 0, is_full: false, levels_left: self.levels_left };
-        let written = value.serialize(&mut apart);
-        let (used, shape) = (room - apart.room.len(), apart.shape);
-        self.is_full |= apart.is_full;
-        written.map(|()| hash_bytes(&self.room[..used]) ^ shape)
+    /// Nearly every variant takes one byte.
+    #[inline(always)]
+    fn put_variant(&mut self, index: u32) -> Result<()> {
+        self.put(SerdeCall::Variant, [index.min(255) as u8])?;
+        if index < 255 { Ok(()) } else { self.put(SerdeCall::Variant, index.to_le_bytes()) }
     }
 
     #[inline(always)]
     fn descend(&mut self) -> Result<()> {
-        self.levels_left = self.levels_left.checked_sub(1).ok_or(Stop::TooDeep)?;
+        self.levels_left = self.levels_left.checked_sub(1).ok_or(Stop)?;
         Ok(())
     }
 
@@ -183,13 +210,13 @@ impl<'a, const N: usize> Writer<'a, N> {
     fn open_fields(&mut self) -> Result<&mut Self> {
         self.require(FIELD_ROOM)?;
         self.descend()?;
-        self.note(Call::Fields);
+        self.note(SerdeCall::Fields);
         Ok(self)
     }
 
     #[inline(always)]
     fn close(&mut self) -> Result<()> {
-        self.note(Call::End);
+        self.note(SerdeCall::End);
         self.levels_left += 1;
         Ok(())
     }
@@ -199,19 +226,19 @@ macro_rules! integers {
     ($($method:ident($type:ty) => $call:ident,)*) => {$(
         #[inline(always)]
         fn $method(self, value: $type) -> Result<()> {
-            self.put(Call::$call, value.to_le_bytes())
+            self.put(SerdeCall::$call, value.to_le_bytes())
         }
     )*};
 }
 
-impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
+impl<'w, S: FieldSink, V> ser::Serializer for &'w mut FieldWriter<S, V> {
     type Ok = ();
     type Error = Stop;
-    type SerializeSeq = List<'w, 'a, N>;
+    type SerializeSeq = ListWriter<'w, S, V>;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
-    type SerializeMap = Map<'w, 'a, N>;
+    type SerializeMap = MapWriter<'w, S, V>;
     type SerializeStruct = Self;
     type SerializeStructVariant = Self;
 
@@ -230,49 +257,49 @@ impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
 
     #[inline(always)]
     fn serialize_bool(self, value: bool) -> Result<()> {
-        self.put(Call::Bool, [value.into()])
+        self.put(SerdeCall::Bool, [value.into()])
     }
 
     /// A NaN becomes all ones, which is what a vector comparison gives for it.
     #[inline(always)]
     fn serialize_f32(self, value: f32) -> Result<()> {
-        self.put(Call::F32, (value.to_bits() | u32::from(value.is_nan()).wrapping_neg()).to_le_bytes())
+        self.put(SerdeCall::F32, (value.to_bits() | u32::from(value.is_nan()).wrapping_neg()).to_le_bytes())
     }
 
     #[inline(always)]
     fn serialize_f64(self, value: f64) -> Result<()> {
-        self.put(Call::F64, (value.to_bits() | u64::from(value.is_nan()).wrapping_neg()).to_le_bytes())
+        self.put(SerdeCall::F64, (value.to_bits() | u64::from(value.is_nan()).wrapping_neg()).to_le_bytes())
     }
 
     #[inline(always)]
     fn serialize_char(self, value: char) -> Result<()> {
-        self.put(Call::Char, u32::from(value).to_le_bytes())
+        self.put(SerdeCall::Char, u32::from(value).to_le_bytes())
     }
 
     #[inline]
     fn serialize_str(self, value: &str) -> Result<()> {
-        self.put_slice(Call::Text, value.as_bytes())
+        self.put_slice(SerdeCall::Text, value.as_bytes())
     }
 
     #[inline]
     fn serialize_bytes(self, value: &[u8]) -> Result<()> {
-        self.put_slice(Call::Bytes, value)
+        self.put_slice(SerdeCall::Bytes, value)
     }
 
     #[inline(always)]
     fn serialize_none(self) -> Result<()> {
-        self.put(Call::Option, [0])
+        self.put(SerdeCall::Option, [0])
     }
 
     #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
-        self.put(Call::Option, [1])?;
+        self.put(SerdeCall::Option, [1])?;
         self.nested(value)
     }
 
     #[inline(always)]
     fn serialize_unit(self) -> Result<()> {
-        self.note(Call::Unit);
+        self.note(SerdeCall::Unit);
         Ok(())
     }
 
@@ -283,7 +310,7 @@ impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
 
     #[inline(always)]
     fn serialize_unit_variant(self, _: &'static str, index: u32, _: &'static str) -> Result<()> {
-        self.put(Call::Variant, index.to_le_bytes())
+        self.put_variant(index)
     }
 
     #[inline(always)]
@@ -299,24 +326,23 @@ impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
         _: &'static str,
         value: &T,
     ) -> Result<()> {
-        self.put(Call::Variant, index.to_le_bytes())?;
+        self.put_variant(index)?;
         self.nested(value)
     }
 
     #[inline(always)]
-    fn serialize_seq(self, _: Option<usize>) -> Result<List<'w, 'a, N>> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<ListWriter<'w, S, V>> {
         self.descend()?;
-        self.note(Call::List);
+        self.note(SerdeCall::List);
         self.require(4)?;
-        let (length, room) = std::mem::take(&mut self.room).split_first_chunk_mut().ok_or(Stop::Full)?;
-        self.room = room;
-        Ok(List { shape: self.shape, to: self, length, count: 0, element_shape: 0 })
+        let length = self.sink.open_list().ok_or(Stop)?;
+        Ok(ListWriter { shape: self.shape, to: self, length, count: 0, element_shape: 0 })
     }
 
     /// A writer on the stack stays in registers, so a list of numbers becomes a vector copy.
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, elements: I) -> Result<()> {
-        let mut writer = Writer::<N> { room: std::mem::take(&mut self.room), ..*self };
+        let mut writer = FieldWriter { sink: std::mem::take(&mut self.sink), ..*self };
         let written = writer.write_list(elements.into_iter());
         *self = writer;
         written
@@ -334,14 +360,14 @@ impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
 
     #[inline(always)]
     fn serialize_tuple_variant(self, _: &'static str, index: u32, _: &'static str, _: usize) -> Result<Self> {
-        self.put(Call::Variant, index.to_le_bytes())?;
+        self.put_variant(index)?;
         self.open_fields()
     }
 
     #[inline]
-    fn serialize_map(self, _: Option<usize>) -> Result<Map<'w, 'a, N>> {
+    fn serialize_map(self, _: Option<usize>) -> Result<MapWriter<'w, S, V>> {
         self.descend()?;
-        Ok(Map { to: self, key: 0, sum: 0 })
+        Ok(MapWriter { entry: FieldWriter::new(Mixer::default(), 0), to: self, sum: 0 })
     }
 
     #[inline(always)]
@@ -357,14 +383,14 @@ impl<'w, 'a, const N: usize> ser::Serializer for &'w mut Writer<'a, N> {
         _: &'static str,
         _: usize,
     ) -> Result<Self> {
-        self.put(Call::Variant, index.to_le_bytes())?;
+        self.put_variant(index)?;
         self.open_fields()
     }
 }
 
 macro_rules! fields {
     ($($trait:ident::$method:ident($($key:ident)?),)*) => {$(
-        impl<const N: usize> ser::$trait for &mut Writer<'_, N> {
+        impl<S: FieldSink, V> ser::$trait for &mut FieldWriter<S, V> {
             type Ok = ();
             type Error = Stop;
 
@@ -376,7 +402,7 @@ macro_rules! fields {
             $(/// Without a mark, `(Some(1), None)` would equal `(None, Some(1))`.
             #[inline(always)]
             fn skip_field(&mut self, $key: &'static str) -> Result<()> {
-                self.note(Call::Skip);
+                self.note(SerdeCall::Skip);
                 Ok(())
             })?
 
@@ -397,17 +423,16 @@ fields! {
 }
 
 /// It notes an element's shape only where that changes, so that elements of one shape do not wait for each other.
-pub(super) struct List<'w, 'a, const N: usize> {
-    to: &'w mut Writer<'a, N>,
-    /// In front of the elements, and filled in last, since a list need not know its length.
-    length: &'a mut [u8; 4],
+pub(super) struct ListWriter<'w, S: FieldSink, V> {
+    to: &'w mut FieldWriter<S, V>,
+    length: S::Length,
     count: u32,
     /// Of all that has been written.
     shape: u64,
     element_shape: u64,
 }
 
-impl<const N: usize> ser::SerializeSeq for List<'_, '_, N> {
+impl<S: FieldSink, V> ser::SerializeSeq for ListWriter<'_, S, V> {
     type Ok = ();
     type Error = Stop;
 
@@ -425,37 +450,38 @@ impl<const N: usize> ser::SerializeSeq for List<'_, '_, N> {
 
     #[inline(always)]
     fn end(self) -> Result<()> {
-        (*self.length, self.to.shape) = (self.count.to_le_bytes(), self.shape);
+        self.to.sink.close_list(self.length, self.count);
+        self.to.shape = self.shape;
         self.to.close()
     }
 }
 
-pub(super) struct Map<'w, 'a, const N: usize> {
-    to: &'w mut Writer<'a, N>,
-    /// The hash of the latest key.
-    key: u64,
+pub(super) struct MapWriter<'w, S: FieldSink, V> {
+    to: &'w mut FieldWriter<S, V>,
+    entry: FieldWriter<Mixer, V>,
     sum: u64,
 }
 
-impl<const N: usize> ser::SerializeMap for Map<'_, '_, N> {
+impl<S: FieldSink, V> ser::SerializeMap for MapWriter<'_, S, V> {
     type Ok = ();
     type Error = Stop;
 
     #[inline]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        self.key = self.to.hash_apart(key)?;
-        Ok(())
+        self.entry = FieldWriter { levels_left: self.to.levels_left, ..FieldWriter::new(Mixer::new(0), 0) };
+        key.serialize(&mut self.entry)
     }
 
     #[inline]
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        self.sum = self.sum.wrapping_add(hash_pair(self.key, self.to.hash_apart(value)?));
+        value.serialize(&mut self.entry)?;
+        self.sum = self.sum.wrapping_add(self.entry.finish());
         Ok(())
     }
 
     #[inline]
     fn end(self) -> Result<()> {
-        self.to.put(Call::Map, self.sum.to_le_bytes())?;
+        self.to.put(SerdeCall::Map, self.sum.to_le_bytes())?;
         self.to.close()
     }
 }

@@ -27,7 +27,7 @@ pub(crate) struct EncodedValues {
     len: usize,
     packed: Option<PackedValues>,
     /// Set from the start unless they are packed.
-    spelled: OnceLock<Spelled>,
+    spelled: OnceLock<Box<Spelled>>,
 }
 
 #[derive(Clone)]
@@ -68,7 +68,7 @@ impl EncodedValues {
         if !cursor.rest.is_empty() {
             return Err(fault!("there is more than the {len} values that are claimed"));
         }
-        Ok(EncodedValues { len, packed: None, spelled: Spelled { bytes, keys, marks }.into() })
+        Ok(EncodedValues { len, packed: None, spelled: Box::new(Spelled { bytes, keys, marks }).into() })
     }
 
     /// Checks packed values. Others have been checked already.
@@ -201,8 +201,12 @@ impl ValuesBuilder {
         self.push().copy(&mut { value.0 })
     }
 
-    fn into_spelled(self) -> Spelled {
-        Spelled { bytes: SharedBytes::new(self.encoder.bytes), keys: self.encoder.keys, marks: self.marks }
+    fn into_spelled(self) -> Box<Spelled> {
+        Box::new(Spelled {
+            bytes: SharedBytes::new(self.encoder.bytes),
+            keys: self.encoder.keys,
+            marks: self.marks,
+        })
     }
 
     pub fn finish(self) -> EncodedValues {

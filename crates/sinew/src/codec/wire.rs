@@ -7,23 +7,38 @@ use super::entity_from_parts;
 use super::fault::{Result, fault};
 use crate::entity::Entity;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn put_number(out: &mut Vec<u8>, number: u64) {
-    match number {
-        ..0x80 => out.push(number as u8),
-        0x80..0x4000 => out.extend_from_slice(&[number as u8 | 0x80, (number >> 7) as u8]),
-        _ => put_long_number(out, number),
+    if number >= 0x4000 {
+        return put_long_number(out, number);
     }
-}
-
-fn put_long_number(out: &mut Vec<u8>, number: u64) {
-    let len = (70 - number.leading_zeros() as usize) / 7;
-    let mut bytes: [u8; 10] = std::array::from_fn(|at| (number >> (7 * at)) as u8 | 0x80);
-    bytes[len - 1] &= 0x7f;
-    // A copy of a fixed size needs no call.
+    // A branch on the length would often be mispredicted, and a copy of a fixed size needs no call.
+    let (bytes, len) = short_number(number);
     let end = out.len() + len;
     out.extend_from_slice(&bytes);
     out.truncate(end);
+}
+
+/// A number under 2^14, and how many of the bytes it takes.
+#[inline(always)]
+fn short_number(number: u64) -> ([u8; 2], usize) {
+    let is_long = number >= 0x80;
+    (((number + (number & !0x7f)) as u16 | u16::from(is_long) << 7).to_le_bytes(), 1 + usize::from(is_long))
+}
+
+fn put_long_number(out: &mut Vec<u8>, mut number: u64) {
+    loop {
+        let low = number as u32;
+        let spread = low & 0x7f | (low & 0x3f80) << 1 | (low & 0x1f_c000) << 2 | (low & 0xfe0_0000) << 3;
+        let further = [7, 14, 21, 28].iter().filter(|&&bits| number >> bits != 0).count();
+        let end = out.len() + 4.min(further + 1);
+        out.extend_from_slice(&(spread | (0x8080_8080_u64 >> (32 - 8 * further)) as u32).to_le_bytes());
+        out.truncate(end);
+        number >>= 28;
+        if number == 0 {
+            return;
+        }
+    }
 }
 
 /// Writes the length first.
@@ -71,6 +86,9 @@ impl<'a> Wire<'a> {
         let (number, len) = match *self.0 {
             [only @ ..0x80, ..] => (only.into(), 1),
             [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
+            [low, middle, high @ ..0x80, ..] => {
+                (u64::from(low & 0x7f) | u64::from(middle & 0x7f) << 7 | u64::from(high) << 14, 3)
+            }
             _ => long_number(self.0)?,
         };
         self.0 = self.0.get(len..)?;
@@ -124,10 +142,13 @@ const FIRST_HANDLE: u64 = 1 << 32;
 /// How many handles that simply count up are packed or unpacked at once.
 const STRIDE: usize = 16;
 
+/// Two numbers, however they are padded.
+const MAX_PACKED_HANDLE: usize = 20;
+
 /// Each handle is expected to follow the one before, in the same generation. It is stored as its index less the
 /// expected one, with the sign folded, doubled, and plus one if its generation follows.
 pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(handles.len());
+    let mut out = Vec::with_capacity(2 * handles.len());
     let mut expected = FIRST_HANDLE;
     for stride in handles.chunks(STRIDE) {
         let strays =
@@ -137,15 +158,27 @@ pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
             expected += STRIDE as u64;
             continue;
         }
+        // Short steps are gathered here, where their place stays in a register.
+        let (mut short, mut len) = ([0; 2 * STRIDE + 2], 0);
         for &handle in stride {
             let step = fold_sign(handle.index().wrapping_sub(expected as u32).cast_signed().into());
             let has_generation = u64::from(handle.generation()) != expected >> 32;
-            put_number(&mut out, step << 1 | u64::from(has_generation));
-            if has_generation {
-                put_number(&mut out, handle.generation().into());
+            if step < 0x2000 && !has_generation {
+                let (bytes, taken) = short_number(step << 1);
+                short[len % (2 * STRIDE)..][..2].copy_from_slice(&bytes);
+                len += taken;
+            } else {
+                if len > 0 {
+                    out.extend_from_slice(&short[..std::mem::take(&mut len)]);
+                }
+                put_number(&mut out, step << 1 | u64::from(has_generation));
+                if has_generation {
+                    put_number(&mut out, handle.generation().into());
+                }
             }
             expected = successor(handle);
         }
+        out.extend_from_slice(&short[..len]);
     }
     out
 }
@@ -162,16 +195,21 @@ pub(crate) fn unpack_handles(packed: &[u8]) -> Result<Vec<Entity>> {
             expected += STRIDE as u64;
             continue;
         }
-        let handle = unpack_handle(&mut rest, expected);
-        let handle = handle.ok_or_else(|| fault!("item {} is not a possible handle", handles.len()))?;
-        handles.push(handle);
-        expected = successor(handle);
+        for _ in 0..STRIDE.min(rest.0.len().div_ceil(MAX_PACKED_HANDLE)) {
+            let Some(handle) = unpack_handle(&mut rest, expected) else {
+                return Err(fault!("item {} is not a possible handle", handles.len()));
+            };
+            handles.push(handle);
+            expected = successor(handle);
+        }
     }
-    handles.shrink_to_fit();
+    if handles.len() < packed.len() / 2 {
+        handles.shrink_to_fit();
+    }
     Ok(handles)
 }
 
-#[inline]
+#[inline(always)]
 fn unpack_handle(from: &mut Wire<'_>, expected: u64) -> Option<Entity> {
     let code = from.number()?;
     let step = i32::try_from(unfold_sign(code >> 1)).ok()?;

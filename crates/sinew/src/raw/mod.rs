@@ -91,7 +91,9 @@ pub(crate) use rows::{
     SparseSet, Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]
-pub(crate) use rows::{ListEdit, PendingWord, Revision, StorageBuilder, TableRevision};
+pub(crate) use rows::{ListEdit, PendingWord, Revision, Slot, StorageBuilder, TableRevision};
+#[cfg(feature = "serde")]
+pub(crate) use shared::Grain;
 pub use types::bundle::Bundle;
 pub(crate) use types::bundle::{TypeList, types_of};
 pub(crate) use types::for_tuples;

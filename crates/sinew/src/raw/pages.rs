@@ -5,6 +5,8 @@
 //! Freezing again copies only those, and restoring copies only those and the ones in which the two snapshots differ.
 
 use super::bits::{low_bits, ones_across, raise};
+#[cfg(feature = "serde")]
+use super::shared::Grain;
 use super::shared::Shared;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -15,7 +17,7 @@ pub(crate) const PAGE: usize = 512;
 /// Pages in a group: one word of dirty marks.
 pub(super) const GROUP: usize = 64;
 
-type Group<P> = Shared<[Shared<P>]>;
+type PageGroup<P> = Shared<[Shared<P>]>;
 
 /// A frozen sequence, as a tree of pages and groups of pages. Equal pointers mean equal contents.
 pub(crate) struct Pages<P: ?Sized> {
@@ -26,9 +28,12 @@ pub(crate) struct Pages<P: ?Sized> {
 /// A tree has only the levels that it needs, since most tables are short and each level is an allocation.
 enum Root<P: ?Sized> {
     Empty,
+    /// The values were taken out by a restore, which finds them by this ticket. No page can be read.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
+    Moved(usize),
     Page(Shared<P>),
-    Group(Group<P>),
-    Groups(Shared<[Group<P>]>),
+    Group(PageGroup<P>),
+    Groups(Shared<[PageGroup<P>]>),
 }
 
 impl<P: ?Sized> Default for Pages<P> {
@@ -42,6 +47,7 @@ impl<P: ?Sized> Clone for Pages<P> {
     fn clone(&self) -> Self {
         let root = match &self.root {
             Root::Empty => Root::Empty,
+            Root::Moved(ticket) => Root::Moved(*ticket),
             Root::Page(page) => Root::Page(page.clone()),
             Root::Group(group) => Root::Group(group.clone()),
             Root::Groups(groups) => Root::Groups(groups.clone()),
@@ -68,10 +74,21 @@ impl<P: ?Sized> Pages<P> {
         changed: impl Iterator<Item = usize>,
         make: &mut dyn FnMut(Range<usize>) -> Shared<P>,
     ) -> Self {
+        assert!(self.ticket().is_none());
         let mut marks = DirtyPages::default();
         marks.rebase(self);
         changed.for_each(|page| marks.mark_mut(page * PAGE));
         marks.capture(len, make)
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn moved(len: usize, ticket: usize) -> Self {
+        Pages { len, root: Root::Moved(ticket) }
+    }
+
+    #[inline]
+    pub(super) fn ticket(&self) -> Option<usize> {
+        if let Root::Moved(ticket) = self.root { Some(ticket) } else { None }
     }
 
     pub fn len(&self) -> usize {
@@ -80,9 +97,9 @@ impl<P: ?Sized> Pages<P> {
 
     /// Empty for a single page.
     #[inline]
-    fn groups(&self) -> &[Group<P>] {
+    fn groups(&self) -> &[PageGroup<P>] {
         match &self.root {
-            Root::Empty | Root::Page(_) => &[],
+            Root::Empty | Root::Moved(_) | Root::Page(_) => &[],
             Root::Group(group) => std::slice::from_ref(group),
             Root::Groups(groups) => groups,
         }
@@ -123,19 +140,19 @@ impl<P: ?Sized> Pages<P> {
     /// with each page's first row.
     #[cfg(feature = "serde")]
     #[inline]
-    pub fn hash<E>(&self, work: &mut dyn FnMut(usize, &P) -> Result<u64, E>) -> Result<u64, E> {
-        let mut of_group = |number: usize, group: &Group<P>| {
-            group.hash(|pages| {
+    pub fn hash<E>(&self, grain: Grain, work: &mut dyn FnMut(usize, &P) -> Result<u64, E>) -> Result<u64, E> {
+        let mut of_group = |number: usize, group: &PageGroup<P>| {
+            group.hash(grain, |pages| {
                 pages.iter().zip(number * GROUP..).try_fold(0_u64, |sum, (page, at)| {
-                    Ok(sum.wrapping_add(page.hash(|page| work(at * PAGE, page))?))
+                    Ok(sum.wrapping_add(page.hash(grain, |page| work(at * PAGE, page))?))
                 })
             })
         };
         match &self.root {
-            Root::Empty => Ok(0),
-            Root::Page(page) => page.hash(|page| work(0, page)),
+            Root::Empty | Root::Moved(_) => Ok(0),
+            Root::Page(page) => page.hash(grain, |page| work(0, page)),
             Root::Group(group) => of_group(0, group),
-            Root::Groups(groups) => groups.hash(|groups| {
+            Root::Groups(groups) => groups.hash(grain, |groups| {
                 let mut groups = groups.iter().enumerate();
                 groups.try_fold(0_u64, |sum, (number, group)| Ok(sum.wrapping_add(of_group(number, group)?)))
             }),
@@ -341,7 +358,7 @@ impl<P: ?Sized> DirtyPages<P> {
 
     fn capture_groups(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
         let pages = len.div_ceil(PAGE);
-        let mut blank: Option<Group<P>> = None;
+        let mut blank: Option<PageGroup<P>> = None;
         let mut group = |group: usize| {
             let stale = self.stale(group, len);
             if let Some(base) = self.base.groups().get(group).filter(|_| stale == 0) {

@@ -71,10 +71,16 @@ impl RowMask {
         })
     }
 
+    /// The pages that it reaches into, with repeats.
+    pub(super) fn page_numbers(&self) -> impl Iterator<Item = usize> {
+        self.words().map(|(word, _)| word / (PAGE / 64))
+    }
+
     /// Whether writing these rows takes a sequence from `old_len` to `len`, with no gap and nothing beyond.
     pub fn fills(&self, old_len: usize, len: usize) -> bool {
+        let late = self.words[self.words.partition_point(|word| (word.0 as usize) < old_len / 64)..].iter();
         let appended =
-            self.words().map(|(word, bits)| (bits & word_of_range(word, &(old_len..len))).count_ones());
+            late.map(|&(word, bits)| (bits & word_of_range(word as usize, &(old_len..len))).count_ones());
         self.end() <= len
             && appended.map(|count| count as usize).sum::<usize>() == len.saturating_sub(old_len)
     }
@@ -96,7 +102,22 @@ impl RowMask {
 impl FromIterator<usize> for RowMask {
     fn from_iter<I: IntoIterator<Item = usize>>(rows: I) -> RowMask {
         let mut mask = RowMask::default();
-        rows.into_iter().for_each(|row| mask.push(row));
+        mask.extend(rows);
         mask
+    }
+}
+
+/// Panics unless the rows ascend from all that it has.
+impl Extend<usize> for RowMask {
+    fn extend<I: IntoIterator<Item = usize>>(&mut self, rows: I) {
+        let mut end = self.end();
+        for row in rows {
+            assert!(row >= end && row / 64 < 1 << 26);
+            match self.words.last_mut() {
+                Some((last, held)) if *last as usize == row / 64 => *held |= 1 << (row % 64),
+                _ => self.words.push(((row / 64) as u32, 1 << (row % 64))),
+            }
+            (end, self.len) = (row + 1, self.len + 1);
+        }
     }
 }

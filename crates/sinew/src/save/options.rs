@@ -25,7 +25,6 @@ impl Format {
 #[derive(Clone, Debug)]
 pub struct LoadOptions {
     pub(super) skip_unregistered: bool,
-    pub(super) accept_definitions: bool,
     pub(super) max_bytes: u64,
 }
 
@@ -38,21 +37,13 @@ impl Default for LoadOptions {
 impl LoadOptions {
     /// Unregistered names are an error, and so is a file of more than 1 GiB.
     pub const fn new() -> LoadOptions {
-        LoadOptions { skip_unregistered: false, accept_definitions: true, max_bytes: 1 << 30 }
+        LoadOptions { skip_unregistered: false, max_bytes: 1 << 30 }
     }
 
     /// Leaves out the types that the world does not know, and lists them in the [`LoadReport`].
     #[must_use]
     pub const fn skip_unregistered(mut self, skip: bool) -> LoadOptions {
         self.skip_unregistered = skip;
-        self
-    }
-
-    /// Whether a type that the world lacks is defined as the save says, which is the default. If not, it counts as
-    /// unregistered. Refuse them in a file from a stranger: a definition takes its name for good in that world.
-    #[must_use]
-    pub const fn accept_definitions(mut self, accept: bool) -> LoadOptions {
-        self.accept_definitions = accept;
         self
     }
 

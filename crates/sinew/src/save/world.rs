@@ -122,11 +122,11 @@ impl World {
     fn load_file(&mut self, file: impl Borrow<SaveFile>, options: &LoadOptions) -> Result<LoadReport, Error> {
         let registered = |kind, name: &str| self.saved_type(kind, name);
         let types = MatchedTypes::new(file.borrow(), registered, &self.registry, &self.migrations, options)?;
-        let snapshot = snapshot::build(file.borrow(), &types)?;
+        let data = snapshot::build(file.borrow(), &types)?;
         let report = types.report;
         drop(file);
-        self.restore(&snapshot)?;
-        // Nobody else has this snapshot, so holding on to its pages would only double the memory.
+        self.restore_by_moving(data)?;
+        // Holding on to pages that nobody else has would only cost memory.
         self.shrink_to_fit();
         Ok(report)
     }
@@ -138,11 +138,12 @@ impl World {
     }
 
     /// Takes the world from where a [`Delta`] starts to where it ends, as a [`restore`](Self::restore) of the later
-    /// snapshot would. It takes a snapshot, and costs the pages that the delta touches.
+    /// snapshot would. It takes a snapshot, and costs the rows and pages that the delta touches.
     ///
     /// Fails with [`WrongBase`](Error::WrongBase) unless the world's [`state_hash`](Self::state_hash) is the delta's
     /// start. Reading events or changes moves a world on, except in a [local schedule](crate::Schedule::local). The
-    /// delta's types must be [registered](Self::register), but for those that were defined at run time.
+    /// delta's types must be [registered](Self::register), but for those that [bring their
+    /// definitions](Self::accept_definitions).
     ///
     /// The delta may come from anyone. It is held to every rule that a save is, and on any error the world is untouched.
     ///
@@ -231,6 +232,28 @@ impl World {
     /// [`register`](Self::register) for an event. A save names each event type that has a reader.
     pub fn register_event<E: Event>(&mut self) -> Registration<'_> {
         self.register_type(E::info())
+    }
+
+    /// Whether a save, delta or replay may add a type that the world lacks, by bringing its
+    /// [definition](crate::reflect::Definition). They may by default. If not, such a type counts as unregistered.
+    ///
+    /// Turn it off in a world that reads bytes from strangers. A definition keeps its name for good, so the program's
+    /// first use of a Rust type of that name would panic.
+    ///
+    /// ```
+    /// # use sinew::{prelude::*, reflect::Fields};
+    /// let (mut server, mut mirror) = (World::new(), World::new());
+    /// let (before, hero) = (server.snapshot()?, server.spawn(()));
+    /// server.define_component("Cursed", &Fields::default())?;
+    /// server.insert_json(hero, "Cursed", "null")?;
+    ///
+    /// mirror.accept_definitions(false);
+    /// let refused = mirror.apply_delta(&before.delta(&server.snapshot()?)?);
+    /// assert!(matches!(refused, Err(Error::Unregistered { .. })));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn accept_definitions(&mut self, accept: bool) {
+        self.registry.accepts_definitions = accept;
     }
 
     fn register_type(&mut self, info: &'static TypeInfo) -> Registration<'_> {

@@ -53,13 +53,13 @@ fn differing_resources(world: &World, snapshot: &SnapshotData) -> Vec<&'static s
 }
 
 /// The world and the snapshot, side by side.
-struct Sides<'a> {
+struct RestoreSides<'a> {
     world: &'a World,
     data: &'a StorageData,
     turnover: Vec<EntityIndex>,
 }
 
-impl<'a> Sides<'a> {
+impl<'a> RestoreSides<'a> {
     fn views(&self) -> [StorageView<'a>; 2] {
         [StorageView::Live(&self.world.storage), self.data.view()]
     }
@@ -134,7 +134,7 @@ impl CatchUp {
         tracked.sort_unstable_by_key(|info| info.index);
         tracked.dedup();
 
-        let sides = Sides { world, data, turnover: world.storage.turnover(data) };
+        let sides = RestoreSides { world, data, turnover: world.storage.turnover(data) };
         let news = tracked.into_iter().map(|info| sides.news(info)).collect();
         let dying = sides.turnover.iter().filter_map(|&entity| sides.views()[0].entity(entity)).collect();
         let mut required = Vec::new();

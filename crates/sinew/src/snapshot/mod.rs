@@ -7,10 +7,10 @@
 //! what it displaced last. So a panic in `Clone` leaves the world as it was, and one in `Drop` leaves it restored.
 
 mod entity;
+#[cfg(feature = "serde")]
+mod hash;
 mod history;
 mod local;
-#[cfg(feature = "serde")]
-mod state_hash;
 mod stores;
 mod tree;
 mod view;

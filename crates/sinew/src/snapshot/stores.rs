@@ -40,10 +40,9 @@ macro_rules! stores {
             }
 
             #[cfg(feature = "serde")]
-            pub fn checksum(&self) -> Result<u64, Error> {
-                let mut hasher = Hasher::new();
-                $(<$store as Store>::hash(&self.$field, &mut hasher)?;)*
-                Ok(hasher.finish())
+            pub(super) fn hash(&self, hasher: &mut Hasher) -> Result<(), Error> {
+                $(<$store as Store>::hash(&self.$field, hasher)?;)*
+                Ok(())
             }
 
             pub(super) fn diff(&self, later: &SnapshotData) -> Diff {

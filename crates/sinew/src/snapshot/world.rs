@@ -7,6 +7,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Capture, DynamicBundle, Pass, Restore};
 use crate::world::World;
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 impl World {
@@ -56,12 +57,31 @@ impl World {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.restore_with(&*snapshot.0, |_, _| {})
+    }
+
+    /// Restores data that nobody else has, and moves the values of its components and resources in place of cloning them.
+    #[cfg(feature = "serde")]
+    pub(crate) fn restore_by_moving(&mut self, data: SnapshotData) -> Result<(), Error> {
+        self.restore_with(data, |data, restore| {
+            data.storage.give_values(restore);
+            data.resources.0.iter_mut().for_each(|(_, value)| restore.take_values(value));
+        })
+    }
+
+    /// `prepare` runs after the last look at the values.
+    fn restore_with<D: Borrow<SnapshotData>>(
+        &mut self,
+        mut data: D,
+        prepare: impl FnOnce(&mut D, &mut Restore),
+    ) -> Result<(), Error> {
         self.storage.check_copy();
-        let data = &*snapshot.0;
-        let new_types = self.registry.try_add_unknown(data.types())?;
+        let new_types = self.registry.try_add_unknown(data.borrow().types())?;
         let mut staging = scopeguard::guard(&mut *self, |world| world.registry.withdraw(&new_types));
-        let mut local = CatchUp::plan(&mut staging, data);
+        let mut local = CatchUp::plan(&mut staging, data.borrow());
         let mut restore = Restore::new(Pass::Stage);
+        prepare(&mut data, &mut restore);
+        let data: &SnapshotData = data.borrow();
         data.restore(&mut staging, &mut restore);
         scopeguard::ScopeGuard::into_inner(staging);
         // From here until `restore` drops what was displaced, no user code runs.

@@ -7,11 +7,13 @@
 use crate::codec::fault::Fault;
 use crate::codec::{Digest, hash_bytes, hash_pair};
 use crate::error::Error;
-use crate::raw::{EntityIndex, Page, Pages, TypeInfo, ValueRef, ValueRun};
+use crate::raw::{EntityIndex, Grain, Page, Pages, TypeInfo, ValueRef, ValueRun};
 
 pub(crate) struct Hasher {
     outline: Vec<u8>,
     digest: Digest,
+    /// How columns of values are hashed.
+    grain: Grain,
 }
 
 /// Fails unless the type's values can be hashed.
@@ -29,8 +31,8 @@ pub(crate) fn hash_values(values: ValueRun<'_>, digest: &mut Digest) -> Result<u
 }
 
 impl Hasher {
-    pub fn new() -> Hasher {
-        Hasher { outline: Vec::with_capacity(1024), digest: Digest::new() }
+    pub fn new(grain: Grain) -> Hasher {
+        Hasher { outline: Vec::with_capacity(1000), digest: Digest::new(), grain }
     }
 
     #[inline]
@@ -79,13 +81,17 @@ impl Hasher {
         pages: &Pages<P>,
         mut hash: impl FnMut(usize, &P, &mut Digest) -> Result<u64, Error>,
     ) -> Result<(), Error> {
-        let sum = pages.hash(&mut |first, page| hash(first, page, &mut self.digest))?;
+        let sum = pages.hash(Grain::Page, &mut |first, page| hash(first, page, &mut self.digest))?;
         self.word(sum);
         Ok(())
     }
 
     /// Values in their order. Their number is left to the caller.
     pub fn column(&mut self, pages: &Pages<Page>) -> Result<(), Error> {
+        if let (Grain::Row, Some(info)) = (self.grain, pages.value(0).map(ValueRef::info)) {
+            let sum = if info.impls.fieldless { Ok(0) } else { pages.hash_by_rows() };
+            return sum.map(|sum| self.word(sum)).map_err(|fault| fault.at(info.name).into());
+        }
         self.pages(pages, |first, page, digest| {
             Ok(hash_pair(page.with_values(|values| hash_values(values, digest))?, first as u64))
         })

@@ -15,6 +15,9 @@ pub(crate) struct Registry {
     /// By kind, then by name.
     sorted: Vec<&'static TypeInfo>,
     has_local_state: bool,
+    /// Whether a save or a delta may add a type by bringing its definition.
+    #[cfg(feature = "serde")]
+    pub accepts_definitions: bool,
 }
 
 impl Default for Registry {
@@ -24,6 +27,8 @@ impl Default for Registry {
             numbering: Numbering::default(),
             sorted: Vec::new(),
             has_local_state: false,
+            #[cfg(feature = "serde")]
+            accepts_definitions: true,
         };
         super::built_in().into_iter().for_each(|info| registry.add(info));
         registry

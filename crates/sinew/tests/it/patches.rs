@@ -90,7 +90,7 @@ fn scribble(world: &mut World, (how, whom, value): (Scribble, Index, i32)) {
 
 #[test]
 fn any_snapshot_of_scattered_writes_reads_compares_and_restores_exactly() {
-    for entities in [100, 512, 1030] {
+    for entities in [300, 512, 1030] {
         check(1, sequence((scribbles(), 0..8_usize, weighted(0.33)), 120), |frames| {
             let mut world = World::new();
             world.spawn_batch((0..entities).map(|number| (A(number), B(number), Sparse(number))));
@@ -111,7 +111,17 @@ fn any_snapshot_of_scattered_writes_reads_compares_and_restores_exactly() {
                         .is_ok_and(|at| earlier_state[at] != **now)
                 };
                 assert!(earlier.diff(&snapshot).changed().eq(state.iter().filter(differs).map(|now| now.0)));
+                #[cfg(feature = "serde")]
+                if age < 5 {
+                    snapshot.state_hash().unwrap();
+                }
                 taken.push((snapshot, state));
+            }
+            #[cfg(feature = "serde")]
+            for (snapshot, _) in taken.iter().step_by(5) {
+                world.restore(snapshot).unwrap();
+                world.shrink_to_fit();
+                assert_eq!(world.state_hash(), snapshot.state_hash());
             }
         });
     }

@@ -163,3 +163,43 @@ fn shrinking_gives_back_the_plans_of_prefabs() -> Result<(), Error> {
     assert!(planned < unplanned + 20_000, "{planned} and {unplanned}");
     Ok(())
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_load_clones_no_component_or_resource_and_leaves_a_world_that_rewinds() -> Result<(), Error> {
+    use std::cell::Cell;
+    thread_local!(static CLONES: Cell<usize> = const { Cell::new(0) });
+
+    #[derive(Component, Resource, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Label(String);
+    impl Clone for Label {
+        fn clone(&self) -> Label {
+            CLONES.set(CLONES.get() + 1);
+            Label(self.0.clone())
+        }
+    }
+    let labelled = |count: i32| {
+        let mut world = World::from_iter((0..count).map(|n| (Label(n.to_string()), A(n), Sparse(n))));
+        world.insert_resource(Label(count.to_string()));
+        world
+    };
+    let sum =
+        |world: &World| world.query::<(&A, &Sparse)>().iter().map(|(a, sparse)| a.0 + sparse.0).sum::<i32>();
+    let (saved, mut bytes) = (labelled(1024), Vec::new());
+    saved.write_to(&mut bytes, Format::Binary)?;
+    // Its columns must grow, are just long enough, or have room to spare.
+    for count in [1, 1024, 3000] {
+        let mut world = labelled(count);
+        let (before, old_sum) = (world.snapshot()?, sum(&world));
+        CLONES.set(0);
+        world.read_from(&bytes[..])?;
+        assert_eq!((CLONES.get(), sum(&world), world.checksum()), (0, sum(&saved), saved.checksum()));
+        let loaded = world.snapshot()?;
+        world.spawn((Label(String::new()), A(1), Sparse(1)));
+        for (snapshot, expected) in [(&before, old_sum), (&loaded, sum(&saved))] {
+            world.restore(snapshot)?;
+            assert_eq!((sum(&world), world.checksum()), (expected, snapshot.checksum()));
+        }
+    }
+    Ok(())
+}

@@ -45,9 +45,13 @@ impl<'de> Input<'de> {
 
     /// Reads one whole part. Each takes a byte, so a type that has not looked at its data is caught.
     #[inline(always)]
-    fn part<T>(&mut self, node: &'de Node, read: impl FnOnce(Place<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
+    fn part<T>(
+        &mut self,
+        node: &'de Node,
+        read: impl FnOnce(UnpackPlace<'_, 'de>) -> Attempt<T>,
+    ) -> Attempt<T> {
         let left = self.rest.0.len();
-        let result = read(Place { node, input: self, wrappers: 0 });
+        let result = read(UnpackPlace { node, input: self, wrappers: 0 });
         if result.is_err() || self.rest.0.len() == left {
             self.has_failed = true;
         }
@@ -62,7 +66,7 @@ impl<'de> Unpacker<'de> {
 
     /// Hands the next value to `read`. After an error, no later one can be read.
     #[inline(always)]
-    pub(crate) fn read<T>(&mut self, read: impl FnOnce(Place<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
+    pub(crate) fn read<T>(&mut self, read: impl FnOnce(UnpackPlace<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
         let value = self.input.part(self.root, read);
         if self.input.has_failed { Err(Unsuited) } else { value }
     }
@@ -104,13 +108,13 @@ impl<'de, T: de::Deserialize<'de>> FlatValues<'_, 'de, T> {
 }
 
 /// Where one part of a value lies.
-pub(crate) struct Place<'a, 'de> {
+pub(crate) struct UnpackPlace<'a, 'de> {
     node: &'de Node,
     input: &'a mut Input<'de>,
     wrappers: u8,
 }
 
-impl<'de> Place<'_, 'de> {
+impl<'de> UnpackPlace<'_, 'de> {
     /// Passes a choice, if there is one here.
     #[inline]
     fn resolve(&mut self) -> Attempt<Form> {
@@ -145,12 +149,12 @@ impl<'de> Place<'_, 'de> {
 
     /// Hands what is inside an option or a newtype to `visit`.
     #[inline(always)]
-    fn unwrap<T>(self, visit: impl FnOnce(Place<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
+    fn unwrap<T>(self, visit: impl FnOnce(UnpackPlace<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
         if self.wrappers == MAX_WRAPPERS {
             return self.input.fail();
         }
         let left = self.input.rest.0.len();
-        let result = visit(Place { node: self.node, input: self.input, wrappers: self.wrappers + 1 });
+        let result = visit(UnpackPlace { node: self.node, input: self.input, wrappers: self.wrappers + 1 });
         if self.input.rest.0.len() == left && !self.node.is_constant() {
             self.input.has_failed = true;
         }
@@ -160,10 +164,16 @@ impl<'de> Place<'_, 'de> {
     /// Lends the next `len` parts to the visitor, which must take them all.
     #[inline(always)]
     fn items<V: Visitor<'de>>(self, len: usize, step: usize, visitor: V) -> Attempt<V::Value> {
-        let mut items = Items { nodes: &self.node.parts, input: self.input, at: 0, step, left: len };
-        let result = visitor.visit_seq(&mut items);
-        if items.left > 0 || result.is_err() {
-            items.input.has_failed = true;
+        // By value, so that its counts stay in registers.
+        let result = visitor.visit_seq(UnpackItems {
+            nodes: &self.node.parts,
+            input: self.input,
+            at: 0,
+            step,
+            left: len,
+        });
+        if result.is_err() {
+            self.input.has_failed = true;
         }
         result
     }
@@ -189,7 +199,7 @@ macro_rules! forward {
     )*};
 }
 
-impl<'de> de::Deserializer<'de> for Place<'_, 'de> {
+impl<'de> de::Deserializer<'de> for UnpackPlace<'_, 'de> {
     type Error = Unsuited;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Attempt<V::Value> {
@@ -291,7 +301,7 @@ impl<'de> de::Deserializer<'de> for Place<'_, 'de> {
             (Form::Record, [data]) => (data.key(), Some(data)),
             _ => (self.text()?, None),
         };
-        let result = visitor.visit_enum(Variant { name, data, input: self.input });
+        let result = visitor.visit_enum(UnpackVariant { name, data, input: self.input });
         self.input.has_failed |= result.is_err();
         result
     }
@@ -312,7 +322,7 @@ impl<'de> de::Deserializer<'de> for Place<'_, 'de> {
 }
 
 /// The items of a list or tuple, or the fields of a struct.
-struct Items<'a, 'de> {
+struct UnpackItems<'a, 'de> {
     nodes: &'de [Node],
     input: &'a mut Input<'de>,
     at: usize,
@@ -320,7 +330,16 @@ struct Items<'a, 'de> {
     left: usize,
 }
 
-impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
+impl Drop for UnpackItems<'_, '_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.left > 0 {
+            self.input.has_failed = true;
+        }
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for UnpackItems<'_, 'de> {
     type Error = Unsuited;
 
     #[inline(always)]
@@ -331,6 +350,11 @@ impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
         self.input.part(node, |place| seed.deserialize(place)).map(Some)
     }
 
+    #[inline(always)]
+    fn next_element<T: de::Deserialize<'de>>(&mut self) -> Attempt<Option<T>> {
+        self.next_element_seed(PhantomData)
+    }
+
     #[inline]
     fn size_hint(&self) -> Option<usize> {
         Some(self.left)
@@ -338,21 +362,21 @@ impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
 }
 
 /// A variant is found by its name, since its number may have changed.
-struct Variant<'a, 'de> {
+struct UnpackVariant<'a, 'de> {
     name: &'de str,
     data: Option<&'de Node>,
     input: &'a mut Input<'de>,
 }
 
-impl<'de> Variant<'_, 'de> {
+impl<'de> UnpackVariant<'_, 'de> {
     #[inline]
-    fn read<T>(self, read: impl FnOnce(Place<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
+    fn read<T>(self, read: impl FnOnce(UnpackPlace<'_, 'de>) -> Attempt<T>) -> Attempt<T> {
         let Some(data) = self.data else { return self.input.fail() };
         self.input.part(data, read)
     }
 }
 
-impl<'de> de::EnumAccess<'de> for Variant<'_, 'de> {
+impl<'de> de::EnumAccess<'de> for UnpackVariant<'_, 'de> {
     type Error = Unsuited;
     type Variant = Self;
 
@@ -362,7 +386,7 @@ impl<'de> de::EnumAccess<'de> for Variant<'_, 'de> {
     }
 }
 
-impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
+impl<'de> de::VariantAccess<'de> for UnpackVariant<'_, 'de> {
     type Error = Unsuited;
 
     #[inline]

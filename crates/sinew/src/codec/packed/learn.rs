@@ -10,7 +10,7 @@ use std::mem::take;
 
 use rustc_hash::FxHashSet;
 
-use super::shape::{Form, MAX_ALTERNATIVES, MAX_LEVELS, MAX_NODES, MAX_WORD_LEN, Node, Notes};
+use super::shape::{Form, MAX_ALTERNATIVES, MAX_LEVELS, MAX_NODES, MAX_WORD_LEN, Node, NodeNotes};
 use super::{Attempt, Unsuited};
 use crate::codec::float;
 use crate::codec::wire::{fold_sign, put_bytes, put_number};
@@ -138,7 +138,7 @@ impl Node {
     /// An unseen node so many levels below this one, in a tuple of that length.
     fn blank(&self, levels: u8, tuple_len: usize) -> Node {
         let (level, copies) = (self.notes.level + levels, self.notes.copies.max(1) * tuple_len as u8);
-        Node { notes: Notes { level, copies, ..Notes::default() }, ..Node::default() }
+        Node { notes: NodeNotes { level, copies, ..NodeNotes::default() }, ..Node::default() }
     }
 
     /// Becomes a container of unseen parts.
@@ -154,7 +154,20 @@ impl Node {
     }
 
     /// Enters a scalar that needs at least this form, and gives the form in which to write it.
+    #[inline]
     fn scalar(&mut self, least: Form, out: &mut Output) -> Attempt<Form> {
+        let is_integer = |form| matches!(form, Form::Byte | Form::Unsigned | Form::Signed);
+        if let Some((at, &Node { form, .. })) = self.recent(31 - least as usize)
+            && (form == least || (is_integer(least) && is_integer(form) && form > least))
+        {
+            out.bytes.push(at);
+            return Ok(form);
+        }
+        self.other_scalar(least, out)
+    }
+
+    #[inline(never)]
+    fn other_scalar(&mut self, least: Form, out: &mut Output) -> Attempt<Form> {
         let node = self.enter(Head::Scalar(least), 31 - least as usize, out)?;
         if node.form < least {
             (node.form, out.is_stale) = (least, true);
@@ -167,6 +180,7 @@ impl Node {
         if self.form == form { Ok(()) } else { self.scalar(form, out).map(drop) }
     }
 
+    #[inline]
     pub fn put_null(&mut self, out: &mut Output) -> Attempt {
         self.scalar(Form::Null, out).map(drop)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::ser::{self, Impossible, Serialize};
 
-use super::flat::{self, FEWEST_VALUES, Room, Tape};
+use super::flat::{self, FEWEST_VALUES, Tape, TapeRoom};
 use super::learn::Output;
 use super::shape::Node;
 use super::{Attempt, PackedValues, Shape, Unsuited};
@@ -38,7 +38,7 @@ pub struct Packer {
     /// Only while the shape is as it was when this was made.
     tape: Option<Box<Tape>>,
     tapes_tried: usize,
-    room: Option<Room>,
+    room: Option<TapeRoom>,
 }
 
 impl Packer {
@@ -181,7 +181,7 @@ impl<T: Serialize> PackAll for T {
                 }
             }
             let Some(value) = values.split_off_first() else { return Ok(()) };
-            if value.serialize(Place::new(&mut to.root, &mut to.out)).is_err() {
+            if value.serialize(PackPlace::new(&mut to.root, &mut to.out)).is_err() {
                 return to.out.fail();
             }
             to.end_row()?;
@@ -190,7 +190,7 @@ impl<T: Serialize> PackAll for T {
 }
 
 /// Where one part of a value goes.
-struct Place<'a> {
+struct PackPlace<'a> {
     node: &'a mut Node,
     out: &'a mut Output,
     within: Wrapper,
@@ -204,15 +204,15 @@ enum Wrapper {
     Handle,
 }
 
-impl<'a> Place<'a> {
+impl<'a> PackPlace<'a> {
     #[inline]
     fn new(node: &'a mut Node, out: &'a mut Output) -> Self {
-        Place { node, out, within: Wrapper::Nothing }
+        PackPlace { node, out, within: Wrapper::Nothing }
     }
 
     #[inline]
     fn variant(self, number: u32, name: &'static str) -> Attempt<Self> {
-        Ok(Place::new(self.node.open_variant(name, number as usize, self.out)?, self.out))
+        Ok(PackPlace::new(self.node.open_variant(name, number as usize, self.out)?, self.out))
     }
 }
 
@@ -225,16 +225,16 @@ macro_rules! scalars {
     )*};
 }
 
-impl<'a> ser::Serializer for Place<'a> {
+impl<'a> ser::Serializer for PackPlace<'a> {
     type Ok = ();
     type Error = Unsuited;
-    type SerializeSeq = Items<'a>;
-    type SerializeTuple = Items<'a>;
-    type SerializeTupleStruct = Items<'a>;
-    type SerializeTupleVariant = Items<'a>;
+    type SerializeSeq = PackItems<'a>;
+    type SerializeTuple = PackItems<'a>;
+    type SerializeTupleStruct = PackItems<'a>;
+    type SerializeTupleVariant = PackItems<'a>;
     type SerializeMap = Impossible<(), Unsuited>;
-    type SerializeStruct = Fields<'a>;
-    type SerializeStructVariant = Fields<'a>;
+    type SerializeStruct = PackFields<'a>;
+    type SerializeStructVariant = PackFields<'a>;
 
     scalars! {
         serialize_bool(bool) => put_bool,
@@ -280,7 +280,7 @@ impl<'a> ser::Serializer for Place<'a> {
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Attempt {
         match self.within {
-            Wrapper::Nothing => value.serialize(Place { within: Wrapper::Some, ..self }),
+            Wrapper::Nothing => value.serialize(PackPlace { within: Wrapper::Some, ..self }),
             _ => self.out.fail(),
         }
     }
@@ -302,7 +302,11 @@ impl<'a> ser::Serializer for Place<'a> {
 
     #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Attempt {
-        value.serialize(if name == ENTITY_NAME { Place { within: Wrapper::Handle, ..self } } else { self })
+        value.serialize(if name == ENTITY_NAME {
+            PackPlace { within: Wrapper::Handle, ..self }
+        } else {
+            self
+        })
     }
 
     #[inline]
@@ -317,19 +321,19 @@ impl<'a> ser::Serializer for Place<'a> {
     }
 
     #[inline]
-    fn serialize_seq(self, len: Option<usize>) -> Attempt<Items<'a>> {
+    fn serialize_seq(self, len: Option<usize>) -> Attempt<PackItems<'a>> {
         let Some(len) = len else { return self.out.fail() };
         self.serialize_tuple(len)
     }
 
     #[inline]
-    fn serialize_tuple(self, len: usize) -> Attempt<Items<'a>> {
+    fn serialize_tuple(self, len: usize) -> Attempt<PackItems<'a>> {
         let (nodes, step) = self.node.open_list(len, self.out)?;
-        Ok(Items { nodes, out: self.out, at: 0, step, left: len })
+        Ok(PackItems { nodes, out: self.out, at: 0, step, left: len })
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Attempt<Items<'a>> {
+    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Attempt<PackItems<'a>> {
         self.serialize_tuple(len)
     }
 
@@ -340,7 +344,7 @@ impl<'a> ser::Serializer for Place<'a> {
         number: u32,
         name: &'static str,
         len: usize,
-    ) -> Attempt<Items<'a>> {
+    ) -> Attempt<PackItems<'a>> {
         self.variant(number, name)?.serialize_tuple(len)
     }
 
@@ -349,12 +353,12 @@ impl<'a> ser::Serializer for Place<'a> {
     }
 
     #[inline]
-    fn serialize_struct(self, _: &'static str, len: usize) -> Attempt<Fields<'a>> {
+    fn serialize_struct(self, _: &'static str, len: usize) -> Attempt<PackFields<'a>> {
         let nodes = match len {
             1 => std::slice::from_mut(self.node),
             _ => self.node.open_record(len, self.out)?,
         };
-        Ok(Fields { nodes, out: self.out, is_lone: len == 1 })
+        Ok(PackFields { nodes, out: self.out, is_lone: len == 1 })
     }
 
     #[inline]
@@ -364,13 +368,13 @@ impl<'a> ser::Serializer for Place<'a> {
         number: u32,
         name: &'static str,
         len: usize,
-    ) -> Attempt<Fields<'a>> {
+    ) -> Attempt<PackFields<'a>> {
         self.variant(number, name)?.serialize_struct(name, len)
     }
 }
 
 /// A list that is being written.
-struct Items<'a> {
+struct PackItems<'a> {
     nodes: &'a mut [Node],
     out: &'a mut Output,
     at: usize,
@@ -380,7 +384,7 @@ struct Items<'a> {
 }
 
 /// A struct that is being written.
-struct Fields<'a> {
+struct PackFields<'a> {
     /// Those of the fields that are still to come.
     nodes: &'a mut [Node],
     out: &'a mut Output,
@@ -390,7 +394,7 @@ struct Fields<'a> {
 
 macro_rules! lists {
     ($($trait:ident::$method:ident,)*) => {$(
-        impl ser::$trait for Items<'_> {
+        impl ser::$trait for PackItems<'_> {
             type Ok = ();
             type Error = Unsuited;
 
@@ -399,7 +403,7 @@ macro_rules! lists {
                 let Some(node) = self.nodes.get_mut(self.at) else { return self.out.fail() };
                 self.at += self.step;
                 self.left = self.left.wrapping_sub(1);
-                value.serialize(Place::new(node, self.out)).or_else(|_| self.out.fail())
+                value.serialize(PackPlace::new(node, self.out)).or_else(|_| self.out.fail())
             }
 
             #[inline]
@@ -419,7 +423,7 @@ lists! {
 
 macro_rules! structs {
     ($($trait:ident)*) => {$(
-        impl ser::$trait for Fields<'_> {
+        impl ser::$trait for PackFields<'_> {
             type Ok = ();
             type Error = Unsuited;
 
@@ -430,7 +434,7 @@ macro_rules! structs {
                     true => node = node.open_variant(name, 0, self.out)?,
                     false => node.expect_field(name, self.out)?,
                 }
-                value.serialize(Place::new(node, self.out)).or_else(|_| self.out.fail())
+                value.serialize(PackPlace::new(node, self.out)).or_else(|_| self.out.fail())
             }
 
             #[inline]

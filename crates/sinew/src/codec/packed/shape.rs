@@ -58,12 +58,12 @@ pub(super) struct Node {
     pub parts: Vec<Node>,
     /// Its key, if it is part of a record. A word's text.
     pub key: Option<Box<str>>,
-    pub notes: Notes,
+    pub notes: NodeNotes,
 }
 
 /// What spares work on the next value. None of it is stored.
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct NodeNotes {
     /// A name that equals the key. Its address is enough to know it again.
     pub name: Option<&'static str>,
     /// In a choice: the alternative that was last taken, under some small number that goes with it.
@@ -79,6 +79,7 @@ pub(super) struct Notes {
 }
 
 impl Node {
+    #[inline]
     pub fn key(&self) -> &str {
         self.key.as_deref().unwrap_or_default()
     }
@@ -119,7 +120,7 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub fn parse(bytes: &[u8]) -> Result<Shape> {
-        let mut parser = Parser { rest: Wire(bytes), nodes_left: MAX_NODES };
+        let mut parser = ShapeParser { rest: Wire(bytes), nodes_left: MAX_NODES };
         let root = parser.node(Form::List, 0, 0)?;
         if !parser.rest.0.is_empty() {
             return Err(malformed());
@@ -137,7 +138,7 @@ impl Shape {
     }
 }
 
-struct Parser<'a> {
+struct ShapeParser<'a> {
     rest: Wire<'a>,
     nodes_left: usize,
 }
@@ -147,7 +148,7 @@ fn malformed() -> Fault {
     fault!("the shape is not well formed")
 }
 
-impl Parser<'_> {
+impl ShapeParser<'_> {
     /// `weight` is that of the keys which will be spelled out for the node's first byte.
     fn node(&mut self, parent: Form, level: u8, weight: usize) -> Result<Node> {
         if level > MAX_LEVELS || weight > MAX_WEIGHT {

@@ -15,7 +15,7 @@ impl PackedValues {
     pub(crate) fn check(&self) -> Result<()> {
         let root = &self.shape.root;
         let mut rest = Wire(&self.bytes);
-        if pass_all(root, self.len, &mut rest).is_some() && rest.0.is_empty() {
+        if self.is_all_null() || (pass_all(root, self.len, &mut rest).is_some() && rest.0.is_empty()) {
             return Ok(());
         }
         let mut rest = Wire(&self.bytes);

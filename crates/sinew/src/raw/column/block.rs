@@ -45,14 +45,20 @@ unsafe fn clones(info: &'static TypeInfo, values: *const u8, count: usize) -> Co
     clones
 }
 
+/// A long copy is a fifth faster between addresses that are aligned alike. The allocator is not asked for that, since
+/// it would not reuse the memory of the last snapshot, which is still in the cache.
+#[inline]
+pub(super) fn alignment_of_copy(info: &TypeInfo, len: usize) -> usize {
+    info.layout.align().max(if len * info.layout.size() > 1024 { ALIGN } else { 1 })
+}
+
 impl Block {
     pub fn of(column: Column) -> Block {
-        Block {
-            info: column.info,
-            data: column.data,
-            len: column.len,
-            owner: Owner::Column(Arc::new(column)),
-        }
+        Block::of_shared(Arc::new(column))
+    }
+
+    pub fn of_shared(column: Arc<Column>) -> Block {
+        Block { info: column.info, data: column.data, len: column.len, owner: Owner::Column(column) }
     }
 
     /// # Safety
@@ -68,18 +74,21 @@ impl Block {
             // SAFETY: the rows are live, and borrowed through the column.
             return Block::of(unsafe { clones(column.info, column.row_ptr(rows.start), rows.len()) });
         }
-        // A copy is a fifth faster between addresses that are aligned alike. The allocator is not asked for
-        // that, since it would not reuse the memory of the last snapshot, which is still in the cache.
-        let size = rows.len() * column.size;
-        let align = column.info.layout.align().max(if size > 1024 { ALIGN } else { 1 });
+        let (size, align) = (rows.len() * column.size, alignment_of_copy(column.info, rows.len()));
         let mut bytes = triomphe::UniqueArc::<[MaybeUninit<u8>]>::new_uninit_slice(size + align - 1);
         let room = bytes.as_mut_ptr();
-        let offset = room.addr().wrapping_neg() % align;
+        let offset = room.addr().wrapping_neg() & (align - 1);
         // SAFETY: the rows are live and `Copy`, and there is room for them from any offset under `align`.
         unsafe { ptr::copy_nonoverlapping(column.row_ptr(rows.start), room.add(offset).cast(), size) };
         let bytes = bytes.shareable();
         let data = triomphe::Arc::as_ptr(&bytes).cast::<u8>().wrapping_add(offset);
         Block { info: column.info, data, len: rows.len(), owner: Owner::Bytes(bytes) }
+    }
+
+    /// The column that it is a part of, if it shares in owning one.
+    #[cfg(feature = "serde")]
+    pub fn column(&self) -> Option<&Arc<Column>> {
+        if let Owner::Column(column) = &self.owner { Some(column) } else { None }
     }
 
     /// Panics if the type is not `Clone`.

@@ -1,8 +1,10 @@
 //! A column's dirty marks: by page, and for `Copy` values also by row.
 
-use super::page::{Page, RowSet, WORDS};
+use super::page::Page;
+use super::row_set::{RowList, RowSet, WORDS};
 use crate::raw::bits::{BLOCK, BlockRows, low_bits, raise, word_of_range};
 use crate::raw::pages::{DirtyPages, PAGE, Pages};
+use crate::raw::shared::Shared;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -70,18 +72,30 @@ impl DirtyRows {
         self.pages.mark_all();
     }
 
-    /// A page of the base, and the rows in which the live page of `len` rows may differ from what is under
-    /// its patch. `None` if that may be any row.
+    /// A page of the base, and the rows in which the live page of `len` rows may differ from it. `None` if that may
+    /// be any row.
     #[inline]
-    pub(super) fn dirty_rows(&self, page: usize, len: usize) -> Option<(&Page, RowSet)> {
+    pub(super) fn dirty_rows(&self, page: usize, len: usize) -> Option<(&Shared<Page>, RowSet)> {
         let written =
             self.rows.get(page * WORDS..(page + 1) * WORDS).filter(|_| !self.pages.is_all_dirty())?;
-        let base = self.pages.base().page(page).filter(|base| base.len() == len)?;
-        let mut rows = base.patched();
-        for (at, word) in written.iter().enumerate() {
-            rows.0[at] |= word.load(Relaxed) & word_of_range(at, &(0..len));
+        let base = self.pages.base().shared(page).filter(|base| base.len() == len)?;
+        let mut rows = RowSet(std::array::from_fn(|at| written[at].load(Relaxed)));
+        if len < PAGE {
+            (0..WORDS).for_each(|at| rows.0[at] &= word_of_range(at, &(0..len)));
         }
         Some((base, rows))
+    }
+
+    /// The only rows in which the live page of `len` rows may differ from `saved`, if those are known.
+    #[inline]
+    pub(super) fn rows_apart(&self, page: usize, len: usize, saved: &Page) -> Option<RowList> {
+        let (base, mut written) = self.dirty_rows(page, len)?;
+        let apart = base.rows_apart(saved)?;
+        if written.is_empty() {
+            return Some(apart);
+        }
+        written.add(&apart);
+        Some(written.list())
     }
 
     /// Records that the live data now equals `pages`. Returns the previous base.

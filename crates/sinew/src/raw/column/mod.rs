@@ -10,8 +10,10 @@ mod fill;
 mod marks;
 mod page;
 mod paging;
+mod patch;
 #[cfg(feature = "serde")]
 mod revise;
+mod row_set;
 #[cfg(feature = "serde")]
 mod run;
 

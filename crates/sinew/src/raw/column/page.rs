@@ -1,153 +1,176 @@
 //! One page of a column in a snapshot.
 
 use super::Column;
-use super::block::Block;
+use super::block::{Block, alignment_of_copy};
+use super::patch::Patch;
 use crate::raw::TypeInfo;
-use crate::raw::bits::{low_bits, ones};
 use crate::raw::pages::{PAGE, Pages};
-use crate::raw::value::{ValueRef, move_value};
+use crate::raw::shared::{Hashes, Shared};
+use crate::raw::value::ValueRef;
 use std::mem::MaybeUninit;
-
+use std::ops::Range;
 use std::ptr;
+use triomphe::{Arc, HeaderSlice, UniqueArc};
 
-pub(super) const WORDS: usize = PAGE / 64;
-
-/// Some of the rows of one page.
-#[derive(Clone, Copy, Default)]
-pub(super) struct RowSet(pub [u64; WORDS]);
-
-impl RowSet {
-    pub fn len(&self) -> usize {
-        self.count_below(PAGE)
-    }
-
-    pub fn has(&self, row: usize) -> bool {
-        self.0[row / 64] >> (row % 64) & 1 != 0
-    }
-
-    fn count_below(&self, row: usize) -> usize {
-        let whole: u32 = self.0[..row / 64].iter().map(|word| word.count_ones()).sum();
-        (whole + self.0.get(row / 64).map_or(0, |word| (word & low_bits(row % 64)).count_ones())) as usize
-    }
-
-    #[inline]
-    pub fn for_each(&self, mut visit: impl FnMut(usize)) {
-        for (at, &word) in self.0.iter().enumerate() {
-            ones(word).for_each(|bit| visit(at * 64 + bit));
-        }
-    }
+/// Neighbouring rows of a frozen column. A page that has `Copy` values to itself keeps them in its own allocation.
+#[repr(C)]
+pub(crate) struct Page {
+    pub(super) head: PageHead,
+    pub(super) tail: [MaybeUninit<u8>],
 }
 
-/// What a patch is stored in, and so the most that its values can be aligned to.
-pub(super) type Cell = MaybeUninit<u128>;
+pub(super) struct PageHead {
+    pub info: &'static TypeInfo,
+    pub len: usize,
+    /// What the values in the tail are aligned to.
+    pub align: usize,
+    /// Pages with the same edition have the same values, unless it is 0.
+    pub edition: u64,
+    /// How many patches led to it.
+    pub age: u64,
+    pub body: PageBody,
+}
 
-/// Neighbouring rows of a frozen column, of which a patch may replace a few.
-///
-/// Patches make scattered writes cost their rows and not their pages. Only `Copy` values are patched, since
-/// what lies under a patch is kept alive.
-pub(crate) struct Page {
-    pub(super) ground: Block,
-    pub(super) patched: RowSet,
-    /// The values of the patched rows, in order.
-    pub(super) patch: Box<[Cell]>,
+pub(super) enum PageBody {
+    /// The tail has all the values.
+    Copies,
+    Part(Block),
+    Patch(Patch),
+}
+
+/// How many bytes lie between an address and the next that is aligned so.
+#[inline]
+pub(super) fn padding(address: *const u8, align: usize) -> usize {
+    address.addr().wrapping_neg() & (align - 1)
 }
 
 impl Page {
-    pub(super) fn can_patch(info: &TypeInfo) -> bool {
-        info.impls.copy && info.layout.size() > 0 && info.layout.align() <= align_of::<Cell>()
+    /// # Safety
+    /// `fill` leaves in the `bytes` of the tail what the head says is there.
+    #[inline]
+    pub(super) unsafe fn new(
+        hashes: Hashes,
+        head: PageHead,
+        bytes: usize,
+        fill: impl FnOnce(*mut u8),
+    ) -> Shared<Page> {
+        #[repr(C)]
+        struct Front(Hashes, PageHead);
+        const { assert!(size_of::<Front>() == size_of::<Hashes>() + size_of::<PageHead>()) };
+        assert!(head.len <= PAGE);
+        let mut page: UniqueArc<HeaderSlice<Front, [MaybeUninit<u8>]>> =
+            UniqueArc::from_header_and_uninit_slice(Front(hashes, head), bytes);
+        fill(page.slice.as_mut_ptr().cast());
+        let page = Arc::into_raw(page.shareable()) as *const HeaderSlice<Hashes, Page>;
+        // SAFETY: both types are `repr(C)`, and have the hashes, the head and the tail with nothing in between.
+        Shared(unsafe { Arc::from_raw(page) })
     }
 
     #[inline]
-    pub(super) fn of(ground: Block) -> Page {
-        assert!(ground.len() <= PAGE);
-        Page { ground, patched: RowSet::default(), patch: Box::default() }
+    pub(super) fn of(block: Block) -> Shared<Page> {
+        let (info, len) = (block.info(), block.len());
+        let head = PageHead { info, len, align: 1, edition: 0, age: 0, body: PageBody::Part(block) };
+        // SAFETY: a part of a block has nothing in its tail.
+        unsafe { Page::new(Hashes::default(), head, 0, |_| {}) }
     }
 
-    /// What is under this page's patch, with `rows` taken from the column's page that starts at `first`.
-    pub(super) fn repatched(&self, rows: RowSet, column: &Column, first: usize) -> Page {
-        assert!(
-            Page::can_patch(self.info()) && column.info == self.info() && first + self.len() <= column.len
-        );
-        let (size, from) = (column.size, column.row_ptr(first));
-        let mut patch = Box::new_uninit_slice((rows.len() * size).div_ceil(size_of::<Cell>()));
-        let mut to = patch.as_mut_ptr().cast::<u8>();
-        rows.for_each(|row| {
-            assert!(row < self.len());
-            // SAFETY: the row is live and `Copy`, and the patch has room for each of `rows`.
-            unsafe { move_value(from.add(row * size), to, size) };
-            to = to.wrapping_add(size);
-        });
-        Page { ground: self.ground.clone(), patched: rows, patch }
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.ground.len()
-    }
-
-    pub(super) fn info(&self) -> &'static TypeInfo {
-        self.ground.info()
-    }
-
-    /// Clones of the values of a type that is not `Copy`, and so has no patch.
-    pub(super) fn cloned_values(&self) -> Column {
-        self.ground.to_column()
-    }
-
-    pub(super) fn patched(&self) -> RowSet {
-        self.patched
-    }
-
-    /// Whether the two have the same values under their patches.
-    pub(super) fn shares_ground(&self, other: &Page) -> bool {
-        self.ground.data() == other.ground.data()
-            && self.len() == other.len()
-            && self.info().layout.size() > 0
-    }
-
-    pub(super) fn value(&self, row: usize) -> ValueRef<'_> {
-        assert!(row < self.len());
-        let (first, at) = match self.patched.has(row) {
-            true => (self.patch.as_ptr().cast(), self.patched.count_below(row)),
-            false => (self.ground.data(), row),
-        };
-        // SAFETY: the value is in the patch or under it, and both last as long as the page.
-        unsafe { ValueRef::new(self.info(), first.add(at * self.info().layout.size())) }
-    }
-
-    /// Copies the values' bytes. With `only`, the other rows at `to` already hold what is under the patch.
+    /// A page of `Copy` values. With `twin`, it is known to have the same ones as that.
     ///
     /// # Safety
-    /// `to` has room for the page's values, and `only` names none past them.
-    pub(super) unsafe fn copy_to(&self, to: *mut u8, only: Option<RowSet>) {
-        let (size, mut next) = (self.info().layout.size(), self.patch.as_ptr().cast::<u8>());
-        // SAFETY: every row is within the page, and the patch has a value for each patched row.
+    /// `fill` writes `len` values of the type.
+    #[inline]
+    pub(super) unsafe fn of_copies(
+        info: &'static TypeInfo,
+        len: usize,
+        twin: Option<&Shared<Page>>,
+        fill: impl FnOnce(*mut u8),
+    ) -> Shared<Page> {
+        assert!(info.impls.copy);
+        let (bytes, align) = (len * info.layout.size(), alignment_of_copy(info, len));
+        let (edition, age) = twin.map_or((0, 0), |twin| (twin.head.edition, twin.head.age));
+        let hashes = twin.map_or_else(Hashes::default, |twin| twin.0.header.clone());
+        let head = PageHead { info, len, align, edition, age, body: PageBody::Copies };
+        // SAFETY: there is room for the values after any padding.
+        unsafe { Page::new(hashes, head, bytes + align - 1, |tail| fill(tail.add(padding(tail, align)))) }
+    }
+
+    /// Clones of some rows. Panics if the type is not `Clone`.
+    #[inline]
+    pub(super) fn cloned(column: &Column, rows: Range<usize>) -> Shared<Page> {
+        if !column.info.impls.copy {
+            return Page::of(Block::cloned(column, rows));
+        }
+        assert!(rows.start <= rows.end && rows.end <= column.len);
+        let (from, bytes) = (column.row_ptr(rows.start), rows.len() * column.size);
+        // SAFETY: the rows are live and `Copy`.
         unsafe {
-            match only {
-                Some(rows) => rows
-                    .for_each(|row| move_value(self.ground.data().add(row * size), to.add(row * size), size)),
-                None => ptr::copy_nonoverlapping(self.ground.data(), to, self.len() * size),
-            }
-            if !self.patch.is_empty() {
-                self.patched.for_each(|row| {
-                    move_value(next, to.add(row * size), size);
-                    next = next.add(size);
-                });
+            Page::of_copies(column.info, rows.len(), None, |to| ptr::copy_nonoverlapping(from, to, bytes))
+        }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.head.len
+    }
+
+    #[inline]
+    pub(super) fn info(&self) -> &'static TypeInfo {
+        self.head.info
+    }
+
+    /// The values under all patches, side by side. They last as long as the page.
+    #[inline]
+    pub(super) fn ground(&self) -> *const u8 {
+        let tail = self.tail.as_ptr().cast::<u8>();
+        match &self.head.body {
+            PageBody::Copies => tail.wrapping_add(padding(tail, self.head.align)),
+            PageBody::Part(block) => block.data(),
+            PageBody::Patch(patch) => patch.ground(),
+        }
+    }
+
+    /// Panics unless the page is part of a block, as those of a type that is not `Copy` are.
+    pub(super) fn cloned_values(&self) -> Column {
+        let PageBody::Part(block) = &self.head.body else { panic!("the values are in a block") };
+        block.to_column()
+    }
+
+    #[inline]
+    pub(super) fn value(&self, row: usize) -> ValueRef<'_> {
+        assert!(row < self.len());
+        let on_ground = || self.ground().wrapping_add(row * self.info().layout.size());
+        // SAFETY: the value is in a patch or on the ground, and both last as long as the page.
+        unsafe { ValueRef::new(self.info(), self.patched_value(row).unwrap_or_else(on_ground)) }
+    }
+
+    /// Copies the values' bytes.
+    ///
+    /// # Safety
+    /// `to` has room for the page's values.
+    #[inline]
+    pub(super) unsafe fn copy_to(&self, to: *mut u8) {
+        // SAFETY: the ground has as many values as the page.
+        unsafe {
+            ptr::copy_nonoverlapping(self.ground(), to, self.len() * self.info().layout.size());
+            if self.patch().is_some() {
+                self.copy_patches_to(to);
             }
         }
     }
 
     /// Lends the values as one run, which for a patched page is a copy.
     #[cfg(feature = "serde")]
+    #[inline]
     pub fn with_values<R>(&self, read: impl FnOnce(super::ValueRun<'_>) -> R) -> R {
         let mut whole;
-        let first = if self.patch.is_empty() {
+        let first = if self.patch().is_none() {
             self.value(0)
         } else {
             whole = Column::aligned(self.info(), 1);
             whole.set_capacity(self.len());
             // SAFETY: there is room for the page, which fills it with `Copy` values.
             unsafe {
-                self.copy_to(whole.data, None);
+                self.copy_to(whole.data);
                 whole.extend_to(self.len());
             }
             whole.value(0)
@@ -156,17 +179,15 @@ impl Page {
         read(unsafe { super::ValueRun::new(first, self.len()) })
     }
 
-    /// How many values from `row` on lie side by side.
+    /// How many values from `row` on are known to lie side by side.
     fn run_at(&self, row: usize) -> usize {
-        let mut end = if self.patch.is_empty() { self.len() } else { row + 1 };
-        while end < self.len() && self.patched.has(end) == self.patched.has(row) {
-            end += 1;
-        }
-        end - row
+        let on_ground = |patch: &Patch| (row..self.len()).take_while(|&row| !patch.covers(row)).count();
+        self.patch().map_or(self.len() - row, |patch| on_ground(patch).max(1))
     }
 }
 
 impl Pages<Page> {
+    #[inline]
     pub fn value(&self, row: usize) -> Option<ValueRef<'_>> {
         self.page(row / PAGE).filter(|page| row % PAGE < page.len()).map(|page| page.value(row % PAGE))
     }
@@ -193,13 +214,10 @@ impl Pages<Page> {
         let mut rows = Vec::new();
         for at in self.differing(other) {
             let Some(page) = self.page(at) else { break };
-            let Some(twin) = other.page(at).filter(|twin| twin.shares_ground(page)) else {
-                rows.extend(at * PAGE..at * PAGE + page.len());
-                continue;
-            };
-            let mut either = page.patched;
-            (0..WORDS).for_each(|word| either.0[word] |= twin.patched.0[word]);
-            either.for_each(|row| rows.push(at * PAGE + row));
+            match other.page(at).and_then(|twin| twin.rows_apart(page)) {
+                Some(apart) => rows.extend(apart.iter().map(|&row| at * PAGE + usize::from(row))),
+                None => rows.extend(at * PAGE..at * PAGE + page.len()),
+            }
         }
         rows
     }

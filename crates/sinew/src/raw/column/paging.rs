@@ -2,7 +2,8 @@
 
 use super::Column;
 use super::block::Block;
-use super::page::{Page, RowSet};
+use super::page::Page;
+use super::row_set::RowSet;
 use crate::error::Error;
 use crate::raw::pages::{GROUP, PAGE, Pages, page_rows};
 use crate::raw::shared::Shared;
@@ -14,11 +15,8 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
 
-/// A page is copied whole once more than one row in this many differs. Patches grow with each snapshot,
-/// and at 1% of writes a frame this is where a history is smallest.
-pub(super) const PATCH_SHARE: usize = 8;
-/// A shorter column is copied faster than its rows are marked.
-const SHORTEST_PATCHED: usize = 32;
+/// A restore copies a page whole rather than more than this many of its rows.
+const MOST_RESTORED_ROWS: usize = 64;
 
 /// How pages come by the values of columns that are borrowed for `'w`.
 pub(crate) struct Capture<'w> {
@@ -83,6 +81,8 @@ pub(crate) struct Restore {
     pub table_ids: Vec<(TableId, TableId)>,
     /// Pages cloned by `Stage`, in the order in which `Apply` asks for them.
     staged: VecDeque<Column>,
+    /// Whole columns that were taken out of the snapshot, by the tickets that it has in their places.
+    moved: Vec<Option<Column>>,
     displaced: Vec<Box<dyn Any>>,
 }
 
@@ -93,6 +93,7 @@ impl Restore {
             reindexed: Vec::new(),
             table_ids: Vec::new(),
             staged: VecDeque::new(),
+            moved: Vec::new(),
             displaced: Vec::new(),
         }
     }
@@ -104,6 +105,30 @@ impl Restore {
         }
     }
 
+    /// Takes the values out of pages that own a whole column, so that this restore moves them into the world. Any
+    /// other pages stay as they are.
+    #[cfg(feature = "serde")]
+    pub fn take_values(&mut self, pages: &mut Pages<Page>) {
+        let Some(super::page::PageBody::Part(block)) = pages.page(0).map(|page| &page.head.body) else {
+            return;
+        };
+        let Some(column) = block.column().filter(|column| column.len == pages.len()).cloned() else { return };
+        let is_its_part =
+            |(at, page): (usize, &Page)| page.patch().is_none() && page.ground() == column.row_ptr(at * PAGE);
+        if pages.pages().enumerate().all(is_its_part) {
+            *pages = Pages::moved(column.len, self.moved.len());
+            match Arc::try_unwrap(column) {
+                Ok(column) => self.moved.push(Some(column)),
+                Err(shared) => *pages = pages_of(&Block::of_shared(shared)),
+            }
+        }
+    }
+
+    /// Whether it may give a column another address without growing it.
+    pub(in crate::raw) fn moves_columns(&self) -> bool {
+        !self.moved.is_empty()
+    }
+
     /// The world's id for one of the snapshot's tables. `NONE`, which stands for a sparse set, stays as it is.
     pub fn own_id(&self, saved: TableId) -> TableId {
         let at = self.table_ids.binary_search_by_key(&saved, |ids| ids.0);
@@ -112,15 +137,17 @@ impl Restore {
 }
 
 fn pages_of(block: &Block) -> Pages<Page> {
-    Pages::build(block.len(), &mut |rows| Shared::new(Page::of(block.part(rows))))
+    Pages::build(block.len(), &mut |rows| Page::of(block.part(rows)))
 }
 
 impl Column {
     /// The page of the last snapshot or restore and the rows to patch it in, if they are few.
     #[inline]
-    fn patch_for(&self, page: usize) -> Option<(&Page, RowSet)> {
+    fn patch_for(&self, page: usize) -> Option<(&Shared<Page>, RowSet)> {
         let len = page_rows(page, self.len).len();
-        self.dirty.dirty_rows(page, len).filter(|(_, rows)| rows.len() <= len / PATCH_SHARE)
+        self.dirty
+            .dirty_rows(page, len)
+            .filter(|(_, rows)| Page::is_worth_patching(self.info, len, rows.len()))
     }
 
     /// One copy of a group of pages, if none of them can be shared or patched.
@@ -131,7 +158,7 @@ impl Column {
         let rows = group * GROUP * PAGE..((group + 1) * GROUP * PAGE).min(self.len);
         let (stale, pages) = (self.dirty.pages.stale(group, self.len), rows.len().div_ceil(PAGE));
         let is_rewritten = |at| stale >> at & 1 != 0 && self.patch_for(group * GROUP + at).is_none();
-        (pages > 1 && self.info.drop.is_none() && (0..pages).all(is_rewritten))
+        (pages > 2 && self.info.drop.is_none() && (0..pages).all(is_rewritten))
             .then(|| Block::cloned(self, rows))
     }
 
@@ -142,43 +169,37 @@ impl Column {
         if let Some(guard) = &how.windows {
             // SAFETY: the guard outlives its windows, and drops within `borrowing`, which `'w` outlasts.
             let window = LazyCell::new(|| unsafe { Block::window(self, Arc::clone(&guard.0)) });
-            let page = &mut |rows| Shared::new(Page::of(window.part(rows)));
+            let page = &mut |rows| Page::of(window.part(rows));
             return Ok(if how.shares && self.info.impls.copy {
                 self.dirty.pages.capture(self.len, page)
             } else {
                 Pages::build(self.len, page)
             });
         }
-        let mut whole_group = (usize::MAX, None);
+        // Two pages are copied as quickly one by one.
+        let mut whole_group = (if self.len > 2 * PAGE { usize::MAX } else { 0 }, None);
         Ok(self.dirty.pages.capture(self.len, &mut |rows| {
             let (group, offset) = (rows.start / (GROUP * PAGE), rows.start % (GROUP * PAGE));
             if whole_group.0 != group {
                 whole_group = (group, self.clone_group(group));
             }
             if let Some(block) = &whole_group.1 {
-                Shared::new(Page::of(block.part(offset..offset + rows.len())))
-            } else if let Some((base, patched)) = self.patch_for(rows.start / PAGE) {
-                Shared::new(base.repatched(patched, self, rows.start))
+                Page::of(block.part(offset..offset + rows.len()))
+            } else if let Some((base, written)) = self.patch_for(rows.start / PAGE) {
+                assert!(base.info() == self.info);
+                // SAFETY: the base is as long as the live page, so each of its rows is live here.
+                unsafe { Page::patched(base, &written.list(), |_, row| self.row_ptr(rows.start + row)) }
             } else {
-                Shared::new(Page::of(Block::cloned(self, rows)))
+                Page::cloned(self, rows)
             }
         }))
     }
 
-    /// Moves the values into pages, without cloning them.
+    /// Moves the values into pages, without cloning them. Each page keeps all of them alive.
     #[cfg(feature = "serde")]
     pub(crate) fn into_pages(mut self) -> Pages<Page> {
-        if self.info.impls.copy {
-            self.set_capacity(0);
-            return pages_of(&Block::of(self));
-        }
-        let len = std::mem::take(&mut self.len);
-        Pages::build(len, &mut |rows| {
-            let mut block = Column::aligned(self.info, 1);
-            // SAFETY: each row goes to one page, and `self` no longer counts it.
-            unsafe { block.append_bytes(self.row_ptr(rows.start), rows.len()) };
-            Shared::new(Page::of(Block::of(block)))
-        })
+        self.set_capacity(0);
+        pages_of(&Block::of(self))
     }
 
     /// The pages that restoring `target` would replace.
@@ -190,6 +211,9 @@ impl Column {
     }
 
     pub(crate) fn restore(&mut self, target: &Pages<Page>, restore: &mut Restore) {
+        if let Some(ticket) = target.ticket() {
+            return self.move_in(ticket, target.len(), restore);
+        }
         match restore.pass {
             Pass::Stage if self.info.impls.copy => return,
             Pass::Stage => return self.stage(target, restore),
@@ -197,9 +221,28 @@ impl Column {
             Pass::Adopt => {}
         }
         let old_base =
-            self.dirty.rebase(target, target.len() >= SHORTEST_PATCHED && Page::can_patch(self.info));
+            self.dirty.rebase(target, Page::is_worth_patching(self.info, target.len().min(PAGE), 1));
         if self.info.drop.is_some() && old_base.len() > 0 {
             restore.displaced.push(Box::new(old_base));
+        }
+    }
+
+    /// The column is left with no base, and at least the capacity that it had.
+    #[cold]
+    fn move_in(&mut self, ticket: usize, len: usize, restore: &mut Restore) {
+        let place = &mut restore.moved[ticket];
+        assert!(place.as_ref().is_some_and(|values| values.info == self.info && values.len == len));
+        let Some(mut values) = place.take_if(|_| restore.pass == Pass::Apply) else { return };
+        if values.capacity != self.capacity.max(len) || values.align != self.align {
+            let mut roomy = Column::new(self.info);
+            roomy.set_capacity(self.capacity.max(len));
+            roomy.append(&mut values);
+            values = roomy;
+        }
+        values.dirty = Default::default();
+        let old = std::mem::replace(self, values);
+        if old.len > 0 || old.dirty.pages.base().len() > 0 {
+            restore.drop_later(old);
         }
     }
 
@@ -225,11 +268,13 @@ impl Column {
             assert!(saved.info() == self.info && saved.len() == page_rows(page, target.len()).len());
             let to = self.row_ptr(page * PAGE);
             if self.info.impls.copy {
-                let dirty_rows = self.dirty.dirty_rows(page, old.len());
-                let few = dirty_rows
-                    .filter(|(base, rows)| base.shares_ground(saved) && rows.len() <= PAGE / PATCH_SHARE);
-                // SAFETY: the page has this type and fits, its values are `Copy`, and it is as long as `base`.
-                unsafe { saved.copy_to(to, few.map(|(_, rows)| rows)) };
+                let apart = self.dirty.rows_apart(page, old.len(), saved);
+                match apart.filter(|rows| rows.len() <= MOST_RESTORED_ROWS && old.len() == saved.len()) {
+                    // SAFETY: the page has this type and fits, its values are `Copy`, and the other rows are live.
+                    Some(rows) => unsafe { saved.copy_rows_to(&rows, to) },
+                    // SAFETY: the page has this type and fits, and its values are `Copy`.
+                    None => unsafe { saved.copy_to(to) },
+                }
             } else {
                 let mut clones = restore.staged.pop_front().expect("a staged page");
                 assert!(clones.info == self.info && clones.len == saved.len());

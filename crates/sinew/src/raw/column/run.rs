@@ -16,6 +16,10 @@ impl<'a> ValueRun<'a> {
         ValueRun { first, len }
     }
 
+    pub fn first(self) -> ValueRef<'a> {
+        self.first
+    }
+
     pub fn info(self) -> &'static TypeInfo {
         self.first.info()
     }

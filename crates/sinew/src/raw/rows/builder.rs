@@ -10,14 +10,14 @@ use super::{Location, Slot};
 use crate::entity::Entity;
 
 use crate::raw::pages::PAGE;
-use crate::raw::shared::Shared;
+use crate::raw::shared::{Shared, Unshared};
 use crate::raw::{ByEntity, Column, EntityIndex, Pages, Row, TableId, page_rows};
 use std::sync::Arc;
 
 /// Each method takes the builder, so that a panic leaves none that is half changed.
 pub(crate) struct StorageBuilder {
-    /// Pages that nobody shares yet. A slot that nothing fills is retired.
-    slots: Vec<Shared<[Slot]>>,
+    /// A slot that nothing fills is retired.
+    slots: Vec<Unshared<Slot>>,
     slot_count: usize,
     unfilled: usize,
     free: Vec<EntityIndex>,
@@ -26,6 +26,7 @@ pub(crate) struct StorageBuilder {
 }
 
 const UNFILLED: Slot = Slot::free(0);
+static UNFILLED_PAGE: [Slot; PAGE] = [UNFILLED; PAGE];
 
 fn slots_of(handles: &[Entity]) -> Pages<[EntityIndex]> {
     Pages::build(handles.len(), &mut |rows| Shared::of(handles[rows].iter().map(|handle| handle.slot())))
@@ -36,7 +37,7 @@ fn table_data(id: TableId, entities: Pages<[EntityIndex]>, mut columns: Vec<Colu
     assert!(entities.len() > 0 && columns.iter().all(|column| column.len() == entities.len()));
     let archetype = Archetype::new(&columns.iter().map(Column::info).collect::<Vec<_>>());
     columns.retain(|column| !column.info().is_tag());
-    columns.sort_by_key(|column| archetype.types.iter().position(|&info| info == column.info()));
+    columns.sort_by_key(|column| (column.info().name, column.info().index));
     let columns = columns.into_iter().map(Column::into_pages).collect();
     TableData { id, archetype, entities, columns }
 }
@@ -44,7 +45,7 @@ fn table_data(id: TableId, entities: Pages<[EntityIndex]>, mut columns: Vec<Colu
 impl StorageBuilder {
     pub fn new(slot_count: usize) -> StorageBuilder {
         assert!(slot_count <= EntityIndex::NONE.index());
-        let page = |page| [UNFILLED; PAGE][..page_rows(page, slot_count).len()].into();
+        let page = |page| Unshared::copy_of(&UNFILLED_PAGE[..page_rows(page, slot_count).len()]);
         StorageBuilder {
             slots: (0..slot_count.div_ceil(PAGE)).map(page).collect(),
             slot_count,
@@ -57,21 +58,15 @@ impl StorageBuilder {
 
     /// Gives each handle its slot, which must be unfilled, with the location for its position. Returns the slots.
     fn fill(&mut self, handles: &[Entity], location: impl Fn(usize) -> Location) -> Pages<[EntityIndex]> {
-        let entities = slots_of(handles);
-        let mut generations = handles.iter().map(|handle| handle.generation()).enumerate();
-        for neighbours in entities
-            .pages()
-            .flat_map(|page| page.chunk_by(|left, right| left.index() / PAGE == right.index() / PAGE))
-        {
-            let page = self.slots[neighbours[0].index() / PAGE].get_mut().expect("the page is new");
-            for (entity, (at, generation)) in neighbours.iter().zip(&mut generations) {
-                let slot = &mut page[entity.index() % PAGE];
-                assert!(slot.generation == 0 && generation != 0, "a slot is filled once");
-                *slot = Slot { generation, at: location(at) };
-            }
+        let pages = &mut self.slots[..];
+        for (at, handle) in handles.iter().enumerate() {
+            let (index, generation) = (handle.slot().index(), handle.generation());
+            let slot = &mut pages[index / PAGE].items()[index % PAGE];
+            assert!(slot.generation == 0 && generation != 0, "a slot is filled once");
+            *slot = Slot { generation, at: location(at) };
         }
         self.unfilled -= handles.len();
-        entities
+        slots_of(handles)
     }
 
     /// Sets the handles that spawns will get, the next one first.
@@ -97,7 +92,7 @@ impl StorageBuilder {
         let entities = slots_of(entities);
         let mut rows = ByEntity::default();
         for (row, entity) in entities.iter().map(|entity| entity.index()).enumerate() {
-            assert!(self.slots[entity / PAGE][entity % PAGE].is_alive());
+            assert!(self.slots[entity / PAGE].items()[entity % PAGE].is_alive());
             assert!(std::mem::replace(rows.reach(entity), Row::new(row)) == Row::NONE);
         }
         let table = table_data(TableId::NONE, entities, vec![column]);
@@ -109,8 +104,9 @@ impl StorageBuilder {
     pub fn finish(mut self, mut resumptions: Vec<(EntityIndex, u32)>) -> StorageData {
         resumptions.sort_unstable();
         self.sparse.sort_by_key(|set| set.info().name);
+        let mut pages = self.slots.into_iter().map(Unshared::share);
         let slots = SlotsData {
-            slots: Pages::build(self.slot_count, &mut |rows| self.slots[rows.start / PAGE].clone()),
+            slots: Pages::build(self.slot_count, &mut |_| pages.next().expect("a page for every slot")),
             free: Pages::from_slice(&self.free),
             retired: self.unfilled,
             resume_at: Arc::new(resumptions),

@@ -10,6 +10,7 @@ use crate::error::Error;
 use crate::raw::{
     Capture, EntityIndex, Page, Pages, Pass, Restore, Row, TableId, TypeInfo, page_rows, without_unwinding,
 };
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Each list leaves out what is empty or transient.
@@ -31,7 +32,7 @@ pub(crate) struct TableData {
     pub(super) archetype: Archetype,
     pub(super) entities: Pages<[EntityIndex]>,
     /// One for each type that is not a tag, in their order.
-    pub(super) columns: Box<[Pages<Page>]>,
+    pub(super) columns: SmallVec<[Pages<Page>; 4]>,
 }
 
 #[derive(Clone)]
@@ -90,8 +91,15 @@ impl StorageData {
     pub(super) fn new(slots: SlotsData, mut tables: Vec<TableData>, sparse: Vec<SparseData>) -> StorageData {
         tables.sort_unstable_by(|left, right| left.archetype.order(&right.archetype));
         let mut positions: Vec<_> = tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
-        positions.sort_unstable();
+        positions.sort_unstable_by_key(|position| position.0);
         StorageData { slots, tables, positions, sparse }
+    }
+
+    /// Lets the restore [take](Restore::take_values) the values, after which none can be read here.
+    #[cfg(feature = "serde")]
+    pub fn give_values(&mut self, restore: &mut Restore) {
+        let tables = self.tables.iter_mut().chain(self.sparse.iter_mut().map(|set| &mut set.table));
+        tables.flat_map(|table| &mut table.columns).for_each(|pages| restore.take_values(pages));
     }
 
     pub fn slots(&self) -> &Pages<[Slot]> {
@@ -142,18 +150,18 @@ impl StorageData {
 }
 
 impl Table {
-    fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<TableData, Error> {
-        self.types().iter().try_for_each(|info| how.check(info))?;
-        let mut columns = Vec::with_capacity(self.columns.len());
-        for column in &self.columns {
-            columns.push(column.capture(how)?);
+    /// Its data with no columns yet, which are [added](Self::capture_columns) where it is to lie.
+    #[inline]
+    fn capture_rows(&self) -> TableData {
+        let (archetype, entities) = (self.archetype.clone(), self.entities.capture());
+        TableData { id: self.id, archetype, entities, columns: SmallVec::with_capacity(self.columns.len()) }
+    }
+
+    fn capture_columns<'w>(&'w self, how: &Capture<'w>, to: &mut TableData) -> Result<(), Error> {
+        if !self.is_copy {
+            self.types().iter().try_for_each(|info| how.check(info))?;
         }
-        Ok(TableData {
-            id: self.id,
-            archetype: self.archetype.clone(),
-            entities: self.entities.capture(),
-            columns: columns.into(),
-        })
+        self.columns.iter().try_for_each(|column| column.capture(how).map(|pages| to.columns.push(pages)))
     }
 
     /// `saved` has the table's archetype, and `None` empties it. To `Apply` it, the table has room for its rows.
@@ -226,16 +234,20 @@ impl Storage {
     pub fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<StorageData, Error> {
         self.collect_writes();
         // Sorted while they are small.
-        let mut occupied = Vec::with_capacity(self.tables.occupied().len());
-        occupied.extend(self.occupied_tables());
-        occupied.sort_unstable_by(|left, right| left.order(right));
+        let mut occupied = SmallVec::<[_; 16]>::with_capacity(self.tables.occupied().len());
+        occupied.extend(self.occupied_tables().map(|table| (table.archetype.key, table)));
+        occupied.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.order(right.1)));
         let mut tables = Vec::with_capacity(occupied.len());
-        for table in occupied {
-            tables.push(table.capture(how)?);
+        for &(_, table) in &occupied {
+            table.capture_columns(how, tables.push_mut(table.capture_rows()))?;
         }
         let sets = self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient);
-        let sparse =
-            sets.map(|set| Ok(SparseData { rows: set.rows.capture(), table: set.table.capture(how)? }));
+        let sparse = sets.map(|set| {
+            let mut table = set.table.capture_rows();
+            set.table
+                .capture_columns(how, &mut table)
+                .map(|()| SparseData { rows: set.rows.capture(), table })
+        });
         Ok(StorageData::new(self.slots.capture(), tables, sparse.collect::<Result<_, Error>>()?))
     }
 
@@ -258,6 +270,9 @@ impl Storage {
                 if applies {
                     let rows = saved.map_or(0, |saved| saved.entities.len());
                     this.tables.reserve(id, rows.saturating_sub(this.tables[id].len()));
+                    if restore.moves_columns() {
+                        this.tables.note_edit(id);
+                    }
                 }
                 this.tables[id].restore(saved, restore);
                 this.tables.update_occupancy(id);

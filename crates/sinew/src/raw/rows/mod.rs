@@ -259,8 +259,9 @@ impl Storage {
         let this = &mut self.0;
         this.slots.shrink();
         this.edges = Edges::default();
+        let unmoved = this.tables.iter().take_while(|table| !table.is_empty()).count();
         let empty_tables = this.tables.compact();
-        for table in this.tables.iter() {
+        for table in this.tables.iter().skip(unmoved) {
             for (row, &entity) in table.entities().iter().enumerate() {
                 this.slots.relocate(entity, Location { table: table.id(), row: Row::new(row) });
             }

@@ -48,7 +48,8 @@ impl Pending {
     #[cfg(feature = "serde")]
     pub fn hashes(&self, work: impl Fn(&[PendingWord]) -> u64) -> impl Iterator<Item = (TableId, u64)> {
         self.0.iter().map(move |block| {
-            let Ok(hash) = block.hash(|words| Ok::<_, std::convert::Infallible>(work(words)));
+            let Ok(hash) =
+                block.hash(crate::raw::Grain::Page, |words| Ok::<_, std::convert::Infallible>(work(words)));
             (block[0].table, hash)
         })
     }

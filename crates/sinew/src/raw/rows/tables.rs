@@ -180,7 +180,7 @@ impl Tables {
         self.note_edit(id);
     }
 
-    fn note_edit(&mut self, id: TableId) {
+    pub(super) fn note_edit(&mut self, id: TableId) {
         if self.log.len() == 2 * LOG_LIMIT {
             self.log.drain(..LOG_LIMIT);
         }

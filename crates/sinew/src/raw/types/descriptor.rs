@@ -222,7 +222,12 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
 
     #[cfg(feature = "serde")]
     fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault> {
-        self.hash.expect("the type was checked to be Serialize")(to, values.expect())
+        self.hash.expect("the type was checked to be Serialize").0(to, values.expect())
+    }
+
+    #[cfg(feature = "serde")]
+    fn hash_rows(&self, values: crate::raw::ValueRun<'_>, first: usize, rows: &[u16]) -> Result<u64, Fault> {
+        self.hash.expect("the type was checked to be Serialize").1(values.expect(), first, rows)
     }
 
     #[cfg(feature = "serde")]

@@ -93,6 +93,10 @@ pub(crate) trait Functions: Send + Sync {
     #[cfg(feature = "serde")]
     fn hash(&self, values: crate::raw::ValueRun<'_>, to: &mut crate::codec::Digest) -> Result<(), Fault>;
 
+    /// The sum of a hash for each value and its row, which is `first` plus its entry in `rows`.
+    #[cfg(feature = "serde")]
+    fn hash_rows(&self, values: crate::raw::ValueRun<'_>, first: usize, rows: &[u16]) -> Result<u64, Fault>;
+
     /// The quick way to encode many values. Giving up is always right, and only slower.
     #[cfg(feature = "serde")]
     fn pack(&self, values: crate::raw::ValueRun<'_>, to: &mut Packer) -> Attempt;

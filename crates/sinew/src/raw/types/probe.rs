@@ -144,7 +144,11 @@ pub use with_serde::*;
 #[cfg(feature = "serde")]
 mod with_serde {
     use super::Probe;
-    use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, Unpacker, fault::Fault};
+    use crate::codec::fault::Fault;
+    use crate::codec::{
+        Attempt, BATCH, Decoder, Digest, Encoder, FillProgress, HashRows, PackedValues, Packer, Unpacker,
+        fill,
+    };
     use crate::raw::Column;
     use serde::Serialize;
     use serde::de::DeserializeOwned;
@@ -155,16 +159,55 @@ mod with_serde {
     /// Appends a `T` to the column.
     pub type DeserializeFn<T> = fn(&mut Decoder<'_>, &mut Column, PhantomData<T>) -> Result<(), Fault>;
 
-    pub type HashFn<T> = fn(&mut crate::codec::Digest, &[T]) -> Result<(), Fault>;
-    pub type CompareFn<T> = fn(&mut crate::codec::Digest, &[T], &[T], &mut [u64]) -> Result<(), Fault>;
+    /// In one piece, and as a sum over rows.
+    pub type HashFn<T> =
+        (fn(&mut Digest, &[T]) -> Result<(), Fault>, fn(&[T], usize, &[u16]) -> Result<u64, Fault>);
+    pub type CompareFn<T> = fn(&mut Digest, &[T], &[T], &mut [u64]) -> Result<(), Fault>;
 
     impl<T: Serialize> Probe<T> {
         pub fn compare_fn() -> Option<CompareFn<T>> {
-            Some(crate::codec::Digest::compare)
+            Some(Digest::compare)
         }
 
         pub fn hash_fn() -> Option<HashFn<T>> {
-            Some(crate::codec::Digest::write)
+            Some((write_in_batches, T::hash_rows))
+        }
+    }
+
+    fn write_in_batches<T: Serialize>(digest: &mut Digest, values: &[T]) -> Result<(), Fault> {
+        #[cfg(target_arch = "x86_64")]
+        if !std::arch::is_x86_feature_detected!("avx2") {
+            return digest.write(values);
+        }
+        let (batches, rest) = values.as_chunks();
+        // SAFETY: the CPU has the instructions.
+        digest.write_batches(batches, |batches, room, shape| unsafe {
+            T::fill_batches(batches, room, shape)
+        })?;
+        digest.write(rest)
+    }
+
+    /// As a method of the value's type, the loop is compiled in the same unit as its `serialize`.
+    trait FillBatches: Sized {
+        /// # Safety
+        /// On x86-64, the CPU has AVX2.
+        unsafe fn fill_batches(
+            batches: &[[Self; BATCH]],
+            room: &mut [u8],
+            shape: u64,
+        ) -> Result<FillProgress, Fault>;
+    }
+
+    impl<T: Serialize> FillBatches for T {
+        // Its arguments tell the compiler that `room` overlaps no value.
+        #[inline(never)]
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+        unsafe fn fill_batches(
+            batches: &[[T; BATCH]],
+            room: &mut [u8],
+            shape: u64,
+        ) -> Result<FillProgress, Fault> {
+            fill(batches, room, shape)
         }
     }
 

@@ -58,54 +58,81 @@ impl LinksData {
         LinksData { info, heads: Pages::default(), pool: Pages::default(), values: Pages::default() }
     }
 
-    /// Links with these sources, targets and values. Each source's list is in that order, and each target's in the
-    /// order in which `by_target` gives their positions.
+    /// Links with these sources, targets and values. Each source's come together and in order, and `by_target` gives
+    /// their positions so for the targets.
     #[cfg(feature = "serde")]
     pub fn new(
         ends: impl Iterator<Item = [EntityIndex; 2]>,
-        by_target: impl Iterator<Item = usize>,
+        by_target: &[u32],
         values: crate::raw::Column,
     ) -> LinksData {
-        let mut links = Links::new(values.info());
-        for ends in ends {
-            ends.iter().for_each(|entity| links.heads.cover(entity.index()));
-            links.pool.push(Link {
-                ends: super::ByEnd(ends),
-                next: super::NO_LINKS,
-                previous: super::NO_LINKS,
-            });
+        use super::{ByEnd, NO_LINKS};
+        let unlisted = |ends| Link { ends: ByEnd(ends), next: NO_LINKS, previous: NO_LINKS };
+        let (mut pool, mut heads) =
+            (Vec::from_iter(ends.map(unlisted)), crate::raw::ByEntity::<Heads>::default());
+        for end in [End::Source, End::Target] {
+            let mut list = None;
+            for link in (0..pool.len()).map(|at| if end == End::Source { at } else { by_target[at] as usize })
+            {
+                let (entity, id) = (pool[link].ends[end], LinkId::new(link));
+                let (first, last) = match list {
+                    Some((owner, first, last)) if owner == entity => (first, last),
+                    _ => {
+                        heads.reach(entity.index())[end] = id;
+                        (id, id)
+                    }
+                };
+                (pool[last.index()].next[end], pool[first.index()].previous[end]) = (id, id);
+                (pool[link].next[end], pool[link].previous[end]) = (first, last);
+                list = Some((entity, first, id));
+            }
         }
-        let mut lists = links.lists();
-        for (link, end) in
-            by_target.enumerate().flat_map(|(first, second)| [(first, End::Source), (second, End::Target)])
-        {
-            let (next, previous) = lists.append(LinkId::new(link), lists.pool.get(link).ends[end], end);
-            let link = lists.pool.at_mut(link);
-            (link.next[end], link.previous[end]) = (next, previous);
-        }
-        LinksData {
-            info: values.info(),
-            heads: links.heads.capture(),
-            pool: links.pool.capture(),
-            values: values.into_pages(),
-        }
+        let (heads, pool) = (heads.capture(), Pages::from_slice(&pool));
+        LinksData { info: values.info(), heads, pool, values: values.into_pages() }
     }
 
-    /// Every link with its source and target, by the slot of this end and then in the order of its list.
+    /// Every link, by the slot of this end and then in the order of its list.
     #[cfg(feature = "serde")]
-    pub fn for_each_in_order(&self, end: End, mut visit: impl FnMut(LinkId, [EntityIndex; 2])) {
+    #[inline(always)]
+    fn for_each_in_order(&self, end: End, mut visit: impl FnMut(LinkId, &Link)) {
         let pool: Vec<&[Link]> = self.pool.pages().collect();
-        for first in self.heads.iter().filter_map(|heads| heads[end].some()) {
-            let mut at = first;
-            loop {
-                let link = &pool[at.index() / crate::raw::PAGE][at.index() % crate::raw::PAGE];
-                visit(at, link.ends.0);
-                at = link.next[end];
-                if at == first {
-                    break;
+        for page in self.heads.pages() {
+            for first in page.iter().filter_map(|heads| heads[end].some()) {
+                let mut at = first;
+                loop {
+                    let link = &pool[at.index() / crate::raw::PAGE][at.index() % crate::raw::PAGE];
+                    visit(at, link);
+                    at = link.next[end];
+                    if at == first {
+                        break;
+                    }
                 }
             }
         }
+    }
+
+    /// Every link and its ends, by the slot of its source and then in the order of that one's list.
+    #[cfg(feature = "serde")]
+    pub fn in_order(&self) -> (Vec<LinkId>, Vec<[EntityIndex; 2]>) {
+        let mut lists = (vec![LinkId::NONE; self.pool.len()], vec![[EntityIndex::NONE; 2]; self.pool.len()]);
+        let mut places = lists.0.iter_mut().zip(&mut lists.1);
+        self.for_each_in_order(End::Source, |id, link| {
+            let place = places.next().expect("each link is in one list");
+            (*place.0, *place.1) = (id, link.ends.0);
+        });
+        lists
+    }
+
+    /// Each link's position in `order`, by the slot of its target and then in the order of that one's list.
+    #[cfg(feature = "serde")]
+    pub fn ranks_by_target(&self, order: &[LinkId]) -> Vec<u32> {
+        let (mut positions, mut ranks) = (vec![0; order.len()], vec![0; order.len()]);
+        (0..).zip(order).for_each(|(at, link)| positions[link.index()] = at);
+        let mut places = ranks.iter_mut();
+        self.for_each_in_order(End::Target, |link, _| {
+            *places.next().expect("each link is in one list") = positions[link.index()];
+        });
+        ranks
     }
 
     /// The entities whose list at this end may not be as it is in `other`, in order.

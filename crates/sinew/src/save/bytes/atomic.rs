@@ -7,15 +7,19 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
+type WriteContents<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
 
 /// Fills a temporary file beside `path`, syncs it, and renames it over `path`. After an error, the old file
 /// stands.
-pub(crate) fn replace(path: &Path, fill: Fill<'_>) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, fill: WriteContents<'_>) -> io::Result<()> {
     replace_with(path, fill, &File::sync_all)
 }
 
-fn replace_with(path: &Path, fill: Fill<'_>, sync: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
+fn replace_with(
+    path: &Path,
+    fill: WriteContents<'_>,
+    sync: &dyn Fn(&File) -> io::Result<()>,
+) -> io::Result<()> {
     let old = match fs::metadata(path) {
         Ok(old) => Some(old),
         Err(error) if error.kind() == ErrorKind::NotFound => None,

@@ -72,7 +72,8 @@ fn find_types(edits: &Edits, base: &SnapshotData, world: &World) -> Result<Vec<&
         };
         world.saved_type(kind, name).or_else(in_base)
     };
-    let unknown = edits.types.iter().filter(|edit| edit.definition.is_none() && find(edit).is_none());
+    let defines = |edit: &TypeEdit| edit.definition.is_some() && world.registry.accepts_definitions;
+    let unknown = edits.types.iter().filter(|edit| !defines(edit) && find(edit).is_none());
     let unknown: Vec<_> = unknown.map(|edit| (edit.saved.kind, edit.saved.name.clone())).collect();
     if !unknown.is_empty() {
         return Err(Error::Unregistered { types: unknown, file: None, is_delta: true });

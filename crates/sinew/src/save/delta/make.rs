@@ -19,7 +19,7 @@ use crate::raw::{
 };
 use crate::relation::{LinkScript, LinksData, NamesData};
 use crate::save::Format;
-use crate::save::snapshot::{Source, encode};
+use crate::save::snapshot::{ValueSource, encode};
 use crate::save::values::{MAX_READERS, SavedDefinition, SavedType};
 use crate::snapshot::SnapshotData;
 
@@ -370,7 +370,8 @@ impl<'a> Maker<'a> {
         for (first_number, Sent { info, copies, others }) in sent {
             numbers[first_number] = edits.types.len();
             let copies = copies.into_pages();
-            let source = if info.impls.copy { Source::Column(&copies) } else { Source::Picked(others) };
+            let source =
+                if info.impls.copy { ValueSource::Column(&copies) } else { ValueSource::Picked(others) };
             let values =
                 encode(info, &[source], Format::Binary, &|_, _| format!("{} {info:?}", info.kind.noun()))?
                     .remove(0);

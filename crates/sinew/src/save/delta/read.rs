@@ -42,14 +42,19 @@ pub(super) fn read(bytes: &[u8]) -> Result<Edits> {
         ));
     };
     let body = SharedBytes::new(body.to_vec());
-    let mut from =
-        Reader { body: &body, rest: Wire(&body), shapes: Vec::new(), types: Vec::new(), unused: Vec::new() };
+    let mut from = DeltaReader {
+        body: &body,
+        rest: Wire(&body),
+        shapes: Vec::new(),
+        types: Vec::new(),
+        unused: Vec::new(),
+    };
     from.edits().map_err(|fault| {
         fault.at(format_args!("byte {} of the delta", MARK.len() + body.len() - from.rest.0.len()))
     })
 }
 
-struct Reader<'a> {
+struct DeltaReader<'a> {
     body: &'a SharedBytes,
     rest: Wire<'a>,
     shapes: Vec<Arc<Shape>>,
@@ -70,7 +75,7 @@ fn check_ascending<'a, T, K: Ord>(items: &'a [T], key: impl Fn(&'a T) -> K, what
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DeltaReader<'a> {
     #[inline]
     fn need<T>(&mut self, read: impl FnOnce(&mut Wire<'a>) -> Option<T>) -> Result<T> {
         read(&mut self.rest).ok_or_else(malformed)
@@ -155,7 +160,7 @@ impl<'a> Reader<'a> {
     fn edits(&mut self) -> Result<Edits> {
         let start = u64::from_le_bytes(self.need(Wire::array)?);
         let end = u64::from_le_bytes(self.need(Wire::array)?);
-        self.types = self.list(Reader::type_edit)?;
+        self.types = self.list(DeltaReader::type_edit)?;
         check_ascending(&self.types, |edit| (edit.saved.kind, &edit.saved.name), "types")?;
         // A resource uses its one value.
         let unused =
@@ -166,16 +171,16 @@ impl<'a> Reader<'a> {
         let free = self.entities()?;
         let revived = self
             .optional_list(|from| Ok((EntityIndex::new(from.number()?), from.need(Wire::small_number)?)))?;
-        let tables = self.list(Reader::table)?;
+        let tables = self.list(DeltaReader::table)?;
         if HashSet::<_>::from_iter(tables.iter().map(|table| &table.types)).len() < tables.len() {
             return Err(fault!("a table is listed twice"));
         }
-        let relations = self.list(Reader::relation)?;
+        let relations = self.list(DeltaReader::relation)?;
         check_ascending(&relations, |relation| relation.0, "relations")?;
         let mut expected = 0;
         let names = self.list(|from| Ok((from.slot(&mut expected)?, from.name()?)))?;
         check_ascending(&names, |name| name.0, "names")?;
-        let queues = self.list(Reader::queue)?;
+        let queues = self.list(DeltaReader::queue)?;
         check_ascending(&queues, |queue| queue.of, "queues")?;
         let records = self.list(|from| from.record(&tables))?;
         check_ascending(&records, RecordEdit::key, "change records")?;

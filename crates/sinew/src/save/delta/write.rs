@@ -19,9 +19,10 @@ pub(super) fn write(edits: &Edits) -> Vec<u8> {
     let Edits { start, end, types, generations, free, revived, tables, relations, names, queues, records } =
         edits;
     let values: usize = types.iter().map(|edit| edit.values.stored_size()).sum();
-    let mut out = Writer { bytes: Vec::with_capacity(values + values / 4 + 256), shapes: HashMap::new() };
+    let mut out =
+        DeltaWriter { bytes: Vec::with_capacity(values + values / 4 + 256), shapes: HashMap::new() };
     out.bytes.extend(MARK.into_iter().chain(start.to_le_bytes()).chain(end.to_le_bytes()));
-    out.list(types, Writer::type_edit);
+    out.list(types, DeltaWriter::type_edit);
     out.number(generations.len);
     out.rows(&generations.rows);
     generations.items.iter().for_each(|&generation| out.number(generation as usize));
@@ -41,19 +42,19 @@ pub(super) fn write(edits: &Edits) -> Vec<u8> {
         out.text(name);
     });
     out.list(queues, |out, queue| out.queue(queue, types));
-    out.list(records, Writer::record);
+    out.list(records, DeltaWriter::record);
     let hash = hash_bytes(&out.bytes);
     out.bytes.extend(hash.to_le_bytes());
     out.bytes
 }
 
-struct Writer<'a> {
+struct DeltaWriter<'a> {
     bytes: Vec<u8>,
     /// Numbered from 1, in order of first use.
     shapes: HashMap<&'a [u8], usize>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> DeltaWriter<'a> {
     #[inline]
     fn number(&mut self, number: usize) {
         put_number(&mut self.bytes, number as u64);

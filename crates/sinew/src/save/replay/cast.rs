@@ -221,7 +221,7 @@ impl Cast {
             }
             let columns = types
                 .iter()
-                .map(|own| Ok((own.saved.name.clone(), own.column(&table.entities, &mut spend)?)));
+                .map(|own| Ok((own.saved.name.clone().into(), own.column(&table.entities, &mut spend)?)));
             let saved = SavedTable::new(entities, columns.collect::<Result<_>>()?)?;
             if set.is_some() { &mut to.sparse_sets } else { &mut to.tables }.extend(saved);
         }

@@ -46,11 +46,11 @@ pub(super) fn pack(frame: usize, delta: &[u8], previous: Option<&[u8]>) -> Resul
     Ok([words, &hash(frame, words).to_le_bytes(), &stored].concat())
 }
 
-pub(super) trait Source: Read + Seek + Send + Sync {}
-impl<T: Read + Seek + Send + Sync> Source for T {}
+pub(super) trait ReplaySource: Read + Seek + Send + Sync {}
+impl<T: Read + Seek + Send + Sync> ReplaySource for T {}
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct FrameEntry {
     /// Of its header.
     offset: u64,
     stored_len: u32,
@@ -59,8 +59,8 @@ struct Entry {
 }
 
 pub(super) struct Frames {
-    source: BufReader<Box<dyn Source>>,
-    entries: Vec<Entry>,
+    source: BufReader<Box<dyn ReplaySource>>,
+    entries: Vec<FrameEntry>,
     /// They ascend from 0.
     keyframes: Vec<usize>,
     /// The frame that was last unpacked, its delta, and the size of all the deltas since its keyframe.
@@ -75,7 +75,7 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub fn scan(source: Box<dyn Source>, limit: u64) -> Result<Frames, Error> {
+    pub fn scan(source: Box<dyn ReplaySource>, limit: u64) -> Result<Frames, Error> {
         let mut source = BufReader::new(source);
         let size = source.seek(SeekFrom::End(0)).map_err(io_error)?;
         let mut start = Vec::new();
@@ -121,7 +121,7 @@ impl Frames {
             return Ok(false);
         }
         self.keyframes.extend((len & KEYFRAME != 0).then_some(self.len()));
-        self.entries.push(Entry { offset: self.end, stored_len, len: len & !KEYFRAME, hash });
+        self.entries.push(FrameEntry { offset: self.end, stored_len, len: len & !KEYFRAME, hash });
         (self.end, self.stop) = (end, (end, self.len()));
         self.source.seek_relative(stored_len.into()).map(|()| true)
     }
@@ -164,7 +164,7 @@ impl Frames {
         let (next, mut delta, mut total) =
             usable.map_or((keyframe, Vec::new(), 0), |(at, delta, total)| (at + 1, delta, total));
         for at in next..=frame {
-            let Entry { offset, stored_len, len, .. } = self.entries[at];
+            let FrameEntry { offset, stored_len, len, .. } = self.entries[at];
             total += u64::from(len);
             if total > self.limit {
                 return Err(fault!("frame {frame} needs more than the limit of {} bytes", self.limit).into());

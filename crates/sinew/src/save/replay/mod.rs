@@ -113,13 +113,11 @@ impl Replay {
     /// what changed.
     pub fn load(&mut self, frame: usize, world: &mut World) -> Result<(), Error> {
         let delta = self.delta(frame).map_err(|error| self.in_file(error))?;
-        let may_apply =
-            self.options.accept_definitions || delta.0.types.iter().all(|edit| edit.definition.is_none());
-        let applied = may_apply.then(|| match self.frames.keyframe_of(frame) == frame {
+        let applied = match self.frames.keyframe_of(frame) == frame {
             true => world.apply_keyframe(&delta),
             false => world.apply_delta(&delta),
-        });
-        if let Some(Ok(())) = applied {
+        };
+        if applied.is_ok() {
             return Ok(());
         }
         let file = self.frame(frame)?;

@@ -19,14 +19,15 @@ use crate::raw::{Column, EntityIndex, Pages, StorageBuilder, StorageData, TableI
 use crate::relation::{End, LinksData, Name, NamesData};
 use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
 use crate::snapshot::SnapshotData;
+use crate::types::built_in;
 use crate::world::ResourcesData;
-use crate::{ChildOf, Error, Event, Relation, Snapshot};
+use crate::{ChildOf, Error, Event, Relation};
 
 /// Each reader of changes costs memory in every table that has its component, which a few bytes of a
 /// file can ask for. This is the most that all of them together may take.
 const MAX_CHANGE_RECORD_BYTES: u64 = 1 << 30;
 
-pub(in crate::save) fn build(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<Snapshot, Error> {
+pub(in crate::save) fn build(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<SnapshotData, Error> {
     let contents = &file.contents;
     let storage = add_sparse_sets(file, types, build_tables(file, types)?)?;
     let storage =
@@ -55,13 +56,7 @@ pub(in crate::save) fn build(file: &SaveFile, types: &MatchedTypes<'_>) -> Resul
         removals: build_queues(&contents.removals, Kind::Component, types)?,
         records: build_records(&contents.changes, types, &storage)?,
     };
-    Ok(Snapshot(Arc::new(SnapshotData {
-        storage,
-        links,
-        names,
-        resources: ResourcesData(resources),
-        changes,
-    })))
+    Ok(SnapshotData { storage, links, names, resources: ResourcesData(resources), changes })
 }
 
 fn build_tables(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<StorageBuilder, Error> {
@@ -69,7 +64,7 @@ fn build_tables(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<StorageBuil
     let mut storage = StorageBuilder::new(file.slot_count()).free(&contents.free);
     let in_tables = |name: &str| types.find(Kind::Component, name).filter(|known| !known.info.options.sparse);
     for table in regroup(contents, |name| in_tables(name).is_some())?.iter() {
-        let mut columns = Vec::new();
+        let mut columns = Vec::with_capacity(table.columns.len());
         for (name, values) in &table.columns {
             let known = in_tables(name).expect("the tables have been regrouped");
             read_column(known, table, values, columns.push_mut(Column::new(known.info)))?;
@@ -94,6 +89,9 @@ fn add_sparse_sets(
     types: &MatchedTypes<'_>,
     mut storage: StorageBuilder,
 ) -> Result<StorageBuilder, Error> {
+    if !types.has_sparse() {
+        return Ok(storage);
+    }
     let mut parts = Vec::new();
     for table in file.contents.sparse_sets.iter().chain(&file.contents.tables) {
         for (name, values) in &table.columns {
@@ -147,13 +145,16 @@ pub(in crate::save) fn check_one_of_in(
 fn build_links(file: &SaveFile, relation: &SavedRelation, known: KnownType<'_>) -> Result<LinksData, Error> {
     let info = known.info;
     let SavedRelation { sources, targets, .. } = relation;
-    file.check_options(relation, info).at(format_args!("relation {}", info.name))?;
+    // The library's own were checked when the file was opened.
+    if !(built_in().contains(&info) && info.name == relation.name()) {
+        file.check_options(relation, info).at(format_args!("relation {}", info.name))?;
+    }
     let mut data = Column::new(info);
     let place = |link: usize| format!("{} from {} to {}", info.name, sources[link], targets[link]);
     known.decode(&relation.values, &mut data, &place)?;
 
     let ends = sources.iter().zip(targets).map(|(source, target)| [source.slot(), target.slot()]);
-    Ok(LinksData::new(ends, relation.by_target.iter().map(|&link| link as usize), data))
+    Ok(LinksData::new(ends, &relation.by_target, data))
 }
 
 fn build_names(file: &SaveFile, links: &[LinksData]) -> NamesData {

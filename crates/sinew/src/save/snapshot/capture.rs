@@ -4,15 +4,16 @@
 //! only in this process. Capturing encodes the values, and puts handles and stable names in place of the
 //! numbers.
 
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-use super::encode::{Source, encode};
+use super::encode::{ValueSource, encode};
 use crate::codec::EncodedValues;
 use crate::kind::Kind;
 
 use crate::change::{Departed, QueueData, RecordData};
-use crate::raw::{EntityIndex, PAGE, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
-use crate::relation::{End, LinksData};
+use crate::raw::{EntityIndex, PAGE, Slot, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
+use crate::relation::LinksData;
 use crate::save::Format;
 use crate::save::values::{
     Contents, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable, SavedType,
@@ -24,27 +25,36 @@ use crate::{Entity, Error};
 pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<SaveFile, Error> {
     // Each store is named, so that a new one does not compile until it is saved.
     let SnapshotData { storage, links, names, resources, changes } = data;
-    let from = FrozenRows(storage);
-    let declared = data
-        .types()
+    let slots: Vec<_> = storage.slots().pages().collect();
+    let from = FrozenRows(storage, &slots);
+    let types = distinct(data.types());
+    let declared = (types.iter().copied())
         .filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
         .map(SavedType::of)
         .collect();
     let mut to = Contents { declared, ..Contents::default() };
-    to.definitions = SavedDefinition::of_types(data.types())?;
+    to.definitions = SavedDefinition::of_types(types.into_iter())?;
     from.slots(&mut to);
     to.tables = from.tables(storage.tables().iter().collect(), format)?;
     to.sparse_sets = from.tables(storage.sparse_sets().iter().map(|set| set.table()).collect(), format)?;
     to.names = names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
     to.relations = kept(links.iter().map(|links| from.relation(links, format)))?;
     for (info, value) in &resources.0 {
-        let value = encode_one(info, Source::Column(value), format, &|_| format!("resource {info:?}"))?;
+        let value = encode_one(info, ValueSource::Column(value), format, &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
     }
     to.events = kept(changes.events.iter().map(|events| queue(events, format)))?;
     to.removals = kept(changes.removals.iter().map(|removals| queue(removals, format)))?;
     to.changes = changes.records.iter().map(|record| from.changes(record)).collect();
     Ok(to.arrange()?)
+}
+
+/// By stable name.
+fn distinct(types: impl Iterator<Item = &'static TypeInfo>) -> Vec<&'static TypeInfo> {
+    let mut seen = FxHashSet::default();
+    let mut types: Vec<_> = types.filter(|&info| seen.insert(std::ptr::from_ref(info))).collect();
+    types.sort_by_key(|info| info.name);
+    types
 }
 
 /// The parts that are not empty, or the first error.
@@ -55,22 +65,21 @@ fn kept<T>(parts: impl Iterator<Item = Result<Option<T>, Error>>) -> Result<Vec<
 /// Encodes a type that has only one column.
 fn encode_one(
     info: &'static TypeInfo,
-    source: Source<'_>,
+    source: ValueSource<'_>,
     format: Format,
     place: &dyn Fn(usize) -> String,
 ) -> Result<EncodedValues, Error> {
     Ok(encode(info, &[source], format, &|_, row| place(row))?.remove(0))
 }
 
-/// The snapshot's rows, which turn its numbers into handles.
+/// The snapshot's rows and the pages of its slots, which turn its numbers into handles.
 #[derive(Clone, Copy)]
-struct FrozenRows<'a>(&'a StorageData);
+struct FrozenRows<'a>(&'a StorageData, &'a [&'a [Slot]]);
 
 impl FrozenRows<'_> {
     #[inline]
     fn handle(self, entity: EntityIndex) -> Entity {
-        entity
-            .with_generation(self.0.slots().get(entity.index()).expect("a slot of this snapshot").generation)
+        entity.with_generation(self.1[entity.index() / PAGE][entity.index() % PAGE].generation)
     }
 
     fn slots(self, to: &mut Contents) {
@@ -81,43 +90,42 @@ impl FrozenRows<'_> {
         to.revived = self.0.resumptions().iter().map(|&(entity, next)| (self.handle(entity), next)).collect();
     }
 
-    /// The handles in a table, which mostly lie in the same page of slots as the one before.
     fn handles(self, table: &TableData) -> Vec<Entity> {
         let mut handles = Vec::with_capacity(table.entities().len());
-        let (mut first, mut slots) = (0, &[][..]);
-        for page in table.entities().pages() {
-            handles.extend(page.iter().map(|&entity| {
-                if entity.index().wrapping_sub(first) >= slots.len() {
-                    first = entity.index() / PAGE * PAGE;
-                    slots = self.0.slots().page(first / PAGE).expect("a slot of this snapshot");
-                }
-                entity.with_generation(slots[entity.index() - first].generation)
-            }));
-        }
+        table
+            .entities()
+            .pages()
+            .for_each(|page| handles.extend(page.iter().map(|&entity| self.handle(entity))));
         handles
     }
 
     fn tables(self, mut tables: Vec<&TableData>, format: Format) -> Result<Vec<SavedTable>, Error> {
+        let types = distinct(tables.iter().flat_map(|table| table.types()).copied());
+        let ranks: FxHashMap<_, _> =
+            types.iter().map(|&info| std::ptr::from_ref(info)).zip(0_u32..).collect();
+        let rank = |info: &TypeInfo| ranks[&std::ptr::from_ref(info)];
         // The order of a file, in which a type's shape is learnt.
-        let names = |table: &TableData| Vec::from_iter(table.types().iter().map(|info| info.name));
-        tables.sort_by_cached_key(|table| names(table));
+        tables.sort_by_cached_key(|table| {
+            SmallVec::<[_; 12]>::from_iter(table.types().iter().map(|info| rank(info)))
+        });
         let entities: Vec<_> = tables.iter().map(|table| self.handles(table)).collect();
-        let mut by_type = BTreeMap::new();
+        let mut by_type: Vec<_> = types.iter().map(|_| (Vec::new(), Vec::new())).collect();
         for (at, table) in tables.iter().enumerate() {
             for (info, pages) in table.columns() {
-                let (_, holders, sources) =
-                    by_type.entry(info.name).or_insert((info, Vec::new(), Vec::new()));
-                let tag = || Source::Repeated(table.tag(info), table.entities().len());
-                sources.push(pages.map_or_else(tag, Source::Column));
+                let (holders, sources) = &mut by_type[rank(info) as usize];
+                let tag = || ValueSource::Repeated(table.tag(info), table.entities().len());
+                sources.push(pages.map_or_else(tag, ValueSource::Column));
                 holders.push(at);
             }
         }
-        let mut columns = vec![Vec::new(); tables.len()];
-        for (name, (info, holders, sources)) in by_type {
+        let mut columns: Vec<_> =
+            tables.iter().map(|table| Vec::with_capacity(table.types().len())).collect();
+        for (info, (holders, sources)) in types.into_iter().zip(by_type) {
+            let name = info.name;
             let place =
                 |source: usize, row: usize| format!("{name} of entity {}", entities[holders[source]][row]);
             for (values, &at) in encode(info, &sources, format, &place)?.into_iter().zip(&holders) {
-                columns[at].push((name.to_owned(), values));
+                columns[at].push((name.into(), values));
             }
         }
         kept(
@@ -130,24 +138,14 @@ impl FrozenRows<'_> {
 
     fn relation(self, data: &LinksData, format: Format) -> Result<Option<SavedRelation>, Error> {
         let links = data.view();
-        let (mut order, mut positions) = (Vec::with_capacity(links.len()), vec![0; links.len()]);
-        let [mut sources, mut targets] = [(); 2].map(|()| Vec::with_capacity(links.len()));
-        let slots: Vec<_> = self.0.slots().pages().collect();
-        let handle = |entity: EntityIndex| {
-            entity.with_generation(slots[entity.index() / PAGE][entity.index() % PAGE].generation)
-        };
-        data.for_each_in_order(End::Source, |link, [source, target]| {
-            positions[link.index()] = order.len() as u32;
-            order.push(link);
-            sources.push(handle(source));
-            targets.push(handle(target));
-        });
-        let mut by_target = Vec::with_capacity(links.len());
-        data.for_each_in_order(End::Target, |link, _| by_target.push(positions[link.index()]));
+        let (order, ends) = data.in_order();
+        let [sources, targets] =
+            [0, 1].map(|end| Vec::from_iter(ends.iter().map(|ends| self.handle(ends[end]))));
+        let by_target = data.ranks_by_target(&order);
         let place = |at: usize| format!("{:?} from {} to {}", links.info, sources[at], targets[at]);
         let values = match order.first() {
-            Some(&first) if links.info.is_tag() => Source::Repeated(links.value(first), order.len()),
-            _ => Source::Picked(order.iter().map(|&link| links.value(link)).collect()),
+            Some(&first) if links.info.is_tag() => ValueSource::Repeated(links.value(first), order.len()),
+            _ => ValueSource::Picked(order.iter().map(|&link| links.value(link)).collect()),
         };
         let values = encode_one(links.info, values, format, &place)?;
         let name = links.info.name.to_owned();
@@ -175,7 +173,7 @@ fn queue(
     format: Format,
 ) -> Result<Option<SavedQueue>, Error> {
     let held = if info.kind == Kind::Event {
-        encode_one(info, Source::Column(values), format, &|at| format!("event {info:?} number {at}"))?
+        encode_one(info, ValueSource::Column(values), format, &|at| format!("event {info:?} number {at}"))?
     } else {
         EncodedValues::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
             out.entity(entity)

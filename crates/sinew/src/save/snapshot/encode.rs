@@ -14,33 +14,33 @@ use crate::save::Format;
 const SAMPLE: usize = 256;
 
 /// Where the values of one column come from.
-pub(crate) enum Source<'a> {
+pub(crate) enum ValueSource<'a> {
     Column(&'a Pages<Page>),
     /// A tag's one value, so many times.
     Repeated(ValueRef<'a>, usize),
     Picked(Vec<ValueRef<'a>>),
 }
 
-impl<'a> Source<'a> {
+impl<'a> ValueSource<'a> {
     pub fn len(&self) -> usize {
         match self {
-            Source::Column(pages) => pages.len(),
-            Source::Repeated(_, count) => *count,
-            Source::Picked(values) => values.len(),
+            ValueSource::Column(pages) => pages.len(),
+            ValueSource::Repeated(_, count) => *count,
+            ValueSource::Picked(values) => values.len(),
         }
     }
 
     fn get(&self, row: usize) -> ValueRef<'a> {
         match self {
-            Source::Column(pages) => pages.value(row).expect("a row of this column"),
-            Source::Repeated(value, _) => *value,
-            Source::Picked(values) => values[row],
+            ValueSource::Column(pages) => pages.value(row).expect("a row of this column"),
+            ValueSource::Repeated(value, _) => *value,
+            ValueSource::Picked(values) => values[row],
         }
     }
 
     fn try_for_each<E>(&self, mut visit: impl FnMut(usize, ValueRef<'a>) -> Result<(), E>) -> Result<(), E> {
         match self {
-            Source::Column(pages) => {
+            ValueSource::Column(pages) => {
                 pages.values().enumerate().try_for_each(|(row, value)| visit(row, value))
             }
             _ => (0..self.len()).try_for_each(|row| visit(row, self.get(row))),
@@ -50,7 +50,7 @@ impl<'a> Source<'a> {
     fn pack(&self, info: &TypeInfo, to: &mut Packer) -> Attempt {
         match self {
             _ if info.impls.fieldless => to.write_nulls(self.len()),
-            Source::Column(pages) => {
+            ValueSource::Column(pages) => {
                 pages.pages().try_for_each(|page| page.with_values(|values| info.functions.pack(values, to)))
             }
             _ => self.try_for_each(|_, value| info.functions.pack(value.into(), to)),
@@ -59,16 +59,16 @@ impl<'a> Source<'a> {
 }
 
 /// Names a value that fails, by the number of its source and its row there.
-pub(crate) type Place<'a> = &'a dyn Fn(usize, usize) -> String;
+pub(crate) type ValueNamer<'a> = &'a dyn Fn(usize, usize) -> String;
 
 /// Gives a column for each source. Refuses a value that would not load again.
 pub(in crate::save) fn encode(
     info: &'static TypeInfo,
-    sources: &[Source<'_>],
+    sources: &[ValueSource<'_>],
     format: Format,
-    place: Place<'_>,
+    place: ValueNamer<'_>,
 ) -> Result<Vec<EncodedValues>, Error> {
-    let total: usize = sources.iter().map(Source::len).sum();
+    let total: usize = sources.iter().map(ValueSource::len).sum();
     if total == 0 {
         return Ok(sources.iter().map(|_| ValuesBuilder::new().finish()).collect());
     }
@@ -88,13 +88,13 @@ pub(in crate::save) fn encode(
             (at, first) = (at + 1, first + sources[at].len());
         }
         let row = position - first;
-        spell(&Source::Repeated(sources[at].get(row), 1), &mut rehearsal, &|_| place(at, row))?;
+        spell(&ValueSource::Repeated(sources[at].get(row), 1), &mut rehearsal, &|_| place(at, row))?;
     }
     Ok(packed.into_iter().map(Into::into).collect())
 }
 
 fn spell(
-    source: &Source<'_>,
+    source: &ValueSource<'_>,
     rehearsal: &mut Rehearsal,
     place: &dyn Fn(usize) -> String,
 ) -> Result<EncodedValues, Error> {

@@ -19,7 +19,7 @@ use std::path::Path;
 
 pub(super) use build::{build, check_one_of_in, check_record_memory};
 pub(super) use capture::capture;
-pub(super) use encode::{Source, encode};
+pub(super) use encode::{ValueSource, encode};
 
 pub use migration::Registration;
 pub(crate) use migration::{MigrationStep, Migrations};

@@ -6,6 +6,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::migration::Migrations;
 use crate::Error;
 use crate::codec::fault::{AtPlace, Result, fault};
@@ -29,9 +31,8 @@ pub(in crate::save) fn check_savable(info: &'static TypeInfo) -> Result<(), Erro
 
 /// The world's type for each of a save's names.
 pub(in crate::save) struct MatchedTypes<'a> {
-    file: &'a SaveFile,
-    /// For each of the file's types; `None` if it is skipped.
-    known: Vec<Option<KnownType<'a>>>,
+    /// By kind and saved name. Those that are skipped are left out, so a file cannot flood it.
+    known: [FxHashMap<&'a str, KnownType<'a>>; 4],
     pub report: LoadReport,
 }
 
@@ -44,7 +45,7 @@ impl<'a> MatchedTypes<'a> {
         migrations: &'a Migrations,
         options: &LoadOptions,
     ) -> Result<MatchedTypes<'a>, Error> {
-        let mut known = Vec::new();
+        let mut known = <[FxHashMap<_, _>; 4]>::default();
         let mut unknown = Vec::new();
         let mut saved_names = BTreeMap::new();
         for saved in file.types() {
@@ -61,21 +62,17 @@ impl<'a> MatchedTypes<'a> {
                 found => found,
             };
             let info = match file.definition(kind, name) {
-                Some(definition) if info.is_none() && options.accept_definitions => {
+                Some(definition) if info.is_none() && registry.accepts_definitions => {
                     Some(defined::from_file(definition)?)
                 }
                 _ => info,
             };
-            known.push(info.map(|info| KnownType {
-                info,
-                version: saved.version,
-                was_tag: saved.is_tag,
-                migrations,
-            }));
             let Some(info) = info else {
                 unknown.push((kind, name.to_owned()));
                 continue;
             };
+            known[kind as usize]
+                .insert(name, KnownType { info, version: saved.version, was_tag: saved.is_tag, migrations });
             if let Some(other) = saved_names.insert((kind, info.name), name) {
                 let kind = kind.noun();
                 return Err(fault!("the save has both {other} and {name}, which are one {kind} now").into());
@@ -85,12 +82,16 @@ impl<'a> MatchedTypes<'a> {
             return Err(Error::Unregistered { types: unknown, file: None, is_delta: false });
         }
         let skipped = unknown.into_iter().map(|(_, name)| name).collect();
-        Ok(MatchedTypes { file, known, report: LoadReport { skipped } })
+        Ok(MatchedTypes { known, report: LoadReport { skipped } })
     }
 
     /// `None` if the type is skipped.
     pub(super) fn find(&self, kind: Kind, name: &str) -> Option<KnownType<'_>> {
-        self.known[self.file.type_position(kind, name)?]
+        self.known[kind as usize].get(name).copied()
+    }
+
+    pub(super) fn has_sparse(&self) -> bool {
+        self.known[Kind::Component as usize].values().any(|known| known.info.options.sparse)
     }
 
     /// `None` also if the type has become transient, so that its values are dropped.
@@ -127,7 +128,12 @@ impl<'a> KnownType<'a> {
         }
         check_savable(info)?;
         column.reserve(values.len());
-        let steps = migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?;
+        let steps = match version == info.version {
+            true => Vec::new(),
+            false => {
+                migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?
+            }
+        };
         let start = column.len();
         let is_unchanged = steps.is_empty() && !was_tag && !info.impls.fieldless;
         if let Some(packed) = values.packed() {
@@ -154,7 +160,8 @@ impl<'a> KnownType<'a> {
             stored = Decoder::new(refused.0);
         }
         let mut outputs: Vec<_> = steps.iter().map(|_| Encoder::plain()).collect();
-        let mut to = Target { info, column, was_tag: was_tag && steps.is_empty(), refit: Refit::default() };
+        let mut to =
+            RefitColumn { info, column, was_tag: was_tag && steps.is_empty(), refit: Refit::default() };
         let mut migrate_and_push = |stored: &mut Decoder<'_>| {
             if steps.is_empty() {
                 return to.push(stored);
@@ -177,7 +184,7 @@ impl<'a> KnownType<'a> {
 }
 
 /// A column that takes values whose type may have gained or lost fields.
-struct Target<'a> {
+struct RefitColumn<'a> {
     info: &'static TypeInfo,
     column: &'a mut Column,
     /// Whether the save says that the type had no fields.
@@ -185,7 +192,7 @@ struct Target<'a> {
     refit: Refit,
 }
 
-impl Target<'_> {
+impl RefitColumn<'_> {
     #[inline]
     fn push(&mut self, from: &mut Decoder<'_>) -> Result<()> {
         let value = from.upcoming();

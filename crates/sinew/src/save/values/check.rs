@@ -4,6 +4,7 @@
 //! nobody. [`Contents::arrange`] sorts the lists and checks the limits, which is enough for what came from a
 //! real world. What came from a file must also pass [`SaveFile::check`].
 
+use std::cell::LazyCell;
 use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
@@ -68,37 +69,62 @@ impl Contents {
     }
 
     /// By slot: the table and row of its entity.
-    pub(super) fn places(&self) -> Result<Vec<[u32; 2]>> {
-        const UNLISTED: [u32; 2] = [NONE; 2];
+    pub(super) fn places(&self) -> Vec<[u32; 2]> {
+        let mut places = vec![[NONE; 2]; self.slot_count()];
+        for (number, table) in (0..).zip(&self.tables) {
+            (0..)
+                .zip(&table.entities)
+                .for_each(|(row, entity)| places[entity.index() as usize] = [number, row]);
+        }
+        places
+    }
+
+    /// Checks that each slot is listed once.
+    fn living(&self) -> Result<Living> {
         let slots = self.slot_count();
         if slots >= NONE as usize {
             return Err(fault!("there are {slots} entity slots, and a world holds under 2^32"));
         }
-        let mut places = vec![UNLISTED; slots];
+        let mut generations = vec![0; slots];
         // The last index past the end. If there is one, some slot must be missing.
         let mut beyond = None;
-        let mut claim = |index: u32, place| match places.get_mut(index as usize) {
-            Some(slot) => std::mem::replace(slot, place) == UNLISTED,
+        let mut claim = |index: u32, generation: u32| match generations.get_mut(index as usize) {
+            Some(slot) => std::mem::replace(slot, generation) == 0,
             None => beyond.replace(index) != Some(index),
         };
-        for (number, table) in self.tables.iter().enumerate() {
-            for (row, entity) in table.entities.iter().enumerate() {
-                if !claim(entity.index(), [number as u32, row as u32]) {
-                    return Err(fault!("entity {entity}: its slot is listed twice"));
-                }
+        for table in &self.tables {
+            if let Some(entity) =
+                table.entities.iter().find(|entity| !claim(entity.index(), entity.generation()))
+            {
+                return Err(fault!("entity {entity}: its slot is listed twice"));
             }
         }
-        if let Some(entity) = self.free.iter().find(|entity| !claim(entity.index(), [NONE, 0])) {
+        if let Some(entity) = self.free.iter().find(|entity| !claim(entity.index(), 1)) {
             return Err(fault!("free: the slot of {entity} is listed twice"));
         }
-        if let Some(index) = self.retired.iter().find(|&&index| !claim(index, [NONE, 0])) {
+        if let Some(index) = self.retired.iter().find(|&&index| !claim(index, 1)) {
             return Err(fault!("retired: slot {index} is listed twice"));
         }
-        let Some(beyond) = beyond else { return Ok(places) };
-        let missing = places.iter().take_while(|&&place| place != UNLISTED).count();
+        let Some(beyond) = beyond else {
+            let unused = self.free.iter().map(|entity| entity.index()).chain(self.retired.iter().copied());
+            unused.for_each(|index| generations[index as usize] = 0);
+            return Ok(Living(generations));
+        };
+        let missing = generations.iter().take_while(|&&generation| generation != 0).count();
         Err(fault!(
             "slot {beyond} is listed but slot {missing} is not; if you deleted its entity, add {missing} to \"retired\""
         ))
+    }
+}
+
+/// By slot: the generation of its entity, or 0.
+struct Living(Vec<u32>);
+
+impl Living {
+    fn check(&self, entities: &[Entity]) -> Result<()> {
+        let dead =
+            entities.iter().find(|entity| self.0.get(entity.index() as usize) != Some(&entity.generation()));
+        dead.map_or(Ok(()), |entity| Err(fault!("{entity} is not among the entities")))
     }
 }
 
@@ -149,48 +175,54 @@ fn first_repeat(entities: &[Entity], seen: &mut FixedBitSet) -> Option<Entity> {
 
 impl SaveFile {
     /// Checks that contents from outside describe a possible world.
-    pub(in crate::save) fn check(&mut self) -> Result<()> {
-        self.places = OnceLock::from(self.contents.places()?);
+    pub(in crate::save) fn check(&self) -> Result<()> {
+        let living = self.contents.living()?;
         let mut seen = FixedBitSet::with_capacity(self.slot_count);
+        let in_tables = LazyCell::new(|| self.contents.names_in_tables());
         for set in &self.contents.sparse_sets {
-            self.check_sparse_set(set, &mut seen).at(format_args!("sparse set {}", set.columns[0].0))?;
+            let name = &*set.columns[0].0;
+            (living.check(&set.entities))
+                .and_then(|()| self.check_sparse_set(set, in_tables.contains(name), &mut seen))
+                .at(format_args!("sparse set {name}"))?;
         }
         for relation in self.relations() {
-            self.check_relation(relation, &mut seen).at(format_args!("relation {}", relation.name()))?;
+            self.check_relation(relation, &living, &mut seen)
+                .at(format_args!("relation {}", relation.name()))?;
         }
-        self.check_names().at("names")?;
+        self.check_names(&living).at("names")?;
         for &(entity, next) in &self.contents.revived {
-            self.check_alive(&[entity]).at("revived")?;
+            living.check(&[entity]).at("revived")?;
             if next <= entity.generation() {
                 return Err(fault!("revived: the generation after {entity} cannot be {next}"));
             }
         }
         for changes in &self.contents.changes {
-            self.check_alive(&changes.unseen)
+            living
+                .check(&changes.unseen)
                 .at(format_args!("changes of {} for {}", changes.component, changes.reader))?;
         }
         Ok(())
     }
 
-    fn check_alive(&self, entities: &[Entity]) -> Result<()> {
-        let dead = entities.iter().find(|&&entity| !self.contains(entity));
-        dead.map_or(Ok(()), |entity| Err(fault!("{entity} is not among the entities")))
-    }
-
-    fn check_sparse_set(&self, set: &SavedTable, seen: &mut FixedBitSet) -> Result<()> {
-        self.check_alive(&set.entities)?;
+    fn check_sparse_set(&self, set: &SavedTable, is_in_tables: bool, seen: &mut FixedBitSet) -> Result<()> {
         if let Some(entity) = first_repeat(&set.entities, seen) {
             return Err(fault!("{entity} is listed twice"));
         }
         let has_it = |(table, _): (&SavedTable, usize)| table.values(&set.columns[0].0).is_some();
-        let twice = set.entities.iter().find(|entity| self.place(entity.slot()).is_some_and(has_it));
+        let twice =
+            set.entities.iter().find(|entity| is_in_tables && self.place(entity.slot()).is_some_and(has_it));
         twice.map_or(Ok(()), |entity| Err(fault!("{entity} also has it among its other components")))
     }
 
-    fn check_relation(&self, relation: &SavedRelation, seen: &mut FixedBitSet) -> Result<()> {
+    fn check_relation(
+        &self,
+        relation: &SavedRelation,
+        living: &Living,
+        seen: &mut FixedBitSet,
+    ) -> Result<()> {
         let SavedRelation { sources, targets, .. } = relation;
-        self.check_alive(sources)?;
-        self.check_alive(targets)?;
+        living.check(sources)?;
+        living.check(targets)?;
         let mut rest = &targets[..];
         for links in sources.chunk_by(Entity::eq) {
             let own;
@@ -217,14 +249,18 @@ impl SaveFile {
         if info.options.symmetric {
             relation.check_symmetric(info.options.exclusive)?;
         }
-        if info.options.acyclic { relation.check_acyclic(self.slot_count) } else { Ok(()) }
+        match (info.options.acyclic, info.options.exclusive) {
+            (true, true) => relation.check_forest(self.slot_count),
+            (true, false) => relation.check_acyclic(self.slot_count),
+            _ => Ok(()),
+        }
     }
 
-    fn check_names(&self) -> Result<()> {
+    fn check_names(&self, living: &Living) -> Result<()> {
         let family = self.relation(ChildOf::info().name);
         let mut siblings = Vec::with_capacity(self.contents.names.len());
         for &(entity, ref name) in &self.contents.names {
-            self.check_alive(&[entity])?;
+            living.check(&[entity])?;
             if let Some(reason) = fault_in_name(name) {
                 return Err(fault!("entity {entity} cannot be called {name:?}: {reason}"));
             }

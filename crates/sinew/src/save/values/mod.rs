@@ -54,7 +54,7 @@ pub struct SaveFile {
     pub(crate) contents: Contents,
     types: Vec<SavedType>,
     slot_count: usize,
-    /// By slot: the table and row of its entity, or a table past the end. Writing needs none.
+    /// By slot: the table and row of its entity, or a table past the end. Saving and loading need none.
     places: OnceLock<Vec<[u32; 2]>>,
     pub(crate) format: Option<Format>,
 }
@@ -151,8 +151,7 @@ impl SaveFile {
     /// The table and row of whoever lives in a slot.
     #[inline]
     pub(crate) fn place(&self, index: EntityIndex) -> Option<(&SavedTable, usize)> {
-        let places =
-            self.places.get_or_init(|| self.contents.places().expect("a world lists each slot once"));
+        let places = self.places.get_or_init(|| self.contents.places());
         let &[table, row] = places.get(index.index())?;
         Some((self.contents.tables.get(table as usize)?, row as usize))
     }

@@ -11,7 +11,7 @@ use fixedbitset::FixedBitSet;
 
 use super::order::positions_by_handle;
 use crate::Entity;
-use crate::codec::fault::{Result, fault};
+use crate::codec::fault::{Fault, Result, fault};
 use crate::codec::{EncodedValue, EncodedValues, ValuesBuilder};
 
 /// The links of one relation type in a [`SaveFile`](super::SaveFile).
@@ -142,6 +142,25 @@ impl SavedRelation {
         Ok(())
     }
 
+    /// [`check_acyclic`](Self::check_acyclic) where each source has one link. Each climb stops at an earlier one's trail.
+    pub(super) fn check_forest(&self, slots: usize) -> Result<()> {
+        let mut links = vec![u32::MAX; slots];
+        (0..).zip(&self.sources).for_each(|(link, source)| links[source.index() as usize] = link);
+        let mut trails = vec![u32::MAX; self.len()];
+        for climb in 0..self.len() as u32 {
+            let mut link = climb as usize;
+            while let Some(trail) = trails.get_mut(link) {
+                match *trail {
+                    u32::MAX => *trail = climb,
+                    own if own == climb => return Err(in_cycle(self.sources[link])),
+                    _ => break,
+                }
+                link = links[self.targets[link].index() as usize] as usize;
+            }
+        }
+        Ok(())
+    }
+
     /// A depth-first search that follows each link once, and does not recurse. Every end must be the
     /// living entity of one of `slots`.
     pub(super) fn check_acyclic(&self, slots: usize) -> Result<()> {
@@ -166,13 +185,17 @@ impl SavedRelation {
                 next_link[slot] += 1;
                 let target = self.targets[link];
                 if is_on_path.contains(target.index() as usize) {
-                    return Err(fault!("{target} is in a cycle, but the relation is acyclic"));
+                    return Err(in_cycle(target));
                 }
                 path.push(target);
             }
         }
         Ok(())
     }
+}
+
+fn in_cycle(entity: Entity) -> Fault {
+    fault!("{entity} is in a cycle, but the relation is acyclic")
 }
 
 impl fmt::Debug for SavedRelation {

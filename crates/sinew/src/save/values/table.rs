@@ -17,7 +17,7 @@ use crate::codec::{EncodedValue, EncodedValues, ValuesBuilder};
 pub(crate) struct SavedTable {
     pub entities: Vec<Entity>,
     /// By name.
-    pub columns: Vec<(String, EncodedValues)>,
+    pub columns: Vec<(Cow<'static, str>, EncodedValues)>,
     rows_by_entity: OnceLock<Vec<u32>>,
 }
 
@@ -25,7 +25,7 @@ impl SavedTable {
     /// `None` if there are no entities, since a save leaves such a table out.
     pub fn new(
         entities: Vec<Entity>,
-        mut columns: Vec<(String, EncodedValues)>,
+        mut columns: Vec<(Cow<'static, str>, EncodedValues)>,
     ) -> Result<Option<SavedTable>> {
         order::sort_unique(&mut columns, |column| &column.0)?;
         for (name, values) in &columns {
@@ -110,7 +110,7 @@ impl TablesBuilder {
             entities.shrink_to_fit();
             SavedTable::new(
                 entities,
-                columns.into_iter().map(|(name, values)| (name, values.finish())).collect(),
+                columns.into_iter().map(|(name, values)| (name.into(), values.finish())).collect(),
             )
         };
         self.tables.into_iter().map(finish).filter_map(Result::transpose).collect()

@@ -4,6 +4,9 @@
 //! only where that is not 1. Loading and tools need the whole list, so it is gathered once.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 use super::{Contents, SaveFile, SavedTable};
 use crate::kind::Kind;
@@ -55,9 +58,21 @@ pub(super) fn position(types: &[SavedType], kind: Kind, name: &str) -> Option<us
 }
 
 impl Contents {
+    /// The components that are in any table.
+    pub(super) fn names_in_tables(&self) -> BTreeSet<&str> {
+        // Most columns repeat a name, and one comparison is enough to find that.
+        let mut recent = [None; 256];
+        let hash = |name: &str| FxBuildHasher.hash_one(name) as usize % 256;
+        let names = self.tables.iter().flat_map(SavedTable::components);
+        names.filter(|&name| recent[hash(name)].replace(name) != Some(name)).collect()
+    }
+
     /// By name and then kind. One that is only declared does not count.
     pub(super) fn types(&self) -> Vec<SavedType> {
-        let stored = self.tables.iter().chain(&self.sparse_sets).flat_map(SavedTable::components);
+        let stored = self
+            .names_in_tables()
+            .into_iter()
+            .chain(self.sparse_sets.iter().flat_map(SavedTable::components));
         let mut mentions = BTreeSet::new();
         mentions.extend(stored.map(|name| (name, Kind::Component)));
         mentions.extend(self.removals.iter().map(|queue| (&*queue.name, Kind::Component)));

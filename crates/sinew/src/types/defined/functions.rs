@@ -7,7 +7,9 @@ use super::node::Node;
 use super::read::Room;
 use super::write::Serialized;
 use crate::codec::fault::Fault;
-use crate::codec::{Attempt, Decoder, Digest, Encoder, PackedValues, Packer, Tracer, Unpacker, Value};
+use crate::codec::{
+    Attempt, Decoder, Digest, Encoder, HashRows, PackedValues, Packer, Tracer, Unpacker, Value,
+};
 use crate::raw::{Column, Functions, Part, RecordRef, ValueRef, ValueRun};
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize};
@@ -84,6 +86,12 @@ impl Functions for Defined {
 
     fn hash(&self, values: ValueRun<'_>, to: &mut Digest) -> Result<(), Fault> {
         values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
+    }
+
+    fn hash_rows(&self, values: ValueRun<'_>, first: usize, rows: &[u16]) -> Result<u64, Fault> {
+        values.iter().zip(rows).try_fold(0_u64, |sum, (value, &row)| {
+            Ok(sum.wrapping_add(HashRows::hash_rows(&[self.serialized(value)], first, &[row])?))
+        })
     }
 
     fn compare(

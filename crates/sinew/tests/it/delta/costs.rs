@@ -1,5 +1,7 @@
 //! A delta costs what changed, in bytes and in memory.
 
+use std::cell::Cell;
+
 use sinew::prelude::*;
 
 use super::{empty, sent};
@@ -68,5 +70,43 @@ fn an_entity_that_moves_does_not_send_what_it_had() -> Result<(), Error> {
     world.insert(book, Tag)?;
     assert!(sent(&empty(), &before).to_bytes().len() > 2500);
     assert!(sent(&before, &world.snapshot()?).to_bytes().len() < 100);
+    Ok(())
+}
+
+thread_local!(static VISITS: Cell<usize> = const { Cell::new(0) });
+
+fn counted<S: serde::Serializer>(number: &u64, to: S) -> Result<S::Ok, S::Error> {
+    VISITS.set(VISITS.get() + 1);
+    to.serialize_u64(*number)
+}
+
+#[derive(Component, Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+struct Counted(#[serde(serialize_with = "counted")] u64);
+
+/// For long enough that every page gets a new ground several times.
+#[test]
+fn scattered_writes_cost_their_rows_and_not_their_pages() -> Result<(), Error> {
+    let (mut server, mut mirror) = (World::new(), World::new());
+    mirror.register::<Counted>();
+    let all = server.spawn_batch((0..4096).map(Counted));
+    let mut before = server.snapshot()?;
+    mirror.apply_delta(&sent(&empty(), &before))?;
+    let mut rng = fastrand::Rng::with_seed(1);
+    for frame in 0..60 {
+        for page in all.chunks(512) {
+            let row = if frame / 10 == 3 { 7 } else { rng.usize(..512) };
+            server.get_mut::<Counted>(page[row]).unwrap().0 += 1;
+        }
+        let after = server.snapshot()?;
+        VISITS.set(0);
+        mirror.apply_delta(&sent(&before, &after))?;
+        assert!(VISITS.get() < 8 * 12, "frame {frame}: {}", VISITS.get());
+        before = after;
+    }
+    assert!(all.iter().all(|&entity| mirror.get::<Counted>(entity) == server.get(entity)));
+
+    // A world with no patches agrees on the hash that they led to.
+    mirror.read_from(&super::saved(&server)[..])?;
+    assert_eq!(mirror.state_hash(), before.state_hash());
     Ok(())
 }

@@ -218,3 +218,34 @@ fn a_base_with_another_type_of_the_same_name_is_refused() -> Result<(), Error> {
     assert!(matches!(mirror.snapshot_after(&before, &sent(&before, &after)), Err(Error::NameClash { .. })));
     Ok(())
 }
+
+#[test]
+fn a_world_that_refuses_definitions_keeps_its_names_for_its_own_types() -> Result<(), Error> {
+    let mut stranger = World::from_iter([()]);
+    let fields = sinew::reflect::Fields::parse(r#"{"text": "string"}"#)?;
+    stranger.define_component("A", &fields)?;
+    stranger.insert_json("0v1".parse().unwrap(), "A", r#"{"text": "mine"}"#)?;
+    let state = stranger.snapshot()?;
+    let (delta, mut recorder) = (sent(&empty(), &state), sinew::Recorder::new(Vec::new())?);
+    recorder.record(&state)?;
+    let mut replay = sinew::Replay::from_bytes(recorder.into_inner())?;
+
+    let mut wary = World::new();
+    wary.accept_definitions(false);
+    for outcome in [
+        wary.apply_delta(&delta),
+        wary.snapshot_after(&empty(), &delta).map(drop),
+        wary.read_from(&saved(&stranger)[..]),
+        replay.load(0, &mut wary),
+    ] {
+        assert!(matches!(outcome, Err(Error::Unregistered { .. })), "{outcome:?}");
+    }
+    let own = wary.spawn(A(1));
+    assert_eq!(wary.get(own), Some(&A(1)));
+
+    // What the program has defined itself still arrives.
+    let mut modded = World::new();
+    modded.accept_definitions(false);
+    modded.define_component("A", &fields)?;
+    modded.apply_delta(&delta)
+}

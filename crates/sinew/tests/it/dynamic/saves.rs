@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::assert_mentions;
 use serde::{Deserialize, Serialize};
-use sinew::save::{LoadOptions, SaveFile};
+use sinew::save::SaveFile;
 
 fn saved(world: &World, format: Format) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -97,8 +97,9 @@ fn a_bad_definition_or_value_in_a_file_defines_nothing() {
     ] {
         assert_mentions(world.read_from(good.replace(from, to).as_bytes()).unwrap_err(), words);
     }
-    let refusing = LoadOptions::new().accept_definitions(false);
-    assert!(matches!(world.read_from_with(good.as_bytes(), &refusing), Err(Error::Unregistered { .. })));
+    world.accept_definitions(false);
+    assert!(matches!(world.read_from(good.as_bytes()), Err(Error::Unregistered { .. })));
+    world.accept_definitions(true);
     assert!(world.is_empty() && world.stored_type(Kind::Component, "Relic").is_err());
     world.read_from(good.as_bytes()).unwrap();
     assert_eq!(View::from(&world).query("Relic.age == 3").unwrap().entities.len(), 1);

@@ -345,10 +345,13 @@ fn values_whose_fields_have_the_same_bytes_are_told_apart() {
         Map([(1, 4), (3, 2)].into()),
         Map([(2, 1), (4, 3)].into()),
     ];
-    let count = shapes.len();
-    assert_eq!(BTreeSet::from(shapes.map(|shape| checksum_of([shape]))).len(), count);
-    // Nor may two pages change places.
-    assert_ne!(checksum_of((0..1024).map(A)), checksum_of((512..1024).chain(0..512).map(A)));
+    let worlds = shapes.map(|shape| World::from_iter([shape]));
+    for hash in [World::checksum, World::state_hash] {
+        assert_eq!(BTreeSet::from_iter(worlds.iter().map(|world| hash(world).unwrap())).len(), worlds.len());
+        // Nor may two pages change places, or two rows.
+        let of = |order: fn(i32) -> i32| hash(&World::from_iter((0..1024).map(order).map(A))).unwrap();
+        assert_eq!(BTreeSet::from([of(|row| row), of(|row| row ^ 512), of(|row| row ^ 1)]).len(), 3);
+    }
 }
 
 #[test]
@@ -376,7 +379,7 @@ fn a_value_that_refuses_or_never_ends_is_an_error() {
     assert_mentions(World::from_iter([Odd(true)]).checksum().unwrap_err(), &["Odd", "nested"]);
 }
 
-/// The number may change between versions, and never between platforms or runs.
+/// The numbers may change between versions, and never between platforms or runs.
 #[test]
 fn a_known_world_has_a_known_checksum() -> Result<(), Error> {
     #[derive(Component, Serialize)]
@@ -388,6 +391,9 @@ fn a_known_world_has_a_known_checksum() -> Result<(), Error> {
     world.set_name(cast[3], "ann")?;
     world.despawn(cast[4])?;
     world.insert_resource(Score(7));
-    assert_eq!(world.checksum()?, 13_105_952_785_758_416_840);
+    assert_eq!(
+        [world.checksum()?, world.state_hash()?],
+        [8_540_137_478_943_476_654, 3_407_948_953_522_867_351]
+    );
     Ok(())
 }

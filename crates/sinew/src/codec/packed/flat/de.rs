@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 
-use super::{BYTE, END, Form, Head, SIGNED, Tape, UNSIGNED, address, opening};
+use super::{Form, Tape, TapeHead};
 use crate::codec::ENTITY_NAME;
 use crate::codec::packed::{Attempt, Unsuited};
 use crate::codec::wire::{Wire, unfold_sign};
@@ -15,7 +15,7 @@ pub(in crate::codec::packed) fn read<'de, T: Deserialize<'de>>(
     tape: &Tape,
     from: &mut Wire<'de>,
 ) -> Attempt<T> {
-    let mut reader = Reader { head: Head { tape, at: 0 }, rest: *from, whole: PhantomData::<T> };
+    let mut reader = TapeReader { head: TapeHead::new(tape), rest: *from, whole: PhantomData::<T> };
     let value = T::deserialize(&mut reader)?;
     if !reader.head.is_at_end() {
         return Err(Unsuited);
@@ -25,13 +25,13 @@ pub(in crate::codec::packed) fn read<'de, T: Deserialize<'de>>(
 }
 
 /// `W` is the type of the whole value, for the same reason as in writing.
-struct Reader<'a, 'de, W> {
-    head: Head<'a>,
+struct TapeReader<'a, 'de, W> {
+    head: TapeHead<'a>,
     rest: Wire<'de>,
     whole: PhantomData<W>,
 }
 
-impl<'de, W> Reader<'_, 'de, W> {
+impl<'de, W> TapeReader<'_, 'de, W> {
     #[inline(always)]
     fn need<T>(&mut self, read: impl FnOnce(&mut Wire<'de>) -> Option<T>) -> Attempt<T> {
         match read(&mut self.rest) {
@@ -42,16 +42,16 @@ impl<'de, W> Reader<'_, 'de, W> {
 
     #[inline(always)]
     fn scalar<T>(&mut self, form: Form, read: impl FnOnce(&mut Wire<'de>) -> Option<T>) -> Attempt<T> {
-        self.head.expect(form as u64)?;
+        self.head.calls.note(form, 0);
         self.need(read)
     }
 
     #[inline(always)]
     fn integer<V: Visitor<'de>>(&mut self, visitor: V) -> Attempt<V::Value> {
-        let number = match self.head.next()? {
-            BYTE => self.need(Wire::byte)?.into(),
-            UNSIGNED => self.need(Wire::number)?,
-            SIGNED => return visitor.visit_i64(unfold_sign(self.need(Wire::number)?)),
+        let number = match self.head.integer() {
+            Form::Byte => self.need(Wire::byte)?.into(),
+            Form::Unsigned => self.need(Wire::number)?,
+            Form::Signed => return visitor.visit_i64(unfold_sign(self.need(Wire::number)?)),
             _ => return self.head.fail(),
         };
         visitor.visit_u64(number)
@@ -59,10 +59,9 @@ impl<'de, W> Reader<'_, 'de, W> {
 
     #[inline(always)]
     fn items<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Attempt<V::Value> {
-        match visitor.visit_seq(Items { reader: self, left: len }) {
-            Ok(value) => self.head.expect(END).map(|()| value),
-            Err(_) => self.head.fail(),
-        }
+        let value = visitor.visit_seq(TapeItems { reader: self, left: len }).or_else(|_| self.head.fail())?;
+        self.head.calls.note_end();
+        Ok(value)
     }
 }
 
@@ -75,7 +74,7 @@ macro_rules! forward {
     )*};
 }
 
-impl<'de, W> de::Deserializer<'de> for &mut Reader<'_, 'de, W> {
+impl<'de, W> de::Deserializer<'de> for &mut TapeReader<'_, 'de, W> {
     type Error = Unsuited;
 
     #[inline(always)]
@@ -112,7 +111,7 @@ impl<'de, W> de::Deserializer<'de> for &mut Reader<'_, 'de, W> {
 
     #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Attempt<V::Value> {
-        self.head.expect(opening(Form::Tuple, len))?;
+        self.head.open(Form::Tuple, len)?;
         self.items(len, visitor)
     }
 
@@ -133,8 +132,8 @@ impl<'de, W> de::Deserializer<'de> for &mut Reader<'_, 'de, W> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Attempt<V::Value> {
-        self.head.expect(opening(Form::Record, fields.len()))?;
-        self.head.expect(address(fields.as_ptr()))?;
+        self.head.open(Form::Record, fields.len())?;
+        self.head.calls.note_names(fields.as_ptr().addr(), 0);
         self.items(fields.len(), visitor)
     }
 
@@ -152,12 +151,12 @@ impl<'de, W> de::Deserializer<'de> for &mut Reader<'_, 'de, W> {
     }
 }
 
-struct Items<'r, 'a, 'de, W> {
-    reader: &'r mut Reader<'a, 'de, W>,
+struct TapeItems<'r, 'a, 'de, W> {
+    reader: &'r mut TapeReader<'a, 'de, W>,
     left: usize,
 }
 
-impl<'de, W> de::SeqAccess<'de> for Items<'_, '_, 'de, W> {
+impl<'de, W> de::SeqAccess<'de> for TapeItems<'_, '_, 'de, W> {
     type Error = Unsuited;
 
     #[inline(always)]

@@ -1,8 +1,9 @@
 //! The quickest way for the commonest values: structs and tuples of numbers.
 //!
 //! Walking a shape's tree costs far more than moving a few floats. But a shape without choices, lists or texts is the
-//! same calls in the same order for every value. So it is laid out as a [`Tape`] with a word for each call, and once a
-//! type's code is inlined, checking a call is one comparison at a fixed place.
+//! same calls in the same order for every value. So it is boiled down to a [`Tape`]: a hash of those calls, and how each
+//! integer is stored. A value hashes its own calls as it goes, which the compiler mostly works out beforehand, and the
+//! two are compared once.
 //!
 //! A tape is made from a shape that a value has just passed through the general way, which has compared the names. Any
 //! value that departs from it goes the general way too, so the bytes are always the same.
@@ -11,41 +12,63 @@ mod de;
 mod ser;
 
 pub(super) use de::read;
-pub(super) use ser::{Room, write};
+pub(super) use ser::{TapeRoom, write};
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::shape::{Form, Node};
 use super::{Attempt, Unsuited};
 
-const MAX_STEPS: usize = 128;
+/// The most numbers in a value, and the most tuples and records.
+const MAX_PARTS: usize = 128;
 /// Fewer values do not repay making a tape.
 pub(super) const FEWEST_VALUES: usize = 8;
-/// The step that closes a tuple or a record.
-const END: u64 = 0xff;
 
-/// A scalar's step is its form. The others also have a length or an address, above the form's byte.
+/// A hash of some calls. Nothing in a value's data goes into it.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Calls(u64);
+
+impl Calls {
+    /// A scalar, or the start of a tuple or a record of `len`. Every integer counts as `Unsigned`.
+    #[inline(always)]
+    fn note(&mut self, form: Form, len: usize) {
+        // Codes that are not evenly spaced, so that two changes do not cancel out.
+        let code = (form as u32 + 1).wrapping_mul(0x9e37_79b9).wrapping_pow(3) >> 1;
+        self.0 = self.0.wrapping_mul(9).wrapping_add(u64::from(code) + ((len as u64) << 36));
+    }
+
+    #[inline(always)]
+    fn note_end(&mut self) {
+        self.note(Form::Unseen, 0);
+    }
+
+    /// A field's name, or a struct's list of them, which is known again by its address.
+    #[inline(always)]
+    fn note_names(&mut self, address: usize, len: usize) {
+        let names = (address as u64).wrapping_add((len as u64) << 48);
+        self.0 = (self.0 ^ names).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+}
+
 pub(super) struct Tape {
-    steps: [u64; MAX_STEPS],
-    len: usize,
+    calls: Calls,
+    /// The form of each integer, in turn.
+    integers: [Form; MAX_PARTS],
 }
 
-#[inline(always)]
-fn opening(form: Form, len: usize) -> u64 {
-    (len as u64) << 8 | form as u64
-}
-
-/// The step that stands for a field's name, or for a struct's list of them. Its length is checked beside it.
-#[inline(always)]
-fn address<T>(names: *const T) -> u64 {
-    names.addr() as u64
+/// How much of each kind a tape has taken.
+#[derive(Default)]
+struct TapeTally {
+    scalars: usize,
+    integers: usize,
+    opened: usize,
 }
 
 impl Tape {
     /// `None` unless the shape is flat and short.
     fn new(root: &Node, is_for_writing: bool) -> Option<Tape> {
-        let mut tape = Tape { steps: [0; MAX_STEPS], len: 0 };
-        tape.add(root, is_for_writing).map(|()| tape)
+        let mut tape = Tape { calls: Calls::default(), integers: [Form::Unseen; MAX_PARTS] };
+        tape.add(root, is_for_writing, &mut TapeTally::default()).map(|()| tape)
     }
 
     pub fn for_writing(root: &Node) -> Option<Tape> {
@@ -56,67 +79,80 @@ impl Tape {
         Tape::new(root, false)
     }
 
-    fn push(&mut self, step: u64) -> Option<()> {
-        *self.steps.get_mut(self.len)? = step;
-        self.len += 1;
-        Some(())
-    }
-
-    fn add(&mut self, node: &Node, is_for_writing: bool) -> Option<()> {
+    fn add(&mut self, node: &Node, is_for_writing: bool, tally: &mut TapeTally) -> Option<()> {
         use Form::*;
+        let count = if matches!(node.form, Tuple | Record) { &mut tally.opened } else { &mut tally.scalars };
+        *count = Some(*count + 1).filter(|&count| count <= MAX_PARTS)?;
         match node.form {
-            Bool | Byte | Unsigned | Signed | F32 | F64 | Handle => return self.push(node.form as u64),
-            Tuple | Record => self.push(opening(node.form, node.parts.len()))?,
+            Bool | F32 | F64 | Handle => self.calls.note(node.form, 0),
+            Byte | Unsigned | Signed => {
+                self.calls.note(Unsigned, 0);
+                self.integers[tally.integers] = node.form;
+                tally.integers += 1;
+            }
+            Tuple | Record => {
+                self.calls.note(node.form, node.parts.len());
+                if node.form == Record && !is_for_writing {
+                    self.calls.note_names(node.notes.fields.load(Relaxed), 0);
+                }
+                for part in &node.parts {
+                    if node.form == Record && is_for_writing {
+                        let name = part.notes.name?;
+                        self.calls.note_names(name.as_ptr().addr(), name.len());
+                    }
+                    self.add(part, is_for_writing, tally)?;
+                }
+                self.calls.note_end();
+            }
             _ => return None,
         }
-        if node.form == Record && !is_for_writing {
-            self.push(node.notes.fields.load(Relaxed) as u64)?;
-        }
-        for part in &node.parts {
-            if node.form == Record && is_for_writing {
-                let name = part.notes.name?;
-                self.push(address(name.as_ptr()))?;
-                self.push(name.len() as u64)?;
-            }
-            self.add(part, is_for_writing)?;
-        }
-        self.push(END)
+        Some(())
     }
 }
 
-/// How far one value has got along a tape.
-struct Head<'a> {
+/// How far one value has got along a tape. Its methods are small, so that a type from another module is inlined too.
+struct TapeHead<'a> {
     tape: &'a Tape,
-    at: usize,
+    calls: Calls,
+    integers: usize,
+    /// Past the limit once it has failed.
+    opened: usize,
 }
 
-impl Head<'_> {
+impl TapeHead<'_> {
+    #[inline(always)]
+    fn new(tape: &Tape) -> TapeHead<'_> {
+        TapeHead { tape, calls: Calls::default(), integers: 0, opened: 0 }
+    }
+
     /// It also goes off the tape for good, since a type may drop the error.
     #[inline(always)]
     fn fail<T>(&mut self) -> Attempt<T> {
         std::hint::cold_path();
-        self.at = usize::MAX;
+        self.opened = MAX_PARTS + 1;
         Err(Unsuited)
     }
 
     #[inline(always)]
-    fn next(&mut self) -> Attempt<u64> {
-        let Some(&step) = self.tape.steps.get(self.at) else { return self.fail() };
-        self.at += 1;
-        Ok(step)
+    fn integer(&mut self) -> Form {
+        self.calls.note(Form::Unsigned, 0);
+        self.integers = self.integers.wrapping_add(1);
+        self.tape.integers[self.integers.wrapping_sub(1) % MAX_PARTS]
     }
 
+    /// The limit keeps a value that contains itself off the stack.
     #[inline(always)]
-    fn expect(&mut self, step: u64) -> Attempt {
-        if self.next()? == step { Ok(()) } else { self.fail() }
+    fn open(&mut self, form: Form, len: usize) -> Attempt {
+        if self.opened >= MAX_PARTS || len > MAX_PARTS {
+            return self.fail();
+        }
+        self.opened += 1;
+        self.calls.note(form, len);
+        Ok(())
     }
 
     #[inline(always)]
     fn is_at_end(&self) -> bool {
-        self.at == self.tape.len
+        self.calls == self.tape.calls && self.opened <= MAX_PARTS
     }
 }
-
-const BYTE: u64 = Form::Byte as u64;
-const UNSIGNED: u64 = Form::Unsigned as u64;
-const SIGNED: u64 = Form::Signed as u64;

@@ -4,21 +4,22 @@ use std::marker::PhantomData;
 
 use serde::ser::{self, Impossible, Serialize};
 
-use super::{BYTE, END, Form, Head, MAX_STEPS, SIGNED, Tape, UNSIGNED, address, opening};
+use super::{Form, MAX_PARTS, Tape, TapeHead};
 use crate::codec::ENTITY_NAME;
 use crate::codec::packed::{Attempt, Unsuited};
 use crate::codec::wire::fold_sign;
 use crate::entity::Entity;
 
-/// No step writes more than 10 bytes.
-const MAX_VALUE: usize = 10 * MAX_STEPS;
+/// No scalar takes more than 10 bytes. A value that is longer has left the tape, and writes over its own start.
+const WRAP: usize = (10 * MAX_PARTS).next_power_of_two();
+const MAX_VALUE: usize = WRAP + 8;
 
 /// Values are gathered here, since growing the output would put a call in every field.
-pub(in crate::codec::packed) struct Room(Box<[u8]>);
+pub(in crate::codec::packed) struct TapeRoom(Box<[u8]>);
 
-impl Default for Room {
-    fn default() -> Room {
-        Room(vec![0; 4 * MAX_VALUE].into())
+impl Default for TapeRoom {
+    fn default() -> TapeRoom {
+        TapeRoom(vec![0; 3 * WRAP].into())
     }
 }
 
@@ -27,12 +28,12 @@ impl Default for Room {
 pub(in crate::codec::packed) fn write<T: Serialize>(
     values: &[T],
     tape: &Tape,
-    Room(room): &mut Room,
+    TapeRoom(room): &mut TapeRoom,
     out: &mut Vec<u8>,
 ) -> usize {
     let mut done = 0;
     loop {
-        let (count, len) = T::fill(&values[done..], tape, room);
+        let (count, len) = T::fill_room(&values[done..], tape, room);
         out.extend_from_slice(&room[..len]);
         done += count;
         if count == 0 || done == values.len() {
@@ -42,22 +43,22 @@ pub(in crate::codec::packed) fn write<T: Serialize>(
 }
 
 /// As a method of the value's type, the loop is compiled in the same unit as its `serialize`.
-trait Fill: Sized {
+trait FillRoom: Sized {
     /// Gives the count of values and of bytes.
-    fn fill(values: &[Self], tape: &Tape, room: &mut [u8]) -> (usize, usize);
+    fn fill_room(values: &[Self], tape: &Tape, room: &mut [u8]) -> (usize, usize);
 }
 
-impl<T: Serialize> Fill for T {
+impl<T: Serialize> FillRoom for T {
     // Its arguments tell the compiler that `room` overlaps nothing.
     #[inline(never)]
-    fn fill(values: &[T], tape: &Tape, room: &mut [u8]) -> (usize, usize) {
+    fn fill_room(values: &[T], tape: &Tape, room: &mut [u8]) -> (usize, usize) {
         let mut len = 0;
         for (count, value) in values.iter().enumerate() {
             let Some(room) = room.get_mut(len..).and_then(|rest| rest.first_chunk_mut()) else {
                 return (count, len);
             };
-            let mut writer = Writer {
-                head: Head { tape, at: 0 },
+            let mut writer = TapeWriter {
+                head: TapeHead::new(tape),
                 room,
                 len: 0,
                 is_handle: false,
@@ -74,8 +75,8 @@ impl<T: Serialize> Fill for T {
 
 /// `V` is the type of the whole value. So each gets its own copy of the `serialize` of a part that it shares with others,
 /// and with one caller that is inlined whatever its size.
-struct Writer<'a, V> {
-    head: Head<'a>,
+struct TapeWriter<'a, V> {
+    head: TapeHead<'a>,
     room: &'a mut [u8; MAX_VALUE],
     len: usize,
     /// Whether the next number is a handle's bits.
@@ -83,14 +84,11 @@ struct Writer<'a, V> {
     whole: PhantomData<V>,
 }
 
-impl<V> Writer<'_, V> {
+impl<V> TapeWriter<'_, V> {
     #[inline(always)]
     fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Attempt {
-        let Some(room) = self.room.get_mut(self.len..).and_then(|rest| rest.first_chunk_mut()) else {
-            return self.head.fail();
-        };
-        *room = bytes;
-        self.len += N;
+        self.room[self.len % WRAP..][..N].copy_from_slice(&bytes);
+        self.len = self.len.wrapping_add(N);
         Ok(())
     }
 
@@ -105,10 +103,10 @@ impl<V> Writer<'_, V> {
 
     #[inline(always)]
     fn unsigned(&mut self, value: u64) -> Attempt {
-        let number = match self.head.next()? {
-            BYTE if value < 256 => return self.put([value as u8]),
-            UNSIGNED => value,
-            SIGNED if value.cast_signed() >= 0 => fold_sign(value.cast_signed()),
+        let number = match self.head.integer() {
+            Form::Byte if value < 256 => return self.put([value as u8]),
+            Form::Unsigned => value,
+            Form::Signed if value.cast_signed() >= 0 => fold_sign(value.cast_signed()),
             _ => return self.head.fail(),
         };
         self.number(number)
@@ -116,10 +114,10 @@ impl<V> Writer<'_, V> {
 
     #[inline(always)]
     fn signed(&mut self, value: i64) -> Attempt {
-        let number = match self.head.next()? {
-            BYTE if (0..256).contains(&value) => return self.put([value as u8]),
-            UNSIGNED if value >= 0 => value as u64,
-            SIGNED => fold_sign(value),
+        let number = match self.head.integer() {
+            Form::Byte if (0..256).contains(&value) => return self.put([value as u8]),
+            Form::Unsigned if value >= 0 => value as u64,
+            Form::Signed => fold_sign(value),
             _ => return self.head.fail(),
         };
         self.number(number)
@@ -145,18 +143,18 @@ macro_rules! unsuited {
     )*};
 }
 
-type Never = Impossible<(), Unsuited>;
+type NotFlat = Impossible<(), Unsuited>;
 
-impl<V> ser::Serializer for &mut Writer<'_, V> {
+impl<V> ser::Serializer for &mut TapeWriter<'_, V> {
     type Ok = ();
     type Error = Unsuited;
     type SerializeSeq = Self;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
-    type SerializeTupleVariant = Never;
-    type SerializeMap = Never;
+    type SerializeTupleVariant = NotFlat;
+    type SerializeMap = NotFlat;
     type SerializeStruct = Self;
-    type SerializeStructVariant = Never;
+    type SerializeStructVariant = NotFlat;
 
     integers! {
         serialize_i8(i8) => signed,
@@ -180,9 +178,9 @@ impl<V> ser::Serializer for &mut Writer<'_, V> {
         serialize_unit_struct(&'static str) -> ();
         serialize_unit_variant(&'static str, u32, &'static str) -> ();
         serialize_newtype_variant<T>(&'static str, u32, &'static str, &T) -> ();
-        serialize_tuple_variant(&'static str, u32, &'static str, usize) -> Never;
-        serialize_struct_variant(&'static str, u32, &'static str, usize) -> Never;
-        serialize_map(Option<usize>) -> Never;
+        serialize_tuple_variant(&'static str, u32, &'static str, usize) -> NotFlat;
+        serialize_struct_variant(&'static str, u32, &'static str, usize) -> NotFlat;
+        serialize_map(Option<usize>) -> NotFlat;
     }
 
     #[inline(always)]
@@ -191,26 +189,26 @@ impl<V> ser::Serializer for &mut Writer<'_, V> {
             return self.unsigned(value);
         }
         let Some(entity) = Entity::from_bits(value) else { return self.head.fail() };
-        self.head.expect(Form::Handle as u64)?;
+        self.head.calls.note(Form::Handle, 0);
         self.number(entity.index().into())?;
         self.number(entity.generation().into())
     }
 
     #[inline(always)]
     fn serialize_bool(self, value: bool) -> Attempt {
-        self.head.expect(Form::Bool as u64)?;
+        self.head.calls.note(Form::Bool, 0);
         self.put([value.into()])
     }
 
     #[inline(always)]
     fn serialize_f32(self, value: f32) -> Attempt {
-        self.head.expect(Form::F32 as u64)?;
+        self.head.calls.note(Form::F32, 0);
         self.put(value.to_le_bytes())
     }
 
     #[inline(always)]
     fn serialize_f64(self, value: f64) -> Attempt {
-        self.head.expect(Form::F64 as u64)?;
+        self.head.calls.note(Form::F64, 0);
         self.put(value.to_le_bytes())
     }
 
@@ -229,7 +227,7 @@ impl<V> ser::Serializer for &mut Writer<'_, V> {
 
     #[inline(always)]
     fn serialize_tuple(self, len: usize) -> Attempt<Self> {
-        self.head.expect(opening(Form::Tuple, len)).map(|()| self)
+        self.head.open(Form::Tuple, len).map(|()| self)
     }
 
     #[inline(always)]
@@ -239,28 +237,26 @@ impl<V> ser::Serializer for &mut Writer<'_, V> {
 
     #[inline(always)]
     fn serialize_struct(self, _: &'static str, len: usize) -> Attempt<Self> {
-        self.head.expect(opening(Form::Record, len)).map(|()| self)
+        self.head.open(Form::Record, len).map(|()| self)
     }
 }
 
 macro_rules! containers {
     ($($trait:ident::$method:ident($($name:ident)?),)*) => {$(
-        impl<V> ser::$trait for &mut Writer<'_, V> {
+        impl<V> ser::$trait for &mut TapeWriter<'_, V> {
             type Ok = ();
             type Error = Unsuited;
 
             #[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Attempt {
-                $(
-                    self.head.expect(address($name.as_ptr()))?;
-                    self.head.expect($name.len() as u64)?;
-                )?
+                $(self.head.calls.note_names($name.as_ptr().addr(), $name.len());)?
                 value.serialize(&mut **self).or_else(|_| self.head.fail())
             }
 
             #[inline(always)]
             fn end(self) -> Attempt {
-                self.head.expect(END)
+                self.head.calls.note_end();
+                Ok(())
             }
         }
     )*};

@@ -7,17 +7,24 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
+
 use super::outline::Outline;
 use crate::codec::wire::pack_handles;
 use crate::codec::{ByteCursor, EncodedValues, Encoder};
 use crate::save::bytes;
 
 pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io::Result<()> {
-    let mut tree = BinaryTree { small: Encoder::plain(), columns: Vec::new(), shapes: HashMap::new() };
+    let mut tree = BinaryTree {
+        small: Encoder::plain(),
+        columns: Vec::new(),
+        shapes: HashMap::new(),
+        shapes_by_address: FxHashMap::default(),
+    };
     tree.small.map_head(sections.len() + 1);
     tree.add_entries(sections);
     tree.add_shapes();
-    let mut pieces = Vec::new();
+    let mut pieces = Vec::with_capacity(2 * tree.columns.len() + 1);
     let mut taken = 0;
     for (at, column) in &tree.columns {
         pieces.extend([&tree.small.bytes[taken..*at], column]);
@@ -34,6 +41,8 @@ struct BinaryTree<'a> {
     columns: Vec<(usize, Cow<'a, [u8]>)>,
     /// Numbered in order of first use.
     shapes: HashMap<&'a [u8], usize>,
+    /// The columns of one type share their shape, which is so read only once.
+    shapes_by_address: FxHashMap<*const u8, usize>,
 }
 
 impl<'a> BinaryTree<'a> {
@@ -69,8 +78,9 @@ impl<'a> BinaryTree<'a> {
         out.list_head(3);
         out.unsigned(values.len() as u64);
         if let Some(packed) = values.packed() {
-            let next = self.shapes.len();
-            out.unsigned(*self.shapes.entry(packed.shape.bytes()).or_insert(next) as u64);
+            let (next, shape) = (self.shapes.len(), packed.shape.bytes());
+            let number = || *self.shapes.entry(shape).or_insert(next);
+            out.unsigned(*self.shapes_by_address.entry(shape.as_ptr()).or_insert_with(number) as u64);
             return self.add_column(Cow::Borrowed(&packed.bytes));
         }
         let ByteCursor { rest, keys } = values.cursor();

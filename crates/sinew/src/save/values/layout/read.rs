@@ -197,7 +197,7 @@ fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Vec<SavedTable
         let [ids, components] = table.fields(&["ids", "components"])?;
         let columns = components.map_entries(|name, column| {
             progress(1.0 - bytes_left(column) / bytes_left(node));
-            Ok((name, column.unchecked_values()?))
+            Ok((name.into(), column.unchecked_values()?))
         })?;
         SavedTable::new(ids.entities().at("ids")?, columns)
     });
@@ -220,7 +220,7 @@ fn sparse_set(name: String, node: TreeNode<'_>) -> Result<Option<SavedTable>> {
     let [ids, values] = node.columns(&["id", "value"])?;
     let ids = ids.entities()?;
     let values = values.values(ids.len())?;
-    SavedTable::new(ids, vec![(name, values)])
+    SavedTable::new(ids, vec![(name.into(), values)])
 }
 
 fn relation(name: String, node: TreeNode<'_>) -> Result<Option<SavedRelation>> {

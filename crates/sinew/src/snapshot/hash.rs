@@ -1,19 +1,27 @@
-//! A hash of all that a snapshot holds.
+//! The two hashes of a snapshot.
 //!
 //! Peers may have different readers, so a checksum leaves out events and readers. A delta carries those too, and must
 //! know that it is applied to the very state that it was made from.
+//!
+//! They also differ in what they are quick at. A rollback game writes most of its rows each frame, and a delta should
+//! cost its rows however they are scattered.
 
 use super::SnapshotData;
 use crate::error::Error;
+use crate::raw::Grain;
 use crate::store::Hasher;
 
 impl SnapshotData {
-    /// The checksum, with events, removals and every reader's place. Like the checksum, it is the same in every process
-    /// and costs the pages that have not been hashed before. It also fails on a held event that is not `Serialize`.
+    pub fn checksum(&self) -> Result<u64, Error> {
+        let mut hasher = Hasher::new(Grain::Page);
+        self.hash(&mut hasher).map(|()| hasher.finish())
+    }
+
+    /// All that the checksum counts, with events, removals and every reader's place. It too is the same in every
+    /// process. It also fails on a held event that is not `Serialize`.
     pub fn state_hash(&self) -> Result<u64, Error> {
-        let checksum = self.checksum()?;
-        let mut hasher = Hasher::new();
-        hasher.word(checksum);
+        let mut hasher = Hasher::new(Grain::Row);
+        self.hash(&mut hasher)?;
         self.changes.hash(&self.storage, &mut hasher)?;
         Ok(hasher.finish())
     }
