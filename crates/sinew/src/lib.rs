@@ -28,6 +28,10 @@
 //! | loop over them | [`Query`], [`QueryData`](trait@QueryData), [`QueryFilter`] |
 //! | run systems | [`Schedule`], [`SystemParam`](trait@SystemParam), [`Commands`] |
 //! | rewind | [`World::snapshot`], [`History`], [`Snapshot::diff`] |
+//! | draw a game that rewinds | [`Schedule::local`] |
+//! | ask about several linked entities at once | [`Join`] |
+//! | save, send or record a world | the module `save` |
+//! | load levels and prefabs from files | `SceneFile` |
 //! | debug | [`reflect`], [`Query::why_not`], [`Schedule::describe`], [`Schedule::step`] |
 
 #![cfg_attr(
