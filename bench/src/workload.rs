@@ -148,6 +148,8 @@ workloads! {
     UpChurnDeep        "up_churn_deep",       "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpChurnScattered   "up_churn_scattered",  "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpSmall            "up_small",            "ns/entity", 300,                      200, 7, Some(1.0);
+    UpBusy             "up_busy",             "ns/entity", LARGE,                    4,  7, Some(1.0);
+    UpBusyDeep         "up_busy_deep",        "ns/entity", LARGE,                    4,  7, Some(1.0);
     Nearest            "nearest",             "ns/entity", LARGE,                    1,  7, Some(1.0);
     NearestChurn       "nearest_churn",       "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeWide        "cascade_wide",        "ns/entity", LARGE,                    1,  7, Some(1.0);
@@ -159,6 +161,10 @@ workloads! {
     CascadeChurnDeep   "cascade_churn_deep",  "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeChurnScattered "cascade_churn_scattered", "ns/entity", LARGE,                    1,  7, Some(1.0);
     CascadeSmall       "cascade_small",       "ns/entity", 300,                      200, 7, Some(1.0);
+    CascadeBusy        "cascade_busy",        "ns/entity", LARGE,                    4,  7, Some(1.0);
+    CascadeBusyBushy   "cascade_busy_bushy",  "ns/entity", LARGE,                    4,  7, Some(1.0);
+    CascadeBusyScattered "cascade_busy_scattered", "ns/entity", LARGE,                    4,  7, Some(1.0);
+    CascadeBusySmall   "cascade_busy_small",  "ns/entity", 1000,                     100, 7, Some(1.0);
 
     // Mixed inserts and observers:
     InsertMixedHeld    "insert_mixed_held",   "ns/entity", SMALL,                    1,  5, Some(1.5);

@@ -37,12 +37,36 @@ impl Shape {
     }
 }
 
+/// What happens before each pass.
+#[derive(Clone, Copy, PartialEq)]
+enum Churn {
+    Still,
+    /// The last node moves to another parent.
+    OneLink,
+    /// For every 300 nodes, one moves to another parent, one gains or loses a tag, and a leaf is replaced.
+    Busy,
+}
+
+/// One change, to nodes that are given by number. Those after the trees' own are short-lived leaves.
+#[derive(Clone, Copy)]
+enum Edit {
+    Move {
+        child: usize,
+        parent: usize,
+    },
+    ToggleTag(usize),
+    /// Despawns the leaf if there is one, and spawns another.
+    Replace {
+        leaf: usize,
+        parent: usize,
+    },
+}
+
 #[derive(Clone, Copy)]
 struct Trees {
     shape: Shape,
     nodes: usize,
-    /// Whether the last node moves to another parent before each pass.
-    churns: bool,
+    churn: Churn,
 }
 
 impl Trees {
@@ -61,11 +85,34 @@ impl Trees {
         (ids, links)
     }
 
-    /// The child to move in this frame, and its new parent.
-    fn next_move<Id: Copy>(self, ids: &[Id], frame: &mut usize) -> Option<[Id; 2]> {
+    /// The next frame's changes. A parent's number stays lower than its child's.
+    fn edit(self, frame: &mut usize, mut apply: impl FnMut(Edit)) {
         *frame += 1;
-        self.churns.then(|| [ids[self.nodes - 1], ids[*frame % 2 * 100]])
+        if self.churn == Churn::OneLink {
+            apply(Edit::Move { child: self.nodes - 1, parent: *frame % 2 * 100 });
+        }
+        let count = if self.churn == Churn::Busy { self.nodes / 300 } else { 0 };
+        for at in 0..count {
+            let random =
+                |salt| (mix(mix(salt, (*frame * count + at) as u64), 1) % self.nodes as u64) as usize;
+            let child = random(1);
+            // It joins the family of an earlier node, so that the trees keep their shape.
+            if let Some(parent) = self.shape.parent(child).and(self.shape.parent(child.saturating_sub(100))) {
+                apply(Edit::Move { child, parent });
+            }
+            apply(Edit::ToggleTag(random(2)));
+            apply(Edit::Replace { leaf: self.nodes + (*frame - 1) % 3 * count + at, parent: random(3) });
+        }
     }
+}
+
+/// Overwrites an item and gives the old one, or adds one at the end.
+fn put<T>(items: &mut Vec<T>, at: usize, item: T) -> Option<T> {
+    if at < items.len() {
+        return Some(std::mem::replace(&mut items[at], item));
+    }
+    items.push(item);
+    None
 }
 
 /// The loop body of `up`.
@@ -85,22 +132,23 @@ fn place(position: &mut Position, offset: &Velocity, mut parent: Position) {
 macro_rules! for_shapes {
     ($registry:ident, up, $variant:literal, $pass:expr) => {
         for_shapes!($registry, $variant, $pass;
-            UpWide Wide false, UpBushy Bushy false, UpDeep Deep false, UpScattered Scattered false,
-            UpChurn Wide true, UpChurnBushy Bushy true, UpChurnDeep Deep true, UpChurnScattered Scattered true,
-            UpSmall Bushy true)
+            UpWide Wide Still, UpBushy Bushy Still, UpDeep Deep Still, UpScattered Scattered Still,
+            UpChurn Wide OneLink, UpChurnBushy Bushy OneLink, UpChurnDeep Deep OneLink, UpChurnScattered Scattered OneLink,
+            UpSmall Bushy OneLink, UpBusy Wide Busy, UpBusyDeep Deep Busy)
     };
     ($registry:ident, nearest, $variant:literal, $pass:expr) => {
-        for_shapes!($registry, $variant, $pass; Nearest Wide false, NearestChurn Wide true)
+        for_shapes!($registry, $variant, $pass; Nearest Wide Still, NearestChurn Wide OneLink)
     };
     ($registry:ident, cascade, $variant:literal, $pass:expr) => {
         for_shapes!($registry, $variant, $pass;
-            CascadeWide Wide false, CascadeBushy Bushy false, CascadeDeep Deep false, CascadeScattered Scattered false,
-            CascadeChurn Wide true, CascadeChurnBushy Bushy true, CascadeChurnDeep Deep true,
-            CascadeChurnScattered Scattered true, CascadeSmall Bushy true)
+            CascadeWide Wide Still, CascadeBushy Bushy Still, CascadeDeep Deep Still, CascadeScattered Scattered Still,
+            CascadeChurn Wide OneLink, CascadeChurnBushy Bushy OneLink, CascadeChurnDeep Deep OneLink,
+            CascadeChurnScattered Scattered OneLink, CascadeSmall Bushy OneLink, CascadeBusy Wide Busy,
+            CascadeBusyBushy Bushy Busy, CascadeBusyScattered Scattered Busy, CascadeBusySmall Bushy Busy)
     };
-    ($registry:ident, $variant:literal, $pass:expr; $($row:ident $shape:ident $churns:literal),*) => {{
+    ($registry:ident, $variant:literal, $pass:expr; $($row:ident $shape:ident $churn:ident),*) => {{
         $($registry.add(W::$row, $variant, |clock| {
-            run(clock, Trees { shape: Shape::$shape, nodes: W::$row.spec().units, churns: $churns }, $pass)
+            run(clock, Trees { shape: Shape::$shape, nodes: W::$row.spec().units, churn: Churn::$churn }, $pass)
         });)*
     }};
 }
@@ -120,16 +168,26 @@ mod on_sinew {
 
     fn run(clock: &mut Clock, trees: Trees, pass: fn(&mut World)) -> u64 {
         let mut world = World::new();
-        let (ids, links) = trees.build(|(position, offset), rotation| match rotation {
+        let (mut ids, links) = trees.build(|(position, offset), rotation| match rotation {
             Some(rotation) => world.spawn((position, offset, rotation)),
             None => world.spawn((position, offset)),
         });
         links.iter().for_each(|&[child, parent]| world.relate(child, ChildOf, parent).unwrap());
         let mut frame = 0;
         clock.repeat(|| {
-            if let Some([child, parent]) = trees.next_move(&ids, &mut frame) {
-                world.relate(child, ChildOf, parent).unwrap();
-            }
+            trees.edit(&mut frame, |edit| match edit {
+                Edit::Move { child, parent } => world.relate(ids[child], ChildOf, ids[parent]).unwrap(),
+                Edit::ToggleTag(node) => {
+                    if world.remove::<Tag0>(ids[node]).is_none() {
+                        world.insert(ids[node], Tag0).unwrap();
+                    }
+                }
+                Edit::Replace { leaf, parent } => {
+                    let new = world.spawn(mover(leaf));
+                    world.relate(new, ChildOf, ids[parent]).unwrap();
+                    put(&mut ids, leaf, new).into_iter().for_each(|old| world.despawn(old).unwrap());
+                }
+            });
             pass(&mut world);
         });
         checksum(world.query::<&Position>().iter())
@@ -175,17 +233,33 @@ mod on_hecs {
 
     fn run(clock: &mut Clock, trees: Trees, pass: fn(&mut World, &[[Entity; 2]])) -> u64 {
         let mut world = World::new();
-        let (ids, mut links) = trees.build(|(position, offset), rotation| match rotation {
+        let (mut ids, links) = trees.build(|(position, offset), rotation| match rotation {
             Some(rotation) => world.spawn((position, offset, rotation)),
             None => world.spawn((position, offset)),
         });
         links.iter().for_each(|&[child, parent]| world.insert_one(child, Parent(parent)).unwrap());
+        // No edit puts a child before its parent, so the list is kept right in constant time.
+        let (roots, mut links) = (trees.nodes - links.len(), links);
+        let place_of = |node: usize| node - roots.min(node / 100 + 1);
         let mut frame = 0;
         clock.repeat(|| {
-            if let Some([child, parent]) = trees.next_move(&ids, &mut frame) {
-                world.query_one_mut::<&mut Parent>(child).unwrap().0 = parent;
-                *links.last_mut().unwrap() = [child, parent];
-            }
+            trees.edit(&mut frame, |edit| match edit {
+                Edit::Move { child, parent } => {
+                    world.query_one_mut::<&mut Parent>(ids[child]).unwrap().0 = ids[parent];
+                    links[place_of(child)][1] = ids[parent];
+                }
+                Edit::ToggleTag(node) => {
+                    if world.remove_one::<Tag0>(ids[node]).is_err() {
+                        world.insert_one(ids[node], Tag0).unwrap();
+                    }
+                }
+                Edit::Replace { leaf, parent } => {
+                    let (position, offset) = mover(leaf);
+                    let new = world.spawn((position, offset, Parent(ids[parent])));
+                    put(&mut links, place_of(leaf), [new, ids[parent]]);
+                    put(&mut ids, leaf, new).into_iter().for_each(|old| world.despawn(old).unwrap());
+                }
+            });
             pass(&mut world, &links);
         });
         checksum(world.query_mut::<&Position>())
@@ -235,7 +309,7 @@ mod on_bevy {
 
     fn run<Marker>(clock: &mut Clock, trees: Trees, pass: impl IntoSystem<(), (), Marker>) -> u64 {
         let mut world = World::new();
-        let (ids, links) = trees.build(|(position, offset), rotation| match rotation {
+        let (mut ids, links) = trees.build(|(position, offset), rotation| match rotation {
             Some(rotation) => world.spawn((position, offset, rotation)).id(),
             None => world.spawn((position, offset)).id(),
         });
@@ -244,9 +318,19 @@ mod on_bevy {
         pass.initialize(&mut world);
         let mut frame = 0;
         clock.repeat(|| {
-            if let Some([child, parent]) = trees.next_move(&ids, &mut frame) {
-                world.entity_mut(child).insert(ChildOf(parent));
-            }
+            trees.edit(&mut frame, |edit| match edit {
+                Edit::Move { child, parent } => _ = world.entity_mut(ids[child]).insert(ChildOf(ids[parent])),
+                Edit::ToggleTag(node) => {
+                    let mut node = world.entity_mut(ids[node]);
+                    if node.take::<Tag0>().is_none() {
+                        node.insert(Tag0);
+                    }
+                }
+                Edit::Replace { leaf, parent } => {
+                    let new = world.spawn((mover(leaf), ChildOf(ids[parent]))).id();
+                    put(&mut ids, leaf, new).into_iter().for_each(|old| assert!(world.despawn(old)));
+                }
+            });
             pass.run((), &mut world).unwrap();
         });
         checksum(world.query::<&Position>().iter(&world))

@@ -183,7 +183,7 @@ fn query_data(group: &Group<'_>, terms: &[Type]) -> TokenStream {
             #[inline]
             unsafe fn with_found<'__a>(
                 __fetch: Self::Fetch<'__a>,
-                __found: *const #sinew::__derive::Found,
+                __found: *const #sinew::__derive::Answer,
             ) -> Self::Fetch<'__a> {
                 #fetch(unsafe { #all::with_found(__fetch.0, __found) })
             }

@@ -7,7 +7,8 @@
 use super::matcher::Matcher;
 use super::{Expr, Plan, passes};
 use crate::raw::{
-    Change, EntityIndex, Interest, QueryState, ReaderId, Row, Span, Structure, Table, TypeInfo, Use,
+    Change, EntityIndex, GroupRows, Interest, QueryState, ReaderId, Row, RowMarker, Span, Structure, Table,
+    TypeInfo, Use,
 };
 
 #[inline(never)]
@@ -19,6 +20,20 @@ pub(super) fn writes_tracked(structure: &Structure, state: &QueryState<Plan>) ->
 fn reads_own_writes(structure: &Structure, state: &QueryState<Plan>, reader: ReaderId) -> bool {
     let reads = |info| structure.has_interest(Interest { info, reader, change: Change::Changed });
     state.terms().iter().any(|&(info, how)| how.writes() && reads(info))
+}
+
+impl RowMarker for Matcher<'_> {
+    #[inline]
+    fn enter_spans(&self, spans: &[Span]) {
+        self.mark(spans);
+    }
+
+    fn enter_group(&self, group: GroupRows<'_>) {
+        match group {
+            GroupRows::Run(span) => self.mark(&[span]),
+            GroupRows::Scattered(table, rows) => self.mark_rows(self.structure.table(table), rows),
+        }
+    }
 }
 
 impl<'w> Matcher<'w> {

@@ -3,6 +3,7 @@
 //! Types cannot be inspected at run time, so each term describes itself. The result is untyped, which lets the code
 //! that matches tables and explains mismatches be compiled once for all queries.
 
+use super::cascade::KeptOrders;
 use super::{Expr, QueryFilter, Term};
 use crate::raw::{
     Bounds, Change, Climb, Component, Describe, QueryData, QueryState, Table, TableFilter, TypeInfo, Use,
@@ -35,6 +36,7 @@ pub struct Plan {
     pub(crate) local_term: Option<&'static TypeInfo>,
     /// The one term that depends on the row, if every match must pass it and it is about a change in a table.
     pub(super) only_change: Option<(&'static TypeInfo, Change)>,
+    pub(super) cascades: KeptOrders,
 }
 
 /// What a query's terms have declared so far.
@@ -187,6 +189,7 @@ impl Plan {
             tracked,
             local_term: terms.local_term,
             only_change,
+            cascades: KeptOrders::default(),
         }
     }
 
@@ -236,6 +239,10 @@ impl Expr {
 impl TableFilter for Plan {
     fn goes_by_row(&self) -> bool {
         self.expr.mentions(goes_by_row)
+    }
+
+    fn sifts(&self) -> bool {
+        !self.sifted.is_empty()
     }
 
     fn on_table(&self, table: &Table) -> Option<bool> {

@@ -5,7 +5,7 @@
 
 use super::matcher::Matcher;
 use super::narrow::Narrowing;
-use crate::raw::{EntityIndex, Location, RowFilter, Selection, Sieve, Span, Spans};
+use crate::raw::{EntityIndex, Location, RowFilter, RowMarker, Selection, Span, Spans};
 
 /// A query's own terms, with whatever has narrowed or sorted it since.
 #[derive(Clone)]

@@ -29,6 +29,16 @@ pub(crate) fn ones_across(words: usize, word_at: impl Fn(usize) -> u64) -> impl 
     })
 }
 
+/// A word with a bit for each of at most 64 items that passes.
+#[inline]
+pub(crate) fn word_of<T: Copy>(items: &[T], passes: impl Fn(T) -> bool) -> u64 {
+    // A byte for each first, since that vectorises. The product then has the low bit of each in its top byte.
+    let mut flags = [0; 64];
+    flags.iter_mut().zip(items).for_each(|(flag, &item)| *flag = u8::from(passes(item)));
+    let pack = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | pack(eight))
+}
+
 /// A word with the lowest `count` bits set, or all of them.
 #[inline]
 pub(crate) fn low_bits(count: usize) -> u64 {

@@ -6,7 +6,7 @@
 
 use super::pages::{DirtyPages, Marks, PAGE, Pages, Sequence};
 use super::shared::Shared;
-use super::{Pass, grown};
+use super::{EntityIndex, Pass, grown};
 
 /// The flat part grows over a stretch of pages once one in this many of them is used.
 const SPREAD: usize = 8;
@@ -56,6 +56,32 @@ impl<'a, T> Places<'a, T> {
         match self.near.get(at) {
             Some(item) => Some(item),
             None => Some(&self.far.get(at / PAGE)?.as_ref()?[at % PAGE]),
+        }
+    }
+}
+
+impl<T: Blank + Copy> Places<'_, T> {
+    pub const BLANK: Self = Places { near: &[], far: &Vec::new() };
+
+    #[inline(always)]
+    pub fn value(self, at: usize) -> T {
+        if at < self.near.len() {
+            return self.near[at];
+        }
+        std::hint::cold_path();
+        *self.get(at).unwrap_or(T::BLANK)
+    }
+
+    /// The values of some entities. Where they are all in the flat part, that is a load each and no branch.
+    #[inline(always)]
+    pub fn gather(self, entities: &[EntityIndex], values: &mut [T]) {
+        let len = u32::try_from(self.near.len()).unwrap_or(u32::MAX);
+        let pairs = values.iter_mut().zip(entities);
+        if entities.iter().fold(0, |beyond, entity| beyond | u32::from(entity.index() as u32 >= len)) == 0 {
+            // SAFETY: each index has just been compared with the length.
+            pairs.for_each(|(value, entity)| *value = unsafe { *self.near.get_unchecked(entity.index()) });
+        } else {
+            pairs.for_each(|(value, entity)| *value = *self.get(entity.index()).unwrap_or(T::BLANK));
         }
     }
 }
@@ -139,6 +165,18 @@ impl<T: Blank> ByEntity<T> {
         self.cover(at);
         self.dirty.mark_mut(at);
         place_in(&mut self.near, &mut self.far, at)
+    }
+
+    /// Like `reach`, in an array that is never captured.
+    #[inline(always)]
+    pub fn reach_unmarked(&mut self, at: usize) -> &mut T {
+        debug_assert!(self.dirty.is_blank());
+        if at < self.near.len() { &mut self.near[at] } else { self.reach_far(at) }
+    }
+
+    #[cold]
+    fn reach_far(&mut self, at: usize) -> &mut T {
+        self.reach(at)
     }
 
     /// Makes sure that a place has a page. It keeps that until a restore or a shrink.

@@ -42,6 +42,10 @@ ids! {
     LinkId;
 }
 
+impl super::Blank for EntityIndex {
+    const BLANK: &EntityIndex = &EntityIndex::NONE;
+}
+
 impl Entity {
     #[inline]
     pub(crate) const fn slot(self) -> EntityIndex {

@@ -53,7 +53,7 @@ mod value;
 pub(crate) use access::{
     Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
 };
-pub(crate) use bits::{Bits, low_bits, ones};
+pub(crate) use bits::{Bits, low_bits, ones, word_of};
 pub(crate) use by_entity::{Blank, ByEntity, Places, PlacesMut};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
@@ -67,15 +67,15 @@ pub(crate) use draft::Draft;
 pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
-    Ancestry, Bounds, Climb, Cursor, CursorMut, Descent, Describe, GroupRows, Lease, ListedTasks, Member,
-    Members, QueryCache, QueryState, Rights, RowFilter, RowSink, Selection, Sieve, Source, Span, Spans,
-    Stamps, StepList, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
+    Ancestry, Bounds, CascadeStep, Climb, Cursor, CursorMut, Describe, Driver, GroupRows, Inputs, Lease,
+    ListedTasks, QueryCache, QueryState, Rights, RowFilter, RowMarker, RowSink, Selection, Sieve, Span,
+    Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]
 pub use fetch::{Field, FieldMut, FieldSet, Plain, Strided, StridedMut};
 #[cfg(feature = "serde")]
-pub(crate) use fetch::{Run, Untyped, UntypedPart};
+pub(crate) use fetch::{Untyped, UntypedPart, UntypedRun};
 #[cfg(feature = "parallel")]
 pub(crate) use gate::Gate;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};

@@ -19,7 +19,7 @@ mod world;
 
 pub(crate) use edit::{Leaving, adopt_into_scope, move_link, relate_to_value, unlink};
 pub use entities::Entities;
-pub(crate) use links::{End, Forest, LinkStore, Links, LinksData, LinksView};
+pub(crate) use links::{End, Forest, LinkStore, Links, LinksData, LinksView, ParentsVersion};
 #[cfg(feature = "serde")]
 pub(crate) use links::{LinkScript, LinksDraft};
 pub(crate) use names::{Name, Names, NamesData, check_path, fault_in_name, spell_path};

@@ -3,6 +3,7 @@
 
 mod bubbling;
 mod builders;
+mod cascades;
 mod changes;
 mod commands;
 mod conditions;

@@ -5,7 +5,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::pool::run_tasks;
 use crate::query::Query;
-use crate::raw::{FieldSet, Run, Untyped, UntypedPart};
+use crate::raw::{FieldSet, Untyped, UntypedPart, UntypedRun};
 use crate::types::{StoredType, value};
 use std::fmt;
 
@@ -87,7 +87,7 @@ impl fmt::Debug for DynamicRows<'_> {
 ///
 /// # Panics
 /// Its calls panic on a row past its end, and on a field or component that the query did not ask for in that way.
-pub struct DynamicChunk<'q>(Run<'q>);
+pub struct DynamicChunk<'q>(UntypedRun<'q>);
 
 impl<'q> DynamicChunk<'q> {
     /// How many rows it has; at least one.

@@ -4,7 +4,7 @@
 //! climbs here.
 
 use super::data::{Ancestry, At, Describe, QueryData, ReadOnly};
-use super::selection::{Climb, Found};
+use super::selection::{Answer, Climb};
 use super::values::Values;
 use crate::ChildOf;
 use crate::entity::Entity;
@@ -52,7 +52,7 @@ pub struct Above<'a, T> {
     /// For a sparse component, row 0 of its set.
     sparse_data: *mut T,
     /// The answer for the one row that this is used for, if it is known.
-    found: Option<Found>,
+    found: Option<Answer>,
 }
 
 impl<T> Clone for Above<'_, T> {
@@ -65,20 +65,20 @@ impl<T> Copy for Above<'_, T> {}
 
 impl<'a, T: Component> Above<'a, T> {
     #[inline]
-    fn climb<R: Hierarchy>(self, entity: EntityIndex, with_self: bool) -> Found {
+    fn climb<R: Hierarchy>(self, entity: EntityIndex, with_self: bool) -> Answer {
         let structure = self.values.structure();
         let of = |holder: Entity| {
             let (value, _, row) = structure.find::<T>(holder)?;
-            Some(if T::SPARSE { Found::in_set(Some(row)) } else { Found(value.cast()) })
+            Some(if T::SPARSE { Answer::in_set(row) } else { Answer(value.cast()) })
         };
         let own = with_self.then(|| of(structure.slots().entity(entity))).flatten();
         let holder = || self.ancestry.holder_above(structure, entity, R::type_index(), T::info());
-        own.or_else(|| of(holder()?)).unwrap_or(Found::NOTHING)
+        own.or_else(|| of(holder()?)).unwrap_or(Answer::NOTHING)
     }
 
     /// Out of line, so that a loop which has its answers stays small.
     #[inline(never)]
-    fn climb_from_row<R: Hierarchy>(self, row: usize, with_self: bool) -> Found {
+    fn climb_from_row<R: Hierarchy>(self, row: usize, with_self: bool) -> Answer {
         self.climb::<R>(self.entities[row], with_self)
     }
 
@@ -122,7 +122,7 @@ macro_rules! climbing_term {
             }
 
             #[inline]
-            unsafe fn with_found<'a>(above: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+            unsafe fn with_found<'a>(above: Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a> {
                 // SAFETY: `found` is at this term's answer.
                 Above { found: Some(unsafe { found.read() }), ..above }
             }

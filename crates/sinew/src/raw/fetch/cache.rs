@@ -17,11 +17,11 @@ const RECENT: usize = 64;
 
 pub(crate) struct QueryCache<K, P> {
     /// By a hash of the key: null, or the last entry with that hash that was asked for.
-    recent: [AtomicPtr<Entry<K, P>>; RECENT],
+    recent: [AtomicPtr<CacheEntry<K, P>>; RECENT],
     all: Mutex<Entries<K, P>>,
 }
 
-struct Entry<K, P> {
+struct CacheEntry<K, P> {
     key: K,
     lineage: u64,
     /// The edits of the last version of the tables for which the state was made current.
@@ -32,7 +32,7 @@ struct Entry<K, P> {
 struct Entries<K, P> {
     /// That of the one structure that it serves, from its first use.
     lineage: Option<u64>,
-    by_key: FxHashMap<K, NonNull<Entry<K, P>>>,
+    by_key: FxHashMap<K, NonNull<CacheEntry<K, P>>>,
 }
 
 // SAFETY: it owns the boxes that it points to. Their keys and plans are shared with other threads too, hence `Sync`.
@@ -47,7 +47,7 @@ impl<K, P> Default for QueryCache<K, P> {
 
 impl<K: Copy + Hash + Eq, P: TableFilter> QueryCache<K, P> {
     #[inline]
-    fn recent(&self, key: K) -> &AtomicPtr<Entry<K, P>> {
+    fn recent(&self, key: K) -> &AtomicPtr<CacheEntry<K, P>> {
         &self.recent[FxBuildHasher.hash_one(key) as usize % RECENT]
     }
 
@@ -85,8 +85,13 @@ impl<K: Copy + Hash + Eq, P: TableFilter> QueryCache<K, P> {
         assert!(*all.lineage.get_or_insert(version.lineage) == version.lineage);
         let entry = *all.by_key.entry(key).or_insert_with(|| {
             let state = UnsafeCell::new(make(key));
-            Box::leak(Box::new(Entry { key, lineage: version.lineage, current_at: u64::MAX.into(), state }))
-                .into()
+            Box::leak(Box::new(CacheEntry {
+                key,
+                lineage: version.lineage,
+                current_at: u64::MAX.into(),
+                state,
+            }))
+            .into()
         });
         // SAFETY: only `&mut` to that one structure makes a state stale, and it ended every earlier borrow of the
         // state. So a stale state has no readers, and a current one is not written.

@@ -3,17 +3,23 @@
 use super::Invariant;
 use super::data::QueryData;
 use super::lease::{Lease, Scope};
-use super::selection::{ListedRows, Selection, Sieve, Walk};
+use super::selection::{GroupRows, GroupWalk, ListedRows, Selection, Sieve};
 use super::spans::{Span, Spans};
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 
+/// Is told of the rows that an iterator is about to hand out to be written.
+pub(crate) trait RowMarker {
+    fn enter_spans(&self, spans: &[Span]);
+    fn enter_group(&self, group: GroupRows<'_>);
+}
+
 /// What a cursor owns.
 enum Backing {
     Spans(#[expect(dead_code, reason = "it is read through the cursor's slice")] Vec<Span>),
-    Walk(Walk),
+    Walk(GroupWalk),
 }
 
 /// All that a cursor has to drop. Dropping it is so short that it is inlined even where a panic unwinds. Otherwise
@@ -83,7 +89,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
 
     #[inline(always)]
     fn listed(lease: &Lease<'w, D>, given: Option<Selection<'w>>, sieve: impl Sieve) -> Self {
-        let walk = Walk::new(&{ lease.scope }, D::LOOKUPS, given, &sieve);
+        let walk = GroupWalk::new(&{ lease.scope }, D::LOOKUPS, given, &sieve);
         Rows::of(lease.scope, true, Some(Box::new(Backing::Walk(walk))), &[])
     }
 
@@ -95,7 +101,11 @@ impl<'w, D: QueryData> Rows<'w, D> {
     }
 
     #[inline(always)]
-    fn next_listed(&mut self, sieve: &(impl Sieve + Copy), marks: bool) -> Option<(D::Fetch<'w>, usize)> {
+    fn next_listed(
+        &mut self,
+        sieve: &(impl Sieve + RowMarker + Copy),
+        marks: bool,
+    ) -> Option<(D::Fetch<'w>, usize)> {
         if self.listed.is_empty() {
             std::hint::cold_path();
             let Backing::Walk(walk) = &mut ***self.owned.0.as_mut()? else { return None };
@@ -108,7 +118,11 @@ impl<'w, D: QueryData> Rows<'w, D> {
 
     /// The sieve is copied only where it is used. A copy for each call would be made on each turn of a loop.
     #[inline(always)]
-    fn next(&mut self, sieve: &(impl Sieve + Copy), marks: bool) -> Option<(D::Fetch<'w>, usize)> {
+    fn next(
+        &mut self,
+        sieve: &(impl Sieve + RowMarker + Copy),
+        marks: bool,
+    ) -> Option<(D::Fetch<'w>, usize)> {
         if self.is_listed {
             return self.next_listed(sieve, marks);
         }
@@ -132,7 +146,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
     fn fold<A>(
         mut self,
         mut state: A,
-        sieve: impl Sieve + Copy,
+        sieve: impl Sieve + RowMarker + Copy,
         marks: bool,
         mut step: impl FnMut(A, D::Fetch<'w>, usize) -> A,
     ) -> A {
@@ -168,7 +182,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
 /// Reads rows, while the lease is borrowed for `'q`.
 pub(crate) struct Cursor<'w, 'q, D: QueryData>(Rows<'w, D>, PhantomData<&'q ()>);
 
-/// Gives rows with the right to write. Its methods tell the sieve of each span or group before any of its rows.
+/// Gives rows with the right to write. Its methods tell the marker of each span or group before any of its rows.
 pub(crate) struct CursorMut<'w, D: QueryData>(Rows<'w, D>);
 
 impl<'w, D: QueryData> Lease<'w, D> {
@@ -196,7 +210,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
 impl<'w, 'q, D: QueryData> Cursor<'w, 'q, D> {
     #[inline(always)]
-    pub fn next(&mut self, sieve: &(impl Sieve + Copy)) -> Option<D::Shared<'w, 'q>> {
+    pub fn next(&mut self, sieve: &(impl Sieve + RowMarker + Copy)) -> Option<D::Shared<'w, 'q>> {
         let (fetch, row) = self.0.next(sieve, false)?;
         // SAFETY: the lease has the right to the row, and is borrowed for `'q`.
         Some(unsafe { D::shared(fetch, row) })
@@ -206,7 +220,7 @@ impl<'w, 'q, D: QueryData> Cursor<'w, 'q, D> {
     pub fn fold<A>(
         self,
         state: A,
-        sieve: impl Sieve + Copy,
+        sieve: impl Sieve + RowMarker + Copy,
         mut step: impl FnMut(A, D::Shared<'w, 'q>) -> A,
     ) -> A {
         // SAFETY: the lease has the right to the rows, and is borrowed for `'q`.
@@ -222,14 +236,19 @@ impl<'w, 'q, D: QueryData> Cursor<'w, 'q, D> {
 
 impl<'w, D: QueryData> CursorMut<'w, D> {
     #[inline(always)]
-    pub fn next(&mut self, sieve: &(impl Sieve + Copy)) -> Option<D::Item<'w>> {
+    pub fn next(&mut self, sieve: &(impl Sieve + RowMarker + Copy)) -> Option<D::Item<'w>> {
         let (fetch, row) = self.0.next(sieve, true)?;
         // SAFETY: the lease was used up for this cursor, and each row comes once.
         Some(unsafe { D::item(fetch, row) })
     }
 
     #[inline(always)]
-    pub fn fold<A>(self, state: A, sieve: impl Sieve + Copy, mut step: impl FnMut(A, D::Item<'w>) -> A) -> A {
+    pub fn fold<A>(
+        self,
+        state: A,
+        sieve: impl Sieve + RowMarker + Copy,
+        mut step: impl FnMut(A, D::Item<'w>) -> A,
+    ) -> A {
         // SAFETY: the lease was used up for this cursor, and each row comes once.
         self.0.fold(state, sieve, true, move |state, fetch, row| step(state, unsafe { D::item(fetch, row) }))
     }

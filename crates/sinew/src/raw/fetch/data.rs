@@ -1,11 +1,11 @@
 //! What a query hands out for each entity, and how each kind of term finds it.
 
-use super::selection::{Climb, Found};
-use super::state::Record;
+use super::selection::{Answer, Climb};
+use super::state::RecordEntry;
 use crate::entity::Entity;
 use crate::raw::rows::{Flags, Slot};
 use crate::raw::{
-    Component, EntityIndex, Mutable, ReaderId, Row, SparseSet, Structure, Table, TableId, TypeIndex,
+    Component, EntityIndex, Mutable, Places, ReaderId, Row, SparseSet, Structure, Table, TableId, TypeIndex,
     TypeInfo, for_tuples,
 };
 
@@ -128,7 +128,7 @@ pub unsafe trait QueryData {
     unsafe fn open(at: At<'_>) -> Self::Fetch<'_>;
     /// `found` is at this term's answers for a row of a selection, and the result is used for that row alone.
     #[doc(hidden)]
-    unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a>;
+    unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a>;
     /// Finds those answers for a living entity of the table, and the result is used for its row alone.
     #[doc(hidden)]
     unsafe fn look_up<'a>(fetch: Self::Fetch<'a>, entity: EntityIndex) -> Self::Fetch<'a>;
@@ -163,9 +163,38 @@ pub struct At<'a> {
     pub(super) structure: &'a Structure,
     pub(super) ancestry: &'a dyn Ancestry,
     pub(super) table: TableId,
-    pub(super) columns: *const Record,
+    pub(super) columns: *const RecordEntry,
     /// Who to record writes as, if anyone needs them recorded.
     pub(super) writer: Option<ReaderId>,
+    /// The set of the next term that has a look-up, if that is at hand.
+    pub(super) set: Option<OpenSet<'a>>,
+}
+
+/// What a look-up needs of a sparse set. Finding that anew for each entity would cost more than the look-up.
+#[derive(Clone, Copy)]
+pub(super) struct OpenSet<'a> {
+    index: Places<'a, Row>,
+    /// Null if there is no set, and meaningless for a tag.
+    data: *mut u8,
+    flags: Option<Flags<'a>>,
+}
+
+// SAFETY: the pointers are only followed under a lease, which holds the right to that data and its flags.
+unsafe impl Send for OpenSet<'_> {}
+// SAFETY: the pointers are only followed under a lease, which holds the right to that data and its flags.
+unsafe impl Sync for OpenSet<'_> {}
+
+impl<'a> OpenSet<'a> {
+    /// It has flags only for a `writer`.
+    #[inline(always)]
+    pub fn new(structure: &'a Structure, component: TypeIndex, writer: Option<ReaderId>) -> Self {
+        let set = structure.sparse_set(component);
+        OpenSet {
+            index: set.map_or(Places::BLANK, SparseSet::index),
+            data: set.map_or(std::ptr::null_mut(), SparseSet::data),
+            flags: writer.and_then(|writer| set?.table().flags(component, writer)),
+        }
+    }
 }
 
 impl<'a> At<'a> {
@@ -175,11 +204,12 @@ impl<'a> At<'a> {
         unsafe { self.structure.tables().get_unchecked(self.table.index()) }
     }
 
-    /// Steps past a term's columns, and returns where it stood.
-    #[inline]
-    pub(super) fn advance(&mut self, columns: usize) -> At<'a> {
+    /// Steps past a term, and returns where it stood.
+    #[inline(always)]
+    pub(super) fn advance<D: QueryData>(&mut self) -> At<'a> {
         let here = *self;
-        self.columns = self.columns.wrapping_add(columns);
+        self.columns = self.columns.wrapping_add(D::COLUMNS);
+        self.set = self.set.filter(|_| D::LOOKUPS == 0);
         here
     }
 }
@@ -188,10 +218,11 @@ impl<'a> At<'a> {
 pub struct Cells<'a, T> {
     /// Null if the table lacks the component.
     pub(super) data: *mut T,
-    /// For a sparse component: its set, and the entity of each row.
-    set: Option<(&'a SparseSet, &'a [EntityIndex])>,
+    /// For a sparse component: its set's index, and the entity of each row.
+    index: Places<'a, Row>,
+    entities: &'a [EntityIndex],
     /// The set's answer for the one row that this is used for, if it is known.
-    found: Option<Found>,
+    found: Option<Answer>,
 }
 
 impl<T> Clone for Cells<'_, T> {
@@ -205,28 +236,37 @@ impl<T> Copy for Cells<'_, T> {}
 impl<'a, T: Component> Cells<'a, T> {
     /// # Safety
     /// `at.columns` points at `T`'s entry.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn open(at: At<'a>) -> Self {
         if T::SPARSE {
-            let set = at.structure.sparse_set(T::type_index());
-            let data = set.map_or(std::ptr::null_mut(), SparseSet::data);
-            return Cells { data, set: set.map(|set| (set, at.table().entities())), found: None };
+            let OpenSet { index, data, .. } = match at.set {
+                Some(set) => set,
+                None => OpenSet::new(at.structure, T::type_index(), None),
+            };
+            // A tag has no column, so only here is its alignment known.
+            let data = if size_of::<T>() == 0 { std::ptr::dangling_mut() } else { data.cast() };
+            return Cells { data, index, entities: at.table().entities(), found: None };
         }
         // SAFETY: the caller points at an entry of a record.
-        Cells { data: unsafe { at.columns.read().0.cast() }, set: None, found: None }
+        Cells {
+            data: unsafe { at.columns.read().0.cast() },
+            index: Places::BLANK,
+            entities: &[],
+            found: None,
+        }
     }
 
     /// # Safety
     /// As for [`QueryData::with_found`].
     #[inline]
-    pub(super) unsafe fn with_found(self, found: *const Found) -> Self {
+    pub(super) unsafe fn with_found(self, found: *const Answer) -> Self {
         // SAFETY: a sparse component has an answer.
         if T::SPARSE { Cells { found: Some(unsafe { found.read() }), ..self } } else { self }
     }
 
     #[inline]
     pub(super) fn look_up(self, entity: EntityIndex) -> Self {
-        let found = || Found::in_set(self.set.and_then(|(set, _)| set.row(entity)));
+        let found = || Answer::in_set(self.index.value(entity.index()));
         Cells { found: T::SPARSE.then(found), ..self }
     }
 
@@ -234,7 +274,7 @@ impl<'a, T: Component> Cells<'a, T> {
     fn sparse_row(self, row: usize) -> Option<usize> {
         match self.found {
             Some(found) => found.position(),
-            None => self.set.and_then(|(set, entities)| set.row(entities[row])).map(Row::index),
+            None => self.index.value(self.entities[row].index()).some().map(Row::index),
         }
     }
 
@@ -264,8 +304,11 @@ impl<'a, T: Component> Cells<'a, T> {
     }
 
     /// Where to record writes by position, if anyone needs that.
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags<'t>(at: At<'t>) -> Option<Flags<'t>> {
+        if let Some(set) = at.set.filter(|_| T::SPARSE) {
+            return set.flags;
+        }
         let writer = at.writer?;
         let table = if T::SPARSE { at.structure.sparse_set(T::type_index())?.table() } else { at.table() };
         table.flags(T::type_index(), writer)
@@ -293,7 +336,7 @@ macro_rules! reference_term {
             }
 
             #[inline]
-            unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+            unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a> {
                 // SAFETY: `found` is at this term's answers.
                 unsafe { cells.with_found(found) }
             }
@@ -380,7 +423,7 @@ unsafe impl QueryData for Entity {
     }
 
     #[inline]
-    unsafe fn with_found<'a>(handles: Self::Fetch<'a>, _: *const Found) -> Self::Fetch<'a> {
+    unsafe fn with_found<'a>(handles: Self::Fetch<'a>, _: *const Answer) -> Self::Fetch<'a> {
         handles
     }
 
@@ -433,7 +476,7 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     }
 
     #[inline]
-    unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+    unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a> {
         // SAFETY: `found` is at this term's answers.
         unsafe { Q::with_found(fetch, found) }
     }
@@ -493,11 +536,11 @@ macro_rules! tuple_data {
             #[inline]
             unsafe fn open(mut at: At<'_>) -> Self::Fetch<'_> {
                 // SAFETY: each element gets its own columns.
-                unsafe { ($($ty::open(at.advance($ty::COLUMNS)),)*) }
+                unsafe { ($($ty::open(at.advance::<$ty>()),)*) }
             }
 
             #[inline]
-            unsafe fn with_found<'a>(($($var,)*): Self::Fetch<'a>, mut found: *const Found) -> Self::Fetch<'a> {
+            unsafe fn with_found<'a>(($($var,)*): Self::Fetch<'a>, mut found: *const Answer) -> Self::Fetch<'a> {
                 let mut advance = |count: usize| {
                     let next = found.wrapping_add(count);
                     std::mem::replace(&mut found, next)
@@ -531,9 +574,9 @@ macro_rules! tuple_data {
             }
 
             #[inline]
-            unsafe fn mark(($($var,)*): Self::Fetch<'_>, at: At<'_>, row: usize) {
+            unsafe fn mark(($($var,)*): Self::Fetch<'_>, mut at: At<'_>, row: usize) {
                 // SAFETY: the caller has the right to the row.
-                unsafe { $($ty::mark($var, at, row);)* }
+                unsafe { $($ty::mark($var, at.advance::<$ty>(), row);)* }
             }
         }
 

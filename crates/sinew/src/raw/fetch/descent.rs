@@ -1,225 +1,96 @@
 //! Writing each row while another, its parent's, is read.
 //!
-//! Working out such an order takes a walk over the links, which costs more than most loops. So untyped code records
-//! it as a list of steps, which is kept until rows or links change, and the typed loop only follows it.
+//! The steps come from safe code, which keeps them from loop to loop and mends them. So none is trusted: each is
+//! checked as it is taken. No item outlives its call, so a row may even come twice.
 
-use super::Invariant;
 use super::data::QueryData;
-use super::kept::{Inputs, Stamps, trim};
 use super::lease::Lease;
-use super::spans::{Span, Spans};
-use super::state::{MatchedTables, QueryState, TableMatch};
-use crate::raw::rows::Slot;
-use crate::raw::{EntityIndex, Location, Row, Structure};
-use std::marker::PhantomData;
-use std::sync::Arc;
+use super::state::MatchedTables;
+use crate::raw::{EntityIndex, Location, Structure, Table, TableId};
 
-/// Rows of matching tables: one to write, and one to read. If they are the same, there is none to read.
+/// One row's turn in a cascade.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
-    written: Location,
-    read: Location,
-    /// How many of the next rows are written in the same way. The one that is read is not among them.
-    followers: u32,
+pub(crate) struct CascadeStep {
+    pub written: Location,
+    /// The entity that is read meanwhile, or `NONE`.
+    pub above: EntityIndex,
+    /// How many of the next steps write the next rows, and read the same entity.
+    pub followers: u16,
+    /// For the caller's own use.
+    pub turn: u16,
 }
 
-impl Step {
-    #[inline]
-    fn single(written: Member<'_>, read: Option<Member<'_>>) -> Step {
-        Step { written: written.at, read: read.map_or(written.at, |read| read.at), followers: 0 }
-    }
-}
-
-/// Fewer siblings than this get a step each, since the end of a short loop is often mispredicted.
-const LONG_RUN: usize = 5;
-
-/// A list of steps, for one query while the structure is borrowed.
-pub(crate) struct Descent<'w> {
-    steps: Arc<Vec<Step>>,
-    of: &'w MatchedTables,
-}
-
-/// A row of a matching table. `'id` is a lifetime that only its own [`StepList`] has.
-#[derive(Clone, Copy)]
-pub(crate) struct Member<'id> {
-    at: Location,
-    id: Invariant<&'id ()>,
-}
-
-/// Finds the members that its list of steps takes.
-#[derive(Clone, Copy)]
-pub(crate) struct Members<'id, 'w> {
-    structure: &'w Structure,
-    slots: &'w [Slot],
-    matched: &'w MatchedTables,
-    id: Invariant<&'id ()>,
-}
-
-impl<'id, 'w> Members<'id, 'w> {
-    /// The entity's row, if its table matches and either does so whole or `admits` says that the row does.
-    #[inline]
-    pub fn get(self, entity: EntityIndex, admits: impl FnOnce(Location) -> bool) -> Option<Member<'id>> {
-        let at = self.slots[entity.index()].at;
-        let how = self.matched.table_match(at.table);
-        (how == TableMatch::AllRows || how == TableMatch::SomeRows && admits(at))
-            .then_some(Member { at, id: PhantomData })
-    }
-
-    #[inline]
-    pub fn of_spans(self, spans: &Spans<'_>) -> impl Iterator<Item = Neighbours<'id, 'w>> {
-        assert!(std::ptr::eq(spans.of, self.matched));
-        spans.iter().map(move |&span| Neighbours {
-            next: Location { table: span.table, row: span.start },
-            entities: span.entities(self.structure),
-            id: PhantomData,
-        })
-    }
-}
-
-/// The members that are left of one span.
-pub(crate) struct Neighbours<'id, 'w> {
-    next: Location,
-    entities: &'w [EntityIndex],
-    id: Invariant<&'id ()>,
-}
-
-impl<'id, 'w> Neighbours<'id, 'w> {
-    #[inline]
-    pub fn entities(&self) -> &'w [EntityIndex] {
-        self.entities
-    }
-
-    /// Passes this many, and gives the first one's row.
-    #[inline]
-    fn take(&mut self, count: usize) -> Location {
-        self.entities = &self.entities[count..];
-        let next = Location { row: Row::new(self.next.row.index() + count), ..self.next };
-        std::mem::replace(&mut self.next, next)
-    }
-
-    #[inline]
-    pub fn rest(self) -> impl Iterator<Item = (EntityIndex, Member<'id>)> {
-        let Location { table, row } = self.next;
-        self.entities.iter().enumerate().map(move |(offset, &entity)| {
-            (entity, Member { at: Location { table, row: Row::new(row.index() + offset) }, id: PhantomData })
-        })
-    }
-
-    #[inline]
-    pub fn next(&mut self) -> Option<(EntityIndex, Member<'id>)> {
-        Some((*self.entities.first()?, Member { at: self.take(1), id: PhantomData }))
-    }
-}
-
-/// Takes steps, in order.
-pub(crate) struct StepList<'id> {
-    steps: Vec<Step>,
-    id: Invariant<&'id ()>,
-}
-
-impl<'id> StepList<'id> {
-    #[inline]
-    pub fn push(&mut self, written: Member<'id>, read: Option<Member<'id>>) {
-        self.steps.push(Step::single(written, read));
-    }
-
-    #[inline]
-    pub fn extend(&mut self, steps: impl Iterator<Item = (Member<'id>, Option<Member<'id>>)>) {
-        self.steps.extend(steps.map(|(written, read)| Step::single(written, read)));
-    }
-
-    pub fn len(&self) -> usize {
-        self.steps.len()
-    }
-
-    /// The next `count` neighbours, with one member to read. Panics if that is among them.
-    #[inline]
-    pub fn push_siblings(&mut self, neighbours: &mut Neighbours<'id, '_>, count: usize, read: Member<'id>) {
-        let (first, read) = (neighbours.take(count), read.at);
-        let rows = first.row.index()..first.row.index() + count;
-        assert!(read.table != first.table || !rows.contains(&read.row.index()));
-        if count >= LONG_RUN {
-            return self.steps.push(Step { written: first, read, followers: count as u32 - 1 });
-        }
-        for row in rows {
-            self.steps.push(Step { written: Location { row: Row::new(row), ..first }, read, followers: 0 });
-        }
-    }
-}
-
-impl<P> QueryState<P> {
-    /// The steps that `record` gives. With the `stamps` of the links and sparse sets that they rest on, they are kept,
-    /// and it is not asked again until something changes. Panics unless the state is current.
-    pub fn descent<'w>(
-        &'w self,
-        structure: &'w Structure,
-        stamps: Option<Stamps>,
-        record: impl for<'id> FnOnce(Members<'id, 'w>, StepList<'id>) -> StepList<'id>,
-    ) -> Descent<'w> {
-        let matched = &self.tables;
-        let mut inputs = Inputs::of_tables(matched, structure);
-        let record = |mut steps: Vec<Step>| {
-            steps.clear();
-            let members = Members { structure, slots: structure.slots().all(), matched, id: PhantomData };
-            let mut steps = record(members, StepList { steps, id: PhantomData }).steps;
-            trim(&mut steps);
-            steps
-        };
-        let steps = match stamps {
-            Some(stamps) => {
-                inputs.stamps.extend(stamps);
-                matched
-                    .descent
-                    .get(&inputs)
-                    .unwrap_or_else(|spare| matched.descent.put(inputs, record(spare)))
-            }
-            None => Arc::new(record(Vec::new())),
-        };
-        Descent { steps, of: matched }
-    }
-}
+/// Fewer followers than this are taken one by one, since the end of a short loop is often mispredicted.
+const LONG_RUN: usize = 4;
 
 impl<D: QueryData> Lease<'_, D> {
+    /// Panics on a step to whose rows the lease has no right, or that reads a row which it writes.
     #[inline(never)]
     pub fn descend(
         &mut self,
-        descent: &Descent<'_>,
+        blocks: &[Vec<CascadeStep>],
         mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
     ) {
-        let (scope, records, steps) = (self.scope, self.records, &descent.steps[..]);
-        assert!(std::ptr::eq(descent.of, scope.matched));
+        let (scope, records) = (self.scope, self.records);
+        let (slots, tables): (_, &[Table]) = (scope.structure.slots().all(), scope.structure.tables());
         if self.checks_rows() {
-            let spans = |&Step { written, read, followers }: &Step| {
-                let first = written.row.index();
-                [Span::new(written.table, first..first + 1 + followers as usize), Span::one(read)]
-            };
-            let rows: Vec<_> = steps.iter().flat_map(spans).collect();
-            self.check(&Spans { list: rows.into(), of: descent.of });
+            check_bounds(scope.structure, scope.matched, blocks);
         }
-        // SAFETY: a step's tables match.
-        let open = |step: &Step| unsafe {
-            (
-                scope.open::<D>(records, step.written.table),
-                step.written.row,
-                scope.open::<D>(records, step.read.table),
-            )
+        assert!(scope.matched.terms().len() == D::COLUMNS);
+        let open = |table: TableId| {
+            assert!(!records[table.index().saturating_mul(D::COLUMNS + 1)].0.is_null());
+            // SAFETY: the table is one of the structure's, and its record says that it matches.
+            unsafe { scope.open::<D>(records, table) }
         };
-        let Some(last) = steps.last() else { return };
-        let mut ahead = open(&steps[0]);
-        for (at, step) in steps.iter().enumerate() {
-            // Opened before this step's stores, which on some CPUs it would have to wait for.
-            let (own, row, other) = std::mem::replace(&mut ahead, open(steps.get(at + 1).unwrap_or(last)));
-            let (row, read) = (row.index(), step.read.row.index());
-            // SAFETY: the lease has the right to the rows and is borrowed mutably, the one that is read differs from
-            // those that are written, and no item outlives its call.
-            unsafe {
-                if step.followers == 0 {
-                    visit(D::item(own, row), (step.read != step.written).then(|| D::shared(other, read)));
-                    continue;
+        for block in blocks {
+            let mut steps = block.iter();
+            while let Some(&CascadeStep { written, above, followers, .. }) = steps.next() {
+                let (own, row) = (open(written.table), written.row.index());
+                // SAFETY: a table that matches is one of the structure's.
+                let len = unsafe { tables.get_unchecked(written.table.index()) }.len();
+                assert!(row < len);
+                let read = slots.get(above.index()).map(|slot| slot.at);
+                let above = read.map(|read| (open(read.table), read.row.index()));
+                // SAFETY: the lease has the right to the rows and is borrowed mutably, the one that is read differs
+                // from those that are written, and no item outlives its call.
+                unsafe {
+                    if usize::from(followers) < LONG_RUN {
+                        assert!(read.is_none_or(|read| number(read) != number(written)));
+                        visit(D::item(own, row), above.map(|(other, read)| D::shared(other, read)));
+                        continue;
+                    }
+                    let is_apart = |read| number(read).wrapping_sub(number(written)) > u64::from(followers);
+                    assert!(usize::from(followers) < len - row && read.is_none_or(is_apart));
+                    for row in row..row + 1 + usize::from(followers) {
+                        visit(D::item(own, row), above.map(|(other, read)| D::shared(other, read)));
+                    }
                 }
-                for row in row..row + 1 + step.followers as usize {
-                    visit(D::item(own, row), Some(D::shared(other, read)));
-                }
+                steps = steps.as_slice()[usize::from(followers)..].iter();
+            }
+        }
+    }
+}
+
+/// Neighbouring rows have neighbouring numbers. Comparing those takes no branch on whether the tables are the same.
+#[inline]
+fn number(at: Location) -> u64 {
+    (at.table.index() as u64) << 32 | at.row.index() as u64
+}
+
+/// Panics unless every entity that the steps may touch is within the sparse bounds.
+#[inline(never)]
+fn check_bounds(structure: &Structure, matched: &MatchedTables, blocks: &[Vec<CascadeStep>]) {
+    for &(info, is_held) in &matched.sparse_bounds {
+        let set = structure.sparse_set(info.index);
+        let is_within = |entity| set.and_then(|set| set.row(entity)).is_some() == is_held;
+        for block in blocks {
+            let mut steps = &block[..];
+            while let [step, rest @ ..] = steps {
+                let followers =
+                    Some(usize::from(step.followers)).filter(|&count| count >= LONG_RUN).unwrap_or(0);
+                let written = &structure.table(step.written.table).entities()[step.written.row.index()..];
+                assert!(written[..=followers].iter().copied().chain(step.above.some()).all(is_within));
+                steps = &rest[followers..];
             }
         }
     }

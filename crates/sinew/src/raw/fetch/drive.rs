@@ -36,13 +36,13 @@ impl<'w> Scope<'w> {
 }
 
 /// The sole right, for `'q`, to the rows of some checked spans.
-pub(crate) struct Part<'q, 's, D> {
+pub(crate) struct SpanPart<'q, 's, D> {
     pub(super) scope: Scope<'q>,
     spans: &'s [Span],
     _data: Unique<D>,
 }
 
-impl<'q, D: QueryData> Part<'q, '_, D> {
+impl<'q, D: QueryData> SpanPart<'q, '_, D> {
     /// `body` goes by value, so that the compiler knows that what it captures is not in a column.
     #[inline(always)]
     fn drive<A>(self, state: A, body: impl FnMut(A, D::Fetch<'q>, Range<usize>) -> A) -> A {
@@ -174,18 +174,18 @@ impl<'q, D> Tasks<'q, D> {
 
     /// Panics if the task has been taken before.
     #[inline]
-    pub fn take(&self, task: usize) -> Part<'q, '_, D> {
+    pub fn take(&self, task: usize) -> SpanPart<'q, '_, D> {
         let (spans, is_taken) = &self.tasks[task];
         assert!(!is_taken.swap(true, Ordering::Relaxed));
-        Part { scope: self.scope, spans: &self.spans[spans.clone()], _data: Unique::new() }
+        SpanPart { scope: self.scope, spans: &self.spans[spans.clone()], _data: Unique::new() }
     }
 }
 
 impl<'w, D: QueryData> Lease<'w, D> {
     #[inline]
-    pub fn part<'q: 's, 's>(&'q mut self, spans: &'s Spans<'_>) -> Part<'q, 's, D> {
+    pub fn part<'q: 's, 's>(&'q mut self, spans: &'s Spans<'_>) -> SpanPart<'q, 's, D> {
         self.check(spans);
-        Part { scope: self.scope, spans, _data: Unique::new() }
+        SpanPart { scope: self.scope, spans, _data: Unique::new() }
     }
 
     pub fn tasks(&mut self, spans: &Spans<'_>) -> Tasks<'_, D> {
@@ -222,7 +222,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
                     SetRows::Crowded(block) => {
                         runs.clear();
                         push_runs(&mut runs, table, set, block);
-                        Part::<D> { scope, spans: &runs, _data: Unique::new() }.for_each(&mut visit);
+                        SpanPart::<D> { scope, spans: &runs, _data: Unique::new() }.for_each(&mut visit);
                     }
                 }
             }

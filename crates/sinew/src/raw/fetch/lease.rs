@@ -1,11 +1,12 @@
 //! The right to a query's rows, and looking single entities up under it.
 
-use super::data::{Ancestry, At, QueryData, ReadOnly};
+use super::data::{Ancestry, At, OpenSet, QueryData, ReadOnly};
 use super::spans::{Span, Spans};
-use super::state::{Bounds, MatchedTables, NO_SOLE_TABLE, QueryState, Record, SOLE_COLUMNS, TableMatch};
+use super::state::{Bounds, MatchedTables, NO_SOLE_TABLE, QueryState, RecordEntry, SOLE_COLUMNS, TableMatch};
 use crate::entity::Entity;
 use crate::raw::rows::Slot;
 use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId, TypeInfo, Unique};
+use std::mem::MaybeUninit;
 
 /// For `'w`, nobody else writes what `D` reads or touches what it writes.
 pub(crate) struct Rights<'w, D> {
@@ -80,7 +81,18 @@ impl<'w, D: QueryData> Rights<'w, D> {
             records: &matched.records,
             sole_table: matched.sole_table,
             sole_columns: matched.sole_columns,
-            whole_mark: TableMatch::AllRows as usize,
+            first_set: match D::LOOKUPS {
+                0 => MaybeUninit::uninit(),
+                _ => {
+                    let first = matched.lookups[0];
+                    let writer = writer.filter(|_| first.writes);
+                    MaybeUninit::new(OpenSet::new(self.structure, first.component.index, writer))
+                }
+            },
+            whole_mark: match D::LOOKUPS > 0 && matched.is_up_to_the_data {
+                true => TableMatch::SomeRows as usize,
+                false => TableMatch::AllRows as usize,
+            },
             is_bounded: self.within.is_some(),
             checks_rows: self.checks_rows,
             _data: Unique::new(),
@@ -107,14 +119,21 @@ pub(super) struct Scope<'w> {
 
 impl<'w> Scope<'w> {
     #[inline]
-    fn at(self, table: TableId, columns: *const Record) -> At<'w> {
-        At { structure: self.structure, ancestry: self.ancestry, table, columns, writer: self.writer }
+    fn at(self, table: TableId, columns: *const RecordEntry) -> At<'w> {
+        At {
+            structure: self.structure,
+            ancestry: self.ancestry,
+            table,
+            columns,
+            writer: self.writer,
+            set: None,
+        }
     }
 
     /// # Safety
     /// The scope is that of a query of `D`, `records` are its own, and the table matches.
     #[inline]
-    pub unsafe fn open<D: QueryData>(self, records: &[Record], table: TableId) -> D::Fetch<'w> {
+    pub unsafe fn open<D: QueryData>(self, records: &[RecordEntry], table: TableId) -> D::Fetch<'w> {
         // SAFETY: a matching table has a record, in which the columns of `D` follow the first entry.
         unsafe { D::open(self.at(table, records.as_ptr().add(table.index() * (D::COLUMNS + 1) + 1))) }
     }
@@ -125,9 +144,11 @@ pub(crate) struct Lease<'w, D> {
     pub(super) scope: Scope<'w>,
     /// These four are copies, so that a loop of look-ups keeps them in registers.
     slots: &'w [Slot],
-    pub(super) records: &'w [Record],
+    pub(super) records: &'w [RecordEntry],
     sole_table: TableId,
-    sole_columns: [Record; SOLE_COLUMNS],
+    sole_columns: [RecordEntry; SOLE_COLUMNS],
+    /// That of the first term with a look-up. Initialised if there is one.
+    first_set: MaybeUninit<OpenSet<'w>>,
     /// What the record of a table starts with if the filter need not be asked. Once narrowed, none does.
     whole_mark: usize,
     /// Whether the rights end at the query's bounds, since other systems may have the rest.
@@ -182,37 +203,42 @@ impl<'w, D: QueryData> Lease<'w, D> {
         }
     }
 
+    #[inline(always)]
+    fn at(&self, table: TableId, columns: *const RecordEntry) -> At<'w> {
+        // SAFETY: it is initialised if there is a look-up.
+        let set = (D::LOOKUPS > 0).then(|| unsafe { self.first_set.assume_init() });
+        At { set, ..self.scope.at(table, columns) }
+    }
+
     /// The columns of a table in which the lease has the right to this living entity, or dead slot's, row.
-    #[inline]
+    #[inline(always)]
     fn open(&self, entity: EntityIndex, at: Location, filter: &impl RowFilter) -> Option<D::Fetch<'w>> {
         // A dead slot's table is `NONE`, which with 32-bit pointers wraps, to a place that is still out of range.
-        let record = self.records.get(at.table.index().wrapping_mul(D::COLUMNS + 1));
-        let is_whole = record.is_some_and(|first| first.0.addr() == self.whole_mark);
-        if !is_whole && filter.leaves_it_to_bounds() {
-            record.filter(|first| first.0.addr() == TableMatch::SomeRows as usize)?;
+        let first = at.table.index().wrapping_mul(D::COLUMNS + 1);
+        let mark = self.records.get(first)?.0.addr();
+        if mark != self.whole_mark {
+            // No call gets the lease's address, which would keep it in memory throughout a loop of look-ups.
             let Scope { structure, matched, .. } = self.scope;
-            let holds = |info: &TypeInfo| {
-                structure.sparse_set(info.index).is_some_and(|set| set.row(entity).is_some())
+            let is_admitted = if filter.leaves_it_to_bounds() {
+                let holds = |info: &TypeInfo| {
+                    structure.sparse_set(info.index).is_some_and(|set| set.row(entity).is_some())
+                };
+                mark != TableMatch::Nothing as usize
+                    && matched.unfetched_bounds.iter().all(|&(info, is_held)| holds(info) == is_held)
+            } else {
+                std::hint::cold_path();
+                is_within_rights(structure, matched, self.checks_rows, entity) && filter.admits(entity, at)
             };
-            if !matched.unfetched_bounds.iter().all(|&(info, is_held)| holds(info) == is_held) {
-                return None;
-            }
-            // SAFETY: the table matches, so the entity is alive and the row is in it. The data enforces the other bounds.
-            unsafe {
-                let fetch = D::look_up(self.scope.open::<D>(self.records, at.table), entity);
-                return D::matches(fetch, at.row.index()).then_some(fetch);
-            }
-        }
-        if !is_whole {
-            std::hint::cold_path();
-            // Neither call gets the lease's address, which would keep it in memory throughout a loop of look-ups.
-            let Scope { structure, matched, .. } = self.scope;
-            if !is_within_rights(structure, matched, self.checks_rows, entity) || !filter.admits(entity, at) {
+            if !is_admitted {
                 return None;
             }
         }
-        // SAFETY: either way the table matches.
-        Some(unsafe { D::look_up(self.scope.open::<D>(self.records, at.table), entity) })
+        // SAFETY: either way the table matches, so its record is whole, the entity is alive and the row is in it. The
+        // data enforces the sparse bounds that have not been checked.
+        unsafe {
+            let fetch = D::look_up(D::open(self.at(at.table, self.records.as_ptr().add(first + 1))), entity);
+            (D::LOOKUPS == 0 || D::matches(fetch, at.row.index())).then_some(fetch)
+        }
     }
 
     /// A matching entity's place, and its table's columns.
@@ -222,11 +248,9 @@ impl<'w, D: QueryData> Lease<'w, D> {
         let sole_columns = self.sole_columns;
         let index = entity.slot();
         let at = self.slots.get(index.index()).filter(|slot| slot.generation == entity.generation())?.at;
-        if D::COLUMNS <= SOLE_COLUMNS && at.table == self.sole_table {
+        if D::COLUMNS <= SOLE_COLUMNS && D::LOOKUPS == 0 && at.table == self.sole_table {
             // SAFETY: the sole table matches whole, and these are its columns.
-            return Some((at, unsafe {
-                D::look_up(D::open(self.scope.at(at.table, sole_columns.as_ptr())), index)
-            }));
+            return Some((at, unsafe { D::open(self.scope.at(at.table, sole_columns.as_ptr())) }));
         }
         Some((at, self.open(index, at, filter)?))
     }
@@ -270,7 +294,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
         // SAFETY: the caller vouches for the row. Marking reads no record.
         unsafe {
             if self.scope.writer.is_some() {
-                D::mark(fetch, self.scope.at(at.table, std::ptr::null()), at.row.index());
+                D::mark(fetch, self.at(at.table, std::ptr::null()), at.row.index());
             }
             D::item(fetch, at.row.index())
         }

@@ -10,7 +10,7 @@
 //! | which tables, and where their columns are | [`QueryState`] |
 //! | which rows | [`Spans`], or where terms go by entity, a [`Selection`] |
 //! | the right to them | [`Rights`], [`Lease`] |
-//! | handing them out | [`Cursor`], [`Part`](drive::Part), [`Tasks`], [`Descent`] |
+//! | handing them out | [`Cursor`], [`SpanPart`](drive::SpanPart), [`Tasks`], [`CascadeStep`] |
 
 mod above;
 mod cache;
@@ -19,7 +19,7 @@ mod cursor;
 mod data;
 mod descent;
 mod drive;
-mod kept;
+mod inputs;
 mod lease;
 mod mode;
 mod on_demand;
@@ -36,29 +36,29 @@ mod values;
 pub(crate) mod derived {
     pub use super::data::{At, Describe};
     pub use super::mode::{HasMode, Mode, Writes, only_reads};
-    pub use super::selection::Found;
+    pub use super::selection::Answer;
     pub use crate::raw::ids::EntityIndex;
 }
 
 pub use above::{Nearest, Up};
 pub(crate) use cache::QueryCache;
 pub use chunk::{ChunkData, EntityChunk};
-pub(crate) use cursor::{Cursor, CursorMut};
+pub(crate) use cursor::{Cursor, CursorMut, RowMarker};
 pub(crate) use data::{Ancestry, Describe, Use};
 pub use data::{QueryData, ReadOnly};
-pub(crate) use descent::{Descent, Member, Members, StepList};
+pub(crate) use descent::CascadeStep;
 pub(crate) use drive::Tasks;
-pub(crate) use kept::Stamps;
+pub(crate) use inputs::{Inputs, Stamps};
 pub(crate) use lease::{Lease, Rights, RowFilter};
 pub use on_demand::Mut;
-pub(crate) use selection::{Climb, GroupRows, ListedTasks, Selection, Sieve, Source};
+pub(crate) use selection::{Climb, Driver, GroupRows, ListedTasks, Selection, Sieve};
 pub(crate) use spans::{RowSink, Span, Spans, TableList};
 pub(crate) use state::{Bounds, QueryState, TableFilter, TableMatch};
 pub use terms::{Has, Or};
 #[cfg(feature = "serde")]
 pub use untyped::{Field, FieldMut, FieldSet, Plain, Strided, StridedMut, Untyped};
 #[cfg(feature = "serde")]
-pub(crate) use untyped::{Run, UntypedPart};
+pub(crate) use untyped::{UntypedPart, UntypedRun};
 pub(crate) use values::{Values, ValuesMut};
 
 /// Keeps a type parameter from changing by subtyping, so that it stays the type that was checked.

@@ -5,7 +5,7 @@
 //! starts, a look-up announces its one, and the row of a sparse component is announced as it is handed out.
 
 use super::data::{At, Cells, Describe, QueryData, Use};
-use super::selection::Found;
+use super::selection::Answer;
 use crate::raw::rows::{Flag, Flags};
 use crate::raw::{EntityIndex, Mutable};
 use std::fmt;
@@ -88,7 +88,7 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
     }
 
     #[inline]
-    unsafe fn with_found<'a>((cells, flags): Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+    unsafe fn with_found<'a>((cells, flags): Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a> {
         // SAFETY: `found` is at this term's answers.
         (unsafe { cells.with_found(found) }, flags)
     }

@@ -4,14 +4,13 @@
 //! addresses, and replays the tables' log when that has moved on. Empty tables cost it nothing.
 
 use super::data::{Describe, QueryData, Use};
-use super::descent::Step;
-use super::kept::Kept;
-use super::selection::{Climb, List, Lookup};
+use super::selection::{Climb, Listing, Lookup};
 use super::spans::Span;
 use crate::raw::rows::Tables;
 use crate::raw::{EntityIndex, Structure, Table, TableId, TypeInfo, Version};
 use std::any::TypeId;
 use std::ptr;
+use std::sync::{Arc, Mutex};
 
 /// Limits that a query is held to, whatever else decides which entities match it.
 #[derive(Clone, Default)]
@@ -59,6 +58,8 @@ pub(crate) enum TableMatch {
 pub(crate) trait TableFilter {
     /// Whether the answer can differ between the rows of a table.
     fn goes_by_row(&self) -> bool;
+    /// Whether it asks anything of a row but the bounds and the data.
+    fn sifts(&self) -> bool;
     /// The answer for every row, or `None` if it differs.
     fn on_table(&self, table: &Table) -> Option<bool>;
 }
@@ -70,14 +71,14 @@ pub(super) const SOLE_COLUMNS: usize = 4;
 
 /// One entry of a table's record.
 #[derive(Clone, Copy)]
-pub(super) struct Record(pub *mut u8);
+pub(super) struct RecordEntry(pub *mut u8);
 
-const BLANK: Record = Record(ptr::null_mut());
+const BLANK: RecordEntry = RecordEntry(ptr::null_mut());
 
 // SAFETY: the pointer is only followed under a lease, which holds the right to that data.
-unsafe impl Send for Record {}
+unsafe impl Send for RecordEntry {}
 // SAFETY: the pointer is only followed under a lease, which holds the right to that data.
-unsafe impl Sync for Record {}
+unsafe impl Sync for RecordEntry {}
 
 /// Collects what query data fetches. Its answer for each part is the terms that the part cannot do without.
 #[derive(Default)]
@@ -125,13 +126,16 @@ pub(in crate::raw) struct MatchedTables {
     /// The occupied tables that may match, whole, in the order of their archetypes.
     pub(super) spans: Vec<Span>,
     pub(super) goes_by_row: bool,
+    pub(super) sifts: bool,
+    /// Whether some rows of a matching table may lack the data, and all the others match.
+    pub(super) is_up_to_the_data: bool,
     pub(super) writes: bool,
     /// The only table that matches, if it matches whole and the terms are few; otherwise `NO_SOLE_TABLE`.
     pub(super) sole_table: TableId,
     /// Its first columns.
-    pub(super) sole_columns: [Record; SOLE_COLUMNS],
+    pub(super) sole_columns: [RecordEntry; SOLE_COLUMNS],
     /// For each table id, a record: its `TableMatch` as an address, then each term's column or null.
-    pub(super) records: Vec<Record>,
+    pub(super) records: Vec<RecordEntry>,
     terms: Vec<(&'static TypeInfo, Use)>,
     bounds: Bounds,
     /// Each sparse component of the bounds, and whether it must be there.
@@ -140,8 +144,8 @@ pub(in crate::raw) struct MatchedTables {
     pub(super) unfetched_bounds: Vec<(&'static TypeInfo, bool)>,
     /// The terms that are sparse or on an ancestor, in order.
     pub(super) lookups: Vec<Lookup>,
-    pub(super) selection: Kept<List>,
-    pub(super) descent: Kept<Vec<Step>>,
+    /// The last selection. Threads that read a world share its queries, hence the lock.
+    pub(super) kept: Mutex<Option<Arc<Listing>>>,
     data: TypeId,
 }
 
@@ -193,7 +197,7 @@ impl<P: TableFilter> QueryState<P> {
         plan: P,
         describe: &dyn Fn(&mut Fetched) -> Vec<usize>,
     ) -> Result<Self, &'static TypeInfo> {
-        let tables = MatchedTables::new(data, describe, bounds, plan.goes_by_row())?;
+        let tables = MatchedTables::new(data, describe, bounds, &plan)?;
         Ok(QueryState { tables, plan })
     }
 
@@ -210,19 +214,19 @@ impl MatchedTables {
         data: TypeId,
         describe: &dyn Fn(&mut Fetched) -> Vec<usize>,
         mut bounds: Bounds,
-        goes_by_row: bool,
+        filter: &dyn TableFilter,
     ) -> Result<MatchedTables, &'static TypeInfo> {
         let mut fetched = Fetched::default();
         let required = describe(&mut fetched);
         let Fetched { terms, climbs } = fetched;
         let mut lookups = Vec::new();
-        for (at, (&(component, _), climb)) in terms.iter().zip(climbs).enumerate() {
+        for (at, (&(component, how), climb)) in terms.iter().zip(climbs).enumerate() {
             let is_required = required.contains(&at);
             if is_required && climb.is_none() && !bounds.with.contains(&component) {
                 bounds.with.push(component);
             }
             if component.options.sparse || climb.is_some() {
-                lookups.push(Lookup { component, climb, is_required });
+                lookups.push(Lookup { component, climb, is_required, writes: how.writes() });
             }
         }
         let borrowed: Vec<_> = terms.iter().filter(|term| term.1 != Use::Presence).collect();
@@ -237,12 +241,16 @@ impl MatchedTables {
                 .iter()
                 .any(|lookup| lookup.is_required && lookup.climb.is_none() && lookup.component == info)
         };
-        let unfetched_bounds =
+        let unfetched_bounds: Vec<_> =
             sparse_bounds.iter().copied().filter(|&(info, is_held)| !(is_held && is_fetched(info))).collect();
         Ok(MatchedTables {
             seen: Version::default(),
             spans: Vec::new(),
-            goes_by_row: goes_by_row || !sparse_bounds.is_empty(),
+            goes_by_row: filter.goes_by_row() || !sparse_bounds.is_empty(),
+            sifts: filter.sifts(),
+            is_up_to_the_data: !filter.sifts()
+                && unfetched_bounds.is_empty()
+                && lookups.iter().any(|lookup| lookup.is_required),
             writes: terms.iter().any(|term| term.1.writes()),
             sole_table: NO_SOLE_TABLE,
             sole_columns: [BLANK; _],
@@ -252,8 +260,7 @@ impl MatchedTables {
             sparse_bounds,
             unfetched_bounds,
             lookups,
-            selection: Kept::default(),
-            descent: Kept::default(),
+            kept: Mutex::default(),
             data,
         })
     }
@@ -364,7 +371,7 @@ impl MatchedTables {
             _ => TableMatch::SomeRows,
         };
         self.records.resize(self.records.len().max(first + self.stride()), BLANK);
-        self.records[first] = Record(ptr::without_provenance_mut(how as usize));
+        self.records[first] = RecordEntry(ptr::without_provenance_mut(how as usize));
         for (record, &(info, _)) in self.records[first + 1..].iter_mut().zip(&self.terms) {
             record.0 = match table.column(info.index) {
                 Some(column) => column.data(),

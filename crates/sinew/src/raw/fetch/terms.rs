@@ -1,7 +1,7 @@
 //! The data terms that ask which components an entity has: `Has` and `Or`.
 
 use super::data::{At, Cells, Describe, QueryData, ReadOnly, Use};
-use super::selection::Found;
+use super::selection::Answer;
 use crate::raw::{Component, EntityIndex, for_tuples};
 use std::marker::PhantomData;
 
@@ -29,7 +29,7 @@ unsafe impl<T: Component> QueryData for Has<T> {
     }
 
     #[inline]
-    unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+    unsafe fn with_found<'a>(cells: Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a> {
         // SAFETY: `found` is at this term's answers.
         unsafe { cells.with_found(found) }
     }
@@ -87,7 +87,7 @@ macro_rules! or_data {
             }
 
             #[inline]
-            unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Found) -> Self::Fetch<'a> {
+            unsafe fn with_found<'a>(fetch: Self::Fetch<'a>, found: *const Answer) -> Self::Fetch<'a> {
                 // SAFETY: `found` is at this term's answers.
                 unsafe { <($($ty,)+)>::with_found(fetch, found) }
             }

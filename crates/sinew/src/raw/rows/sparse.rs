@@ -5,7 +5,7 @@
 
 use super::Table;
 use super::table::Archetype;
-use crate::raw::{Blank, ByEntity, DynamicBundle, EntityIndex, Row, TypeInfo};
+use crate::raw::{Blank, ByEntity, DynamicBundle, EntityIndex, Places, Row, TypeInfo, word_of};
 
 impl Blank for Row {
     const BLANK: &Row = &Row::NONE;
@@ -42,6 +42,23 @@ impl SparseSet {
     #[inline]
     pub fn row(&self, entity: EntityIndex) -> Option<Row> {
         self.rows.get(entity.index())?.some()
+    }
+
+    /// Each entity's row, or `NONE`.
+    #[inline]
+    pub(in crate::raw) fn index(&self) -> Places<'_, Row> {
+        self.rows.places()
+    }
+
+    /// A bit for each holder among the first 64 entities, with no branch on who is one.
+    pub fn holders_among(&self, entities: &[EntityIndex]) -> u64 {
+        let mut rows = [Row::NONE; 64];
+        match entities.first_chunk::<64>() {
+            // With its length known, the loop is unrolled.
+            Some(entities) => self.index().gather(entities, &mut rows),
+            None => self.index().gather(entities, &mut rows),
+        }
+        word_of(&rows, |row| row != Row::NONE)
     }
 
     /// Row 0 of the values, which for a tag is any aligned address.

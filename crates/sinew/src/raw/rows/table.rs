@@ -139,8 +139,9 @@ impl Table {
         self.entities.bytes() + self.columns.iter().map(Column::bytes).sum::<usize>()
     }
 
+    /// The order in which queries visit tables.
     #[inline]
-    pub(in crate::raw) fn order(&self, other: &Table) -> Ordering {
+    pub fn order(&self, other: &Table) -> Ordering {
         self.archetype.order(&other.archetype)
     }
 

@@ -161,17 +161,23 @@ impl Links {
     }
 
     pub(super) fn restore(&mut self, data: &LinksData, restore: &mut Restore) {
-        let reindexes = restore.pass == Pass::Apply && !self.is_exclusive;
+        let has_caches = !self.is_exclusive || self.parents.get().is_some();
+        let reindexes = restore.pass == Pass::Apply && has_caches;
         let replaced: Vec<usize> =
             if reindexes { self.pool.differing(&data.pool).collect() } else { Vec::new() };
-        for at in replaced.iter().flat_map(|&page| page_rows(page, self.pool.len())) {
-            self.by_ends.remove(&self.pool[at].ends);
+        let positions = |len| replaced.iter().flat_map(move |&page| page_rows(page, len));
+        let former_children = self.cached_children(positions(self.len()));
+        if !self.is_exclusive {
+            positions(self.len()).for_each(|at| _ = self.by_ends.remove(&self.pool[at].ends));
         }
         self.heads.restore(&data.heads, restore.pass);
         self.pool.restore(&data.pool, restore.pass);
         self.values.restore(&data.values, restore);
-        for at in replaced.iter().flat_map(|&page| page_rows(page, self.pool.len())) {
-            self.by_ends.insert(self.pool[at].ends, LinkId::new(at));
+        if !self.is_exclusive {
+            positions(self.len()).for_each(|at| _ = self.by_ends.insert(self.pool[at].ends, LinkId::new(at)));
+        }
+        for child in former_children.into_iter().chain(self.cached_children(positions(self.len()))) {
+            self.note_parent(child, self.target(child).unwrap_or(EntityIndex::NONE));
         }
     }
 
@@ -179,6 +185,7 @@ impl Links {
         self.heads.shrink();
         self.pool.shrink();
         self.by_ends.shrink_to_fit();
+        self.parents.take();
         self.values.shrink();
     }
 }

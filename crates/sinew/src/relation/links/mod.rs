@@ -8,6 +8,7 @@ mod data;
 mod draft;
 #[cfg(feature = "serde")]
 mod hash;
+mod parents;
 #[cfg(feature = "serde")]
 mod script;
 mod splice;
@@ -18,6 +19,7 @@ mod walk;
 pub(crate) use data::{LinksData, LinksView};
 #[cfg(feature = "serde")]
 pub(crate) use draft::LinksDraft;
+pub(crate) use parents::ParentsVersion;
 #[cfg(feature = "serde")]
 pub(crate) use script::LinkScript;
 pub(crate) use store::LinkStore;
@@ -25,9 +27,11 @@ pub(crate) use symmetric::Around;
 pub(crate) use walk::{Forest, List};
 
 use crate::raw::{Blank, ByEntity, Column, Edit, EntityIndex, LinkId, PagedVec, PlacesMut, TypeInfo};
+use parents::Parents;
 use rustc_hash::FxHashMap;
 use splice::Lists;
 use std::ops::{Index, IndexMut};
+use std::sync::OnceLock;
 
 /// The role of an entity in a link. An entity has one list of links for each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,6 +90,7 @@ pub(crate) struct Links {
     pub values: Column,
     /// Not needed, and empty, for an exclusive relation.
     by_ends: FxHashMap<ByEnd<EntityIndex>, LinkId>,
+    parents: OnceLock<Box<Parents>>,
     is_exclusive: bool,
     is_symmetric: bool,
 }
@@ -97,6 +102,7 @@ impl Links {
             pool: PagedVec::default(),
             values: Column::new(info),
             by_ends: FxHashMap::default(),
+            parents: OnceLock::new(),
             is_exclusive: info.options.exclusive,
             is_symmetric: info.options.symmetric,
         }
@@ -189,6 +195,7 @@ impl Links {
         if !self.is_exclusive {
             self.index_pair(ends, Some(link));
         }
+        self.note_parent(source, target);
     }
 
     #[inline(never)]
@@ -215,6 +222,9 @@ impl Links {
             next: ByEnd([link, link + 1].map(LinkId::new)),
             previous: ByEnd([link, link.wrapping_sub(1)].map(LinkId::new)),
         }));
+        if self.parents.get_mut().is_some() {
+            sources.clone().for_each(|source| self.note_parent(source, target));
+        }
         let [first, last] = [new.start, new.end - 1].map(LinkId::new);
         let mut lists = self.lists();
         sources.zip(new).for_each(|(source, link)| *lists.head_mut(source, End::Source) = LinkId::new(link));
@@ -249,6 +259,7 @@ impl Links {
             None => self.replace_with_marks(at, last),
         };
         self.pool.pop();
+        self.note_parent(gone[End::Source], EntityIndex::NONE);
         if !self.is_exclusive {
             self.index_pair(gone, None);
             if at != last {

@@ -1,12 +1,12 @@
 //! Finding, for many entities, the nearest ancestor that holds a component.
 //!
-//! Siblings tend to be neighbours, so they share one climb. But each step waits for the one before, and a deep tree
-//! would cost the square of its depth. So once climbing looks set to take longer than that would, the answer is worked
-//! out for every slot at once, in a few passes whose loads do not wait for each other.
+//! Siblings tend to be neighbours, so they share one climb. But each step
+//! waits for the one before, and a deep tree would cost the square of its depth. So once climbing looks set to take
+//! longer than that would, the holder is worked out for every slot at once, in a few passes whose loads do not wait for
+//! each other.
 
-use super::words::word_of;
-use super::{Found, Sieve, WORD};
-use crate::raw::{EntityIndex, Location, Structure, Table, TypeInfo, low_bits};
+use super::{Answer, Sieve, WORD};
+use crate::raw::{EntityIndex, Location, Places, Row, Structure, Table, TypeInfo};
 
 /// The way to a component on an ancestor.
 #[derive(Clone, Copy)]
@@ -17,31 +17,96 @@ pub struct Climb {
 }
 
 /// One step of a climb costs about as much as answering for this many slots.
-const SLOTS_PER_STEP: usize = 3;
+const SLOTS_PER_STEP: usize = 2;
 /// The steps to come are judged by the first ones, once those have cost this fraction of answering for every slot.
 const TRIAL: usize = 32;
 
-/// It must always be given the same structure. The parents that a sieve gives are not trusted: an answer is always
-/// nothing, or the place of a live value.
+/// The parents that a sieve gives are not trusted: an answer is always nothing, or the place of a live value.
 pub(super) struct Climber {
     component: &'static TypeInfo,
     climb: Climb,
+    /// By table, as `column_of` gives them. Empty if there are more tables than entities to ask about.
+    columns: Vec<Answer>,
+    allowance: Allowance,
+    /// Empty until climbing is given up.
+    forest: WholeForest,
+    answers: WindowAnswers,
+}
+
+/// Says how long to go on climbing.
+#[derive(Default)]
+struct Allowance {
     /// How many entities it may be asked about in all, and how many it has been.
     expected: usize,
     asked: usize,
+    /// How many steps have been taken beyond the parents, and how many would cost as much as the whole forest.
     steps: usize,
-    /// The last parent, and the value at or above it.
-    last: (EntityIndex, Found),
-    whole: Option<WholeForest>,
+    budget: usize,
+}
+
+impl Allowance {
+    #[inline]
+    fn is_spent(&self) -> bool {
+        self.steps > 8 + self.budget / TRIAL
+            && self.steps.saturating_mul(self.expected) > self.budget.saturating_mul(self.asked)
+    }
+}
+
+#[derive(Default)]
+struct WindowAnswers {
+    found: Vec<Answer>,
+    /// A bit for each that is something.
+    located: Vec<u64>,
+}
+
+impl WindowAnswers {
+    /// Gives up if `answer` does. It is told each entity's position.
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        entities: &[EntityIndex],
+        mut answer: impl FnMut(usize, EntityIndex) -> Option<Answer>,
+    ) -> Option<()> {
+        self.found.resize(entities.len(), Answer::NOTHING);
+        self.located.clear();
+        self.located.resize(entities.len().div_ceil(WORD), !0);
+        for (at, (found, &entity)) in self.found.iter_mut().zip(entities).enumerate() {
+            *found = answer(at, entity)?;
+            if !found.is_something() {
+                std::hint::cold_path();
+                self.located[at / WORD] &= !(1 << (at % WORD));
+            }
+        }
+        Some(())
+    }
 }
 
 impl Climber {
-    pub fn new(component: &'static TypeInfo, climb: Climb, expected: usize) -> Climber {
-        let last = (EntityIndex::NONE, Found::NOTHING);
-        Climber { component, climb, expected, asked: 0, steps: 0, last, whole: None }
+    pub fn new(component: &'static TypeInfo, climb: Climb) -> Climber {
+        let (columns, allowance, forest, answers) = Default::default();
+        Climber { component, climb, columns, allowance, forest, answers }
     }
 
-    /// Writes where the value is for each of the `open` entities, and gives a bit for each that has one. `first` is the
+    /// Forgets all but its memory. Until the next call, the slots, the component's set and the tables' version must
+    /// stay as they are.
+    pub fn begin(&mut self, structure: &Structure, expected: usize) {
+        let tables = structure.tables();
+        self.columns.clear();
+        if tables.len() <= expected && !self.component.options.sparse {
+            self.columns.extend(tables.iter().map(|table| column_of(table, self.component)));
+        }
+        self.forest.holders.clear();
+        let budget = (structure.slots().all().len() + tables.len()) / SLOTS_PER_STEP + 8;
+        self.allowance = Allowance { expected, asked: 0, steps: 0, budget };
+    }
+
+    /// The answers for the last entities that were located.
+    #[inline]
+    pub fn found(&self) -> &[Answer] {
+        &self.answers.found
+    }
+
+    /// Finds the value at least for each of the `open` entities, and gives a bit for each that has one. `first` is the
     /// first entity's place, if the others are in the rows after it.
     pub fn locate(
         &mut self,
@@ -49,174 +114,237 @@ impl Climber {
         sieve: &dyn Sieve,
         entities: &[EntityIndex],
         first: Option<Location>,
-        open: u64,
-        found: &mut [Found],
-    ) -> u64 {
-        let component = self.component;
-        self.asked += entities.len();
-        let mut may_hold = self.climb.with_self;
+        open: &[u64],
+    ) -> &[u64] {
+        let Climber { component, climb, columns, allowance, forest, answers } = self;
+        let (component, size) = (*component, component.layout.size());
+        allowance.asked += entities.len();
+        let mut may_hold = climb.with_self;
         if let Some(first) = first.filter(|_| may_hold && !component.options.sparse) {
             let column = column_of(structure.table(first.table), component);
             if column.is_something() {
-                let rows = found.iter_mut().zip(first.row.index()..);
-                rows.for_each(|(found, row)| *found = column.offset(row * component.layout.size()));
-                return low_bits(found.len());
+                answers.fill(entities, |at, _| Some(column.offset((first.row.index() + at) * size)));
+                return &answers.located;
             }
             may_hold = false;
         }
-        if self.whole.is_none()
-            && self.climb_each(structure, sieve, entities, may_hold, open, found).is_none()
-        {
-            self.whole = Some(WholeForest::new(structure, sieve, component, self.climb));
-        }
-        if let Some(whole) = &self.whole {
-            whole.locate(structure, component, entities, found);
-        }
-        word_of(found, Found::is_something)
-    }
-
-    /// Gives up once answering for every slot would be quicker.
-    fn climb_each(
-        &mut self,
-        structure: &Structure,
-        sieve: &dyn Sieve,
-        entities: &[EntityIndex],
-        may_hold: bool,
-        open: u64,
-        found: &mut [Found],
-    ) -> Option<()> {
-        let parents = &mut [EntityIndex::NONE; WORD][..entities.len()];
-        parents.copy_from_slice(entities);
-        sieve.replace_by_parents(self.climb.relation, parents);
-        let mut last = self.last;
-        for (at, (found, &parent)) in found.iter_mut().zip(&*parents).enumerate() {
-            if may_hold {
-                *found = value_of(structure, entities[at], self.component);
-                if found.is_something() {
-                    continue;
-                }
+        let parents = sieve.parents(climb.relation).unwrap_or(Places::BLANK);
+        if forest.holders.is_empty() {
+            let climbs = Climbs { allowance, parents, entities, open };
+            let climbed = if component.options.sparse {
+                let index = structure.sparse_set(component.index).map_or(Places::BLANK, |set| set.index());
+                climbs.answer(answers, may_hold, |entity| Answer::in_set(index.value(entity.index())))
+            } else {
+                let (slots, columns) = (structure.slots().all(), &columns[..]);
+                climbs.answer(answers, may_hold, move |entity| {
+                    let Some(slot) = slots.get(entity.index()) else { return Answer::NOTHING };
+                    let column = columns.get(slot.at.table.index()).copied().unwrap_or_else(|| {
+                        std::hint::cold_path();
+                        let table = structure.tables().get(slot.at.table.index());
+                        table.map_or(Answer::NOTHING, |table| column_of(table, component))
+                    });
+                    column.offset(slot.at.row.index() * size)
+                })
+            };
+            if climbed.is_some() {
+                return &answers.located;
             }
-            if parent != last.0 && open >> at & 1 != 0 {
-                last = (parent, self.value_from(structure, sieve, parent)?);
-            }
-            *found = last.1;
+            forest.work_out(structure, component, parents);
         }
-        self.last = last;
-        Some(())
-    }
-
-    /// The entity's value, or else the nearest above it.
-    #[inline(never)]
-    fn value_from(
-        &mut self,
-        structure: &Structure,
-        sieve: &dyn Sieve,
-        mut entity: EntityIndex,
-    ) -> Option<Found> {
-        let budget = (structure.slots().all().len() + structure.tables().len()) / SLOTS_PER_STEP + 8;
-        if self.steps > 8 + budget / TRIAL
-            && self.steps.saturating_mul(self.expected.max(self.asked)) > budget.saturating_mul(self.asked)
-        {
-            return None;
-        }
-        while entity != EntityIndex::NONE {
-            self.steps += 1;
-            let value = value_of(structure, entity, self.component);
-            if value.is_something() {
-                return Some(value);
-            }
-            sieve.replace_by_parents(self.climb.relation, std::slice::from_mut(&mut entity));
-        }
-        Some(Found::NOTHING)
+        forest.answer(answers, entities, (!may_hold).then_some(parents));
+        &answers.located
     }
 }
 
 /// Where a table component's row 0 is.
-#[inline]
-fn column_of(table: &Table, component: &TypeInfo) -> Found {
+#[inline(never)]
+fn column_of(table: &Table, component: &TypeInfo) -> Answer {
     match table.column(component.index) {
-        Some(column) => Found(column.data()),
+        Some(column) => Answer(column.data()),
         None if table.has(component.index) => {
-            Found(std::ptr::without_provenance_mut(component.layout.align()))
+            Answer(std::ptr::without_provenance_mut(component.layout.align()))
         }
-        None => Found::NOTHING,
+        None => Answer::NOTHING,
     }
 }
 
-#[inline]
-fn value_of(structure: &Structure, entity: EntityIndex, component: &TypeInfo) -> Found {
-    if component.options.sparse {
-        return Found::in_set(structure.sparse_set(component.index).and_then(|set| set.row(entity)));
-    }
-    let at = structure.slots().location(entity);
-    column_of(structure.table(at.table), component).offset(at.row.index() * component.layout.size())
+/// The climbs from one window's entities. `value` gives an entity's own, and takes any index.
+struct Climbs<'a> {
+    allowance: &'a mut Allowance,
+    parents: Places<'a, EntityIndex>,
+    entities: &'a [EntityIndex],
+    open: &'a [u64],
 }
 
-/// The answers for every slot. The number of slots stands for nobody.
+impl Climbs<'_> {
+    /// Gives up once answering for every slot would be quicker. With `may_hold`, an entity's own value comes first.
+    #[inline(never)]
+    fn answer(
+        mut self,
+        answers: &mut WindowAnswers,
+        may_hold: bool,
+        value: impl Fn(EntityIndex) -> Answer + Copy,
+    ) -> Option<()> {
+        let (parents, entities) = (self.parents, self.entities);
+        let mut last = (EntityIndex::NONE, Answer::NOTHING);
+        let mut above = {
+            #[inline(always)]
+            |at: usize, entity: EntityIndex| {
+                let parent = parents.value(entity.index());
+                if parent != last.0 {
+                    last = (parent, value(parent));
+                    if !last.1.is_something() {
+                        last = self.beyond(at, parent, value)?;
+                    }
+                }
+                Some(last.1)
+            }
+        };
+        match may_hold {
+            true => answers.fill(entities, |at, entity| {
+                Some(value(entity)).filter(|own| own.is_something()).or_else(|| above(at, entity))
+            }),
+            false => answers.fill(entities, above),
+        }
+    }
+
+    /// The value above a parent that has none, with that parent; or with nobody, if its child need not know.
+    #[inline(never)]
+    fn beyond(
+        &mut self,
+        child: usize,
+        parent: EntityIndex,
+        value: impl Fn(EntityIndex) -> Answer,
+    ) -> Option<(EntityIndex, Answer)> {
+        if parent == EntityIndex::NONE || self.open[child / WORD] >> (child % WORD) & 1 == 0 {
+            return Some((EntityIndex::NONE, Answer::NOTHING));
+        }
+        if self.allowance.is_spent() {
+            return None;
+        }
+        let mut ancestor = parent;
+        loop {
+            self.allowance.steps += 1;
+            ancestor = self.parents.value(ancestor.index());
+            let found = value(ancestor);
+            if found.is_something() || ancestor == EntityIndex::NONE {
+                return Some((parent, found));
+            }
+        }
+    }
+}
+
+/// The answers for every slot, and for one more that stands for nobody.
+#[derive(Default)]
 struct WholeForest {
-    /// By slot: the holder at or above it.
+    /// The holder at or above each.
     holders: Vec<u32>,
-    /// By slot, or empty if a search starts at the entity itself.
-    parents: Vec<EntityIndex>,
-    /// By table, as `column_of` gives them.
-    columns: Vec<Found>,
+    /// Each one's own value.
+    values: Vec<Answer>,
 }
 
 impl WholeForest {
     #[inline(never)]
-    fn new(structure: &Structure, sieve: &dyn Sieve, component: &TypeInfo, climb: Climb) -> WholeForest {
-        let slots = structure.slots().all();
-        let nobody = slots.len();
-        let mut parents: Vec<_> = (0..nobody).map(EntityIndex::new).collect();
-        sieve.replace_by_parents(climb.relation, &mut parents);
-        let columns: Vec<_> = structure.tables().iter().map(|table| column_of(table, component)).collect();
-
+    fn work_out(&mut self, structure: &Structure, component: &TypeInfo, parents: Places<'_, EntityIndex>) {
+        let nobody = structure.slots().all().len();
+        self.values.clear();
+        self.values.resize(nobody + 1, Answer::NOTHING);
         // A holder points at itself, and anyone else at their parent.
-        let mut holders = Vec::with_capacity(nobody + 1);
-        holders.extend(parents.iter().map(|parent| parent.index().min(nobody) as u32));
-        holders.push(nobody as u32);
+        self.holders.extend((0..nobody + 1).map(move |slot| parents.value(slot).index().min(nobody) as u32));
+        let (holders, values) = (&mut self.holders[..], &mut self.values[..]);
         for table in structure.holders(component.index) {
-            table.entities().iter().for_each(|holder| holders[holder.index()] = holder.index() as u32);
+            let (column, size) = (column_of(table, component), component.layout.size());
+            for (row, holder) in table.entities().iter().enumerate() {
+                holders[holder.index()] = holder.index() as u32;
+                values[holder.index()] = if component.options.sparse {
+                    Answer::in_set(Row::new(row))
+                } else {
+                    column.offset(row * size)
+                };
+            }
         }
         // Each pass at least halves every distance. Where parents come before their children, one is enough.
         for _ in 0..u32::BITS {
-            let mut is_done = true;
-            for slot in 0..nobody {
+            let mut differences = 0;
+            for slot in 0..holders.len() {
                 let above = holders[holders[slot] as usize];
                 holders[slot] = above;
-                is_done &= holders[above as usize] == above;
+                differences |= holders[above as usize] ^ above;
             }
-            if is_done {
+            if differences == 0 {
                 break;
             }
         }
-        WholeForest { holders, parents: if climb.with_self { Vec::new() } else { parents }, columns }
     }
 
+    /// With `parents`, a search starts at those.
     #[inline(never)]
-    fn locate(
+    fn answer(
         &self,
-        structure: &Structure,
-        component: &TypeInfo,
+        answers: &mut WindowAnswers,
         entities: &[EntityIndex],
-        found: &mut [Found],
+        parents: Option<Places<'_, EntityIndex>>,
     ) {
-        let (slots, size) = (structure.slots().all(), component.layout.size());
-        let (holders, parents, columns) = (&self.holders[..], &self.parents[..], &self.columns[..]);
-        let answers = found.iter_mut().zip(entities).map(|(found, entity)| {
-            let start = parents.get(entity.index()).unwrap_or(entity);
-            (found, holders[start.index().min(slots.len())] as usize)
-        });
-        if component.options.sparse {
-            let set = structure.sparse_set(component.index);
-            for (found, holder) in answers {
-                *found = Found::in_set(set.and_then(|set| set.row(EntityIndex::new(holder))));
+        let (holders, values) = (&self.holders[..], &self.values[..]);
+        let from = move |start: EntityIndex| {
+            Some(holders.get(start.index()).map_or(Answer::NOTHING, |&holder| values[holder as usize]))
+        };
+        match parents {
+            Some(parents) => answers.fill(entities, |_, entity| from(parents.value(entity.index()))),
+            None => answers.fill(entities, |_, entity| from(entity)),
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Driver;
+    use super::*;
+    use crate::prelude::*;
+    use crate::raw::{ByEntity, Stamps};
+
+    #[derive(Component)]
+    struct Health(u8);
+
+    struct GivenParents<'a>(Places<'a, EntityIndex>);
+
+    impl Sieve for GivenParents<'_> {
+        fn driver(&self) -> Driver {
+            Driver::Tables
+        }
+
+        fn sift(&self, _: &[EntityIndex], _: &mut [u64]) {}
+
+        fn parents(&self, _: &TypeInfo) -> Option<Places<'_, EntityIndex>> {
+            Some(self.0)
+        }
+
+        fn stamps(&self, _: &mut Stamps) {}
+    }
+
+    #[test]
+    fn climbing_a_chain_costs_its_length_in_either_direction() {
+        for is_reversed in [false, true] {
+            let mut world = World::new();
+            let entities: Vec<_> = world.spawn_batch([(); 3000]).into_iter().map(Entity::slot).collect();
+            let mut chain = entities.clone();
+            if is_reversed {
+                chain.reverse();
             }
-        } else {
-            let value = |at: Location| Some(columns.get(at.table.index())?.offset(at.row.index() * size));
-            for (found, holder) in answers {
-                *found = slots.get(holder).and_then(|slot| value(slot.at)).unwrap_or(Found::NOTHING);
+            world.insert(chain[0].with_generation(1), Health(1)).unwrap();
+            let mut parents = ByEntity::default();
+            chain.windows(2).for_each(|pair| *parents.reach(pair[1].index()) = pair[0]);
+
+            let mut climber =
+                Climber::new(Health::info(), Climb { relation: ChildOf::info(), with_self: false });
+            climber.begin(&world.storage, entities.len());
+            let mut matches = 0;
+            for window in entities.chunks(WORD) {
+                climber.locate(&world.storage, &GivenParents(parents.places()), window, None, &[!0]);
+                matches += climber.found().iter().filter(|found| found.is_something()).count();
             }
+            let steps = climber.allowance.steps;
+            assert!(matches == 2999 && steps < 2 * 3000, "{matches} in {steps} steps");
         }
     }
 }

@@ -4,7 +4,8 @@ use super::super::chunk::ChunkData;
 use super::super::data::QueryData;
 use super::super::drive::{ROW_STEP, TASKS};
 use super::super::lease::{Lease, Scope};
-use super::{Group, List, Selection};
+use super::window::SPLITS;
+use super::{Answer, BLANK_ANSWERS, Listing, RowGroup, RowList, Selection};
 use crate::raw::Unique;
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,9 +14,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// The sole right, for `'q`, to some of the rows of a list that was made for the scope and has `D`'s answers.
 pub(crate) struct ListedPart<'q, 's, D> {
     scope: Scope<'q>,
-    list: &'s List,
+    list: &'s RowList,
     /// Those of the list, or pieces of them.
-    groups: &'s [Group],
+    groups: &'s [RowGroup],
     _data: Unique<D>,
 }
 
@@ -29,20 +30,30 @@ impl<'q, D: QueryData> ListedPart<'q, '_, D> {
             // and one more row.
             unsafe {
                 let fetch = scope.open::<D>(records, group.table);
-                let at = |place: usize| D::with_found(fetch, found.add(place * D::LOOKUPS));
-                let Range { start, end } = group.places();
-                let mut row = rows.add(start).read().index();
-                if group.is_run {
-                    for offset in 0..end - start {
-                        state = step(state, at(start + offset), row + offset);
+                let mut found = found.add(group.answers * D::LOOKUPS);
+                let mut row = rows.add(group.start).read().index();
+                if D::LOOKUPS > 0 && group.answers == BLANK_ANSWERS {
+                    // With the answers known, the body's branches on them go away.
+                    let fetch = D::with_found(fetch, [Answer::NOTHING; SPLITS][..D::LOOKUPS].as_ptr());
+                    for place in group.places() {
+                        state = step(
+                            state,
+                            fetch,
+                            std::mem::replace(&mut row, rows.add(place + 1).read().index()),
+                        );
                     }
-                    continue;
-                }
-                for place in start..end {
-                    // Read before this row's stores, which on some CPUs it would have to wait for.
-                    let ahead = rows.add(place + 1).read().index();
-                    state = step(state, at(place), row);
-                    row = ahead;
+                } else if group.is_run {
+                    for row in row..row + group.len() {
+                        state = step(state, D::with_found(fetch, found), row);
+                        found = found.add(D::LOOKUPS);
+                    }
+                } else {
+                    for place in group.places() {
+                        // Read before this row's stores, which on some CPUs it would have to wait for.
+                        let ahead = rows.add(place + 1).read().index();
+                        state = step(state, D::with_found(fetch, found), row);
+                        (row, found) = (ahead, found.add(D::LOOKUPS));
+                    }
                 }
             }
         }
@@ -98,26 +109,26 @@ impl<'q, D: QueryData> ListedPart<'q, '_, D> {
 /// A selection, cut into parts that threads can take.
 pub(crate) struct ListedTasks<'q, D> {
     scope: Scope<'q>,
-    list: Arc<List>,
-    pieces: Vec<Group>,
+    listing: Arc<Listing>,
+    pieces: Vec<RowGroup>,
     /// Each task's pieces, and whether it has been taken.
     tasks: Vec<(Range<usize>, AtomicBool)>,
     _data: Unique<D>,
 }
 
 /// Cuts the groups at every multiple of one length.
-fn cut(list: &List) -> (Vec<Group>, Vec<(Range<usize>, AtomicBool)>) {
-    let size = list.len().div_ceil(TASKS).next_multiple_of(ROW_STEP);
+fn cut(list: &RowList) -> (Vec<RowGroup>, Vec<(Range<usize>, AtomicBool)>) {
+    let size = list.len.div_ceil(TASKS).next_multiple_of(ROW_STEP);
     let mut pieces = Vec::new();
     let mut tasks = Vec::new();
-    let mut first = 0;
+    let (mut first, mut done) = (0, 0_usize);
     for group in &list.groups {
-        let mut places = group.places();
-        while !places.is_empty() {
-            let end = (places.start + 1).next_multiple_of(size).min(places.end);
-            pieces.push(Group::new(group.table, places.start..end, group.is_run));
-            places.start = end;
-            if end.is_multiple_of(size) || end == list.len() {
+        let mut start = 0;
+        while start < group.len() {
+            let end = group.len().min(start + size - done % size);
+            pieces.push(group.piece(start..end));
+            (done, start) = (done + end - start, end);
+            if done.is_multiple_of(size) || done == list.len {
                 tasks.push((first..pieces.len(), AtomicBool::new(false)));
                 first = pieces.len();
             }
@@ -137,7 +148,7 @@ impl<'q, D> ListedTasks<'q, D> {
         let (pieces, is_taken) = &self.tasks[task];
         assert!(!is_taken.swap(true, Ordering::Relaxed));
         let groups = &self.pieces[pieces.clone()];
-        ListedPart { scope: self.scope, list: &self.list, groups, _data: Unique::new() }
+        ListedPart { scope: self.scope, list: &self.listing.list, groups, _data: Unique::new() }
     }
 }
 
@@ -151,13 +162,13 @@ impl<D: QueryData> Lease<'_, D> {
     #[inline]
     pub fn listed_part<'q: 's, 's>(&'q mut self, selection: &'s Selection<'_>) -> ListedPart<'q, 's, D> {
         self.check_selection(selection);
-        let list = &*selection.list;
+        let list = &selection.listing.list;
         ListedPart { scope: self.scope, list, groups: &list.groups, _data: Unique::new() }
     }
 
     pub fn listed_tasks(&mut self, selection: Selection<'_>) -> ListedTasks<'_, D> {
         self.check_selection(&selection);
-        let (pieces, tasks) = cut(&selection.list);
-        ListedTasks { scope: self.scope, list: selection.list, pieces, tasks, _data: Unique::new() }
+        let (pieces, tasks) = cut(&selection.listing.list);
+        ListedTasks { scope: self.scope, listing: selection.listing, pieces, tasks, _data: Unique::new() }
     }
 }

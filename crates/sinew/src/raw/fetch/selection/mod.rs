@@ -4,41 +4,46 @@
 //! another to fetch. A *selection* lists the rows themselves, in groups of one table, each beside what was found
 //! for it. A loop over that asks nothing.
 //!
-//! It is made a window at a time, so an iterator that stops early pays only for what it took. A whole one is kept
-//! for the next loop. Its order follows from the world alone, and is the same whether it was kept or not.
+//! It is made a window at a time, so an iterator that stops early pays only for what it took. It is kept for the next
+//! loop, and if that finds it stale, its memory is. Its order follows from the world alone, kept or not.
 //!
 //! | File | Job |
 //! |---|---|
-//! | `build` | from candidates to rows |
-//! | `words` | between lists and words of bits |
+//! | `listing` | cutting the candidates into windows, and keeping the list |
+//! | `window` | from one window of candidates to rows |
+//! | `words` | from words of bits to lists |
 //! | `climb` | the nearest ancestors that hold a component |
 //! | `walk` | handing the rows out one at a time |
 //! | `loops` | the tuned loops |
 
-mod build;
 mod climb;
+mod listing;
 mod loops;
 mod walk;
+mod window;
 mod words;
 
 pub(crate) use climb::Climb;
+pub(super) use listing::Listing;
 pub(crate) use loops::ListedTasks;
-pub(super) use walk::{ListedRows, Walk};
+pub(super) use walk::{GroupWalk, ListedRows};
 
-use super::kept::{Inputs, Stamps};
+use super::inputs::Stamps;
 use super::spans::{Span, Spans, push};
 use super::state::{MatchedTables, QueryState};
-use crate::raw::{EntityIndex, Location, Row, Structure, TableId, TypeInfo};
-use build::Builder;
+use crate::raw::{EntityIndex, Location, Places, Row, Structure, TableId, TypeInfo};
+use listing::Extent;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// How many entities are tested at once: a bit for each in one word.
-pub(crate) const WORD: usize = 64;
+const WORD: usize = 64;
 
 /// Where the candidates for a selection come from, and in what order.
-pub(crate) enum Source {
+#[derive(Default)]
+pub(crate) enum Driver {
     /// The rows of the matching tables.
+    #[default]
     Tables,
     /// The holders of a sparse component.
     Holders(&'static TypeInfo),
@@ -49,16 +54,13 @@ pub(crate) enum Source {
 /// The caller's part in making a selection. A wrong answer gives too few rows or the wrong ancestor's value, and
 /// nothing worse.
 pub(crate) trait Sieve {
-    fn source(&self) -> Source;
-    /// Those of the `open` entities, a bit for each, that pass the terms other than the bounds and the look-ups.
-    fn keep(&self, entities: &[EntityIndex], open: u64) -> u64;
-    /// A root, or a dead slot, becomes `NONE`.
-    fn replace_by_parents(&self, relation: &TypeInfo, entities: &mut [EntityIndex]);
+    fn driver(&self) -> Driver;
+    /// `open` has a bit for each entity. This clears those that fail the terms other than the bounds and the look-ups.
+    fn sift(&self, entities: &[EntityIndex], open: &mut [u64]);
+    /// By slot, with `NONE` for a root. `None` if the relation has never had a link.
+    fn parents(&self, relation: &TypeInfo) -> Option<Places<'_, EntityIndex>>;
     /// Adds the stamps of the sparse sets and the links that these answers rest on.
     fn stamps(&self, stamps: &mut Stamps);
-    /// These are told of rows that an iterator is about to hand out to be written.
-    fn enter_spans(&self, spans: &[Span]);
-    fn enter_group(&self, group: GroupRows<'_>);
 }
 
 /// A term whose value is not in the row's own table.
@@ -69,31 +71,31 @@ pub(super) struct Lookup {
     pub climb: Option<Climb>,
     /// Whether a row matches only if it is found.
     pub is_required: bool,
+    pub writes: bool,
 }
 
 /// The answer to a `Lookup`: null for none, one more than a row of a sparse set, or else a value's address.
 #[derive(Clone, Copy)]
-pub struct Found(pub(super) *mut u8);
+pub struct Answer(pub(super) *mut u8);
 
 // SAFETY: the pointer is only followed under a lease, which holds the right to that data.
-unsafe impl Send for Found {}
+unsafe impl Send for Answer {}
 // SAFETY: the pointer is only followed under a lease, which holds the right to that data.
-unsafe impl Sync for Found {}
+unsafe impl Sync for Answer {}
 
-impl Found {
-    pub(super) const NOTHING: Found = Found(std::ptr::null_mut());
+impl Answer {
+    pub(super) const NOTHING: Answer = Answer(std::ptr::null_mut());
 
+    /// `NONE` wraps to null, which spares a branch.
     #[inline]
-    pub(super) fn in_set(row: Option<Row>) -> Found {
-        // `NONE` wraps to null, which spares a branch.
-        let after = Row::new(row.unwrap_or(Row::NONE).index().wrapping_add(1));
-        Found(std::ptr::without_provenance_mut(after.index()))
+    pub(super) fn in_set(row: Row) -> Answer {
+        Answer(std::ptr::without_provenance_mut(Row::new(row.index().wrapping_add(1)).index()))
     }
 
     /// An address this many bytes on. Nothing stays nothing.
     #[inline]
-    fn offset(self, bytes: usize) -> Found {
-        if self.is_something() { Found(self.0.wrapping_add(bytes)) } else { self }
+    fn offset(self, bytes: usize) -> Answer {
+        if self.is_something() { Answer(self.0.wrapping_add(bytes)) } else { self }
     }
 
     #[inline]
@@ -107,24 +109,44 @@ impl Found {
     }
 }
 
+/// Where a list's answers are all nothing. The rows of a group that has found nothing share them.
+const BLANK_ANSWERS: usize = 0;
+
 /// Some of a selection's rows, all in one table. There is at least one.
 #[derive(Clone, Copy)]
-struct Group {
+struct RowGroup {
     table: TableId,
-    start: u32,
-    end: u32,
     /// Whether each row is the one after the last.
     is_run: bool,
+    /// Its places among the list's rows.
+    start: usize,
+    end: usize,
+    /// The place of its first row's answers.
+    answers: usize,
 }
 
-impl Group {
-    fn new(table: TableId, places: Range<usize>, is_run: bool) -> Group {
-        Group { table, start: places.start as u32, end: places.end as u32, is_run }
+impl RowGroup {
+    #[inline]
+    fn places(self) -> Range<usize> {
+        self.start..self.end
     }
 
     #[inline]
-    fn places(self) -> Range<usize> {
-        self.start as usize..self.end as usize
+    fn len(self) -> usize {
+        self.end - self.start
+    }
+
+    /// How many places lie between one row's answers and the next's.
+    #[inline]
+    fn answers_step(self) -> usize {
+        usize::from(self.answers != BLANK_ANSWERS)
+    }
+
+    /// Some of its rows, counted from its first.
+    #[inline]
+    fn piece(self, rows: Range<usize>) -> RowGroup {
+        let answers = self.answers + rows.start * self.answers_step();
+        RowGroup { start: self.start + rows.start, end: self.start + rows.end, answers, ..self }
     }
 }
 
@@ -134,23 +156,30 @@ pub(crate) enum GroupRows<'a> {
     Scattered(TableId, &'a [Row]),
 }
 
-/// Each row is in a matching table and within the query's bounds, and none that it writes comes twice.
+/// Each row of a group is in a matching table and within the query's bounds, and none that it writes comes twice.
 #[derive(Default)]
-pub(super) struct List {
-    groups: Vec<Group>,
-    /// One more than the groups cover, so that a loop can always read ahead.
+struct RowList {
+    groups: Vec<RowGroup>,
+    /// How many rows the groups have.
+    len: usize,
+    /// There is one more after the last group's, so that a loop can always read ahead.
     rows: Vec<Row>,
-    /// For each row, the answer to each look-up.
-    found: Vec<Found>,
+    /// For each place, the answer to each look-up.
+    found: Vec<Answer>,
 }
 
-impl List {
-    fn len(&self) -> usize {
-        self.groups.last().map_or(0, |last| last.end as usize)
+impl RowList {
+    /// The group's rows and answers have been written.
+    #[inline]
+    fn add_group(&mut self, group: RowGroup) {
+        if group.len() > 0 {
+            self.groups.push(group);
+            self.len += group.len();
+        }
     }
 
     #[inline]
-    fn rows_of(&self, group: Group) -> GroupRows<'_> {
+    fn rows_of(&self, group: RowGroup) -> GroupRows<'_> {
         let rows = &self.rows[group.places()];
         match group.is_run {
             true => GroupRows::Run(Span::new(group.table, rows[0].index()..rows[0].index() + rows.len())),
@@ -161,17 +190,18 @@ impl List {
 
 /// A whole selection, for one query while the structure is borrowed.
 pub(crate) struct Selection<'w> {
-    list: Arc<List>,
+    listing: Arc<Listing>,
     of: &'w MatchedTables,
 }
 
 impl<'w> Selection<'w> {
     pub fn len(&self) -> usize {
-        self.list.len()
+        self.listing.list.len
     }
 
     pub fn groups(&self) -> impl Iterator<Item = GroupRows<'_>> {
-        self.list.groups.iter().map(|&group| self.list.rows_of(group))
+        let list = &self.listing.list;
+        list.groups.iter().map(|&group| list.rows_of(group))
     }
 
     /// The same rows in the same order.
@@ -189,29 +219,6 @@ impl<'w> Selection<'w> {
     }
 }
 
-impl MatchedTables {
-    /// The kept list if it still holds, or else the start of a new one. Panics unless the state is current.
-    fn kept_or_begun(&self, structure: &Structure, sieve: &dyn Sieve) -> Result<Arc<List>, Box<Builder>> {
-        let climbs = self.lookups.iter().any(|lookup| lookup.climb.is_some());
-        let mut inputs =
-            if climbs { Inputs::of_world(self, structure) } else { Inputs::of_tables(self, structure) };
-        let sparse = self.lookups.iter().map(|lookup| lookup.component).filter(|info| info.options.sparse);
-        let sets = sparse.chain(self.sparse_bounds.iter().map(|limit| limit.0));
-        inputs.stamps.extend(sets.map(|info| structure.sparse_stamp(info.index)));
-        sieve.stamps(&mut inputs.stamps);
-        self.selection
-            .get(&inputs)
-            .map_err(|spare| Builder::new(self, structure, sieve.source(), spare, inputs))
-    }
-
-    fn whole_list(&self, structure: &Structure, sieve: &dyn Sieve) -> Arc<List> {
-        self.kept_or_begun(structure, sieve).unwrap_or_else(|mut builder| {
-            while !builder.add_window(self, structure, sieve) {}
-            builder.finish(self)
-        })
-    }
-}
-
 /// Each of these panics unless the state is current for the structure.
 impl<P> QueryState<P> {
     /// Whether its data has a term that is not in the row's own table.
@@ -220,13 +227,17 @@ impl<P> QueryState<P> {
         !self.tables.lookups.is_empty()
     }
 
+    #[inline]
     pub fn selection<'w>(&'w self, structure: &'w Structure, sieve: &dyn Sieve) -> Selection<'w> {
-        Selection { list: self.tables.whole_list(structure, sieve), of: &self.tables }
+        Selection { listing: self.tables.listing(structure, sieve, Extent::Whole), of: &self.tables }
     }
 
     /// Stops at the first window with a match.
     pub fn selects_nothing(&self, structure: &Structure, sieve: &dyn Sieve) -> bool {
-        Walk::lazy(&self.tables, structure, sieve).next_group(&self.tables, structure, sieve).is_none()
+        let listing = self.tables.listing(structure, sieve, Extent::FirstMatch);
+        let is_empty = listing.list.len == 0;
+        self.tables.keep(listing);
+        is_empty
     }
 
     /// The rows of some spans, in their order. The sieve is only asked for parents.
@@ -238,7 +249,7 @@ impl<P> QueryState<P> {
     ) -> Selection<'w> {
         assert!(std::ptr::eq(spans.of, &self.tables) && self.tables.is_current(structure));
         Selection {
-            list: Arc::new(build::list_spans(&self.tables, structure, spans, sieve)),
+            listing: Arc::new(Listing::of_spans(&self.tables, structure, spans, sieve)),
             of: &self.tables,
         }
     }

@@ -1,28 +1,13 @@
-//! Turning up to 64 items into a word of bits, and a word of bits into items, with no branch for each.
+//! Turning words of bits into lists, with no branch for each bit.
 
 use super::WORD;
-use crate::raw::Row;
+use crate::raw::{Row, low_bits, ones};
 
-/// A word with a bit for each item that passes.
+/// The positions of the clear bits among the first `count`.
 #[inline]
-pub(super) fn word_of<T: Copy>(items: &[T], passes: impl Fn(T) -> bool) -> u64 {
-    let bits = |items: &[T]| items.iter().rev().fold(0, |word, &item| word << 1 | u64::from(passes(item)));
-    // A byte at a time, so that the shifts of one need not wait for those of the last.
-    let (bytes, rest) = items.as_chunks::<8>();
-    bytes.iter().rev().fold(bits(rest), |word, byte| word << 8 | bits(byte))
-}
-
-/// Appends an item for each set bit, lowest first.
-#[inline]
-pub(super) fn extend_by_bits<T>(items: &mut Vec<T>, mut word: u64, item: impl Fn(usize) -> T) {
-    if word == !0 {
-        return items.extend((0..WORD).map(item));
-    }
-    items.extend((0..word.count_ones()).map(|_| {
-        let bit = word.trailing_zeros() as usize % WORD;
-        word &= word.wrapping_sub(1);
-        item(bit)
-    }));
+pub(super) fn gaps(words: &[u64], count: usize) -> impl Iterator<Item = usize> {
+    let words = words.iter().zip((0..count).step_by(WORD));
+    words.flat_map(move |(&word, first)| ones(!word & low_bits(count - first)).map(move |bit| first + bit))
 }
 
 /// For each byte, the positions of its set bits, and how many those are.
@@ -45,6 +30,9 @@ static POSITIONS: [([u32; 8], usize); 256] = {
 pub(super) fn extend_rows(rows: &mut Vec<Row>, word: u64, first: usize) {
     if word == !0 {
         return rows.extend((first..first + WORD).map(Row::new));
+    }
+    if word == 0 {
+        return;
     }
     // Each byte writes eight rows, and the next overwrites those that were not set.
     let entries = word.to_le_bytes().map(|byte| &POSITIONS[usize::from(byte)]);

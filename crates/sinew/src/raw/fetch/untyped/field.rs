@@ -3,7 +3,7 @@
 //! Looking a field up by name for each row would cost far more than the work. So the name is looked up once, and
 //! checked against the Rust type that it is to be seen as. What is left is an offset.
 
-use super::strided::{Cells, Strided, StridedMut};
+use super::strided::{Strided, StridedCells, StridedMut};
 use crate::entity::Entity;
 use crate::raw::fetch::state::MatchedTables;
 use crate::raw::fetch::{Invariant, Use};
@@ -45,7 +45,7 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
 
 /// Some bytes of the component of one of a query's terms.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct FieldPlace {
     info: &'static TypeInfo,
     term: usize,
     offset: usize,
@@ -54,19 +54,23 @@ pub struct Place {
     stride: usize,
 }
 
-impl Place {
+impl FieldPlace {
     /// `None` unless the scalars at these positions of a record make up exactly a `T`.
-    fn of_scalars<T: Plain>(info: &'static TypeInfo, term: usize, positions: Range<usize>) -> Option<Place> {
+    fn of_scalars<T: Plain>(
+        info: &'static TypeInfo,
+        term: usize,
+        positions: Range<usize>,
+    ) -> Option<FieldPlace> {
         let (wanted, count) = T::SCALARS;
         let scalars = info.record.as_ref()?.scalars.get(positions)?;
         // Neighbours of one kind have no padding between them.
         let offset = scalars.first()?.1;
         let fits = scalars.len() == count && scalars.iter().all(|scalar| scalar.0 == wanted);
-        fits.then_some(Place { info, term, offset, len: size_of::<T>(), stride: info.layout.size() })
+        fits.then_some(FieldPlace { info, term, offset, len: size_of::<T>(), stride: info.layout.size() })
     }
 
     #[inline]
-    fn overlaps(self, other: Place) -> bool {
+    fn overlaps(self, other: FieldPlace) -> bool {
         self.term == other.term
             && self.offset < other.offset + other.len
             && other.offset < self.offset + self.len
@@ -87,7 +91,7 @@ pub unsafe trait FieldSet: Copy + Send + Sync {
     type Cells: Copy;
     /// Shows each place that the other items touch, and whether they write it.
     #[doc(hidden)]
-    fn visit(self, visit: &mut impl FnMut(Place, bool));
+    fn visit(self, visit: &mut impl FnMut(FieldPlace, bool));
     /// `first` gives the address of a term's component in row 0, from the term and the component's size.
     #[doc(hidden)]
     fn open<const PACKED: bool>(self, first: &impl Fn(usize, usize) -> *mut u8) -> Self::Cells;
@@ -143,7 +147,7 @@ pub(super) fn spacing(fields: impl FieldSet) -> Spacing {
 macro_rules! field {
     ($(#[$doc:meta])* $name:ident, $bound:ident, $slice:ident, $writes:literal, $($mut:ident)?) => {
         $(#[$doc])*
-        pub struct $name<T>(Place, Invariant<T>);
+        pub struct $name<T>(FieldPlace, Invariant<T>);
 
         impl<T> $name<T> {
             /// `None` unless the scalars at these positions of the term's record make up exactly a `T`.
@@ -151,14 +155,14 @@ macro_rules! field {
             where
                 T: Plain,
             {
-                Some($name(Place::of_scalars::<T>(info, term, positions)?, PhantomData))
+                Some($name(FieldPlace::of_scalars::<T>(info, term, positions)?, PhantomData))
             }
 
             pub(crate) fn whole(term: usize) -> Self
             where
                 T: $bound,
             {
-                $name(Place { info: T::info(), term, offset: 0, len: size_of::<T>(), stride: size_of::<T>() }, PhantomData)
+                $name(FieldPlace { info: T::info(), term, offset: 0, len: size_of::<T>(), stride: size_of::<T>() }, PhantomData)
             }
         }
 
@@ -180,27 +184,27 @@ macro_rules! field {
         unsafe impl<T: 'static> FieldSet for $name<T> {
             type Item<'a> = &'a $($mut)? T;
             type Slices<'a> = $slice<'a, T>;
-            type Cells = Cells<T>;
+            type Cells = StridedCells<T>;
 
             #[inline]
-            fn visit(self, visit: &mut impl FnMut(Place, bool)) {
+            fn visit(self, visit: &mut impl FnMut(FieldPlace, bool)) {
                 visit(self.0, $writes);
             }
 
             #[inline]
-            fn open<const PACKED: bool>(self, first: &impl Fn(usize, usize) -> *mut u8) -> Cells<T> {
-                let Place { term, offset, stride, .. } = self.0;
-                Cells { first: first(term, stride).wrapping_add(if PACKED { 0 } else { offset }).cast(), stride }
+            fn open<const PACKED: bool>(self, first: &impl Fn(usize, usize) -> *mut u8) -> StridedCells<T> {
+                let FieldPlace { term, offset, stride, .. } = self.0;
+                StridedCells { first: first(term, stride).wrapping_add(if PACKED { 0 } else { offset }).cast(), stride }
             }
 
             #[inline]
-            unsafe fn item<'a, const PACKED: bool>(cells: Cells<T>, row: usize) -> Self::Item<'a> {
+            unsafe fn item<'a, const PACKED: bool>(cells: StridedCells<T>, row: usize) -> Self::Item<'a> {
                 // SAFETY: the row is in the run, and the caller has the right to this field of it.
                 unsafe { &$($mut)? *if PACKED { cells.first.add(row) } else { cells.at(row) } }
             }
 
             #[inline]
-            unsafe fn slices<'a>(cells: Cells<T>, len: usize) -> Self::Slices<'a> {
+            unsafe fn slices<'a>(cells: StridedCells<T>, len: usize) -> Self::Slices<'a> {
                 // SAFETY: the caller has the right to this field of each row.
                 unsafe { $slice::new(cells, len) }
             }
@@ -227,7 +231,7 @@ macro_rules! tuple_fields {
             type Cells = ($($ty::Cells,)+);
 
             #[inline]
-            fn visit(self, visit: &mut impl FnMut(Place, bool)) {
+            fn visit(self, visit: &mut impl FnMut(FieldPlace, bool)) {
                 let ($($var,)+) = self;
                 $($var.visit(visit);)+
             }

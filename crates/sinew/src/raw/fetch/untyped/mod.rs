@@ -2,7 +2,7 @@
 //!
 //! A typed query's terms are fixed by its type, and that is how a loop knows what it may touch. An [`Untyped`] query
 //! has the same state, claims and spans, but a list of terms that its type does not show. So its loops hand out no
-//! values, only a [`Run`] of rows, and a run checks each request against that list.
+//! values, only a [`UntypedRun`] of rows, and a run checks each request against that list.
 
 mod field;
 mod strided;
@@ -12,9 +12,9 @@ pub use strided::{Strided, StridedMut};
 
 use super::chunk::ChunkData;
 use super::data::{At, Describe, QueryData, Use};
-use super::drive::Part;
+use super::drive::SpanPart;
 use super::lease::{Lease, Scope};
-use super::selection::Found;
+use super::selection::Answer;
 use super::spans::Spans;
 use super::state::{Bounds, QueryState, TableFilter};
 use crate::entity::Entity;
@@ -26,7 +26,7 @@ use std::ptr;
 /// Stands for the terms of a query that was built at run time.
 pub struct Untyped;
 
-// SAFETY: it touches no component. A `Run` does, and goes by the terms of the query's state.
+// SAFETY: it touches no component. A `UntypedRun` does, and goes by the terms of the query's state.
 unsafe impl QueryData for Untyped {
     type Item<'a> = ();
     type Shared<'w, 'q> = ();
@@ -43,7 +43,7 @@ unsafe impl QueryData for Untyped {
         at.table
     }
 
-    unsafe fn with_found<'a>(table: Self::Fetch<'a>, _: *const Found) -> Self::Fetch<'a> {
+    unsafe fn with_found<'a>(table: Self::Fetch<'a>, _: *const Answer) -> Self::Fetch<'a> {
         table
     }
 
@@ -97,13 +97,13 @@ impl<P: TableFilter> QueryState<P> {
 /// The sole right, for `'q`, to what a query's terms name in some neighbouring rows of one table.
 ///
 /// The table matches, and if a term is sparse there is one row.
-pub(crate) struct Run<'q> {
+pub(crate) struct UntypedRun<'q> {
     scope: Scope<'q>,
     table: TableId,
     rows: Range<usize>,
 }
 
-impl<'q> Run<'q> {
+impl<'q> UntypedRun<'q> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.rows.len()
@@ -171,18 +171,18 @@ impl<'q> Run<'q> {
 }
 
 /// Some of the rows of an untyped query, for one thread.
-pub(crate) struct UntypedPart<'q, 's>(Part<'q, 's, Untyped>);
+pub(crate) struct UntypedPart<'q, 's>(SpanPart<'q, 's, Untyped>);
 
-impl<'q, 's> From<Part<'q, 's, Untyped>> for UntypedPart<'q, 's> {
+impl<'q, 's> From<SpanPart<'q, 's, Untyped>> for UntypedPart<'q, 's> {
     #[inline]
-    fn from(part: Part<'q, 's, Untyped>) -> Self {
+    fn from(part: SpanPart<'q, 's, Untyped>) -> Self {
         UntypedPart(part)
     }
 }
 
 impl<'q> UntypedPart<'q, '_> {
     #[inline(always)]
-    pub fn for_each_run(self, mut visit: impl FnMut(Run<'q>)) {
+    pub fn for_each_run(self, mut visit: impl FnMut(UntypedRun<'q>)) {
         let scope = self.0.scope;
         let is_sparse = scope.matched.terms().iter().any(|term| term.0.options.sparse);
         let longest = if is_sparse { 1 } else { usize::MAX };
@@ -191,14 +191,14 @@ impl<'q> UntypedPart<'q, '_> {
             move |(table, mut rows)| {
                 while !rows.is_empty() {
                     let end = rows.start + rows.len().min(longest);
-                    visit(Run { scope, table, rows: rows.start..end });
+                    visit(UntypedRun { scope, table, rows: rows.start..end });
                     rows.start = end;
                 }
             },
         );
     }
 
-    /// Panics as [`Run::slices`] does.
+    /// Panics as [`UntypedRun::slices`] does.
     #[inline(always)]
     pub fn for_each<F: FieldSet>(self, fields: F, mut visit: impl FnMut(F::Item<'q>)) {
         field::check(self.0.scope.matched, fields);
@@ -241,10 +241,10 @@ impl<'q> UntypedPart<'q, '_> {
 
 impl Lease<'_, Untyped> {
     /// The first row of the spans.
-    pub fn first_run(&mut self, spans: &Spans<'_>) -> Option<Run<'_>> {
+    pub fn first_run(&mut self, spans: &Spans<'_>) -> Option<UntypedRun<'_>> {
         self.check(spans);
         let first = |span: &super::Span| Some((span.table, span.rows(self.scope.structure).next()?));
         let (table, row) = spans.iter().find_map(first)?;
-        Some(Run { scope: self.scope, table, rows: row..row + 1 })
+        Some(UntypedRun { scope: self.scope, table, rows: row..row + 1 })
     }
 }

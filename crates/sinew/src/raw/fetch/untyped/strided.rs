@@ -8,21 +8,21 @@ use std::ops::{Index, IndexMut};
 use std::{fmt, slice};
 
 /// Where a field is in each row of a run.
-pub struct Cells<T> {
+pub struct StridedCells<T> {
     pub(super) first: *mut T,
     /// In bytes, and no less than the size of `T`.
     pub(super) stride: usize,
 }
 
-impl<T> Clone for Cells<T> {
+impl<T> Clone for StridedCells<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Cells<T> {}
+impl<T> Copy for StridedCells<T> {}
 
-impl<T> Cells<T> {
+impl<T> StridedCells<T> {
     /// # Safety
     /// The row is in the run.
     #[inline]
@@ -40,7 +40,7 @@ macro_rules! strided {
     ($(#[$doc:meta])* $name:ident, $($mut:ident)?) => {
         $(#[$doc])*
         pub struct $name<'a, T> {
-            cells: Cells<T>,
+            cells: StridedCells<T>,
             len: usize,
             borrow: PhantomData<&'a $($mut)? T>,
         }
@@ -49,7 +49,7 @@ macro_rules! strided {
             /// # Safety
             /// The cells hold `len` values, which are borrowed in this way for its lifetime.
             #[inline]
-            pub(super) unsafe fn new(cells: Cells<T>, len: usize) -> Self {
+            pub(super) unsafe fn new(cells: StridedCells<T>, len: usize) -> Self {
                 $name { cells, len, borrow: PhantomData }
             }
 

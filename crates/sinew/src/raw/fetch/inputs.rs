@@ -1,0 +1,65 @@
+//! Telling whether a query still matches the rows that it did.
+//!
+//! Many frames change values, and not who holds what or links to whom. So what took look-ups to work out is kept
+//! with the stamps of all that it was made from, and serves for as long as those are the same.
+
+use super::selection::Sieve;
+use super::state::{MatchedTables, QueryState};
+use crate::raw::{Stamp, Structure, TypeIndex, Version};
+use smallvec::SmallVec;
+
+pub(crate) type Stamps = SmallVec<[Stamp; 8]>;
+
+/// A query with more tables than this goes by the slots, so that checking takes constant time.
+const STAMPED_TABLES: usize = 32;
+
+/// While these are the same, a query has the same rows in the same order, with the same answers to its look-ups. The
+/// default is that of no query.
+#[derive(Default, PartialEq)]
+pub(crate) struct Inputs {
+    lineage: u64,
+    /// Where the stamp of the slots stands in for those of the tables.
+    version: Option<Version>,
+    /// How many of the stamps are those of tables.
+    tables: usize,
+    stamps: Stamps,
+}
+
+impl MatchedTables {
+    /// Panics unless the state is current for the structure.
+    #[inline]
+    pub(super) fn inputs(&self, structure: &Structure, sieve: &dyn Sieve) -> Inputs {
+        assert!(self.is_current(structure));
+        let version = structure.version();
+        let mut inputs = Inputs { lineage: version.lineage, ..Inputs::default() };
+        // An ancestor's value may be in any table, and its address holds while the slots and the version do.
+        if self.spans.len() > STAMPED_TABLES || self.lookups.iter().any(|lookup| lookup.climb.is_some()) {
+            inputs.version = Some(version);
+            inputs.stamps.push(structure.slots().stamp());
+        } else {
+            inputs.tables = self.spans.len();
+            self.spans.iter().for_each(|span| inputs.stamps.push(structure.table(span.table).stamp()));
+        }
+        let sparse = self.lookups.iter().map(|lookup| lookup.component).filter(|info| info.options.sparse);
+        for info in sparse.chain(self.unfetched_bounds.iter().map(|limit| limit.0)) {
+            inputs.stamps.push(structure.sparse_stamp(info.index));
+        }
+        sieve.stamps(&mut inputs.stamps);
+        inputs
+    }
+}
+
+impl<P> QueryState<P> {
+    /// Panics unless the state is current for the structure.
+    pub fn inputs(&self, structure: &Structure, sieve: &dyn Sieve) -> Inputs {
+        self.tables.inputs(structure, sieve)
+    }
+}
+
+impl Structure {
+    /// Stands for who holds a sparse component, and in which row.
+    #[inline]
+    pub(crate) fn sparse_stamp(&self, component: TypeIndex) -> Stamp {
+        self.sparse_set(component).map(|set| set.table().stamp()).unwrap_or_default()
+    }
+}
