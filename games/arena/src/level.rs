@@ -59,6 +59,11 @@ fn enable_layout(world: &mut World, chosen: usize) -> Result<(), Error> {
 /// The scene has checked the types. This checks the values, with each layout in turn.
 fn check(world: &mut World, level: &SceneFile) -> Result<(), Error> {
     let refuse = |world: &World, entity, fault| Err(level.error_at(&path_in_scene(world, entity), fault));
+    for entry in world.lookup(ROOT).into_iter().flat_map(|root| world.descendants::<ChildOf>(root)) {
+        if world.has::<Ship>(entry) || world.has::<Shot>(entry) || world.has::<Blast>(entry) {
+            return refuse(world, entry, "only the game makes a Ship, a Shot or a Blast");
+        }
+    }
     let is_size = |size: f32| (0.05..=MAX_LENGTH).contains(&size);
     for entity in world.entities() {
         let sizes = match world.get::<Shape>(entity) {

@@ -6,7 +6,7 @@ use sinew::SceneFile;
 use sinew_arena::round::Skill;
 use sinew_arena::{MAX_SHIPS, Setup, level};
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const SERVER: &str = "127.0.0.1:7777";
 
@@ -27,7 +27,8 @@ pub struct Cli {
     /// How well the bots fly
     #[arg(long, global = true, value_enum, default_value = "normal")]
     pub bots: Bots,
-    /// A scene file to play in. While you play alone, it reloads when it is saved
+    /// A scene file to play in. While you play alone, it reloads when it is saved [default: levels/foundry.json of the
+    /// game's source if you play alone, and otherwise the copy that is built in]
     #[arg(long, global = true, value_name = "FILE")]
     pub level: Option<PathBuf>,
     /// Records the game, for `replay` and for sinew-inspect
@@ -134,6 +135,14 @@ impl Cli {
         !self.headless && !matches!(self.command, Some(Command::Serve { .. }))
     }
 
+    /// `None` for the level that is built in. Machines that play together use that, so that they agree.
+    pub fn level_file(&self) -> Option<PathBuf> {
+        // `cargo run` says where the source is now. Without it, that is where the game was built.
+        let source = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+        let own = Path::new(&source).join("levels/foundry.json");
+        self.level.clone().or((self.command.is_none() && own.is_file()).then_some(own))
+    }
+
     pub fn setup(&self) -> Result<Setup> {
         let peers = match &self.command {
             Some(Command::Peer(args)) => Some(args.other.len() + 1),
@@ -144,7 +153,7 @@ impl Cli {
             anyhow::bail!("there are {peers} players, and only {ships} ships");
         }
         Ok(Setup {
-            level: self.level.as_ref().map(SceneFile::open).transpose()?.unwrap_or_else(level::built_in),
+            level: self.level_file().map(SceneFile::open).transpose()?.unwrap_or_else(level::built_in),
             seed: self.seed.unwrap_or(1),
             ships,
             skill: match self.bots {

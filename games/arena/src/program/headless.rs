@@ -24,8 +24,8 @@ pub fn run(cli: &Cli) -> Result<()> {
         _ => {
             let mut play = Play::start(cli, &cli.setup()?)?;
             let state = play_to_the_end(cli, &mut play);
-            play.finish()?;
-            state?
+            let finished = play.finish();
+            state.and_then(|state| finished.map(|()| state))?
         }
     };
     let contest = state.resource::<Contest>()?;

@@ -19,7 +19,7 @@ impl Play {
     pub fn start(cli: &Cli, setup: &Setup) -> Result<Play> {
         let mut game = Game::new(setup)?;
         let session: Box<dyn Session> = match &cli.command {
-            None => Box::new(Alone::new(cli.level.clone(), setup.level.clone())),
+            None => Box::new(Alone::new(cli.level_file(), setup.level.clone())),
             Some(Command::Peer(args)) => Box::new(Peer::play(args, &mut game)?),
             Some(Command::Watch { host, bind }) => Box::new(Peer::watch(*bind, *host, &mut game)?),
             Some(Command::Serve { bind }) => Box::new(Host::listen(*bind, &game)?),

@@ -16,6 +16,7 @@ impl Process {
     fn start(folder: &Path, arguments: &str) -> Process {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sinew-arena"));
         command.args(arguments.split_whitespace()).arg("--headless").current_dir(folder);
+        command.env("CARGO_MANIFEST_DIR", folder);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         Process { errors: BufReader::new(child.stderr.take().unwrap()), child }
     }
@@ -157,5 +158,29 @@ fn a_mirror_that_plays_and_one_that_watches_hold_the_states_that_the_server_reco
             Process::start(folder.path(), &format!("replay s.replay --frames {frame}")).outcome(),
             Ok(output.clone())
         );
+    }
+}
+
+#[test]
+fn a_level_reloads_when_it_is_saved_and_a_mistake_is_only_told() {
+    const FOUNDRY: &str = include_str!("../../levels/foundry.json");
+    for (flag, file) in [("", "levels/foundry.json"), ("--level levels/mine.json", "levels/mine.json")] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        // Each version has another length, so the file system's clock does not matter.
+        let save = |mass| {
+            std::fs::write(path("draft"), FOUNDRY.replace(r#""mass": 1.6"#, mass)).unwrap();
+            std::fs::rename(path("draft"), path(file)).unwrap();
+        };
+        std::fs::create_dir(path("levels")).unwrap();
+        save(r#""mass": 1.6"#);
+        let mut game = Process::start(folder.path(), &format!("--frames 100000 --record a.replay {flag}"));
+        // The recording is made once the level has been read.
+        until(|| path("a.replay").exists());
+
+        save(r#""mass": 0"#);
+        assert!(game.next_message().contains(".json: line 4 column 5: Crate: its mass"));
+        save(r#""mass": 17"#);
+        assert_eq!(game.next_message(), "the level has been reloaded");
     }
 }

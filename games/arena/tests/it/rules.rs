@@ -101,6 +101,28 @@ fn bots_finish_a_round_on_the_floor_and_physics_rewinds_exactly() {
 }
 
 #[test]
+fn a_level_cannot_bring_a_ship_of_its_own() {
+    let ship = r#""Ship": {"player": 250, "controls": {"x": 0, "y": 0, "aim": 0, "fire": false, "dash": false},
+        "weapon": "Rail", "ammunition": 1, "reload": 0, "recharge": 0}"#;
+    let level = SceneFile::parse(&FOUNDRY.replace(r#""Bumper": null"#, ship)).unwrap();
+    let error = Game::new(&Setup { level, ..Setup::new(1) }).err().unwrap().to_string();
+    assert!(error.ends_with("Bumper: only the game makes a Ship, a Shot or a Blast"), "{error}");
+}
+
+/// A recording throws its sparks from these.
+#[test]
+fn a_state_holds_the_effects_of_its_own_frame_alone() {
+    let (mut game, mut viewer) = (duel(""), Game::new(&Setup::new(1)).unwrap());
+    let mut shown = 0;
+    for _ in 0..5 {
+        run(&mut game, 1, [FIRE, IDLE]);
+        viewer.world.restore(&game.world.snapshot().unwrap()).unwrap();
+        shown += viewer.world.reader("recording").events::<Effect>().count();
+    }
+    assert_eq!(shown, 1, "one shot was fired");
+}
+
+#[test]
 fn a_reload_reaches_the_crates_in_play_and_a_mistake_changes_nothing() {
     let mut game = Game::new(&Setup::new(1)).unwrap();
     let edited = |from, to| SceneFile::parse(&FOUNDRY.replace(from, to)).unwrap();
@@ -110,6 +132,7 @@ fn a_reload_reaches_the_crates_in_play_and_a_mistake_changes_nothing() {
         (r#""mass": 1.6"#, r#""mass": 0"#, "line 4 column 5: Crate: its mass"),
         (r#""Start": null"#, r#""Pad": null"#, "a round needs 4 starts, and has 0"),
         (r#""$ref": "Crate""#, r#""$ref": "Border""#, "Crossroads.#8: what it places is not a prefab"),
+        (r#""Bumper": null"#, r#""Blast": {"owner": 250}"#, "Bumper: only the game makes a Ship, a Shot or"),
         (r#""Explosive""#, r#""Explosiv""#, "Explosive"),
     ] {
         let error =

@@ -4,40 +4,41 @@ use super::{Session, Status, Tick};
 use anyhow::Result;
 use sinew::SceneFile;
 use sinew_arena::{Controls, Game, level};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 const FRAMES_BETWEEN_LOOKS: u32 = 15;
 
 pub struct Alone {
     file: Option<PathBuf>,
-    modified: Option<SystemTime>,
+    /// Of the file, when it was last read.
+    stamp: Option<(SystemTime, u64)>,
     /// As it was last applied.
     level: SceneFile,
 }
 
-fn modified(file: &Path) -> Option<SystemTime> {
-    file.metadata().and_then(|metadata| metadata.modified()).ok()
-}
-
 impl Alone {
     pub fn new(file: Option<PathBuf>, level: SceneFile) -> Alone {
-        Alone { modified: file.as_deref().and_then(modified), file, level }
+        Alone { file, stamp: None, level }
     }
 
     /// Says what came of it, if the file has changed. A mistake leaves the game as it is.
     fn reload(&mut self, game: &mut Game) -> Option<String> {
         let file = self.file.as_ref()?;
-        let now = modified(file)?;
-        if self.modified.replace(now) == Some(now) {
+        // An editor may empty the file and fill it within one tick of the clock, so the length counts too.
+        let stamp = file.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok()?;
+        if self.stamp.replace(stamp) == Some(stamp) {
             return None;
         }
         let outcome = SceneFile::open(file).and_then(|new| {
-            level::reload(&mut game.world, &self.level, &new)?;
-            self.level = new;
-            Ok(())
+            let has_changed = new.to_string() != self.level.to_string();
+            if has_changed {
+                level::reload(&mut game.world, &self.level, &new)?;
+                self.level = new;
+            }
+            Ok(has_changed.then(|| "the level has been reloaded".to_owned()))
         });
-        Some(outcome.map_or_else(|error| error.to_string(), |()| "the level has been reloaded".to_owned()))
+        outcome.unwrap_or_else(|error| Some(error.to_string()))
     }
 }
 

@@ -109,6 +109,13 @@ pub fn banner(brush: &Brush, title: &str, detail: &str, color: Color, opacity: f
     brush.text(detail, vec2(0.0, 1.15), 0.55, Align::Centre, TEXT.with_alpha(opacity));
 }
 
+/// Breaks a message into lines that fit the page.
+pub fn wrap(message: &str) -> Vec<String> {
+    const COLUMNS: usize = 120;
+    let lines: Vec<Vec<char>> = message.lines().map(|line| line.chars().collect()).collect();
+    lines.iter().flat_map(|line| line.chunks(COLUMNS)).map(String::from_iter).collect()
+}
+
 /// Lines that stay for a few seconds.
 #[derive(Default)]
 pub struct Ticker {
@@ -117,10 +124,10 @@ pub struct Ticker {
 }
 
 impl Ticker {
-    pub fn say(&mut self, text: String, color: Color) {
+    pub fn say(&mut self, text: &str, color: Color) {
         const MAX_LINES: usize = 5;
         let seconds = 3.0 + text.len() as f64 / 20.0;
-        self.lines.push_front((text, color, get_time() + seconds));
+        wrap(text).into_iter().for_each(|line| self.lines.push_front((line, color, get_time() + seconds)));
         self.lines.truncate(MAX_LINES);
     }
 
@@ -132,7 +139,7 @@ impl Ticker {
             Some(by) if by == player => format!("{name} stood too close"),
             Some(by) => format!("{} destroyed {name}", player_name(by)),
         };
-        self.say(text, player_color(by.unwrap_or(player)));
+        self.say(&text, player_color(by.unwrap_or(player)));
     }
 
     pub fn draw(&mut self, brush: &Brush) {

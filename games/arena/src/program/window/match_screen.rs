@@ -18,7 +18,7 @@ pub async fn show(view: &mut View, mut play: Play) -> Result<()> {
     show_mouse(false);
     let outcome = play_until_left(view, &mut play).await;
     show_mouse(true);
-    play.finish()?;
+    let outcome = outcome.and(play.finish());
     if let Err(error) = &outcome {
         show_error(view, &format!("{error:#}")).await;
     }
@@ -49,7 +49,7 @@ async fn play_until_left(view: &mut View, play: &mut Play) -> Result<()> {
             }
             for message in tick.messages {
                 eprintln!("{message}");
-                view.ticker.say(message, TEXT);
+                view.ticker.say(&message, TEXT);
             }
             view.follow(&mut play.game.world)?;
         }
@@ -80,20 +80,13 @@ async fn play_until_left(view: &mut View, play: &mut Play) -> Result<()> {
 }
 
 async fn show_error(view: &View, message: &str) {
-    const COLUMNS: usize = 120;
-    let lines: Vec<Vec<char>> = message.lines().map(|line| line.chars().collect()).collect();
+    let lines = hud::wrap(message);
     while !wants_to_leave() {
         clear_background(VOID);
         set_camera(&camera(Vec2::ZERO));
         view.brush.text("THE GAME HAS STOPPED", vec2(-14.0, -5.0), 1.2, Align::Left, DANGER);
-        for (row, line) in lines.iter().flat_map(|line| line.chunks(COLUMNS)).enumerate() {
-            view.brush.text(
-                &String::from_iter(line),
-                vec2(-14.0, -3.5 + 0.7 * row as f32),
-                0.45,
-                Align::Left,
-                TEXT,
-            );
+        for (row, line) in lines.iter().enumerate() {
+            view.brush.text(line, vec2(-14.0, -3.5 + 0.7 * row as f32), 0.45, Align::Left, TEXT);
         }
         hud::footer(&view.brush, "esc  quit", "");
         next_frame().await;

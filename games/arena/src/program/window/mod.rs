@@ -14,13 +14,13 @@ use super::play::Play;
 use super::session::Recording;
 use anyhow::Result;
 use macroquad::prelude::*;
-use sinew_arena::DT;
+use sinew_arena::{DT, Game, Setup};
 use std::sync::mpsc;
 use view::View;
 
 /// What was asked for is opened before the window is, so that a mistake is told on the terminal alone.
 enum Opening {
-    Menu(sinew_arena::Setup),
+    Menu(Setup),
     Match(Box<Play>),
     Replay(Box<Recording>),
 }
@@ -29,7 +29,7 @@ pub fn run(cli: Cli) -> Result<()> {
     let has_display = !cfg!(target_os = "linux") || std::env::var_os("DISPLAY").is_some();
     anyhow::ensure!(has_display, "there is no display to open a window on; add --headless");
     let opening = match &cli.command {
-        None => Opening::Menu(cli.setup()?),
+        None => Opening::Menu(playable_setup(&cli)?),
         Some(Command::Replay { file }) => Opening::Replay(Recording::open(file)?.into()),
         Some(_) => Opening::Match(Play::start(&cli, &cli.setup()?)?.into()),
     };
@@ -46,6 +46,13 @@ pub fn run(cli: Cli) -> Result<()> {
     outcome.try_recv().unwrap_or(Ok(()))
 }
 
+/// One whose level a game can start in.
+fn playable_setup(cli: &Cli) -> Result<Setup> {
+    let setup = cli.setup()?;
+    Game::new(&setup)?;
+    Ok(setup)
+}
+
 async fn show(cli: &Cli, opening: Opening) -> Result<()> {
     // So that peers are told when the window is closed.
     prevent_quit();
@@ -56,8 +63,10 @@ async fn show(cli: &Cli, opening: Opening) -> Result<()> {
         Opening::Menu(mut setup) => {
             while !is_quit_requested() && menu::show(&mut view, &mut setup).await? {
                 setup.seed = cli.seed.unwrap_or_else(|| (miniquad::date::now() * 1000.0) as u64);
-                // The file may have been edited since it was last read.
-                setup.level = cli.setup()?.level;
+                // The file may have been edited since it was last read. If it has a mistake, the match will say so.
+                if let Ok(latest) = playable_setup(cli) {
+                    setup.level = latest.level;
+                }
                 match_screen::show(&mut view, Play::start(cli, &setup)?).await?;
             }
             Ok(())
