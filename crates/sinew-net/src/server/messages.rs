@@ -30,9 +30,10 @@ impl Outbox {
         Ok(())
     }
 
-    /// Whether the server has acknowledged them all.
+    /// Whether the server has acknowledged all of the game's. The first message only accepts the welcome.
     pub fn is_delivered(&self, connection: &RenetClient) -> bool {
-        self.waiting.is_empty() && connection.channel_available_memory(MESSAGES) == CHANNEL_BYTES
+        self.sent <= 1
+            || self.waiting.is_empty() && connection.channel_available_memory(MESSAGES) == CHANNEL_BYTES
     }
 
     /// Sends as many as the channel has room for.

@@ -464,6 +464,10 @@ fn a_mirror_that_leaves_is_told_if_its_messages_did_not_arrive() {
     relay.pump();
     mirror.send(&vec![7]).unwrap();
     assert!(mirror.leave().unwrap_err().to_string().ends_with("it closed the connection"));
+
+    let (_silent, address) = loopback();
+    let unanswered = Mirror::<()>::join(loopback().0, address, GAME, &World::new()).unwrap();
+    assert!(unanswered.leave().is_ok(), "it has no message to wait for");
 }
 
 #[test]
