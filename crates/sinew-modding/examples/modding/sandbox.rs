@@ -4,11 +4,12 @@
 //! is stopped at the same place on every machine.
 
 use anyhow::{Error, anyhow};
+use rhai::debugger::{DebuggerCommand, DebuggerEvent};
 use rhai::{Engine, EvalAltResult, FLOAT, INT, Position};
 use sinew::reflect::printable;
 use std::fmt::Display;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// For loading a script, and for each call of one of its functions.
 const MAX_OPERATIONS: u64 = 100_000;
@@ -16,6 +17,8 @@ const MAX_OPERATIONS: u64 = 100_000;
 pub struct Sandbox {
     pub engine: Engine,
     operations: Arc<AtomicU64>,
+    /// How far the script has come. Where a limit stops a function, Rhai's error has only the place of its call.
+    reached: Arc<Mutex<Position>>,
 }
 
 impl Sandbox {
@@ -23,6 +26,17 @@ impl Sandbox {
         let mut engine = Engine::new();
         let operations = Arc::new(AtomicU64::new(0));
         let counter = Arc::clone(&operations);
+        let reached = Arc::new(Mutex::new(Position::NONE));
+        let marker = Arc::clone(&reached);
+        engine.register_debugger(
+            |_, debugger| debugger,
+            move |_, event, _, _, position| {
+                if matches!(event, DebuggerEvent::Start | DebuggerEvent::Step) && !position.is_none() {
+                    *marker.lock().unwrap() = position;
+                }
+                Ok(DebuggerCommand::StepInto)
+            },
+        );
         let no_sleep = || Err::<(), Box<EvalAltResult>>("a script cannot sleep".into());
         engine
             .on_progress(move |_| (counter.fetch_add(1, Relaxed) >= MAX_OPERATIONS).then(Default::default))
@@ -39,30 +53,25 @@ impl Sandbox {
             .set_max_string_size(1 << 16)
             .set_max_array_size(1 << 12)
             .set_max_map_size(1 << 12);
-        Sandbox { engine, operations }
+        Sandbox { engine, operations, reached }
     }
 
     /// Runs some of a script, with a fresh allowance of operations.
-    ///
-    /// Where a limit stops a function, Rhai gives the place of its call. A system has none, so its `declaration` stands in.
-    pub fn run<T>(
-        &self,
-        declaration: Position,
-        work: impl FnOnce(&Engine) -> Result<T, Box<EvalAltResult>>,
-    ) -> Result<T, Error> {
+    pub fn run<T>(&self, work: impl FnOnce(&Engine) -> Result<T, Box<EvalAltResult>>) -> Result<T, Error> {
         self.operations.store(0, Relaxed);
         work(&self.engine).map_err(|error| {
             let cause = error.unwrap_inner();
-            let position = cause.position().or_else(error.position());
-            let mistake = match cause {
-                EvalAltResult::ErrorTerminated(..) => {
-                    format!("stopped after {MAX_OPERATIONS} operations; is this an endless loop?")
-                }
-                _ => cause.to_string().trim_end_matches(&format!(" ({position})")).to_owned(),
-            };
-            match position.is_none() && !declaration.is_none() {
-                true => in_system(declaration, mistake),
-                false => at(position, mistake),
+            let (position, reached) =
+                (cause.position().or_else(error.position()), *self.reached.lock().unwrap());
+            match cause {
+                EvalAltResult::ErrorTerminated(..) => at(
+                    reached,
+                    format!("stopped after {MAX_OPERATIONS} operations; is this an endless loop?"),
+                ),
+                _ => at(
+                    position.or_else(reached),
+                    cause.to_string().trim_end_matches(&format!(" ({position})")),
+                ),
             }
         })
     }

@@ -41,7 +41,7 @@ pub fn load(source: &str, world: &mut World, schedule: &mut Schedule) -> Result<
     }
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
     let code = sandbox.engine.compile(source).map_err(|error| at(error.position(), error.err_type()))?;
-    sandbox.run(Position::NONE, |engine| engine.run_ast(&code))?;
+    sandbox.run(|engine| engine.run_ast(&code))?;
     let declared = declared.lock().unwrap().take().unwrap_or_default();
 
     let script = Arc::new(Script { sandbox, code });
@@ -130,9 +130,8 @@ impl System {
         let mut this = Dynamic::from_map(names.zip(values.iter().map(to_script)).collect());
         let options = CallFnOptions::new().eval_ast(false).bind_this_ptr(&mut this);
         let Script { sandbox, code } = &*self.script;
-        let _ignored: Dynamic = sandbox.run(self.position, |engine| {
-            engine.call_fn_with_options(options, &mut Scope::new(), code, &self.name, ())
-        })?;
+        let _ignored: Dynamic = sandbox
+            .run(|engine| engine.call_fn_with_options(options, &mut Scope::new(), code, &self.name, ()))?;
         Ok(this)
     }
 

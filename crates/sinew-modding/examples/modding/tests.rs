@@ -18,6 +18,19 @@ fn the_mod_changes_the_game_and_every_run_agrees() {
 }
 
 #[test]
+fn another_process_comes_to_the_same_checksum() {
+    const IS_CHILD: &str = "SINEW_MODDING_TEST_CHILD";
+    let line = format!("checksum {:016x}", Game::with_mod(FIRE).unwrap().play(20).unwrap());
+    if std::env::var_os(IS_CHILD).is_some() {
+        return println!("{line}");
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args(["another_process_comes_to_the_same_checksum", "--nocapture"]).env(IS_CHILD, "1");
+    let output = String::from_utf8(child.output().unwrap().stdout).unwrap();
+    assert!(output.contains(&line), "{line} is not in {output}");
+}
+
+#[test]
 fn a_mistake_gives_its_line() {
     for (good, bad, words) in [
         ("turns -= 1;", "turns -= ;", &["line 17"][..]),
@@ -44,10 +57,14 @@ fn an_endless_loop_is_stopped() {
     for (source, line) in [
         (format!("\n{spin}"), "line 2"),
         ("\n\nloop {}".to_owned(), "line 3"),
-        (FIRE.replace("this.remove(", &format!("{spin} this.remove(")), "line 6"),
+        (FIRE.replace("this.remove(", &format!("{spin} this.remove(")), "line 19:"),
         (
             FIRE.replace("this.remove(", &format!("loop {{ try {{ {spin} }} catch {{}} }} this.remove(")),
-            "line 6",
+            "line 19:",
+        ),
+        (
+            FIRE.replace("this.remove(", "spin(); this.remove(") + "fn spin() {\n    while true {}\n}",
+            "line 23:",
         ),
     ] {
         let message = format!("{:#}", demonstrate(&source, 10).unwrap_err());
@@ -58,7 +75,7 @@ fn an_endless_loop_is_stopped() {
 #[test]
 fn a_script_that_would_fill_the_stack_or_the_memory_is_stopped() {
     for (greedy, words) in [
-        ("this.Burning.turns = 1; this.burn();", "line 6: in the system declared here, Stack overflow"),
+        ("this.Burning.turns = 1; this.burn();", "line 19: Stack overflow"),
         (r#"let text = "x"; loop { text += text; }"#, "too large"),
         ("let list = [0]; loop { list = [list, list]; }", "too large"),
     ] {
