@@ -6,6 +6,8 @@
 use super::links::{End, Links, List};
 use crate::raw::EntityIndex;
 use rustc_hash::FxHashSet;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 /// Whether a link from `source` to `target` would close a cycle.
 ///
@@ -48,4 +50,39 @@ fn steps(links: &Links, start: EntityIndex, end: End) -> impl Iterator<Item = En
             return Some(reached);
         }
     })
+}
+
+/// For many new links at once: a way from one of `starts` that ends by running into itself, as the labels of its steps.
+/// `onward` is asked once for the steps from each place that can be reached.
+pub(super) fn way_into_cycle<Place: Copy + Eq + Hash, Label, Steps: Iterator<Item = (Place, Label)>>(
+    starts: impl IntoIterator<Item = Place>,
+    mut onward: impl FnMut(Place) -> Steps,
+) -> Option<Vec<Label>> {
+    // The links may come from a stranger's file, so the hash is seeded.
+    let mut is_on_the_way = HashMap::new();
+    let (mut way, mut labels) = (Vec::new(), Vec::new());
+    for start in starts {
+        if !is_on_the_way.contains_key(&start) {
+            is_on_the_way.insert(start, true);
+            way.push((start, onward(start)));
+        }
+        while let Some((place, steps)) = way.last_mut() {
+            let Some((next, label)) = steps.next() else {
+                is_on_the_way.insert(*place, false);
+                way.pop();
+                labels.pop();
+                continue;
+            };
+            match is_on_the_way.get(&next) {
+                Some(true) => return Some(labels.into_iter().chain([label]).collect()),
+                Some(false) => {}
+                None => {
+                    is_on_the_way.insert(next, true);
+                    way.push((next, onward(next)));
+                    labels.push(label);
+                }
+            }
+        }
+    }
+    None
 }

@@ -3,6 +3,7 @@
 //! A world plays one on its last snapshot, and a replay without types plays many, from nothing. So a draft knows nothing
 //! of values but where each link's comes from.
 
+use crate::relation::cycle::way_into_cycle;
 use std::collections::{BTreeMap, HashMap};
 
 use super::script::{ENDS, Ends, LinkScript};
@@ -137,26 +138,8 @@ impl<V: Copy> LinksDraft<V> {
 
     /// Whether following targets from these links leads round in a circle. It costs the links that can be reached.
     fn has_cycle(&self, added: &[Ends]) -> bool {
-        // For each entity that has been reached, whether it is on the path.
-        let mut reached = HashMap::new();
-        let mut path = Vec::new();
-        for &[root, _] in added {
-            let mut next = Some(root);
-            loop {
-                match next.map(|entity| (entity, reached.get(&entity))) {
-                    Some((_, Some(true))) => return true,
-                    Some((_, Some(false))) => {}
-                    Some((entity, None)) => {
-                        reached.insert(entity, true);
-                        path.push((entity, self.list(entity, End::Source)));
-                    }
-                    None => reached.extend(path.pop().map(|(entity, _)| (entity, false))),
-                }
-                let Some((_, targets)) = path.last_mut() else { break };
-                next = targets.next().map(|(_, target)| target);
-            }
-        }
-        false
+        let targets = |source| self.list(source, End::Source).map(|(_, target)| (target, ()));
+        way_into_cycle(added.iter().map(|ends| ends[0]), targets).is_some()
     }
 }
 

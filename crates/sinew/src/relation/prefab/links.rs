@@ -6,6 +6,7 @@
 use crate::entity::Entity;
 use crate::raw::{EntityIndex, TypeIndex, TypeInfo, ValueRef};
 use crate::relation::End;
+use crate::relation::cycle::way_into_cycle;
 use crate::world::World;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -61,32 +62,17 @@ pub(crate) fn find_cycle(
     new: impl Iterator<Item = (&'static TypeInfo, [Entity; 2])>,
     existing: impl Fn(&'static TypeInfo, Entity) -> Vec<Entity>,
 ) -> Option<usize> {
-    let mut starts = Vec::new();
+    let (mut starts, mut relations) = (Vec::new(), FxHashMap::default());
     let mut new_targets: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (at, (relation, [source, target])) in new.enumerate().filter(|(_, link)| link.0.options.acyclic) {
         new_targets.entry((relation.index, source)).or_default().push((target, Some(at)));
-        starts.push((relation, source));
+        starts.push((relation.index, source));
+        relations.insert(relation.index, relation);
     }
-    // Of each entity that has been reached, whether it is on the way being followed.
-    let mut is_open = FxHashMap::default();
-    for (relation, start) in starts {
-        // Each entity on the way, the new link that led to it, and the links yet to follow from it.
-        let mut way = vec![(None, None, vec![(start, None)])];
-        while let Some((entity, _, left)) = way.last_mut() {
-            let Some((target, link)) = left.pop() else {
-                is_open.extend(entity.map(|entity| ((relation.index, entity), false)));
-                way.pop();
-                continue;
-            };
-            match is_open.get(&(relation.index, target)) {
-                Some(true) => return link.or_else(|| way.iter().rev().find_map(|step| step.1)),
-                Some(false) => continue,
-                None => is_open.insert((relation.index, target), true),
-            };
-            let mut onward = new_targets.remove(&(relation.index, target)).unwrap_or_default();
-            onward.extend(existing(relation, target).into_iter().map(|target| (target, None)));
-            way.push((Some(target), link, onward));
-        }
-    }
-    None
+    let way = way_into_cycle(starts, |(relation, source)| {
+        let old = existing(relations[&relation], source).into_iter().map(|target| (target, None));
+        let all = new_targets.remove(&(relation, source)).into_iter().flatten().chain(old);
+        all.rev().map(move |(target, link)| ((relation, target), link))
+    });
+    way?.into_iter().flatten().last()
 }
