@@ -97,7 +97,11 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
             (!options.has("immutable")).then(|| marker("Mutable")),
         ),
         Kind::Relation => {
-            (quote!(), (options.has("exclusive") && options.has("acyclic")).then(|| marker("Hierarchy")))
+            let symmetric = options.has("symmetric");
+            (
+                quote!(const SYMMETRIC: ::core::primitive::bool = #symmetric;),
+                (options.has("exclusive") && options.has("acyclic")).then(|| marker("Hierarchy")),
+            )
         }
         Kind::Resource | Kind::Event => (quote!(), None),
     };

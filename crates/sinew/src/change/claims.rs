@@ -104,13 +104,19 @@ impl Claims {
     }
 
     /// Notes that a schedule runs, and says whether it has run before.
+    #[inline]
     pub fn note_run(&mut self, schedule: &Arc<()>) -> bool {
         let is_known = self.schedules.iter().any(|known| known.as_ptr() == Arc::as_ptr(schedule));
         if !is_known {
-            self.schedules.retain(|known| known.strong_count() > 0);
-            self.schedules.push(Arc::downgrade(schedule));
+            self.note_first_run(schedule);
         }
         is_known
+    }
+
+    #[cold]
+    fn note_first_run(&mut self, schedule: &Arc<()>) {
+        self.schedules.retain(|known| known.strong_count() > 0);
+        self.schedules.push(Arc::downgrade(schedule));
     }
 
     /// After a restore, whoever ran before it has taken nothing from anyone.

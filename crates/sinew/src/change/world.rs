@@ -23,8 +23,12 @@ impl World {
     /// assert_eq!(world.reader("hud").events::<Scored>().count(), 1);
     /// assert_eq!(world.reader("hud").events::<Scored>().count(), 0);
     /// ```
+    #[inline]
     pub fn send<E: Event>(&mut self, event: E) {
-        event_queue(self, E::info()).values.push(event);
+        match self.changes.events.get_mut(E::type_index()) {
+            Some(queue) => queue.values.push(event),
+            None => event_queue(self, E::info()).values.push(event),
+        }
     }
 
     /// Sends each of these, in order.

@@ -46,14 +46,19 @@ impl<S> ByType<S> {
     #[inline]
     pub fn get_or_insert(&mut self, info: &'static TypeInfo, make: impl FnOnce() -> S) -> &mut S {
         let at = self.numbering.place(info.index);
+        if self.by_index.get(at).is_none_or(Option::is_none) {
+            self.insert(at, info, make);
+        }
+        self.by_index[at].as_deref_mut().expect("it is there now")
+    }
+
+    #[cold]
+    fn insert(&mut self, at: usize, info: &'static TypeInfo, make: impl FnOnce() -> S) {
         if self.by_index.len() <= at {
             self.by_index.resize_with(at + 1, || None);
         }
-        self.by_index[at].get_or_insert_with(|| {
-            let store = Box::new(make());
-            self.types.insert(self.types.partition_point(|other| other.name < info.name), info);
-            store
-        })
+        self.by_index[at] = Some(Box::new(make()));
+        self.types.insert(self.types.partition_point(|other| other.name < info.name), info);
     }
 
     #[inline]

@@ -48,6 +48,7 @@ impl DynamicBundle {
         self.entries.iter().map(|entry| entry.info)
     }
 
+    #[inline]
     pub fn has(&self, info: &TypeInfo) -> bool {
         self.types().any(|held| held == info)
     }
@@ -65,6 +66,7 @@ impl DynamicBundle {
     ///
     /// # Safety
     /// `write` writes a value of `info`'s type, or panics.
+    #[inline]
     unsafe fn add(&mut self, info: &'static TypeInfo, write: impl FnOnce(*mut u8)) {
         assert!(!self.has(info), "a bundle holds {} twice; remove one of them", info.name);
         let offset = self.used.next_multiple_of(info.layout.align());
@@ -77,6 +79,7 @@ impl DynamicBundle {
         self.entries.push(Entry { info, offset });
     }
 
+    #[inline(never)]
     fn grow(&mut self, size: usize, align: usize) {
         let size = size.max(self.block.size() * 2).max(FIRST_BLOCK.size());
         let align = align.max(self.block.align()).max(FIRST_BLOCK.align());
@@ -102,11 +105,16 @@ impl DynamicBundle {
         }
     }
 
-    #[inline(never)]
     pub fn of<B: Bundle>(components: B) -> DynamicBundle {
         let mut bundle = DynamicBundle::default();
-        components.put(&mut bundle);
+        bundle.add_all(components);
         bundle
+    }
+
+    /// Panics if it has one of the types already.
+    #[inline(never)]
+    pub fn add_all<B: Bundle>(&mut self, components: B) {
+        components.put(self);
     }
 
     /// Fails if a type is not `Clone`.
@@ -150,6 +158,7 @@ impl DynamicBundle {
     }
 
     /// Gives up the value of this type: the pointer is good until the bundle is next used.
+    #[inline]
     fn release(&mut self, info: &TypeInfo) -> Option<*mut u8> {
         let at = self.entries.iter().position(|entry| entry.info == info)?;
         Some(self.data.wrapping_add(self.entries.swap_remove(at).offset))

@@ -116,7 +116,7 @@ impl<T: Copy> PagedVec<T> {
         self.items.extend(items);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         let item = self.edited().pop()?;
         self.dirty.mark_mut(self.items.len());

@@ -86,7 +86,7 @@ impl Numbering {
 
     /// A type's place, if an array of this length has it. Another copy's index is far outside any array, so only
     /// a miss pays for the check.
-    #[inline]
+    #[inline(always)]
     pub(super) fn place_within(self, len: usize, index: TypeIndex) -> Option<usize> {
         let place = index.0.wrapping_sub(self.0);
         if place < len as u64 {

@@ -55,11 +55,13 @@ impl<'w, R: Relation> Relations<'w, R> {
 
     fn others(self, entity: Entity, end: End) -> impl DoubleEndedIterator<Item = (Entity, &'w R)> {
         let values = self.values();
-        let list = self
-            .links
-            .zip(self.slots.index_of(entity))
-            .map_or(Around::EMPTY, |(links, entity)| links.around(entity, end));
-        list.map(move |(link, other)| (self.slots.entity(other), &values[link.index()]))
+        self.around(entity, end).map(move |(link, other)| (self.slots.entity(other), &values[link.index()]))
+    }
+
+    #[inline]
+    fn around(self, entity: Entity, end: End) -> Around<'w> {
+        let found = self.links.zip(self.slots.index_of(entity));
+        found.map_or(Around::EMPTY, |(links, entity)| links.around_in::<R>(entity, end))
     }
 
     /// The value of the link from `source` to `target`.
@@ -73,18 +75,20 @@ impl<'w, R: Relation> Relations<'w, R> {
     }
 
     /// The first of `source`'s targets: for an exclusive relation, the only one.
+    #[inline]
     pub fn target(self, source: Entity) -> Option<Entity> {
-        Some(self.slots.entity(self.links?.first_target(self.slots.index_of(source)?)?))
+        let (links, source) = (self.links?, self.slots.index_of(source)?);
+        Some(self.slots.entity(if R::SYMMETRIC { links.first_target(source) } else { links.target(source) }?))
     }
 
     /// Whom `source` links to, oldest link first.
     pub fn targets(self, source: Entity) -> impl DoubleEndedIterator<Item = Entity> {
-        self.links_from(source).map(|(target, _)| target)
+        self.around(source, End::Source).map(move |(_, target)| self.slots.entity(target))
     }
 
     /// Who links to `target`, in their order: for `ChildOf`, its children.
     pub fn sources(self, target: Entity) -> impl DoubleEndedIterator<Item = Entity> {
-        self.links_to(target).map(|(source, _)| source)
+        self.around(target, End::Target).map(move |(_, source)| self.slots.entity(source))
     }
 
     /// [`targets`](Self::targets), each with its link's value.

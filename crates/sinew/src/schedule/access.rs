@@ -145,6 +145,7 @@ impl Access {
     }
 
     /// The changes that it is shown before each run.
+    #[inline]
     pub(super) fn tracked(&self) -> impl Iterator<Item = (&'static TypeInfo, Change)> {
         self.readings.iter().filter_map(|reading| {
             if let Reading::Changes(info, change) = *reading { Some((info, change)) } else { None }

@@ -62,6 +62,7 @@ impl Schedule {
     }
 
     /// Changes nothing if it fails.
+    #[inline(always)]
     pub(super) fn begin_run(
         &mut self,
         plan: &RunPlan,
@@ -130,6 +131,7 @@ impl Schedule {
         stage.phase.is_none_or(|at| self.phases[at].header.enabled)
     }
 
+    #[inline]
     pub(super) fn check_lent(&self, stage: &Stage, lent: &Lent<'_>) -> Result<(), Error> {
         for &(id, context, node) in &stage.contexts {
             if !lent.has(id) && self.header(node).enabled {

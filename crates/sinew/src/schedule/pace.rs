@@ -93,15 +93,13 @@ impl Pace {
 
 impl Runner<'_, '_> {
     /// Gives phases their turns until one is to run its systems once. Says which of the stages that is.
+    #[inline]
     pub fn next_pass(&mut self, stages: &[Stage]) -> Option<usize> {
         loop {
-            self.leave_fixed_step();
-            if let Some((at, moment)) = self.pace.take_step() {
-                self.outer = self.swap_moment(moment);
-                if self.is_step_allowed(at) {
-                    return Some(self.pace.due[at].stage);
-                }
-                continue;
+            if !self.pace.due.is_empty()
+                && let Some(stage) = self.next_fixed_step()
+            {
+                return Some(stage);
             }
             let first = self.pace.next_stage;
             let stage = stages.get(first)?;
@@ -112,13 +110,30 @@ impl Runner<'_, '_> {
                 }
                 continue;
             }
-            self.pace.due.clear();
-            while let Some(Stage { phase: Some(phase), fixed_step: Some(fixed), .. }) =
-                stages.get(self.pace.next_stage)
-            {
-                self.count_steps(self.pace.next_stage, *phase, fixed);
-                self.pace.next_stage += 1;
+            self.begin_fixed_phases(stages);
+        }
+    }
+
+    /// Ends the fixed step under way, and begins the next that its conditions allow. Gives its stage.
+    #[inline(never)]
+    fn next_fixed_step(&mut self) -> Option<usize> {
+        loop {
+            self.leave_fixed_step();
+            let (at, moment) = self.pace.take_step()?;
+            self.outer = self.swap_moment(moment);
+            if self.is_step_allowed(at) {
+                return Some(self.pace.due[at].stage);
             }
+        }
+    }
+
+    /// Counts the steps of the neighbouring fixed phases that come next.
+    #[inline(never)]
+    fn begin_fixed_phases(&mut self, stages: &[Stage]) {
+        self.pace.due.clear();
+        while let Some(Stage { phase: Some(phase), fixed_step: Some(fixed), .. }) = stages.get(self.pace.next_stage) {
+            self.count_steps(self.pace.next_stage, *phase, fixed);
+            self.pace.next_stage += 1;
         }
     }
 

@@ -167,7 +167,7 @@ impl Built {
 }
 
 impl<P: SystemParam, Body: for<'a> Fn(P::Item<'a>) -> Outcome + Send + Sync> Runnable for Function<P, Body> {
-    #[inline]
+    #[inline(always)]
     fn prepare(&mut self, world: &mut World, access: &Access, reader: ReaderId) -> Result<(), Box<AnyError>> {
         P::prepare(&mut self.state, world, reader).map_err(|error| Box::new(AnyError::from(error)))?;
         for (info, change) in access.tracked() {

@@ -75,7 +75,7 @@ stores! {
         observers,
         queries,
         scopes,
-        prefab_plans,
+        prefab_plans, spare_bundle,
         probe,
     }
 }

@@ -59,8 +59,10 @@ pub(super) fn erase(world: &mut World, to_despawn: &[EntityIndex]) {
     let mut rows = Some(to_despawn);
     finish_despite_panic(|| {
         world.links.for_each_mut(|_, links| links.isolate(to_despawn));
-        if let Some(rows) = rows.take() {
-            world.storage.despawn_all(rows, &mut world.changes);
+        match rows.take() {
+            Some(&[only]) => world.storage.despawn(only, &mut world.changes),
+            Some(rows) => world.storage.despawn_all(rows, &mut world.changes),
+            None => {}
         }
         false
     });

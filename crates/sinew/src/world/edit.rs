@@ -111,10 +111,18 @@ fn complete_beside(
 }
 
 /// Runs the user's code, so it comes before anything changes.
-fn required_values(plan: &InsertPlan) -> DynamicBundle {
-    let mut values = DynamicBundle::default();
+#[inline]
+fn required_values(world: &mut World, plan: &InsertPlan) -> Box<DynamicBundle> {
+    let mut values = world.spare_bundle.take().unwrap_or_default();
     plan.requirements().iter().for_each(|required| (required.add_to)(&mut values));
     values
+}
+
+/// Drops the values that are left, and keeps the memory.
+#[inline]
+fn put_by(world: &mut World, mut bundle: Box<DynamicBundle>) {
+    bundle.clear();
+    world.spare_bundle = Some(bundle);
 }
 
 /// Has `make` add the row, and then puts the entity in its scope and tells the observers.
@@ -140,8 +148,10 @@ pub(super) fn spawn<B: Bundle>(world: &mut World, bundle: B) -> Entity {
     let Some(plan) = storage.insert_plan::<B>(None, |from, types| rules.adding(from, types)) else {
         return spawn_dynamic(world, &mut DynamicBundle::of(bundle));
     };
-    let mut required = required_values(&plan);
-    spawn_with(world, |storage| storage.spawn_planned(&plan, bundle, &mut required))
+    let mut required = required_values(world, &plan);
+    let entity = spawn_with(world, |storage| storage.spawn_planned(&plan, bundle, &mut required));
+    put_by(world, required);
+    entity
 }
 
 pub(crate) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> Entity {
@@ -163,15 +173,21 @@ pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) ->
     let (storage, mut rules) = Rules::split(world);
     let from = storage.slots().location(entity.slot()).table;
     let Some(plan) = storage.insert_plan::<B>(Some(from), |from, types| rules.adding(from, types)) else {
-        return insert_dynamic(world, entity, DynamicBundle::of(bundle));
+        let mut values = world.spare_bundle.take().unwrap_or_default();
+        values.add_all(bundle);
+        let inserted = exchange(world, entity, &mut values, TypeList::new());
+        put_by(world, values);
+        return inserted;
     };
-    let mut required = required_values(&plan);
-    world.sure_operation(|world| {
+    let mut required = required_values(world, &plan);
+    let inserted = world.sure_operation(|world| {
         // Observers only read, so the entity stays in its table.
         world.announce_coming(entity, plan.added(), &[]);
         world.storage.insert_planned(entity.slot(), &plan, bundle, &mut required);
         world.announce_done(entity, plan.added(), &[], None);
-    })
+    });
+    put_by(world, required);
+    inserted
 }
 
 pub(crate) fn insert_dynamic(

@@ -58,6 +58,8 @@ pub struct World {
     pub(crate) queries: Queries,
     pub(crate) scopes: Scopes,
     pub(crate) prefab_plans: crate::relation::prefab::Plans,
+    /// The memory of the last bundle that a slower edit needed, for the next.
+    pub(crate) spare_bundle: Option<Box<crate::raw::DynamicBundle>>,
     pub(crate) probe: Option<Box<dyn probe::Probe>>,
 }
 

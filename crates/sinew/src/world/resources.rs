@@ -157,7 +157,7 @@ impl World {
 
     /// Whether the world holds this resource.
     pub fn has_resource<R: Resource>(&self) -> bool {
-        self.resource_column::<R>().is_ok()
+        self.resources.0.get(R::type_index()).is_some_and(|column| column.len() > 0)
     }
 
     /// The resource, or an error that names it.

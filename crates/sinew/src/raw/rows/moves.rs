@@ -14,7 +14,7 @@ impl Table {
     ///
     /// # Safety
     /// The row was opened, and each column's value is written before anything can panic.
-    #[inline]
+    #[inline(always)]
     unsafe fn add_row(&mut self, entity: EntityIndex) {
         let row = self.len();
         self.entities.push(entity);

@@ -4,7 +4,7 @@
 //! entity again and again, so a [`RowRecipe`] looks those up once. Values that take the user's code to make are
 //! *staged* beforehand, so that a spawn cannot fail. `Copy` values may come straight from another entity's row.
 
-use super::{Location, Storage, Structure, Table, Version};
+use super::{Location, Storage, Structure, Version};
 use crate::entity::Entity;
 use crate::raw::value::move_value;
 use crate::raw::{Column, DynamicBundle, EntityIndex, TableId, TypeInfo, ValueRef};
@@ -52,6 +52,17 @@ impl RowRecipe {
     /// Whether a value can come straight from another entity's row.
     pub fn can_copy(value: ValueRef<'_>) -> bool {
         value.info().impls.copy && !value.info().options.sparse
+    }
+
+    /// Whether the addresses still hold, and the table has room for a row.
+    #[inline(always)]
+    fn is_ready(&self, structure: &Structure) -> bool {
+        for &(entity, at) in &self.sources {
+            if structure.slots.location(entity) != at {
+                return false;
+            }
+        }
+        self.seen == structure.version() && structure.table(self.table).len() < structure.table(self.table).capacity()
     }
 
     /// Makes room for a row, and finds the addresses anew.
@@ -127,12 +138,7 @@ impl Storage {
     pub fn spawn_by(&mut self, recipe: &mut RowRecipe) -> Entity {
         let this = &mut self.0;
         this.slots.check_room(1);
-        let has_room = |table: &Table| table.len() < table.capacity();
-        let is_in_place = |&(entity, at): &(EntityIndex, Location)| this.slots.location(entity) == at;
-        if recipe.seen != this.version()
-            || !has_room(&this.tables[recipe.table])
-            || !recipe.sources.iter().all(is_in_place)
-        {
+        if !recipe.is_ready(this) {
             recipe.catch_up(this);
         }
         let RowRecipe { table: id, copied, moved, staged_types, staged, has_others, .. } = recipe;

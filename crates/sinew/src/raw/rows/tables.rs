@@ -131,7 +131,7 @@ impl Tables {
     }
 
     /// Gets a table ready for one more row. The caller adds it before anyone else sees the world.
-    #[inline]
+    #[inline(always)]
     pub(super) fn open_row(&mut self, id: TableId) -> &mut Table {
         let table = &self.list[id.index()];
         // One comparison covers both the empty table and the full one.

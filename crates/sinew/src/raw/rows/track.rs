@@ -149,11 +149,15 @@ impl Track {
     }
 
     /// Hands the readers what the logs hold of one row, which is about to move. The move marks it dirty.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, table: TableId, row: Row) {
-        if !*self.is_listed.get_mut() {
-            return;
+        if *self.is_listed.get_mut() {
+            self.settle_logs(table, row);
         }
+    }
+
+    #[inline(never)]
+    fn settle_logs(&mut self, table: TableId, row: Row) {
         if self.log.take_row(row.index()) {
             self.flag_readers(table, row, ReaderId::NOBODY);
         }

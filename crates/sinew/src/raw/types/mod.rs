@@ -100,6 +100,8 @@ pub trait LocalComponent {}
 )]
 pub unsafe trait Relation: Send + Sync + Sized + 'static {
     #[doc(hidden)]
+    const SYMMETRIC: bool;
+    #[doc(hidden)]
     fn info() -> &'static TypeInfo;
     #[doc(hidden)]
     fn type_index() -> TypeIndex;

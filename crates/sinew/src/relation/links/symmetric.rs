@@ -4,7 +4,7 @@
 //! checksums and saves need nothing new, and only reading differs: an entity's two lists are read as one.
 
 use super::{End, Heads, Link, Links, List};
-use crate::raw::{EntityIndex, LinkId, Sequence};
+use crate::raw::{EntityIndex, LinkId, Relation, Sequence};
 
 /// An entity's links, each with the entity at its other end. In a symmetric relation those that it made come
 /// first, and then those that others made to it.
@@ -12,12 +12,12 @@ pub(crate) struct Around<'a, Pool: ?Sized = [Link]> {
     entity: EntityIndex,
     first: List<'a, Pool>,
     /// A link from the entity to itself is in both lists, and is skipped in this one.
-    second: List<'a, Pool>,
+    second: Option<List<'a, Pool>>,
 }
 
 impl Around<'_> {
     pub const EMPTY: Around<'static> =
-        Around { entity: EntityIndex::NONE, first: List::EMPTY, second: List::EMPTY };
+        Around { entity: EntityIndex::NONE, first: List::EMPTY, second: None };
 }
 
 impl<'a, Pool: Sequence<Link> + ?Sized> Around<'a, Pool> {
@@ -32,7 +32,7 @@ impl<'a, Pool: Sequence<Link> + ?Sized> Around<'a, Pool> {
         Around {
             entity,
             first: List::new(heads, pool, if is_symmetric { End::Source } else { end }),
-            second: List::new(heads.filter(|_| is_symmetric), pool, End::Target),
+            second: is_symmetric.then(|| List::new(heads, pool, End::Target)),
         }
     }
 }
@@ -42,20 +42,21 @@ impl<Pool: Sequence<Link> + ?Sized> Iterator for Around<'_, Pool> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        self.first.next().or_else(|| self.second.find(|&(_, other)| other != self.entity))
+        self.first.next().or_else(|| self.second.as_mut()?.find(|&(_, other)| other != self.entity))
     }
 
     #[inline]
     fn fold<A, S: FnMut(A, Self::Item) -> A>(self, state: A, mut step: S) -> A {
         let state = self.first.fold(state, &mut step);
-        self.second.filter(|&(_, other)| other != self.entity).fold(state, step)
+        self.second.into_iter().flatten().filter(|&(_, other)| other != self.entity).fold(state, step)
     }
 }
 
 impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for Around<'_, Pool> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.second.rfind(|&(_, other)| other != self.entity).or_else(|| self.first.next_back())
+        let last = self.second.as_mut().and_then(|second| second.rfind(|&(_, other)| other != self.entity));
+        last.or_else(|| self.first.next_back())
     }
 }
 
@@ -64,6 +65,12 @@ impl Links {
     #[inline]
     pub fn around(&self, entity: EntityIndex, end: End) -> Around<'_> {
         Around::new(entity, self.heads.get(entity.index()), &self.pool[..], end, self.is_symmetric)
+    }
+
+    /// The same for a caller that knows the relation, and so pays nothing for symmetry unless it has it.
+    #[inline]
+    pub fn around_in<R: Relation>(&self, entity: EntityIndex, end: End) -> Around<'_> {
+        Around::new(entity, self.heads.get(entity.index()), &self.pool[..], end, R::SYMMETRIC)
     }
 
     /// Whether [`around`](Self::around) would give a link.

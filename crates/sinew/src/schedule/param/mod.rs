@@ -107,7 +107,7 @@ macro_rules! tuple_param {
                 Ok(())
             }
 
-            #[inline]
+            #[inline(always)]
             fn get<'a>(($($var,)*): &'a mut Self::State, world: WorldCell<'a>, lent: &mut Contexts<'a>) -> Self::Item<'a> {
                 ($($ty::get($var, world, lent),)*)
             }
