@@ -3,6 +3,7 @@
 //! A plain bit set costs a word for every 64 rows however few are set. This one has a second level, with a bit for
 //! each word, so a scan passes over 4,096 empty rows at a time.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -58,7 +59,7 @@ const FEW_ROWS: usize = 192;
 /// Blocks are listed until they have this many rows, as each loop over a list ends in a mispredicted branch.
 const LISTED_ROWS: usize = 512;
 /// Room for that many, and one more block's and word's.
-pub(crate) type RowBuffer = [u32; LISTED_ROWS + FEW_ROWS + 64];
+pub(crate) type RowBuffer = [MaybeUninit<u32>; LISTED_ROWS + FEW_ROWS + 64];
 
 /// A bit per row, under a summary bit per word. A summary bit may be set over an empty word.
 ///
@@ -246,7 +247,7 @@ impl Bits {
     }
 
     /// Takes blocks off the front of `blocks` and lists their rows, until `rows` is full or a block is crowded.
-    /// Returns how many it listed.
+    /// Returns how many it listed, and that many at the front of `rows` are written.
     ///
     /// A plain loop over scattered bits mispredicts about once for each. This decodes a word's first two
     /// and last whether or not they are there, and counts only those that are.
@@ -264,14 +265,14 @@ impl Bits {
                 let Some(room) = rows.get_mut(found..found + 64) else { return before };
                 let count = word.count_ones() as usize;
                 found += count;
-                room[0] = base + word.trailing_zeros();
-                room[1] = base + (word & word.wrapping_sub(1)).trailing_zeros();
-                room[2] = (base + 63).wrapping_sub(word.leading_zeros());
+                room[0].write(base + word.trailing_zeros());
+                room[1].write(base + (word & word.wrapping_sub(1)).trailing_zeros());
+                room[2].write((base + 63).wrapping_sub(word.leading_zeros()));
                 if count > 3 {
                     if found - before > FEW_ROWS {
                         return before;
                     }
-                    room.iter_mut().zip(ones(word)).for_each(|(row, bit)| *row = base + bit as u32);
+                    room.iter_mut().zip(ones(word)).for_each(|(row, bit)| _ = row.write(base + bit as u32));
                 }
             }
             blocks.start += 1;

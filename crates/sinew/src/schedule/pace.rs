@@ -131,7 +131,9 @@ impl Runner<'_, '_> {
     #[inline(never)]
     fn begin_fixed_phases(&mut self, stages: &[Stage]) {
         self.pace.due.clear();
-        while let Some(Stage { phase: Some(phase), fixed_step: Some(fixed), .. }) = stages.get(self.pace.next_stage) {
+        while let Some(Stage { phase: Some(phase), fixed_step: Some(fixed), .. }) =
+            stages.get(self.pace.next_stage)
+        {
             self.count_steps(self.pace.next_stage, *phase, fixed);
             self.pace.next_stage += 1;
         }

@@ -56,7 +56,13 @@ pub struct Built {
 )]
 pub trait SystemOutput: Sealed {
     #[doc(hidden)]
-    const CAN_FAIL: bool = true;
+    #[inline]
+    fn can_fail() -> bool
+    where
+        Self: Sized,
+    {
+        true
+    }
     #[doc(hidden)]
     fn into_outcome(self) -> Outcome;
 }
@@ -67,7 +73,10 @@ impl Sealed for () {}
 impl<E> Sealed for Result<(), E> {}
 
 impl SystemOutput for () {
-    const CAN_FAIL: bool = false;
+    #[inline]
+    fn can_fail() -> bool {
+        false
+    }
 
     #[inline]
     fn into_outcome(self) -> Outcome {
@@ -90,7 +99,10 @@ impl Sealed for Never {}
 
 #[diagnostic::do_not_recommend]
 impl SystemOutput for Never {
-    const CAN_FAIL: bool = false;
+    #[inline]
+    fn can_fail() -> bool {
+        false
+    }
 
     fn into_outcome(self) -> Outcome {
         self

@@ -3,7 +3,7 @@
 use super::selection::{Answer, Climb};
 use super::state::RecordEntry;
 use crate::entity::Entity;
-use crate::raw::rows::{Flags, Slot};
+use crate::raw::rows::{Flags, Slot, TrackAddress};
 use crate::raw::{
     Component, EntityIndex, Mutable, Places, ReaderId, Row, SparseSet, Structure, Table, TableId, TypeIndex,
     TypeInfo, for_tuples,
@@ -142,7 +142,7 @@ pub unsafe trait QueryData {
     #[doc(hidden)]
     unsafe fn shared<'w, 'q>(fetch: Self::Fetch<'w>, row: usize) -> Self::Shared<'w, 'q>;
     /// Records that a look-up hands out this one row to be written; a loop records its rows all at once instead. As
-    /// for `item`, and `fetch` was opened in the table of `at`.
+    /// for `item`, and `fetch` was opened at the table and the entry of `at`.
     #[doc(hidden)]
     unsafe fn mark(fetch: Self::Fetch<'_>, at: At<'_>, row: usize);
 }
@@ -164,6 +164,9 @@ pub struct At<'a> {
     pub(super) ancestry: &'a dyn Ancestry,
     pub(super) table: TableId,
     pub(super) columns: *const RecordEntry,
+    /// The query's list of tracks, and the place in it that goes with `columns`.
+    pub(super) tracks: &'a Vec<TrackAddress>,
+    pub(super) entry: usize,
     /// Who to record writes as, if anyone needs them recorded.
     pub(super) writer: Option<ReaderId>,
     /// The set of the next term that has a look-up, if that is at hand.
@@ -209,6 +212,7 @@ impl<'a> At<'a> {
     pub(super) fn advance<D: QueryData>(&mut self) -> At<'a> {
         let here = *self;
         self.columns = self.columns.wrapping_add(D::COLUMNS);
+        self.entry += D::COLUMNS;
         self.set = self.set.filter(|_| D::LOOKUPS == 0);
         here
     }
@@ -304,14 +308,20 @@ impl<'a, T: Component> Cells<'a, T> {
     }
 
     /// Where to record writes by position, if anyone needs that.
+    ///
+    /// # Safety
+    /// `at` is at the entry of a term that writes `T`.
     #[inline(always)]
-    pub(super) fn flags<'t>(at: At<'t>) -> Option<Flags<'t>> {
+    pub(super) unsafe fn flags<'t>(at: At<'t>) -> Option<Flags<'t>> {
         if let Some(set) = at.set.filter(|_| T::SPARSE) {
             return set.flags;
         }
         let writer = at.writer?;
-        let table = if T::SPARSE { at.structure.sparse_set(T::type_index())?.table() } else { at.table() };
-        table.flags(T::type_index(), writer)
+        if T::SPARSE {
+            return at.structure.sparse_set(T::type_index())?.table().flags(T::type_index(), writer);
+        }
+        // SAFETY: the term writes, so its table's current record has a track beside it.
+        unsafe { at.table().flags_at(*at.tracks.get_unchecked(at.entry), writer) }
     }
 }
 
@@ -366,7 +376,8 @@ macro_rules! reference_term {
 
             #[inline]
             unsafe fn mark(cells: Cells<'_, T>, at: At<'_>, row: usize) {
-                if Use::$use == Use::Write && let Some(flags) = Cells::<T>::flags(at) {
+                // SAFETY: `at` is at this term's entry.
+                if Use::$use == Use::Write && let Some(flags) = unsafe { Cells::<T>::flags(at) } {
                     let position = cells.position(row);
                     // SAFETY: the row matches, so this is its place in the table of the flags, and the caller has the
                     // right to write it.

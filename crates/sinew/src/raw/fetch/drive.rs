@@ -206,7 +206,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
         assert!(!self.checks_rows() && std::ptr::eq(tables.of, self.scope.matched));
         let structure = self.scope.structure;
         let scope: Scope<'q> = self.scope;
-        let mut buffer = [0; _];
+        let mut buffer = [std::mem::MaybeUninit::uninit(); _];
         let mut runs = Vec::new();
         for table in tables.list.iter().map(|span| structure.table(span.table)) {
             let Some(set) = set_in(table) else { continue };

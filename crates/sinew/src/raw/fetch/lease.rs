@@ -118,13 +118,15 @@ pub(super) struct Scope<'w> {
 }
 
 impl<'w> Scope<'w> {
-    #[inline]
-    fn at(self, table: TableId, columns: *const RecordEntry) -> At<'w> {
+    #[inline(always)]
+    fn at<D: QueryData>(self, table: TableId, columns: *const RecordEntry) -> At<'w> {
         At {
             structure: self.structure,
             ancestry: self.ancestry,
             table,
             columns,
+            tracks: &self.matched.tracks,
+            entry: table.index() * (D::COLUMNS + 1) + 1,
             writer: self.writer,
             set: None,
         }
@@ -135,7 +137,7 @@ impl<'w> Scope<'w> {
     #[inline]
     pub unsafe fn open<D: QueryData>(self, records: &[RecordEntry], table: TableId) -> D::Fetch<'w> {
         // SAFETY: a matching table has a record, in which the columns of `D` follow the first entry.
-        unsafe { D::open(self.at(table, records.as_ptr().add(table.index() * (D::COLUMNS + 1) + 1))) }
+        unsafe { D::open(self.at::<D>(table, records.as_ptr().add(table.index() * (D::COLUMNS + 1) + 1))) }
     }
 }
 
@@ -207,7 +209,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
     fn at(&self, table: TableId, columns: *const RecordEntry) -> At<'w> {
         // SAFETY: it is initialised if there is a look-up.
         let set = (D::LOOKUPS > 0).then(|| unsafe { self.first_set.assume_init() });
-        At { set, ..self.scope.at(table, columns) }
+        At { set, ..self.scope.at::<D>(table, columns) }
     }
 
     /// The columns of a table in which the lease has the right to this living entity, or dead slot's, row.
@@ -250,7 +252,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
         let at = self.slots.get(index.index()).filter(|slot| slot.generation == entity.generation())?.at;
         if D::COLUMNS <= SOLE_COLUMNS && D::LOOKUPS == 0 && at.table == self.sole_table {
             // SAFETY: the sole table matches whole, and these are its columns.
-            return Some((at, unsafe { D::open(self.scope.at(at.table, sole_columns.as_ptr())) }));
+            return Some((at, unsafe { D::open(self.scope.at::<D>(at.table, sole_columns.as_ptr())) }));
         }
         Some((at, self.open(index, at, filter)?))
     }
@@ -291,7 +293,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
     /// The lease has the right to the row, and gives it only once. `fetch` is of its table.
     #[inline]
     unsafe fn hand_out(&self, fetch: D::Fetch<'w>, at: Location) -> D::Item<'w> {
-        // SAFETY: the caller vouches for the row. Marking reads no record.
+        // SAFETY: the caller vouches for the row. Marking reads no column.
         unsafe {
             if self.scope.writer.is_some() {
                 D::mark(fetch, self.at(at.table, std::ptr::null()), at.row.index());

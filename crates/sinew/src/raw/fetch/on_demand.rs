@@ -83,8 +83,7 @@ unsafe impl<T: Mutable> QueryData for Mut<'_, T> {
     #[inline(always)]
     unsafe fn open(at: At<'_>) -> Self::Fetch<'_> {
         // SAFETY: `at` is at this term's entries of a current record.
-        let cells = unsafe { Cells::open(at) };
-        (cells, Cells::<T>::flags(at))
+        unsafe { (Cells::open(at), Cells::<T>::flags(at)) }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use crate::raw::bits::{BLOCK, Bits, RowBuffer, low_bits, ones};
 use crate::raw::{EntityIndex, InstructionSet, Location, Row, SparseSet, Structure, Table, TableId};
 use fixedbitset::FixedBitSet;
 use std::borrow::Cow;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, Range};
 
 /// Neighbouring rows of one table.
@@ -140,8 +141,10 @@ pub(super) fn next_set_rows<'a>(
         blocks.start += 1;
         return SetRows::Crowded(first);
     }
-    let in_table = buffer[..found].iter().rposition(|&row| (row as usize) < table.len());
-    SetRows::Scattered(&buffer[..in_table.map_or(0, |last| last + 1)])
+    // SAFETY: listing wrote that many rows.
+    let rows = unsafe { buffer[..found].assume_init_ref() };
+    let in_table = rows.iter().rposition(|&row| (row as usize) < table.len());
+    SetRows::Scattered(&rows[..in_table.map_or(0, |last| last + 1)])
 }
 
 /// Takes the matching rows of one table, in ascending order.
@@ -165,7 +168,7 @@ impl RowSink<'_> {
     /// Takes all the table's rows at once.
     pub fn push_set(self, set: &Bits) {
         assert!(self.next_word == 0);
-        let mut buffer = [0; _];
+        let mut buffer = [MaybeUninit::uninit(); _];
         let mut blocks = 0..self.table.len().div_ceil(BLOCK);
         let one = |&row: &u32| Span::one(Location { table: self.table.id(), row: Row::new(row as usize) });
         while !blocks.is_empty() {

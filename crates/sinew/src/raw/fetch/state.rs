@@ -6,7 +6,7 @@
 use super::data::{Describe, QueryData, Use};
 use super::selection::{Climb, Listing, Lookup};
 use super::spans::Span;
-use crate::raw::rows::Tables;
+use crate::raw::rows::{Tables, TrackAddress};
 use crate::raw::{EntityIndex, Structure, Table, TableId, TypeInfo, Version};
 use std::any::TypeId;
 use std::ptr;
@@ -136,6 +136,8 @@ pub(in crate::raw) struct MatchedTables {
     pub(super) sole_columns: [RecordEntry; SOLE_COLUMNS],
     /// For each table id, a record: its `TableMatch` as an address, then each term's column or null.
     pub(super) records: Vec<RecordEntry>,
+    /// If it writes: beside each term's entry in `records`, where the table logs writes to that component.
+    pub(super) tracks: Vec<TrackAddress>,
     terms: Vec<(&'static TypeInfo, Use)>,
     bounds: Bounds,
     /// Each sparse component of the bounds, and whether it must be there.
@@ -255,6 +257,7 @@ impl MatchedTables {
             sole_table: NO_SOLE_TABLE,
             sole_columns: [BLANK; _],
             records: Vec::new(),
+            tracks: Vec::new(),
             terms,
             bounds,
             sparse_bounds,
@@ -333,7 +336,7 @@ impl MatchedTables {
             self.records[span.table.index() * stride] = BLANK;
         }
         if seen.lineage != tables.version().lineage {
-            self.records = Vec::new();
+            (self.records, self.tracks) = (Vec::new(), Vec::new());
         }
         for &table in tables.occupied() {
             if self.record(&tables[table], filter) {
@@ -378,6 +381,12 @@ impl MatchedTables {
                 None if table.has(info.index) => ptr::without_provenance_mut(info.layout.align()),
                 None => ptr::null_mut(),
             };
+        }
+        if self.writes {
+            self.tracks.resize(self.records.len(), TrackAddress::NONE);
+            for (track, &(info, _)) in self.tracks[first + 1..].iter_mut().zip(&self.terms) {
+                *track = table.track_address(info.index);
+            }
         }
         true
     }

@@ -47,6 +47,7 @@ pub(crate) use pending::Pending;
 #[cfg(feature = "serde")]
 pub(crate) use pending::PendingWord;
 pub(crate) use recipe::RowRecipe;
+pub(in crate::raw) use recording::TrackAddress;
 #[cfg(feature = "serde")]
 pub(crate) use revise::{ListEdit, Revision, TableRevision};
 pub(crate) use slots::{Location, Slot, Slots};

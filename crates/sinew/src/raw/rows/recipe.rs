@@ -62,7 +62,8 @@ impl RowRecipe {
                 return false;
             }
         }
-        self.seen == structure.version() && structure.table(self.table).len() < structure.table(self.table).capacity()
+        self.seen == structure.version()
+            && structure.table(self.table).len() < structure.table(self.table).capacity()
     }
 
     /// Makes room for a row, and finds the addresses anew.

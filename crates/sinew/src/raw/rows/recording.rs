@@ -7,6 +7,14 @@ use super::write_log::Flags;
 use crate::raw::{Row, TypeIndex};
 use std::ops::Range;
 
+/// Finds one track of a table without a look-up by type. A table's tracks never move.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::raw) struct TrackAddress(usize);
+
+impl TrackAddress {
+    pub const NONE: TrackAddress = TrackAddress(0);
+}
+
 impl Table {
     #[inline]
     pub(super) fn track(&self, component: TypeIndex) -> Option<&Track> {
@@ -113,7 +121,23 @@ impl Table {
     /// For recording single writes from inside a query. `None` if the table lacks the component.
     #[inline]
     pub(in crate::raw) fn flags(&self, component: TypeIndex, writer: ReaderId) -> Option<Flags<'_>> {
-        Some(self.track(component)?.flags(self.id, writer))
+        Some(self.track(component)?.flags(&self.id, writer))
+    }
+
+    pub(in crate::raw) fn track_address(&self, component: TypeIndex) -> TrackAddress {
+        self.track(component)
+            .map_or(TrackAddress::NONE, |track| TrackAddress(std::ptr::from_ref(track).addr()))
+    }
+
+    /// [`flags`](Self::flags), for a track that has been looked up.
+    ///
+    /// # Safety
+    /// This table gave the address.
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn flags_at(&self, track: TrackAddress, writer: ReaderId) -> Option<Flags<'_>> {
+        // SAFETY: the address is null, or that of one of these tracks.
+        let track = unsafe { self.tracks.as_ptr().with_addr(track.0).as_ref() }?;
+        Some(track.flags(&self.id, writer))
     }
 
     /// For recording many. `is_shared` says whether another thread may be using a recorder of the same column.

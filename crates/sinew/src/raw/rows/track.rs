@@ -88,11 +88,12 @@ impl Track {
         &self.log
     }
 
-    #[inline]
-    pub fn flags(&self, table: TableId, writer: ReaderId) -> Flags<'_> {
+    /// The table's id is read only if the log has to be opened.
+    #[inline(always)]
+    pub fn flags(&self, table: &TableId, writer: ReaderId) -> Flags<'_> {
         match self.log.flags() {
             Some(flags) if writer == ReaderId::NOBODY => flags,
-            _ => self.open_flags(table, writer),
+            _ => self.open_flags(*table, writer),
         }
     }
 

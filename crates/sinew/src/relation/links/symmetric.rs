@@ -16,8 +16,7 @@ pub(crate) struct Around<'a, Pool: ?Sized = [Link]> {
 }
 
 impl Around<'_> {
-    pub const EMPTY: Around<'static> =
-        Around { entity: EntityIndex::NONE, first: List::EMPTY, second: None };
+    pub const EMPTY: Around<'static> = Around { entity: EntityIndex::NONE, first: List::EMPTY, second: None };
 }
 
 impl<'a, Pool: Sequence<Link> + ?Sized> Around<'a, Pool> {

@@ -103,7 +103,7 @@ impl<Marker, Func: EachFn<Marker>, F: QueryFilter> IntoSystem<(OfTerms, Marker)>
                 if !query.has_tables() {
                     return Ok(false);
                 }
-                if Func::Out::CAN_FAIL {
+                if Func::Out::can_fail() {
                     let mut outcome = Ok(true);
                     let first = &mut outcome;
                     query.for_each(
@@ -144,7 +144,7 @@ where
                 if !query.has_tables() {
                     return Ok(false);
                 }
-                if Func::Out::CAN_FAIL {
+                if Func::Out::can_fail() {
                     let join = |mut first, next| {
                         keep_first_failure(&mut first, next);
                         first
