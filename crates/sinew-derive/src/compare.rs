@@ -47,7 +47,7 @@ fn arm(sinew: &TokenStream, path: TokenStream, fields: &Fields) -> TokenStream {
 
 /// The type is inferred, since writing a field's type again would trip its lints again.
 fn compare(sinew: &TokenStream, left: &impl ToTokens, right: &impl ToTokens) -> TokenStream {
-    let probe = quote!(#sinew::__derive::Probe::of(#left));
+    let probe = quote!(#sinew::__derive::ImplProbe::of(#left));
     quote!(#sinew::__derive::same(#left, #right, #probe.eq_of(), #probe.debug_of().filter(|_| __by_text)))
 }
 

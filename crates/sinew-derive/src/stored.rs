@@ -36,18 +36,18 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
             use #sinew::__derive::{Lacks as _, LacksEq as _, LacksRole as _};
             #sinew::__derive::Descriptor::<Self>::new(#sinew::__derive::Kind::#trait_name, #name, #same)
                 .abilities(
-                    #sinew::__derive::Probe::<Self>::IS_COPY,
-                    #sinew::__derive::Probe::<Self>::clone_fn(),
-                    #sinew::__derive::Probe::<Self>::debug_fn(),
-                    #sinew::__derive::Probe::<Self>::serialize_fn(),
-                    #sinew::__derive::Probe::<Self>::deserialize_fn(),
+                    #sinew::__derive::ImplProbe::<Self>::IS_COPY,
+                    #sinew::__derive::ImplProbe::<Self>::clone_fn(),
+                    #sinew::__derive::ImplProbe::<Self>::debug_fn(),
+                    #sinew::__derive::ImplProbe::<Self>::serialize_fn(),
+                    #sinew::__derive::ImplProbe::<Self>::deserialize_fn(),
                 )
-                .hashing(#sinew::__derive::Probe::<Self>::hash_fn())
-                .tracing(#sinew::__derive::Probe::<Self>::trace_fn())
-                .comparing(#sinew::__derive::Probe::<Self>::compare_fn())
+                .hashing(#sinew::__derive::ImplProbe::<Self>::hash_fn())
+                .tracing(#sinew::__derive::ImplProbe::<Self>::trace_fn())
+                .comparing(#sinew::__derive::ImplProbe::<Self>::compare_fn())
                 .packing(
-                    #sinew::__derive::Probe::<Self>::pack_fn(),
-                    #sinew::__derive::Probe::<Self>::unpack_fn(),
+                    #sinew::__derive::ImplProbe::<Self>::pack_fn(),
+                    #sinew::__derive::ImplProbe::<Self>::unpack_fn(),
                 )
                 #unit #(.argument(#arguments))* #(#calls)* #(.check_local::<#must_be_local>())*
         }
@@ -131,7 +131,7 @@ fn argument(parameter: &GenericParam, sinew: &TokenStream) -> TokenStream {
     let GenericParam::Type(syn::TypeParam { ident, .. }) = parameter else {
         return quote!(::core::option::Option::None);
     };
-    let probe = quote!(#sinew::__derive::Probe::<#ident>);
+    let probe = quote!(#sinew::__derive::ImplProbe::<#ident>);
     quote!(#probe::as_component().or_else(#probe::as_relation).or_else(#probe::as_resource).or_else(#probe::as_event))
 }
 

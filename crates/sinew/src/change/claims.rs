@@ -28,7 +28,7 @@ impl Claimant {
     }
 }
 
-struct Claim {
+struct ReaderClaim {
     by: Weak<Claimant>,
     /// A copy of the claimant's. Each run asks for them, and upgrading `by` would cost two atomic writes.
     readings: Vec<Reading>,
@@ -41,7 +41,7 @@ struct Users {
     /// Whether `World::reader` has been asked for it.
     is_manual: bool,
     /// The latest to run is last.
-    systems: Vec<Claim>,
+    systems: Vec<ReaderClaim>,
 }
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ impl Claims {
     /// The same function in a new schedule is a successor, and a rival only once the two take turns.
     pub fn claim(&mut self, reader: ReaderId, claimant: &Arc<Claimant>) -> Option<Arc<Claimant>> {
         let systems = &mut self.users_mut(reader).systems;
-        let is_own = |claim: &Claim| claim.by.as_ptr() == Arc::as_ptr(claimant);
+        let is_own = |claim: &ReaderClaim| claim.by.as_ptr() == Arc::as_ptr(claimant);
         if let Some(latest) = systems.last_mut().filter(|latest| is_own(latest)) {
             latest.is_current = true;
             return None;
@@ -89,7 +89,7 @@ impl Claims {
         let mut others = systems.iter().filter_map(|claim| claim.by.upgrade());
         let rival =
             others.rfind(|other| other.competes_with(claimant) && (is_back || other.code != claimant.code));
-        systems.push(Claim {
+        systems.push(ReaderClaim {
             by: Arc::downgrade(claimant),
             readings: claimant.readings.clone(),
             is_current: true,
@@ -99,7 +99,7 @@ impl Claims {
 
     /// Whether anyone is known to read this under the reader's name.
     pub fn covers(&self, reader: ReaderId, reading: Reading) -> bool {
-        let reads = |claim: &Claim| claim.by.strong_count() > 0 && claim.readings.contains(&reading);
+        let reads = |claim: &ReaderClaim| claim.by.strong_count() > 0 && claim.readings.contains(&reading);
         self.users.get(&reader).is_some_and(|users| users.is_manual || users.systems.iter().any(reads))
     }
 

@@ -3,7 +3,7 @@
 //! The bits of a record lie in the tables, under ids that mean nothing in another world. So a snapshot keeps only
 //! the words that have bits set, under the reader's name, and a restore finds each table's new id.
 
-use crate::raw::{Change, Interest, Pending, ReaderId, Restore, Structure, TypeInfo};
+use crate::raw::{Change, Interest, PendingWords, ReaderId, Restore, Structure, TypeInfo};
 use crate::world::World;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ pub(crate) struct RecordData {
     pub info: &'static TypeInfo,
     pub reader: Arc<str>,
     pub change: Change,
-    pub pending: Pending,
+    pub pending: PendingWords,
 }
 
 /// All interests but those of indexes.
@@ -40,7 +40,7 @@ pub(super) fn copy(world: &mut World, from: Interest, to: Interest) {
 pub(super) fn capture(world: &World) -> Vec<RecordData> {
     let record = |interest @ Interest { info, reader, change }| {
         let pending =
-            if info.options.transient { Pending::default() } else { world.storage.freeze_pending(interest) };
+            if info.options.transient { PendingWords::default() } else { world.storage.freeze_pending(interest) };
         RecordData { info, reader: Arc::clone(world.changes.readers.name(reader)), change, pending }
     };
     let mut records: Vec<_> = of_readers(&world.storage).filter(|it| !it.is_local()).map(record).collect();

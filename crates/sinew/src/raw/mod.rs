@@ -79,7 +79,7 @@ pub(crate) use fetch::{Untyped, UntypedPart, UntypedRun};
 #[cfg(feature = "parallel")]
 pub(crate) use gate::Gate;
 pub(crate) use ids::{EntityIndex, LinkId, Row, TableId};
-pub(crate) use paged_vec::{Edit, PagedVec, Stamp};
+pub(crate) use paged_vec::{ItemsMut, PagedVec, Stamp};
 #[cfg(feature = "serde")]
 pub(crate) use pages::PAGE;
 pub(crate) use pages::{Pages, Sequence, page_rows};
@@ -87,7 +87,7 @@ pub(crate) use pages::{Pages, Sequence, page_rows};
 pub(crate) use row_mask::RowMask;
 pub(crate) use rows::RowRecipe;
 pub(crate) use rows::{
-    Approach, Change, Departures, InsertPlan, Interest, Location, MAX_TYPED, Pending, ReaderId, Slots,
+    Approach, Change, Departures, InsertPlan, Interest, Location, MAX_TYPED, PendingWords, ReaderId, Slots,
     SparseSet, Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]

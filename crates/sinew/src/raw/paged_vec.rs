@@ -67,12 +67,12 @@ impl<T: Send + Sync> Sequence<T> for PagedVec<T> {
 }
 
 /// The items, borrowed for several writes, so that their address is not loaded again after each.
-pub(crate) struct Edit<'a, T> {
+pub(crate) struct ItemsMut<'a, T> {
     items: &'a mut [T],
     marks: Marks<'a>,
 }
 
-impl<T: Copy> Edit<'_, T> {
+impl<T: Copy> ItemsMut<'_, T> {
     #[inline]
     pub fn get(&self, at: usize) -> T {
         self.items[at]
@@ -87,9 +87,9 @@ impl<T: Copy> Edit<'_, T> {
 
 impl<T: Copy> PagedVec<T> {
     #[inline]
-    pub fn edit(&mut self) -> Edit<'_, T> {
+    pub fn edit(&mut self) -> ItemsMut<'_, T> {
         self.edited();
-        Edit { items: &mut self.items, marks: self.dirty.marks() }
+        ItemsMut { items: &mut self.items, marks: self.dirty.marks() }
     }
 
     #[inline]

@@ -14,10 +14,10 @@ use std::fmt;
 /// It prints as one line with no control codes: as the JSON that a save would hold, or else as the
 /// type's `Debug`, or else as `Name(..)`.
 #[derive(Clone, Copy)]
-pub struct Datum<'a>(Form<'a>);
+pub struct Datum<'a>(DatumForm<'a>);
 
 #[derive(Clone, Copy)]
-enum Form<'a> {
+enum DatumForm<'a> {
     Typed(ValueRef<'a>),
     #[cfg(feature = "serde")]
     Saved(codec::EncodedValue<'a>),
@@ -27,35 +27,35 @@ enum Form<'a> {
 
 impl<'a> Datum<'a> {
     pub(super) fn typed(value: ValueRef<'a>) -> Datum<'a> {
-        Datum(Form::Typed(value))
+        Datum(DatumForm::Typed(value))
     }
 
     pub(super) fn former_names(self) -> &'static [&'static str] {
         match self.0 {
-            Form::Typed(value) => &value.info().former_names,
+            DatumForm::Typed(value) => &value.info().former_names,
             #[cfg(feature = "serde")]
-            Form::Saved(_) | Form::SavedTag => &[],
+            DatumForm::Saved(_) | DatumForm::SavedTag => &[],
         }
     }
 
     /// Whether it is a struct without fields, so that there is nothing to show.
     pub fn is_tag(self) -> bool {
         match self.0 {
-            Form::Typed(value) => value.info().impls.fieldless,
+            DatumForm::Typed(value) => value.info().impls.fieldless,
             #[cfg(feature = "serde")]
-            Form::Saved(_) => false,
+            DatumForm::Saved(_) => false,
             #[cfg(feature = "serde")]
-            Form::SavedTag => true,
+            DatumForm::SavedTag => true,
         }
     }
 }
 
 #[cfg(feature = "serde")]
 impl<'a> Datum<'a> {
-    pub(super) const SAVED_TAG: Datum<'a> = Datum(Form::SavedTag);
+    pub(super) const SAVED_TAG: Datum<'a> = Datum(DatumForm::SavedTag);
 
     pub(super) fn saved(value: codec::EncodedValue<'a>) -> Datum<'a> {
-        Datum(Form::Saved(value))
+        Datum(DatumForm::Saved(value))
     }
 
     /// What a save would hold; `None` if the type is not `Serialize`, or fails to serialize.
@@ -66,7 +66,7 @@ impl<'a> Datum<'a> {
     /// Whether its type has both `Serialize` and `Deserialize`, so that what it prints can be changed
     /// and given to [`World::insert_json`](crate::World::insert_json). False in a save.
     pub fn is_editable(self) -> bool {
-        matches!(self.0, Form::Typed(value) if value.info().impls.serialize && value.info().impls.deserialize)
+        matches!(self.0, DatumForm::Typed(value) if value.info().impls.serialize && value.info().impls.deserialize)
     }
 
     /// The value as a save holds it, which is why comparisons mean the same on a world and on its save.
@@ -76,11 +76,11 @@ impl<'a> Datum<'a> {
         'a: 'b,
     {
         match self.0 {
-            Form::Saved(value) => Some(value),
-            Form::SavedTag => Some(codec::EncodedValue::NULL),
-            Form::Typed(_) if self.is_tag() => Some(codec::EncodedValue::NULL),
-            Form::Typed(value) if !value.info().impls.serialize => None,
-            Form::Typed(value) => {
+            DatumForm::Saved(value) => Some(value),
+            DatumForm::SavedTag => Some(codec::EncodedValue::NULL),
+            DatumForm::Typed(_) if self.is_tag() => Some(codec::EncodedValue::NULL),
+            DatumForm::Typed(value) if !value.info().impls.serialize => None,
+            DatumForm::Typed(value) => {
                 scratch.bytes.clear();
                 if value.encode(scratch).is_err() {
                     // A failure leaves it inside the lists and maps that it had opened.
@@ -96,7 +96,7 @@ impl<'a> Datum<'a> {
 impl fmt::Display for Datum<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            Form::Typed(value) => {
+            DatumForm::Typed(value) => {
                 #[cfg(feature = "serde")]
                 if let Some(encoded) = self.encoded(&mut Encoder::plain()) {
                     return encoded.fmt(f);
@@ -104,9 +104,9 @@ impl fmt::Display for Datum<'_> {
                 f.pad(&printable(&format!("{value:?}")))
             }
             #[cfg(feature = "serde")]
-            Form::Saved(value) => value.fmt(f),
+            DatumForm::Saved(value) => value.fmt(f),
             #[cfg(feature = "serde")]
-            Form::SavedTag => f.pad("null"),
+            DatumForm::SavedTag => f.pad("null"),
         }
     }
 }

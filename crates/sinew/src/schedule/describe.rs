@@ -5,7 +5,7 @@
 
 use super::Schedule;
 use super::access::Access;
-use super::graph::Graph;
+use super::graph::OrderGraph;
 use super::timing::Timing;
 use crate::change::Reading;
 use crate::error::Error;
@@ -109,12 +109,12 @@ impl Schedule {
     }
 
     /// In order: the declared phases, and that of the systems without one if there are any.
-    pub(super) fn phases_in_use(&self, graph: &Graph) -> Vec<usize> {
+    pub(super) fn phases_in_use(&self, graph: &OrderGraph) -> Vec<usize> {
         let is_in_use = |&phase: &usize| phase < self.phases.len() || !graph.members[phase].is_empty();
         graph.phase_order.iter().copied().filter(is_in_use).collect()
     }
 
-    fn describe_phase(&self, at: usize, graph: &Graph) -> PhaseReport {
+    fn describe_phase(&self, at: usize, graph: &OrderGraph) -> PhaseReport {
         let systems = graph.members[at].iter().map(|&system| self.describe_system(system, graph)).collect();
         let Some(phase) = self.phases.get(at) else {
             return PhaseReport { is_enabled: true, systems, ..PhaseReport::default() };
@@ -129,7 +129,7 @@ impl Schedule {
         }
     }
 
-    pub(super) fn describe_system(&self, at: usize, graph: &Graph) -> SystemReport {
+    pub(super) fn describe_system(&self, at: usize, graph: &OrderGraph) -> SystemReport {
         let system = &self.systems[at];
         let all_uses = || system.units().flat_map(|unit| uses(&unit.access));
         let used: BTreeSet<_> = all_uses().map(|(what, _)| what).collect();

@@ -20,10 +20,10 @@ pub(super) enum NodeId {
 }
 
 /// What each name stands for: `None` if several share it.
-type Listing<'a, T> = FxHashMap<&'a str, Option<T>>;
+type ByName<'a, T> = FxHashMap<&'a str, Option<T>>;
 
-fn listing<'a, T>(entries: impl Iterator<Item = (&'a str, T)>) -> Listing<'a, T> {
-    let mut listing = Listing::default();
+fn listing<'a, T>(entries: impl Iterator<Item = (&'a str, T)>) -> ByName<'a, T> {
+    let mut listing = ByName::default();
     for (name, entry) in entries {
         listing.entry(name).and_modify(|shared| *shared = None).or_insert(Some(entry));
     }
@@ -36,10 +36,10 @@ pub(super) fn last_step(path: &str) -> &str {
 
 /// Finds an entry by its full path, or else by its name.
 pub(super) struct Directory<'a, T> {
-    by_path: Listing<'a, T>,
-    by_name: Listing<'a, T>,
+    by_path: ByName<'a, T>,
+    by_name: ByName<'a, T>,
     /// The phases, by name without their module's prefix.
-    by_last_step: Listing<'a, T>,
+    by_last_step: ByName<'a, T>,
 }
 
 impl<T: Copy + PartialEq> Directory<'_, T> {

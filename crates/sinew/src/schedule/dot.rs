@@ -4,7 +4,7 @@
 //! cluster, and the arrows that dependencies make look different from those that only follow the order.
 
 use super::Schedule;
-use super::graph::{Graph, Needs};
+use super::graph::{OrderGraph, Needs};
 use crate::error::Error;
 
 /// Text as it must stand inside a string of the DOT language to be shown as it is.
@@ -44,7 +44,7 @@ impl Schedule {
         Ok(dot + "}\n")
     }
 
-    fn cluster(&self, phase: usize, graph: &Graph) -> String {
+    fn cluster(&self, phase: usize, graph: &OrderGraph) -> String {
         const INDENT: &str = "        ";
         let members = &graph.members[phase];
         let title = escaped(self.phase_path(phase));

@@ -17,7 +17,7 @@ pub(super) type Needs = Vec<Vec<usize>>;
 /// The declarations with their names resolved and their order found.
 ///
 /// The systems without a phase share one, whose index comes after those of the declared phases.
-pub(super) struct Graph {
+pub(super) struct OrderGraph {
     /// By system.
     pub phase_of: Vec<usize>,
     /// By system.
@@ -33,7 +33,7 @@ pub(super) struct Graph {
 /// One `after` or `before`: a node, and one that must run before it.
 type Dependency = [NodeId; 2];
 
-impl Graph {
+impl OrderGraph {
     pub fn phase(&self, node: NodeId) -> usize {
         match node {
             NodeId::System(at) => self.phase_of[at],
@@ -92,11 +92,11 @@ fn topological_order(needs: &Needs, declared: &[usize]) -> Result<Vec<usize>, Ve
 
 impl Schedule {
     /// Fails for any mistake in the declarations.
-    pub(super) fn graph(&self) -> Result<Graph, Error> {
+    pub(super) fn graph(&self) -> Result<OrderGraph, Error> {
         self.check_names()?;
         let (phase_of, paths) = self.place_systems()?;
         let dependencies = self.dependencies(&paths)?;
-        let mut graph = Graph {
+        let mut graph = OrderGraph {
             phase_of,
             paths,
             system_needs: vec![Vec::new(); self.systems.len()],
@@ -144,7 +144,7 @@ impl Schedule {
     }
 
     /// Names the systems and phases whose dependencies make each phase of the cycle wait for the next.
-    fn phase_cycle(&self, cycle: &[usize], dependencies: &[Dependency], graph: &Graph) -> Error {
+    fn phase_cycle(&self, cycle: &[usize], dependencies: &[Dependency], graph: &OrderGraph) -> Error {
         let cause = |phases: &[usize; 2]| {
             dependencies.iter().find(|&&dependency| graph.ordered_by(dependency) == phases.map(NodeId::Phase))
         };

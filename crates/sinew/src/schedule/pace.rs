@@ -7,7 +7,7 @@
 use super::Time;
 use super::plan::Stage;
 use super::run::{Runner, record};
-use super::time::{Moment, StepTime};
+use super::time::{RunMoment, StepTime};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -74,7 +74,7 @@ impl Pace {
     }
 
     /// Takes the step that ends first, or of several that of the earliest phase. Gives its place in `due`.
-    fn take_step(&mut self) -> Option<(usize, Moment)> {
+    fn take_step(&mut self) -> Option<(usize, RunMoment)> {
         let waiting = self.due.iter().enumerate().filter(|(_, due)| due.left > 0);
         let (at, due) =
             waiting.reduce(|first, other| if other.1.is_before(first.1) { other } else { first })?;
@@ -85,7 +85,7 @@ impl Pace {
             elapsed,
             alphas: self.due.iter().map(|other| (Arc::clone(&other.fixed.path), alpha(other))).collect(),
         });
-        let moment = Moment { dt: due.fixed.seconds, step };
+        let moment = RunMoment { dt: due.fixed.seconds, step };
         self.due[at].left -= 1;
         Some((at, moment))
     }
@@ -192,12 +192,12 @@ impl Runner<'_, '_> {
     }
 
     /// Shows systems another moment, and gives the one that they saw. `None` if a system has removed the time.
-    pub fn swap_moment(&mut self, moment: Moment) -> Option<Moment> {
+    pub fn swap_moment(&mut self, moment: RunMoment) -> Option<RunMoment> {
         Some(self.world.resource_mut::<Time>().ok()?.swap_moment(moment))
     }
 
     /// Puts the run's own time back, and gives the step's.
-    pub fn leave_fixed_step(&mut self) -> Option<Moment> {
+    pub fn leave_fixed_step(&mut self) -> Option<RunMoment> {
         let outer = self.outer.take()?;
         self.swap_moment(outer)
     }

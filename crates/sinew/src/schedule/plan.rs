@@ -8,7 +8,7 @@
 use super::Schedule;
 use super::condition::RunCondition;
 use super::directory::NodeId;
-use super::graph::Graph;
+use super::graph::OrderGraph;
 use super::module::outwards;
 use super::node::{Header, SystemNode, Unit};
 use super::pace::FixedStep;
@@ -30,7 +30,7 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    fn new(systems: &[usize], nodes: &[SystemNode], graph: &Graph) -> Segment {
+    fn new(systems: &[usize], nodes: &[SystemNode], graph: &OrderGraph) -> Segment {
         let must_follow = |system: usize, earlier: usize| {
             graph.system_needs[system].contains(&earlier) || nodes[system].conflicts(&nodes[earlier])
         };
@@ -92,7 +92,7 @@ impl RunPlan {
 }
 
 /// Cuts a phase around each system on `&mut World`, and before each that depends on one with a queue.
-fn segments(members: &[usize], nodes: &[SystemNode], graph: &Graph) -> Vec<Segment> {
+fn segments(members: &[usize], nodes: &[SystemNode], graph: &OrderGraph) -> Vec<Segment> {
     let access = |system: usize| &nodes[system].body.access;
     let share_a_segment = |&previous: &usize, &next: &usize| {
         let awaits_queue = graph.system_needs[next].iter().any(|&need| access(need).has_queue);

@@ -13,7 +13,7 @@ use super::pace::Pace;
 use super::plan::{Segment, Stage};
 use super::span::span;
 use super::system::Outcome;
-use super::time::Moment;
+use super::time::RunMoment;
 use super::timing::Tally;
 use crate::raw::finish_despite_panic;
 use crate::report::Report;
@@ -40,7 +40,7 @@ pub(super) struct Runner<'a, 'lent> {
     pub found_overlap: bool,
     pub pace: Pace,
     /// The time to put back after a fixed step.
-    pub outer: Option<Moment>,
+    pub outer: Option<RunMoment>,
 }
 
 /// Counts an outcome, and says whether it was a run.

@@ -7,7 +7,7 @@ use super::context::{Lend, Lent};
 use super::pace::Pace;
 use super::plan::RunPlan;
 use super::run::{Runner, drop_commands};
-use super::time::Moment;
+use super::time::RunMoment;
 use super::{Schedule, lent};
 use crate::error::Error;
 use crate::report::Report;
@@ -42,7 +42,7 @@ pub(super) struct Pause {
     next: NextTurn,
     pace: Pace,
     /// The time of a fixed step. The world has its own back meanwhile, so that a run can be abandoned or saved there.
-    inner: Option<Moment>,
+    inner: Option<RunMoment>,
 }
 
 impl NextTurn {

@@ -40,7 +40,7 @@ pub(super) struct StepTime {
 }
 
 /// What differs between the inside of a fixed step and the run around it.
-pub(super) struct Moment {
+pub(super) struct RunMoment {
     pub dt: f32,
     pub step: Option<StepTime>,
 }
@@ -128,8 +128,8 @@ impl Time {
         self.step = None;
     }
 
-    pub(super) fn swap_moment(&mut self, moment: Moment) -> Moment {
-        Moment { dt: mem::replace(&mut self.dt, moment.dt), step: mem::replace(&mut self.step, moment.step) }
+    pub(super) fn swap_moment(&mut self, moment: RunMoment) -> RunMoment {
+        RunMoment { dt: mem::replace(&mut self.dt, moment.dt), step: mem::replace(&mut self.step, moment.step) }
     }
 
     /// How many steps of a phase fall due in this run, and when the last one ends, in steps since time began.

@@ -49,9 +49,9 @@ impl Sink for Inserting<'_> {
     }
 }
 
-struct Removing<'a>(&'a mut EntityBuilder);
+struct RemovalList<'a>(&'a mut EntityBuilder);
 
-impl Visitor for Removing<'_> {
+impl Visitor for RemovalList<'_> {
     fn visit<T: Component>(&mut self) {
         let _earlier = self.0.inserted.take::<T>();
         if !self.0.removed.contains(&T::info()) {
@@ -74,7 +74,7 @@ impl EntityBuilder {
 
     /// Has the entity lose these components, if it has them.
     pub fn remove<B: Bundle>(&mut self) -> &mut EntityBuilder {
-        B::visit(&mut Removing(self));
+        B::visit(&mut RemovalList(self));
         self
     }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use std::cell::OnceCell;
 
 /// Living entities, each after the target that it goes with.
-pub(crate) type Entities = SmallVec<[EntityIndex; 32]>;
+pub(crate) type DespawnList = SmallVec<[EntityIndex; 32]>;
 
 /// Whether the entity has no name and no link.
 #[inline(never)]
@@ -27,7 +27,7 @@ pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
         return Ok(());
     }
     if !is_loose(world, entity) {
-        return together(world, Entities::from_slice(&[entity]));
+        return together(world, DespawnList::from_slice(&[entity]));
     }
     world.sure_operation(|world| {
         world.announce_death(world.storage.slots().entity(entity), &|other| other == entity);
@@ -35,7 +35,7 @@ pub(super) fn one(world: &mut World, entity: EntityIndex) -> Result<(), Error> {
     })
 }
 
-pub(crate) fn together(world: &mut World, mut to_despawn: Entities) -> Result<(), Error> {
+pub(crate) fn together(world: &mut World, mut to_despawn: DespawnList) -> Result<(), Error> {
     add_dependents(world, &mut to_despawn);
     check_refusals(world, &to_despawn)?;
     world.sure_operation(|world| {
@@ -69,12 +69,12 @@ pub(super) fn erase(world: &mut World, to_despawn: &[EntityIndex]) {
 }
 
 /// The same entities, with each ancestor moved ahead of its descendants: a filter finds them in any order.
-fn parents_first(world: &World, to_despawn: &[EntityIndex]) -> Entities {
+fn parents_first(world: &World, to_despawn: &[EntityIndex]) -> DespawnList {
     if to_despawn.len() == 1 {
-        return Entities::from_slice(to_despawn);
+        return DespawnList::from_slice(to_despawn);
     }
     let mut waiting = set_of(to_despawn);
-    let mut order = Entities::new();
+    let mut order = DespawnList::new();
     for &entity in to_despawn {
         let start = order.len();
         let upwards = std::iter::successors(Some(entity), |&entity| world.links.parent(entity));
@@ -91,7 +91,7 @@ fn relations_that(world: &World, policy: Policy) -> impl Iterator<Item = &Links>
         .filter(move |links| links.info().options.on_target_despawn == policy && links.len() > 0)
 }
 
-fn add_dependents(world: &World, to_despawn: &mut Entities) {
+fn add_dependents(world: &World, to_despawn: &mut DespawnList) {
     let cascading: SmallVec<[&Links; 4]> = relations_that(world, Policy::DespawnSource).collect();
     let forms_trees = |links: &Links| links.info().options.exclusive && links.info().options.acyclic;
     match cascading[..] {
@@ -112,7 +112,7 @@ fn add_dependents(world: &World, to_despawn: &mut Entities) {
 
 /// Has each entity of a list add others to it, and those too in their turn.
 #[inline]
-fn spread(entities: &mut Entities, mut add: impl FnMut(EntityIndex, &mut Entities)) {
+fn spread(entities: &mut DespawnList, mut add: impl FnMut(EntityIndex, &mut DespawnList)) {
     let mut next = 0;
     while let Some(&entity) = entities.get(next) {
         add(entity, entities);

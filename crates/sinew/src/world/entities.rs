@@ -182,7 +182,7 @@ impl World {
     /// Despawns every entity that matches the filter, all or none, and returns how many matched.
     /// Like a query, it passes over prefabs and disabled entities unless the filter names them.
     pub fn despawn_all<F: StaticFilter>(&mut self) -> Result<usize, Error> {
-        let matched: despawn::Entities =
+        let matched: despawn::DespawnList =
             self.query::<Entity>().filter::<F>().iter().map(Entity::slot).collect();
         let count = matched.len();
         despawn::together(self, matched).map(|()| count)

@@ -10,15 +10,15 @@ fn fields_and_options_may_use_any_type_name() {
     #[derive(Component, Clone, Debug, Default, PartialEq)]
     struct Kind(u8);
     #[derive(Clone, Debug, PartialEq)]
-    struct Probe;
+    struct ImplProbe;
     #[derive(Clone, Debug, PartialEq)]
     struct Descriptor;
     #[derive(Component, Clone, Debug, PartialEq)]
     #[component(requires(Kind = Kind(7)))]
-    struct Item(Kind, Probe, Descriptor);
+    struct Item(Kind, ImplProbe, Descriptor);
 
     let mut world = World::new();
-    let item = world.spawn(Item(Kind(1), Probe, Descriptor));
+    let item = world.spawn(Item(Kind(1), ImplProbe, Descriptor));
     assert_eq!(world.get::<Kind>(item), Some(&Kind(7)));
 }
 

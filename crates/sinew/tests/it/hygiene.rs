@@ -7,16 +7,16 @@ fn field_types_may_share_names_with_what_the_derive_uses() -> Result<(), Error> 
     #[derive(Clone, PartialEq)]
     struct Kind(u8);
     #[derive(Clone, PartialEq)]
-    struct Probe;
+    struct ImplProbe;
     #[derive(Clone, PartialEq)]
     struct Descriptor;
     #[derive(Component, Clone)]
-    struct Holder(Kind, Probe, Descriptor);
+    struct Holder(Kind, ImplProbe, Descriptor);
 
     let mut world = World::new();
-    let holder = world.spawn(Holder(Kind(1), Probe, Descriptor));
+    let holder = world.spawn(Holder(Kind(1), ImplProbe, Descriptor));
     let before = world.snapshot()?;
-    world.insert(holder, Holder(Kind(2), Probe, Descriptor))?;
+    world.insert(holder, Holder(Kind(2), ImplProbe, Descriptor))?;
     assert!(before.diff(&world.snapshot()?).changed().eq([holder]));
     Ok(())
 }
@@ -91,7 +91,7 @@ mod shadowing {
     macro_rules! decoys {
         ($($name:ident)*) => { $(struct $name;)* };
     }
-    decoys!(bool Option Some None Send Sync Clone Drop Default T core sinew Lacks Probe Kind);
+    decoys!(bool Option Some None Send Sync Clone Drop Default T core sinew Lacks ImplProbe Kind);
     decoys!(left right left_0 right_0 by_field describe visitor sink source);
     every_shape!(library = ::sinew, name = "Shadowing", field = u8, no_inherit);
 }

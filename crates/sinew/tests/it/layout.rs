@@ -101,7 +101,7 @@ fn nothing_outside_raw_adds_methods_to_its_types() {
     let mut sealed = defined(&raw);
     let ids = sources["raw/ids.rs"].split("\nids! {").nth(1).unwrap().split('}').next().unwrap();
     sealed.extend(ids.lines().filter_map(|line| line.trim().strip_suffix(';')).map(str::to_owned));
-    assert!(["Storage", "Probe", "TableId"].iter().all(|name| sealed.contains(*name)));
+    assert!(["Storage", "ImplProbe", "TableId"].iter().all(|name| sealed.contains(*name)));
     for (file, code) in others {
         // A file may have a namesake of its own.
         let sealed = &sealed - &defined(&[(file, code)]);

@@ -23,7 +23,7 @@ use std::ops::Range;
 
 /// A question about an entity that fetches nothing.
 #[derive(Clone, Copy)]
-enum Filter {
+enum DynamicFilter {
     With,
     Without,
     Allow,
@@ -56,7 +56,7 @@ enum Filter {
 pub struct DynamicQuery {
     /// The components that it fetches, each once, and whether it writes them.
     terms: Vec<(&'static TypeInfo, bool)>,
-    filters: Vec<(&'static TypeInfo, Filter)>,
+    filters: Vec<(&'static TypeInfo, DynamicFilter)>,
     /// Kept from the last run on a world.
     state: Option<Box<QueryState<Plan>>>,
 }
@@ -111,44 +111,44 @@ impl DynamicQuery {
     /// As [`With`](crate::With) for a component, and [`Related`](crate::Related) for a relation.
     pub fn with(&mut self, stored: StoredType) -> Result<&mut Self, Error> {
         match stored.kind() {
-            Kind::Relation => self.filter(stored, Kind::Relation, Filter::Related(None)),
-            _ => self.filter(stored, Kind::Component, Filter::With),
+            Kind::Relation => self.filter(stored, Kind::Relation, DynamicFilter::Related(None)),
+            _ => self.filter(stored, Kind::Component, DynamicFilter::With),
         }
     }
 
     /// The opposite of [`with`](Self::with).
     pub fn without(&mut self, stored: StoredType) -> Result<&mut Self, Error> {
         match stored.kind() {
-            Kind::Relation => self.filter(stored, Kind::Relation, Filter::Unrelated),
-            _ => self.filter(stored, Kind::Component, Filter::Without),
+            Kind::Relation => self.filter(stored, Kind::Relation, DynamicFilter::Unrelated),
+            _ => self.filter(stored, Kind::Component, DynamicFilter::Without),
         }
     }
 
     /// Only the entities that link to `target`.
     pub fn related_to(&mut self, relation: StoredType, target: Entity) -> Result<&mut Self, Error> {
-        self.filter(relation, Kind::Relation, Filter::Related(Some(target)))
+        self.filter(relation, Kind::Relation, DynamicFilter::Related(Some(target)))
     }
 
     /// As [`Allow`](crate::Allow).
     pub fn allow(&mut self, tag: StoredType) -> Result<&mut Self, Error> {
-        self.filter(tag, Kind::Component, Filter::Allow)
+        self.filter(tag, Kind::Component, DynamicFilter::Allow)
     }
 
     /// As [`Added`](crate::Added). The query then needs a reader: a system, or [`Reader::query_dynamic`](crate::Reader::query_dynamic).
     pub fn added(&mut self, component: StoredType) -> Result<&mut Self, Error> {
-        self.filter(component, Kind::Component, Filter::Saw(Change::Added))
+        self.filter(component, Kind::Component, DynamicFilter::Saw(Change::Added))
     }
 
     /// As [`Changed`](crate::Changed). The query then needs a reader, as for [`added`](Self::added).
     pub fn changed(&mut self, component: StoredType) -> Result<&mut Self, Error> {
-        self.filter(component, Kind::Component, Filter::Saw(Change::Changed))
+        self.filter(component, Kind::Component, DynamicFilter::Saw(Change::Changed))
     }
 
     /// Its rows in a world. It remembers the tables that match, so keep the query for the next time.
     ///
     /// Fails if the world has another type under one of its names, or if it asks about changes.
     pub fn on<'w>(&'w mut self, world: &'w mut World) -> Result<DynamicRows<'w>, Error> {
-        match self.filters.iter().find(|filter| matches!(filter.1, Filter::Saw(_))) {
+        match self.filters.iter().find(|filter| matches!(filter.1, DynamicFilter::Saw(_))) {
             Some((info, _)) => {
                 Err(refusal(info, "its changes need a reader; use `world.reader(name).query_dynamic(..)`"))
             }
@@ -166,7 +166,7 @@ impl DynamicQuery {
             self.terms.iter().map(|term| term.0).chain(self.filters.iter().map(|filter| filter.0)),
         )?;
         for &(info, filter) in &self.filters {
-            if let Filter::Saw(change) = filter {
+            if let DynamicFilter::Saw(change) = filter {
                 world.show_changes(Interest { info, reader, change });
             }
         }
@@ -181,12 +181,12 @@ impl DynamicQuery {
         let describe = |terms: &mut Terms| {
             let fetched: Vec<_> = self.terms.iter().map(|term| terms.mention(term.0)).collect();
             let filters = self.filters.iter().map(|&(info, filter)| match (filter, terms.mention(info)) {
-                (Filter::With, has) => has,
-                (Filter::Without, has) => has.negated(),
-                (Filter::Allow, _) => Expr::All(Vec::new()),
-                (Filter::Saw(change), _) => Expr::Term(Term::Saw(info, change)),
-                (Filter::Related(target), _) => Expr::Term(Term::Link(info, target)),
-                (Filter::Unrelated, _) => Expr::Term(Term::Link(info, None)).negated(),
+                (DynamicFilter::With, has) => has,
+                (DynamicFilter::Without, has) => has.negated(),
+                (DynamicFilter::Allow, _) => Expr::All(Vec::new()),
+                (DynamicFilter::Saw(change), _) => Expr::Term(Term::Saw(info, change)),
+                (DynamicFilter::Related(target), _) => Expr::Term(Term::Link(info, target)),
+                (DynamicFilter::Unrelated, _) => Expr::Term(Term::Link(info, None)).negated(),
             });
             Expr::all(fetched.into_iter().chain(filters))
         };
@@ -198,13 +198,13 @@ impl DynamicQuery {
         let terms =
             self.terms.iter().map(|&(info, writes)| format!("&{}{info:?}", if writes { "mut " } else { "" }));
         let filters = self.filters.iter().map(|(info, filter)| match filter {
-            Filter::With => format!("With<{info:?}>"),
-            Filter::Without => format!("Without<{info:?}>"),
-            Filter::Allow => format!("Allow<{info:?}>"),
-            Filter::Saw(change) => format!("{change:?}<{info:?}>"),
-            Filter::Related(None) => format!("Related<{info:?}>"),
-            Filter::Related(Some(target)) => format!("Related<{info:?}, {target}>"),
-            Filter::Unrelated => format!("Not<Related<{info:?}>>"),
+            DynamicFilter::With => format!("With<{info:?}>"),
+            DynamicFilter::Without => format!("Without<{info:?}>"),
+            DynamicFilter::Allow => format!("Allow<{info:?}>"),
+            DynamicFilter::Saw(change) => format!("{change:?}<{info:?}>"),
+            DynamicFilter::Related(None) => format!("Related<{info:?}>"),
+            DynamicFilter::Related(Some(target)) => format!("Related<{info:?}, {target}>"),
+            DynamicFilter::Unrelated => format!("Not<Related<{info:?}>>"),
         });
         terms.chain(filters).collect::<Vec<_>>().join(", ")
     }
@@ -258,7 +258,7 @@ impl DynamicQuery {
         Ok(handle)
     }
 
-    fn filter(&mut self, stored: StoredType, kind: Kind, filter: Filter) -> Result<&mut Self, Error> {
+    fn filter(&mut self, stored: StoredType, kind: Kind, filter: DynamicFilter) -> Result<&mut Self, Error> {
         self.filters.push((stored.of_kind(kind)?, filter));
         self.state = None;
         Ok(self)

@@ -55,11 +55,11 @@ pub(super) struct Filter<'a> {
     /// Whether no living entity can fail it, as when it only hides prefabs and there are none.
     takes_all: bool,
     /// By table, as far as they have been asked about.
-    verdicts: Vec<Verdict>,
+    verdicts: Vec<TableVerdict>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Verdict {
+enum TableVerdict {
     NoRows,
     AllRows,
     ByRow,
@@ -95,12 +95,12 @@ impl<'a> Filter<'a> {
     fn admits_slowly(&mut self, world: Entities<'_>, entity: EntityIndex) -> bool {
         let table = world.structure.table_of(entity);
         let at = table.id().index();
-        self.verdicts.resize(self.verdicts.len().max(at + 1), Verdict::Unknown);
-        if self.verdicts[at] == Verdict::Unknown {
+        self.verdicts.resize(self.verdicts.len().max(at + 1), TableVerdict::Unknown);
+        if self.verdicts[at] == TableVerdict::Unknown {
             self.verdicts[at] = match self.expr.on_table(table) {
-                Some(true) => Verdict::AllRows,
-                Some(false) => Verdict::NoRows,
-                None => Verdict::ByRow,
+                Some(true) => TableVerdict::AllRows,
+                Some(false) => TableVerdict::NoRows,
+                None => TableVerdict::ByRow,
             };
         }
         self.expr.holds(|term| passes(world.structure, world.links, entity, term))
@@ -139,7 +139,7 @@ impl Graph for LiveGraph<'_> {
         let (world, slots) = (self.world, self.world.structure.slots());
         let (all, verdicts) = (slots.all(), &filter.verdicts[..]);
         let is_in_a_matching_table = |candidate: &Candidate| {
-            verdicts.get(all[candidate.entity.index()].at.table.index()) == Some(&Verdict::AllRows)
+            verdicts.get(all[candidate.entity.index()].at.table.index()) == Some(&TableVerdict::AllRows)
         };
         // Mostly the links lead only to the right kind of entity.
         if candidates.iter().all(is_in_a_matching_table) {
@@ -147,7 +147,7 @@ impl Graph for LiveGraph<'_> {
         }
         keep_if(candidates, |Candidate { entity, .. }| {
             match filter.verdicts.get(slots.location(entity).table.index()) {
-                Some(&verdict @ (Verdict::NoRows | Verdict::AllRows)) => verdict == Verdict::AllRows,
+                Some(&verdict @ (TableVerdict::NoRows | TableVerdict::AllRows)) => verdict == TableVerdict::AllRows,
                 _ => filter.admits_slowly(world, entity),
             }
         });

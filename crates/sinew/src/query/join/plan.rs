@@ -19,9 +19,9 @@ const FEW_LINKS: usize = 256;
 
 /// Binds one variable.
 #[derive(Clone)]
-pub(super) struct Step {
+pub(super) struct JoinStep {
     pub variable: usize,
-    pub source: Source,
+    pub source: CandidateSource,
     /// The constraints that can first be tested now, by position.
     pub checks: SmallVec<[usize; 4]>,
     /// How many rows are expected after it.
@@ -30,7 +30,7 @@ pub(super) struct Step {
 
 /// Where a step finds its candidates.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
+pub(super) enum CandidateSource {
     /// Among those who pass the variable's filter, in order of index.
     Filter,
     /// Among those who are this end of some link of a constraint, in order of index.
@@ -43,7 +43,7 @@ struct Planner<'a, G, R> {
     graph: &'a G,
     constraints: &'a [Constraint<R>],
     /// For each variable, the most entities that it can stand for, and the shortest list that has them all.
-    scans: Vec<(f64, Source)>,
+    scans: Vec<(f64, CandidateSource)>,
     /// For each constraint, from each end.
     fan_outs: Vec<[f64; 2]>,
 }
@@ -57,16 +57,16 @@ pub(super) fn plan<R: Adjacency>(
     graph: &impl Graph,
     variables: usize,
     constraints: &[Constraint<R>],
-) -> Vec<Step> {
+) -> Vec<JoinStep> {
     let scan = |variable| {
-        let mut best = (graph.at_most(variable), Source::Filter);
+        let mut best = (graph.at_most(variable), CandidateSource::Filter);
         for (at, constraint) in constraints.iter().enumerate().filter(|_| graph.fixed(variable).is_none()) {
             for end in [End::Source, End::Target]
                 .into_iter()
                 .filter(|&end| constraint.ends[end as usize] == variable)
             {
                 if let Some(links) = path(constraint).filter(|links| links.len() < best.0) {
-                    best = (links.len(), Source::Ends(at, end));
+                    best = (links.len(), CandidateSource::Ends(at, end));
                 }
             }
         }
@@ -85,9 +85,9 @@ pub(super) fn plan<R: Adjacency>(
 
 impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
     /// A plan, with how many candidates it is expected to try.
-    fn starting_with(&self, first: usize) -> (f64, Vec<Step>) {
+    fn starting_with(&self, first: usize) -> (f64, Vec<JoinStep>) {
         let mut is_bound = vec![false; self.scans.len()];
-        let (mut cost, mut steps) = (0.0, Vec::<Step>::with_capacity(is_bound.len()));
+        let (mut cost, mut steps) = (0.0, Vec::<JoinStep>::with_capacity(is_bound.len()));
         loop {
             let rows = steps.last().map_or(1.0, |step| step.rows);
             let open =
@@ -104,7 +104,7 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
     }
 
     /// The best way to bind the variable to each of `rows`, with how many candidates it is expected to try.
-    fn step(&self, variable: usize, is_bound: &[bool], rows: f64) -> (f64, Step) {
+    fn step(&self, variable: usize, is_bound: &[bool], rows: f64) -> (f64, JoinStep) {
         let (size, mut source) = self.scans[variable];
         let (mut tried, mut kept) = (size, size);
         let mut checks = SmallVec::<[usize; 4]>::new();
@@ -121,19 +121,19 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
                 let is_list = from == End::Target || !links.is_exclusive();
                 let cost = if is_list { fan_out * LIST_STEP } else { fan_out };
                 let is_best =
-                    if matches!(source, Source::Follow(..)) { cost <= tried } else { fan_out <= size };
+                    if matches!(source, CandidateSource::Follow(..)) { cost <= tried } else { fan_out <= size };
                 if is_best && self.graph.fixed(variable).is_none() {
-                    (tried, source) = (cost, Source::Follow(at, from));
+                    (tried, source) = (cost, CandidateSource::Follow(at, from));
                 }
             }
         }
-        if let Source::Follow(followed, _) = source {
+        if let CandidateSource::Follow(followed, _) = source {
             checks.retain(|at| *at != followed);
         }
         // A search costs far more than a look-up, so it sees only what the others leave.
         checks.sort_by_key(|&at| matches!(self.constraints[at].test, Test::Reach(_)));
         let cap = |count: f64| count.min(f64::MAX / 1e20);
-        (cap(rows * tried.max(1.0)), Step { variable, source, checks, rows: cap(rows * kept) })
+        (cap(rows * tried.max(1.0)), JoinStep { variable, source, checks, rows: cap(rows * kept) })
     }
 }
 
@@ -162,15 +162,15 @@ pub(crate) struct Spelling {
 }
 
 /// A line for each step.
-pub(super) fn print(steps: &[Step], Spelling { variables, constraints }: &Spelling) -> String {
+pub(super) fn print(steps: &[JoinStep], Spelling { variables, constraints }: &Spelling) -> String {
     let mut text = String::new();
     for (number, step) in (1..).zip(steps) {
         let (name, filter) = &variables[step.variable];
         let how = match step.source {
-            Source::Follow(at, _) => format!("follow {} to", constraints[at]),
-            Source::Ends(at, End::Source) => format!("scan the sources of {} for", constraints[at]),
-            Source::Ends(at, End::Target) => format!("scan the targets of {} for", constraints[at]),
-            Source::Filter => "scan for".to_owned(),
+            CandidateSource::Follow(at, _) => format!("follow {} to", constraints[at]),
+            CandidateSource::Ends(at, End::Source) => format!("scan the sources of {} for", constraints[at]),
+            CandidateSource::Ends(at, End::Target) => format!("scan the targets of {} for", constraints[at]),
+            CandidateSource::Filter => "scan for".to_owned(),
         };
         let checks = filter.iter().chain(step.checks.iter().map(|&at| &constraints[at]));
         let checks: String = checks.map(|check| format!(", check {check}")).collect();

@@ -4,7 +4,7 @@ use super::graph::{Constraint, Test};
 use super::live::{Domain, Filter, LiveGraph};
 use super::plan::Spelling;
 use super::run::Run;
-use super::terms::{Asked, JoinTerm, Operand, Variable};
+use super::terms::{TermKind, JoinTerm, Operand, Variable};
 use crate::entity::Entity;
 use crate::query::plan::Terms;
 use crate::query::{Expr, Term, passes};
@@ -50,8 +50,8 @@ impl Question {
         let (mut single, mut pairs) = (Vec::new(), Vec::new());
         for term @ JoinTerm { asked, wanted } in terms {
             match asked {
-                Asked::Filter(name, filter) => single.push((position(name), filter, wanted)),
-                Asked::Pair(ends, test) => {
+                TermKind::Filter(name, filter) => single.push((position(name), filter, wanted)),
+                TermKind::Pair(ends, test) => {
                     pairs.push((Constraint { ends: ends.map(&mut position), test, wanted }, term))
                 }
             }

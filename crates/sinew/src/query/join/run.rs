@@ -6,7 +6,7 @@
 
 use super::graph::{Adjacency, Candidate, Constraint, Graph, Test, keep_if};
 use super::known_links::KnownLinks;
-use super::plan::{Source, Spelling, Step, plan, print};
+use super::plan::{CandidateSource, Spelling, JoinStep, plan, print};
 use crate::raw::EntityIndex;
 use crate::relation::{End, Reach};
 use fixedbitset::FixedBitSet;
@@ -35,7 +35,7 @@ impl Level {
 pub(crate) struct Run<G, R> {
     graph: G,
     constraints: Vec<Constraint<R>>,
-    steps: Vec<Step>,
+    steps: Vec<JoinStep>,
     /// For each variable, the step that binds it.
     positions: Vec<usize>,
     /// One with a single empty row, and then one for each step.
@@ -117,11 +117,11 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
 
     /// Makes candidates that pass the filter, for the next rows of the level before the step.
     fn expand(&mut self, step: usize) {
-        let Step { variable, source, .. } = self.steps[step];
+        let JoinStep { variable, source, .. } = self.steps[step];
         self.candidates.clear();
         let first_row = self.levels[step].next;
         match source {
-            Source::Follow(at, from) => self.follow(step, self.constraints[at].clone(), from),
+            CandidateSource::Follow(at, from) => self.follow(step, self.constraints[at].clone(), from),
             _ => self.scan(step),
         }
         self.budget -= (self.candidates.len() + self.levels[step].next - first_row) as i64;
@@ -185,10 +185,10 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
     }
 
     /// A scan's entities in order of index, each once.
-    fn list(&self, step: &Step) -> Vec<EntityIndex> {
+    fn list(&self, step: &JoinStep) -> Vec<EntityIndex> {
         let mut list = Vec::new();
         match step.source {
-            Source::Ends(at, end) => match &self.constraints[at].test {
+            CandidateSource::Ends(at, end) => match &self.constraints[at].test {
                 Test::Link(links) | Test::Reach(links) => links.list_ends(end, &mut list),
                 Test::Same => unreachable!("a plan scans only links"),
             },

@@ -42,12 +42,12 @@ impl fmt::Display for Variable {
 #[derive(Clone, Copy)]
 #[must_use = "a term does nothing until it is returned to `Join::new`"]
 pub struct JoinTerm {
-    pub(super) asked: Asked,
+    pub(super) asked: TermKind,
     pub(super) wanted: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Asked {
+pub(super) enum TermKind {
     Filter(Variable, Describer),
     Pair([Variable; 2], Test<&'static TypeInfo>),
 }
@@ -81,7 +81,7 @@ impl Variable {
     /// It passes the filter. As in a query, a variable sees prefabs or disabled entities only if one of its terms
     /// names their tag, which [`Allow`] does.
     pub fn matches<F: StaticFilter>(self) -> JoinTerm {
-        JoinTerm { asked: Asked::Filter(self, Describer::Typed(F::describe)), wanted: true }
+        JoinTerm { asked: TermKind::Filter(self, Describer::Typed(F::describe)), wanted: true }
     }
 
     /// It links to `target`.
@@ -115,7 +115,7 @@ impl Variable {
     /// If it is no component.
     pub fn has_dynamic(self, component: StoredType) -> JoinTerm {
         JoinTerm {
-            asked: Asked::Filter(self, Describer::Has(info_of(component, Kind::Component))),
+            asked: TermKind::Filter(self, Describer::Has(info_of(component, Kind::Component))),
             wanted: true,
         }
     }
@@ -141,7 +141,7 @@ impl Variable {
     }
 
     fn pair(self, test: Test<&'static TypeInfo>, other: Variable) -> JoinTerm {
-        JoinTerm { asked: Asked::Pair([self, other], test), wanted: true }
+        JoinTerm { asked: TermKind::Pair([self, other], test), wanted: true }
     }
 }
 
@@ -163,12 +163,12 @@ impl fmt::Debug for JoinTerm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let not = if self.wanted { "" } else { "!" };
         match self.asked {
-            Asked::Filter(of, filter) => {
+            TermKind::Filter(of, filter) => {
                 write!(f, "{not}{}({of})", filter.describe(&mut Terms::default()))
             }
-            Asked::Pair([a, b], Test::Link(info)) => write!(f, "{not}{}({a}, {b})", info.name),
-            Asked::Pair([a, b], Test::Reach(info)) => write!(f, "{not}{}+({a}, {b})", info.name),
-            Asked::Pair([a, b], Test::Same) => {
+            TermKind::Pair([a, b], Test::Link(info)) => write!(f, "{not}{}({a}, {b})", info.name),
+            TermKind::Pair([a, b], Test::Reach(info)) => write!(f, "{not}{}+({a}, {b})", info.name),
+            TermKind::Pair([a, b], Test::Same) => {
                 write!(f, "{a} {} {b}", if self.wanted { "==" } else { "!=" })
             }
         }

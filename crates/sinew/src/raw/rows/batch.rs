@@ -3,7 +3,7 @@
 //! Values are written past the end of a table first, where a panic in an iterator or a `Clone` harms nothing,
 //! and become entities together afterwards.
 
-use super::edges::{Edge, Rules};
+use super::edges::{Edge, AskRules};
 use super::typed::Columns;
 use super::{Approach, Location, Storage, Structure, Table};
 use crate::entity::Entity;
@@ -90,7 +90,7 @@ impl Structure {
         &mut self,
         prefabs: impl Iterator<Item = Option<EntityIndex>>,
         sources: &'s mut [Location; MAX_SOURCES],
-        mut rules: impl Rules,
+        mut rules: impl AskRules,
     ) -> Option<(TableId, &'s [Location])> {
         let mut table = TableId::NONE;
         let mut depth = 0;

@@ -3,7 +3,7 @@
 //! Most libraries stamp each value with a tick, and a reader scans all the stamps. Bits let a reader pay only
 //! for the changes, rewind with the world, and never wrap however rarely the reader runs.
 
-use super::pending::Pending;
+use super::pending::PendingWords;
 use super::write_log::WriteLog;
 use crate::raw::{Bits, Row, TableId, TypeInfo, lock};
 use std::num::NonZeroU64;
@@ -70,7 +70,7 @@ pub(super) struct ChangeReader {
     /// The tables that may have `shown` bits.
     pub shown_in: Mutex<Vec<TableId>>,
     /// What was pending at the last snapshot or restore, for the next snapshot to share.
-    pub frozen: Mutex<Pending>,
+    pub frozen: Mutex<PendingWords>,
     /// Whether what is pending may differ from `frozen`.
     pub is_edited: AtomicBool,
 }

@@ -24,9 +24,9 @@ pub(crate) enum Approach {
 }
 
 /// Is asked once for each edge, with the entity's table unless it is being spawned, and the bundle's types.
-pub(super) trait Rules: FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach {}
+pub(super) trait AskRules: FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach {}
 
-impl<F: FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach> Rules for F {}
+impl<F: FnMut(Option<&Table>, &[&'static TypeInfo]) -> Approach> AskRules for F {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Edge {
@@ -129,14 +129,14 @@ impl Structure {
 
     /// For inserting on an entity of `from`, or with `NONE` for spawning. The bundle's sparse sets then exist.
     #[inline]
-    pub(super) fn adding_edge<B: Bundle>(&mut self, from: TableId, mut rules: impl Rules) -> Edge {
+    pub(super) fn adding_edge<B: Bundle>(&mut self, from: TableId, mut rules: impl AskRules) -> Edge {
         self.edge(key::<B>(from), move |this| {
             this.work_out_adding(key::<B>(from), &types_of(B::visit), &mut rules)
         })
     }
 
     #[inline]
-    pub(super) fn removing_edge<B: Bundle>(&mut self, from: TableId, mut rules: impl Rules) -> Edge {
+    pub(super) fn removing_edge<B: Bundle>(&mut self, from: TableId, mut rules: impl AskRules) -> Edge {
         self.edge(key::<Removing<B>>(from), move |this| {
             this.work_out_removing(from, &types_of(B::visit), &mut rules)
         })
@@ -175,7 +175,7 @@ impl Structure {
         &mut self,
         so_far: TableId,
         source: TableId,
-        rules: &mut impl Rules,
+        rules: &mut impl AskRules,
     ) -> Edge {
         let key = (TypeId::of::<Inheriting>(), (so_far.index() as u64) << 32 | source.index() as u64);
         self.edge(key, move |this| {
@@ -190,7 +190,7 @@ impl Structure {
         })
     }
 
-    fn work_out_adding(&mut self, key: Key, types: &[&'static TypeInfo], rules: &mut dyn Rules) -> Edge {
+    fn work_out_adding(&mut self, key: Key, types: &[&'static TypeInfo], rules: &mut dyn AskRules) -> Edge {
         let from = TableId::new(key.1 as usize);
         let (is_plain, requirements) = match rules(self.tables.get(from.index()), types) {
             _ if types.len() > MAX_TYPED => return Edge::Slow,
@@ -226,7 +226,7 @@ impl Structure {
         &mut self,
         from: TableId,
         types: &[&'static TypeInfo],
-        rules: &mut dyn Rules,
+        rules: &mut dyn AskRules,
     ) -> Edge {
         let table = &self.tables[from];
         let held = types.iter().filter(|info| table.has(info.index)).count();

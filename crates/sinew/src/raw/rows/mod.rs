@@ -43,7 +43,7 @@ pub(crate) use builder::StorageBuilder;
 pub(crate) use change_bits::{Change, Interest, ReaderId};
 pub(crate) use data::{StorageData, TableData};
 pub(crate) use edges::{Approach, InsertPlan};
-pub(crate) use pending::Pending;
+pub(crate) use pending::PendingWords;
 #[cfg(feature = "serde")]
 pub(crate) use pending::PendingWord;
 pub(crate) use recipe::RowRecipe;

@@ -27,9 +27,9 @@ impl PendingWord {
 
 /// The words of a record that have bits set. Those of one table are together, and the tables in no fixed order.
 #[derive(Clone, Default)]
-pub(crate) struct Pending(Arc<[Shared<[PendingWord]>]>);
+pub(crate) struct PendingWords(Arc<[Shared<[PendingWord]>]>);
 
-impl Pending {
+impl PendingWords {
     /// One for each 4,096 rows of a table that have something pending. Equal pointers mean equal words.
     pub fn blocks(&self) -> &[Shared<[PendingWord]>] {
         &self.0
@@ -40,7 +40,7 @@ impl Pending {
     }
 
     /// Whether the two are shared, and so equal.
-    pub fn is_same(&self, other: &Pending) -> bool {
+    pub fn is_same(&self, other: &PendingWords) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
@@ -56,7 +56,7 @@ impl Pending {
 
     /// With the rows of `toggles` flipped, and without those past the end of their tables. It shares the other blocks.
     #[cfg(feature = "serde")]
-    pub fn toggled(&self, toggles: &[PendingWord], len_of: impl Fn(TableId) -> usize) -> Pending {
+    pub fn toggled(&self, toggles: &[PendingWord], len_of: impl Fn(TableId) -> usize) -> PendingWords {
         let kept = |word: &PendingWord, len: usize| {
             word.rows & crate::raw::low_bits(len.saturating_sub(word.word as usize * 64))
         };
@@ -88,11 +88,11 @@ impl Pending {
             let words: Vec<_> = words.collect();
             blocks.extend((!words.is_empty()).then(|| (key, Shared::copy_of(&words))));
         }
-        Pending(blocks.into_values().collect())
+        PendingWords(blocks.into_values().collect())
     }
 
     /// The bits of these tables, which ascend, sharing with `self` each block that is as it was.
-    fn updated(&self, tables: &[(&Table, &ChangeBits)]) -> Pending {
+    fn updated(&self, tables: &[(&Table, &ChangeBits)]) -> PendingWords {
         let mut earlier = self.0.iter().peekable();
         let mut blocks = Vec::new();
         let mut words = Vec::new();
@@ -109,11 +109,11 @@ impl Pending {
         }
         let is_unchanged =
             blocks.iter().map(|block| block.as_ptr()).eq(self.0.iter().map(|block| block.as_ptr()));
-        if is_unchanged { self.clone() } else { Pending(blocks.into()) }
+        if is_unchanged { self.clone() } else { PendingWords(blocks.into()) }
     }
 }
 
-impl<'a> IntoIterator for &'a Pending {
+impl<'a> IntoIterator for &'a PendingWords {
     type Item = &'a PendingWord;
     type IntoIter = std::iter::FlatMap<
         std::slice::Iter<'a, Shared<[PendingWord]>>,
@@ -126,10 +126,10 @@ impl<'a> IntoIterator for &'a Pending {
     }
 }
 
-impl FromIterator<PendingWord> for Pending {
-    fn from_iter<I: IntoIterator<Item = PendingWord>>(words: I) -> Pending {
+impl FromIterator<PendingWord> for PendingWords {
+    fn from_iter<I: IntoIterator<Item = PendingWord>>(words: I) -> PendingWords {
         let words: Vec<_> = words.into_iter().collect();
-        Pending(words.chunk_by(|left, right| left.block() == right.block()).map(Shared::copy_of).collect())
+        PendingWords(words.chunk_by(|left, right| left.block() == right.block()).map(Shared::copy_of).collect())
     }
 }
 
@@ -221,8 +221,8 @@ impl Storage {
     }
 
     /// What is pending, to keep. It costs nothing if that is as it last was, and otherwise its words.
-    pub fn freeze_pending(&self, interest: Interest) -> Pending {
-        let Some(reader) = self.change_reader(interest) else { return Pending::default() };
+    pub fn freeze_pending(&self, interest: Interest) -> PendingWords {
+        let Some(reader) = self.change_reader(interest) else { return PendingWords::default() };
         self.collect_writes_of(interest.info.index);
         let mut frozen = lock(&reader.frozen);
         if reader.is_edited.load(Relaxed) {
@@ -239,7 +239,7 @@ impl Storage {
     pub fn thaw_pending(
         &mut self,
         interest: Interest,
-        pending: &Pending,
+        pending: &PendingWords,
         own_id: impl Fn(TableId) -> TableId,
     ) {
         let Some(reader) = self.change_reader(interest).cloned() else { return };

@@ -2,7 +2,7 @@
 
 use super::Table;
 use super::change_bits::{Change, ChangeBits, Interest, ReaderId};
-use super::track::{Recorder, Track};
+use super::track::{RowRecorder, Track};
 use super::write_log::Flags;
 use crate::raw::{Row, TypeIndex};
 use std::ops::Range;
@@ -142,7 +142,7 @@ impl Table {
 
     /// For recording many. `is_shared` says whether another thread may be using a recorder of the same column.
     #[inline]
-    pub fn recorder(&self, component: TypeIndex, writer: ReaderId, is_shared: bool) -> Option<Recorder<'_>> {
+    pub fn recorder(&self, component: TypeIndex, writer: ReaderId, is_shared: bool) -> Option<RowRecorder<'_>> {
         Some(self.track(component)?.recorder(self.id, writer, is_shared))
     }
 

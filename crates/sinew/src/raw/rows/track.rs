@@ -103,8 +103,8 @@ impl Track {
     }
 
     #[inline]
-    pub fn recorder(&self, table: TableId, writer: ReaderId, is_shared: bool) -> Recorder<'_> {
-        Recorder { bits: self.open_log(table, writer).bits(), is_shared }
+    pub fn recorder(&self, table: TableId, writer: ReaderId, is_shared: bool) -> RowRecorder<'_> {
+        RowRecorder { bits: self.open_log(table, writer).bits(), is_shared }
     }
 
     /// Records a write from outside any system, if the log is in use.
@@ -191,13 +191,13 @@ impl Track {
 
 /// Adds rows to a log, from outside the typed loops.
 #[derive(Clone, Copy)]
-pub(crate) struct Recorder<'a> {
+pub(crate) struct RowRecorder<'a> {
     bits: &'a Bits,
     /// Whether another thread may be adding to the same log, so that locked instructions are needed.
     is_shared: bool,
 }
 
-impl Recorder<'_> {
+impl RowRecorder<'_> {
     #[inline]
     fn word(self, at: usize, rows: u64) {
         if self.is_shared { self.bits.set_word_locked(at, rows) } else { self.bits.set_word(at, rows) }

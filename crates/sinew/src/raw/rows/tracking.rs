@@ -2,7 +2,7 @@
 //! components that entities lose.
 
 use super::change_bits::{ChangeBits, ChangeReader, Interest};
-use super::pending::Pending;
+use super::pending::PendingWords;
 use super::track::{Inbox, Track};
 use super::{Storage, Structure, Table};
 use crate::entity::Entity;
@@ -182,7 +182,7 @@ impl Structure {
     /// To be called when the tables have been renumbered, with no write left in a log.
     pub(super) fn relist_pending_changes(&mut self) {
         for reader in self.tracking.types.iter().flat_map(|tracked| &tracked.readers) {
-            *lock(&reader.frozen) = Pending::default();
+            *lock(&reader.frozen) = PendingWords::default();
             reader.is_edited.store(true, Relaxed);
             if !reader.interest.info.options.sparse {
                 lock(&reader.pending_in).clear();

@@ -12,17 +12,17 @@ pub(crate) enum StorageView<'a> {
 
 /// A table, or a sparse set as a table of one component, with the right to read its values.
 #[derive(Clone, Copy)]
-pub(crate) struct TableView<'a>(Source<'a>);
+pub(crate) struct TableView<'a>(ViewSource<'a>);
 
 #[derive(Clone, Copy)]
-enum Source<'a> {
+enum ViewSource<'a> {
     Live(&'a Table),
     Frozen(&'a TableData),
 }
 
 impl TableData {
     pub fn view(&self) -> TableView<'_> {
-        TableView(Source::Frozen(self))
+        TableView(ViewSource::Frozen(self))
     }
 
     /// The value of one of its tags, which is the same for every row.
@@ -42,15 +42,15 @@ impl<'a> TableView<'a> {
     /// Sorted by stable name.
     pub fn types(self) -> &'a [&'static TypeInfo] {
         match self.0 {
-            Source::Live(table) => table.types(),
-            Source::Frozen(table) => table.types(),
+            ViewSource::Live(table) => table.types(),
+            ViewSource::Frozen(table) => table.types(),
         }
     }
 
     pub fn entities(self) -> &'a dyn Sequence<EntityIndex> {
         match self.0 {
-            Source::Live(table) => &table.entities,
-            Source::Frozen(table) => &table.entities,
+            ViewSource::Live(table) => &table.entities,
+            ViewSource::Frozen(table) => &table.entities,
         }
     }
 
@@ -58,15 +58,15 @@ impl<'a> TableView<'a> {
     pub fn bytes(self) -> usize {
         let values: usize = self.types().iter().map(|info| info.layout.size()).sum();
         match self.0 {
-            Source::Live(table) => table.bytes(),
-            Source::Frozen(table) => table.entities.len() * (size_of::<EntityIndex>() + values),
+            ViewSource::Live(table) => table.bytes(),
+            ViewSource::Frozen(table) => table.entities.len() * (size_of::<EntityIndex>() + values),
         }
     }
 
     pub fn value(self, info: &'static TypeInfo, row: Row) -> Option<ValueRef<'a>> {
         match self.0 {
-            Source::Live(table) => table.value(info, row),
-            Source::Frozen(table) => match table.columns().find(|(held, _)| *held == info)?.1 {
+            ViewSource::Live(table) => table.value(info, row),
+            ViewSource::Frozen(table) => match table.columns().find(|(held, _)| *held == info)?.1 {
                 Some(pages) => pages.value(row.index()),
                 // SAFETY: a frozen table has rows, for each of which someone gave a value of each tag.
                 None => Some(unsafe { ValueRef::tag(info) }),
@@ -102,7 +102,7 @@ impl<'a> StorageView<'a> {
     pub fn tables(self) -> Vec<TableView<'a>> {
         match self {
             StorageView::Live(storage) => {
-                storage.occupied_tables().map(Source::Live).map(TableView).collect()
+                storage.occupied_tables().map(ViewSource::Live).map(TableView).collect()
             }
             StorageView::Frozen(data) => data.tables.iter().map(TableData::view).collect(),
         }
@@ -113,7 +113,7 @@ impl<'a> StorageView<'a> {
         match self {
             StorageView::Live(storage) => {
                 let tables = storage.sparse.iter().map(|set| set.table());
-                tables.filter(|table| !table.is_empty()).map(Source::Live).map(TableView).collect()
+                tables.filter(|table| !table.is_empty()).map(ViewSource::Live).map(TableView).collect()
             }
             StorageView::Frozen(data) => data.sparse.iter().map(|set| set.table.view()).collect(),
         }
@@ -138,7 +138,7 @@ impl<'a> StorageView<'a> {
 
     pub fn table(self, id: TableId) -> Option<TableView<'a>> {
         match self {
-            StorageView::Live(storage) => storage.tables.get(id.index()).map(Source::Live).map(TableView),
+            StorageView::Live(storage) => storage.tables.get(id.index()).map(ViewSource::Live).map(TableView),
             StorageView::Frozen(data) => data.table(id).map(TableData::view),
         }
     }

@@ -1,6 +1,6 @@
 //! Finds out at compile time which traits a type has.
 //!
-//! `Probe::<T>::x` resolves to an inherent item where `T` meets that item's bounds, and otherwise
+//! `ImplProbe::<T>::x` resolves to an inherent item where `T` meets that item's bounds, and otherwise
 //! to the item of the same name in [`Lacks`].
 #![allow(missing_docs)]
 
@@ -9,7 +9,7 @@ use super::{Component, Event, Relation, Resource};
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-pub struct Probe<T: ?Sized>(PhantomData<T>);
+pub struct ImplProbe<T: ?Sized>(PhantomData<T>);
 
 /// It takes many values, so that a snapshot clones a page in one tight loop.
 pub type CloneFn<T> = fn(&[T], &mut [std::mem::MaybeUninit<T>]);
@@ -46,19 +46,19 @@ pub trait Lacks<T> {
     }
 }
 
-impl<T> Lacks<T> for Probe<T> {}
+impl<T> Lacks<T> for ImplProbe<T> {}
 
-impl<T: Copy> Probe<T> {
+impl<T: Copy> ImplProbe<T> {
     pub const IS_COPY: bool = true;
 }
 
-impl<T: Clone> Probe<T> {
+impl<T: Clone> ImplProbe<T> {
     pub fn clone_fn() -> Option<CloneFn<T>> {
         Some(|values, out| _ = out.write_clone_of_slice(values))
     }
 }
 
-impl<T: Debug> Probe<T> {
+impl<T: Debug> ImplProbe<T> {
     pub fn debug_fn() -> Option<DebugFn<T>> {
         Some(T::fmt)
     }
@@ -66,11 +66,11 @@ impl<T: Debug> Probe<T> {
 
 pub type EqFn<T> = fn(&T, &T) -> bool;
 
-impl<T> Probe<T> {
+impl<T> ImplProbe<T> {
     /// For asking of a field, whose type then need not be named.
     #[inline]
     pub fn of(_: &T) -> Self {
-        Probe(PhantomData)
+        ImplProbe(PhantomData)
     }
 }
 
@@ -83,15 +83,15 @@ pub trait LacksEq<T>: Sized {
     }
 }
 
-impl<T> LacksEq<T> for Probe<T> {}
+impl<T> LacksEq<T> for ImplProbe<T> {}
 
-impl<T: PartialEq> Probe<T> {
+impl<T: PartialEq> ImplProbe<T> {
     pub fn eq_of(self) -> Option<EqFn<T>> {
         Some(T::eq)
     }
 }
 
-impl<T: Debug> Probe<T> {
+impl<T: Debug> ImplProbe<T> {
     pub fn debug_of(self) -> Option<DebugFn<T>> {
         Some(T::fmt)
     }
@@ -105,7 +105,7 @@ macro_rules! roles {
             })*
         }
 
-        $(impl<T: $role> Probe<T> {
+        $(impl<T: $role> ImplProbe<T> {
             pub fn $method() -> Option<&'static TypeInfo> {
                 Some(T::info())
             }
@@ -114,7 +114,7 @@ macro_rules! roles {
 }
 roles!(as_component: Component, as_relation: Relation, as_resource: Resource, as_event: Event);
 
-impl<T: ?Sized> LacksRole for Probe<T> {}
+impl<T: ?Sized> LacksRole for ImplProbe<T> {}
 
 /// Compares by `==` where there is one, and by `Debug` text where there is none or it meets a NaN.
 #[inline]
@@ -143,7 +143,7 @@ pub use with_serde::*;
 
 #[cfg(feature = "serde")]
 mod with_serde {
-    use super::Probe;
+    use super::ImplProbe;
     use crate::codec::fault::Fault;
     use crate::codec::{
         Attempt, BATCH, Decoder, Digest, Encoder, FillProgress, HashRows, PackedValues, Packer, Unpacker,
@@ -164,7 +164,7 @@ mod with_serde {
         (fn(&mut Digest, &[T]) -> Result<(), Fault>, fn(&[T], usize, &[u16]) -> Result<u64, Fault>);
     pub type CompareFn<T> = fn(&mut Digest, &[T], &[T], &mut [u64]) -> Result<(), Fault>;
 
-    impl<T: Serialize> Probe<T> {
+    impl<T: Serialize> ImplProbe<T> {
         pub fn compare_fn() -> Option<CompareFn<T>> {
             Some(Digest::compare)
         }
@@ -214,13 +214,13 @@ mod with_serde {
     pub type PackFn<T> = fn(&mut Packer, &[T]) -> Attempt;
     pub type UnpackFn<T> = fn(&PackedValues, &mut Column, PhantomData<T>) -> Attempt;
 
-    impl<T: Serialize> Probe<T> {
+    impl<T: Serialize> ImplProbe<T> {
         pub fn pack_fn() -> Option<PackFn<T>> {
             Some(Packer::write)
         }
     }
 
-    impl<T: DeserializeOwned + 'static> Probe<T> {
+    impl<T: DeserializeOwned + 'static> ImplProbe<T> {
         pub fn unpack_fn() -> Option<UnpackFn<T>> {
             Some(T::unpack_all)
         }
@@ -251,13 +251,13 @@ mod with_serde {
     pub trait Serde: Serialize + DeserializeOwned {}
     impl<T: Serialize + DeserializeOwned> Serde for T {}
 
-    impl<T: Serialize> Probe<T> {
+    impl<T: Serialize> ImplProbe<T> {
         pub fn serialize_fn() -> Option<SerializeFn<T>> {
             Some(|value, to| value.serialize(to))
         }
     }
 
-    impl<T: DeserializeOwned + 'static> Probe<T> {
+    impl<T: DeserializeOwned + 'static> ImplProbe<T> {
         pub fn deserialize_fn() -> Option<DeserializeFn<T>> {
             Some(|from, column, _| T::deserialize(from).map(|value| column.push(value)))
         }

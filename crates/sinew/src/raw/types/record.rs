@@ -64,7 +64,7 @@ pub(crate) enum Part {
 }
 
 /// What a record starts with, unless it has scalars alone.
-type Parts = Arc<[Part]>;
+type SharedParts = Arc<[Part]>;
 
 /// What every record is to a check by `TypeId`. Nothing else can name it, so no Rust type passes for a record.
 enum NoRustType {}
@@ -99,7 +99,7 @@ impl CloneValue for CloneRecord {
             ptr::copy_nonoverlapping(values, out, count * self.size);
             if self.has_parts {
                 for at in (0..count).map(|record| record * self.size) {
-                    out.add(at).cast::<Parts>().write(Arc::clone(&*values.add(at).cast::<Parts>()));
+                    out.add(at).cast::<SharedParts>().write(Arc::clone(&*values.add(at).cast::<SharedParts>()));
                 }
             }
         }
@@ -109,7 +109,7 @@ impl CloneValue for CloneRecord {
 unsafe fn drop_parts(info: &TypeInfo, first: *mut u8, count: usize) {
     for at in 0..count {
         // SAFETY: the caller owns `count` live records of this type, each of which starts with its parts.
-        unsafe { first.add(at * info.layout.size()).cast::<Parts>().drop_in_place() };
+        unsafe { first.add(at * info.layout.size()).cast::<SharedParts>().drop_in_place() };
     }
 }
 
@@ -118,7 +118,7 @@ impl RecordType<'_> {
     pub fn leak(self) -> &'static TypeInfo {
         let RecordType { kind, name, definition, options, scalars, has_parts, is_fieldless, functions } =
             self;
-        let mut layout = if has_parts { Layout::new::<Parts>() } else { Layout::new::<()>() };
+        let mut layout = if has_parts { Layout::new::<SharedParts>() } else { Layout::new::<()>() };
         let place = |&scalar: &Scalar| {
             let own = Layout::from_size_align(scalar.size(), scalar.size()).expect("a power of two");
             let offset;
@@ -195,7 +195,7 @@ impl<'a> RecordRef<'a> {
     #[inline]
     pub fn parts(self) -> &'a [Part] {
         // SAFETY: a record that has parts starts with them, and is borrowed for `'a`.
-        if self.layout.has_parts { unsafe { &*self.value.ptr().cast::<Parts>() } } else { &[] }
+        if self.layout.has_parts { unsafe { &*self.value.ptr().cast::<SharedParts>() } } else { &[] }
     }
 }
 
@@ -204,13 +204,13 @@ impl Column {
     pub(crate) fn push_record(&mut self, scalars: &[u64], parts: impl IntoIterator<Item = Part>) {
         let layout = layout_of(self.info());
         assert!(scalars.len() == layout.scalars.len());
-        let parts = layout.has_parts.then(|| Parts::from_iter(parts));
+        let parts = layout.has_parts.then(|| SharedParts::from_iter(parts));
         self.reserve(1);
         let row = self.row_ptr(self.len());
         // SAFETY: the row is spare room for a record. Each field gets a valid value before the row counts as live.
         unsafe {
             if let Some(parts) = parts {
-                row.cast::<Parts>().write(parts);
+                row.cast::<SharedParts>().write(parts);
             }
             for (&(scalar, offset), &bits) in layout.scalars.iter().zip(scalars) {
                 let at = row.add(offset);

@@ -26,7 +26,7 @@ pub(super) struct FieldComparison<'a> {
 }
 
 /// How far a path of fields leads into one value.
-enum Reach<'v> {
+enum PathEnd<'v> {
     Field(ValueRef<'v>),
     /// The value after this many fields lacks the next one.
     Stuck(usize, ValueRef<'v>),
@@ -73,17 +73,17 @@ impl<'a> FieldComparison<'a> {
         let Some(sample) = comparison.sample_if_none_fits(view) else { return Ok(comparison) };
         let written = quote(&text.text_since(value_column));
         Err(match comparison.reach(sample, &mut Encoder::plain()) {
-            Reach::Unreadable => {
+            PathEnd::Unreadable => {
                 mistake(start, format!("{} must be `Serialize` to be compared", quote(&component)))
             }
-            Reach::Stuck(at, value) => {
+            PathEnd::Stuck(at, value) => {
                 let owner = comparison.subject(at);
                 let NamePart { text: field, column } = &fields[at];
                 let message = format!("{owner} has no field {} (one is {})", quote(field), quote(&value));
                 let suggestion = nearest(field, &field_names(value)).map(|(_, name)| spelled(name));
                 mistake_suggesting(*column, message, suggestion)
             }
-            Reach::Field(value) => {
+            PathEnd::Field(value) => {
                 let subject = comparison.subject(fields.len());
                 let first_item = matches!(value.token(), Token::List(1..)).then_some("0");
                 let part = field_names(value).first().copied().or(first_item);
@@ -106,17 +106,17 @@ impl<'a> FieldComparison<'a> {
     }
 
     #[inline]
-    fn reach<'v>(&self, datum: Datum<'v>, scratch: &'v mut Encoder) -> Reach<'v> {
-        let Some(mut value) = datum.encoded(scratch) else { return Reach::Unreadable };
+    fn reach<'v>(&self, datum: Datum<'v>, scratch: &'v mut Encoder) -> PathEnd<'v> {
+        let Some(mut value) = datum.encoded(scratch) else { return PathEnd::Unreadable };
         for (at, field) in self.fields.iter().enumerate() {
             match value.get(field) {
                 Some(inner) => value = inner,
                 // A newtype is saved as what it wraps, but Rust calls that `.0`.
                 None if field == "0" && !matches!(value.token(), Token::List(_)) => {}
-                None => return Reach::Stuck(at, value),
+                None => return PathEnd::Stuck(at, value),
             }
         }
-        Reach::Field(value)
+        PathEnd::Field(value)
     }
 
     /// Types are known only by their values, so it looks until one fits. If none does, it gives the one
@@ -126,11 +126,11 @@ impl<'a> FieldComparison<'a> {
         let mut sample: Option<((usize, Reverse<EntityIndex>), Datum<'a>)> = None;
         let mut misfits = |index: EntityIndex, datum: Datum<'a>| {
             let progress = match self.reach(datum, &mut scratch) {
-                Reach::Field(value) if self.literal.standing_of(value) != Standing::Unlike => return false,
-                Reach::Stuck(at, value) if may_have_elsewhere(value, &self.fields[at]) => return false,
-                Reach::Unreadable => 0,
-                Reach::Stuck(at, _) => 1 + at,
-                Reach::Field(_) => 1 + self.fields.len(),
+                PathEnd::Field(value) if self.literal.standing_of(value) != Standing::Unlike => return false,
+                PathEnd::Stuck(at, value) if may_have_elsewhere(value, &self.fields[at]) => return false,
+                PathEnd::Unreadable => 0,
+                PathEnd::Stuck(at, _) => 1 + at,
+                PathEnd::Field(_) => 1 + self.fields.len(),
             };
             if sample.is_none_or(|(rank, _)| rank < (progress, Reverse(index))) {
                 sample = Some(((progress, Reverse(index)), datum));
@@ -159,7 +159,7 @@ impl<'a> FieldComparison<'a> {
         for rows in &view.holding(self.component) {
             rows.scan(self.component, &mut |index, datum| {
                 if set.contains(index)
-                    && let Reach::Field(value) = self.reach(datum, &mut scratch)
+                    && let PathEnd::Field(value) = self.reach(datum, &mut scratch)
                     && self.accepts(value)
                 {
                     kept.insert(index);
@@ -176,9 +176,9 @@ impl<'a> FieldComparison<'a> {
         };
         let fact = |fields, value| format!("its {} is {}", self.subject(fields), quote(&value));
         match self.reach(datum, &mut Encoder::plain()) {
-            Reach::Field(value) => Verdict::new(self.accepts(value), fact(self.fields.len(), value)),
-            Reach::Stuck(at, value) => Verdict::new(false, fact(at, value)),
-            Reach::Unreadable => Verdict::new(false, format!("its {} fails to serialize", self.subject(0))),
+            PathEnd::Field(value) => Verdict::new(self.accepts(value), fact(self.fields.len(), value)),
+            PathEnd::Stuck(at, value) => Verdict::new(false, fact(at, value)),
+            PathEnd::Unreadable => Verdict::new(false, format!("its {} fails to serialize", self.subject(0))),
         }
     }
 }

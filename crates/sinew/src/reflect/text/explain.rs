@@ -4,7 +4,7 @@
 //! that they are safe to print.
 
 use super::scanner::quote;
-use super::{Subject, TextTerm, ValueTest};
+use super::{TextSubject, TextTerm, ValueTest};
 use crate::entity::Entity;
 use crate::query::{Term, Verdict, Wording};
 use crate::reflect::backend::IS_A;
@@ -12,7 +12,7 @@ use crate::reflect::{Mismatch, View, printable};
 use crate::relation::End;
 
 impl View<'_> {
-    pub(super) fn mismatches(self, entity: Entity, query: &Subject<'_>) -> Vec<Mismatch> {
+    pub(super) fn mismatches(self, entity: Entity, query: &TextSubject<'_>) -> Vec<Mismatch> {
         if !self.contains(entity) {
             return vec![Mismatch::dead(entity)];
         }

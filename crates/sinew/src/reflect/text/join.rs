@@ -3,7 +3,7 @@
 //! A view finds links by their relation's name, which is too slow for a loop. So each variable's matches become a
 //! set, and each relation that is named a pair of sorted lists, before the join starts.
 
-use super::{Parsed, Subject};
+use super::{Parsed, TextSubject};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::join::{Adjacency, Candidate, Graph, Run, Spelling, keep_if};
@@ -83,13 +83,13 @@ impl Adjacency for Rc<SortedLinks> {
 
 /// Those who pass one variable's filter.
 #[derive(Clone)]
-struct Domain {
+struct TextDomain {
     set: EntitySet,
     len: usize,
     first: Option<EntityIndex>,
 }
 
-type Sets = Vec<Domain>;
+type Sets = Vec<TextDomain>;
 
 impl Graph for Sets {
     fn fixed(&self, variable: usize) -> Option<EntityIndex> {
@@ -129,7 +129,7 @@ impl<'a> TextJoinRows<'a> {
         let domain = |subject| {
             let set = view.select(subject);
             let first = set.indexes().next();
-            Domain { len: set.len(), first, set }
+            TextDomain { len: set.len(), first, set }
         };
         let sets = query.subjects.iter_mut().map(domain).collect();
         let mut relations = FxHashMap::default();
@@ -138,7 +138,7 @@ impl<'a> TextJoinRows<'a> {
         let constraints =
             query.constraints.iter().map(|(constraint, _)| constraint.map(&mut links)).collect();
         let run = Run::new(sets, query.subjects.len(), constraints);
-        let spell = |Subject { name, texts, .. }| {
+        let spell = |TextSubject { name, texts, .. }| {
             (
                 printable(&name).into_owned(),
                 (!texts.is_empty()).then(|| printable(&texts.join(", ")).into_owned()),

@@ -63,7 +63,7 @@ type TextTerm<'a> = Term<&'a str, ValueTest<'a>>;
 
 struct Parsed<'a> {
     /// The query's own entity comes first.
-    subjects: Vec<Subject<'a>>,
+    subjects: Vec<TextSubject<'a>>,
     /// The terms about two of them, each with how it was written.
     constraints: Vec<(Constraint<&'a str>, String)>,
 }
@@ -75,7 +75,7 @@ impl Parsed<'_> {
 }
 
 /// A variable or a given entity, with the terms that are about it alone.
-struct Subject<'a> {
+struct TextSubject<'a> {
     name: String,
     given: Option<Entity>,
     /// Each must hold.
@@ -86,9 +86,9 @@ struct Subject<'a> {
     named: Vec<(&'a str, bool)>,
 }
 
-impl Subject<'_> {
+impl TextSubject<'_> {
     fn new(name: String, given: Option<Entity>) -> Self {
-        Subject { name, given, terms: Vec::new(), texts: Vec::new(), named: Vec::new() }
+        TextSubject { name, given, terms: Vec::new(), texts: Vec::new(), named: Vec::new() }
     }
 
     /// The tags that hide an entity from it.

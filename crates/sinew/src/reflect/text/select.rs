@@ -3,7 +3,7 @@
 //! Asking each entity about each term would cost a look-up by name every time. So a term's holders are listed once,
 //! as a set of bits, and the expression combines those sets.
 
-use super::{Subject, TextTerm};
+use super::{TextSubject, TextTerm};
 use crate::query::{Candidates, Expr, Term};
 use crate::raw::EntityIndex;
 use crate::reflect::View;
@@ -13,7 +13,7 @@ use crate::relation::End;
 
 impl View<'_> {
     /// Those who pass the subject's terms, which it takes.
-    pub(super) fn select(self, query: &mut Subject<'_>) -> EntitySet {
+    pub(super) fn select(self, query: &mut TextSubject<'_>) -> EntitySet {
         let mut visible = if query.given.is_some() { self.nobody() } else { self.everyone() };
         query.given.into_iter().for_each(|entity| visible.insert(entity.slot()));
         for tag in &query.hiding() {

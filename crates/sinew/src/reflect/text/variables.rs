@@ -4,7 +4,7 @@
 //! constraint of the join, and must stand on its own.
 
 use super::scanner::{mistake, quote};
-use super::{MAX_JOIN_TERMS, MAX_QUERY_VARIABLES, Parsed, Subject, TextExpr};
+use super::{MAX_JOIN_TERMS, MAX_QUERY_VARIABLES, Parsed, TextSubject, TextExpr};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::join::{Constraint, Test};
@@ -31,12 +31,12 @@ pub(super) struct Variables<'a> {
 impl<'a> Variables<'a> {
     pub fn new() -> Self {
         let query =
-            Parsed { subjects: vec![Subject::new("?this".to_owned(), None)], constraints: Vec::new() };
+            Parsed { subjects: vec![TextSubject::new("?this".to_owned(), None)], constraints: Vec::new() };
         Variables { query, leaves: Vec::new(), uses: vec![(1, true)], columns: Vec::new() }
     }
 
     pub fn named(&mut self, name: &str, column: usize) -> Result<usize, Error> {
-        let variable = self.find_or_add(Subject::new(format!("?{name}"), None), column);
+        let variable = self.find_or_add(TextSubject::new(format!("?{name}"), None), column);
         if self.query.subjects.iter().filter(|subject| subject.given.is_none()).count()
             > MAX_QUERY_VARIABLES + 1
         {
@@ -46,10 +46,10 @@ impl<'a> Variables<'a> {
     }
 
     pub fn given(&mut self, entity: Entity, text: String) -> usize {
-        self.find_or_add(Subject::new(text, Some(entity)), 0)
+        self.find_or_add(TextSubject::new(text, Some(entity)), 0)
     }
 
-    fn find_or_add(&mut self, new: Subject<'a>, column: usize) -> usize {
+    fn find_or_add(&mut self, new: TextSubject<'a>, column: usize) -> usize {
         let subjects = &mut self.query.subjects;
         subjects.iter().position(|known| (&known.name, known.given) == (&new.name, new.given)).unwrap_or_else(
             || {

@@ -1,6 +1,6 @@
 //! A relation's links in a snapshot, and a view that reads those and live ones alike.
 
-use super::{Around, End, Heads, Link, Links, List};
+use super::{Around, End, Heads, PooledLink, Links, List};
 use crate::error::Error;
 use crate::raw::{
     Capture, EntityIndex, LinkId, Page, Pages, Pass, Restore, Sequence, TypeInfo, ValueList, ValueRef,
@@ -11,7 +11,7 @@ use crate::raw::{
 pub(crate) struct LinksData {
     pub info: &'static TypeInfo,
     pub(super) heads: Pages<[Heads]>,
-    pub(super) pool: Pages<[Link]>,
+    pub(super) pool: Pages<[PooledLink]>,
     pub(super) values: Pages<Page>,
 }
 
@@ -19,7 +19,7 @@ pub(crate) struct LinksData {
 pub(crate) struct LinksView<'a> {
     pub info: &'static TypeInfo,
     heads: &'a dyn Sequence<Heads>,
-    pool: &'a dyn Sequence<Link>,
+    pool: &'a dyn Sequence<PooledLink>,
     values: &'a dyn ValueList,
 }
 
@@ -67,7 +67,7 @@ impl LinksData {
         values: crate::raw::Column,
     ) -> LinksData {
         use super::{ByEnd, NO_LINKS};
-        let unlisted = |ends| Link { ends: ByEnd(ends), next: NO_LINKS, previous: NO_LINKS };
+        let unlisted = |ends| PooledLink { ends: ByEnd(ends), next: NO_LINKS, previous: NO_LINKS };
         let (mut pool, mut heads) =
             (Vec::from_iter(ends.map(unlisted)), crate::raw::ByEntity::<Heads>::default());
         for end in [End::Source, End::Target] {
@@ -94,8 +94,8 @@ impl LinksData {
     /// Every link, by the slot of this end and then in the order of its list.
     #[cfg(feature = "serde")]
     #[inline(always)]
-    fn for_each_in_order(&self, end: End, mut visit: impl FnMut(LinkId, &Link)) {
-        let pool: Vec<&[Link]> = self.pool.pages().collect();
+    fn for_each_in_order(&self, end: End, mut visit: impl FnMut(LinkId, &PooledLink)) {
+        let pool: Vec<&[PooledLink]> = self.pool.pages().collect();
         for page in self.heads.pages() {
             for first in page.iter().filter_map(|heads| heads[end].some()) {
                 let mut at = first;

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::script::{ENDS, Ends, LinkScript};
 use super::splice::Lists;
-use super::{ByEnd, End, Heads, Link, Links, LinksData, List, NO_LINKS};
+use super::{ByEnd, End, Heads, PooledLink, Links, LinksData, List, NO_LINKS};
 use crate::codec::fault::{Fault, Result, fault};
 use crate::raw::{Column, Draft, EntityIndex, LinkId, Pages, RowMask};
 
@@ -21,7 +21,7 @@ enum Origin<V> {
 }
 
 pub(crate) struct LinksDraft<V> {
-    lists: Lists<Draft<Heads>, Draft<Link>>,
+    lists: Lists<Draft<Heads>, Draft<PooledLink>>,
     /// The place of each link that has been added, moved in the pool or removed. The ends may be a stranger's, so
     /// they get the keyed hasher.
     places: HashMap<Ends, Option<LinkId>>,
@@ -29,7 +29,7 @@ pub(crate) struct LinksDraft<V> {
     origins: BTreeMap<LinkId, Origin<V>>,
 }
 
-const UNLINKED: Link = Link { ends: ByEnd([EntityIndex::NONE; 2]), next: NO_LINKS, previous: NO_LINKS };
+const UNLINKED: PooledLink = PooledLink { ends: ByEnd([EntityIndex::NONE; 2]), next: NO_LINKS, previous: NO_LINKS };
 
 fn about(ends: Ends, what: &str) -> Fault {
     fault!("the link from slot {} to slot {} {what}", ends[0].index(), ends[1].index())
@@ -42,13 +42,13 @@ impl<V: Copy> Default for LinksDraft<V> {
 }
 
 impl<V: Copy> LinksDraft<V> {
-    fn new(heads: &Pages<[Heads]>, pool: &Pages<[Link]>) -> Self {
+    fn new(heads: &Pages<[Heads]>, pool: &Pages<[PooledLink]>) -> Self {
         let lists = Lists { heads: Draft::new(heads, NO_LINKS), pool: Draft::new(pool, UNLINKED) };
         LinksDraft { lists, places: HashMap::new(), origins: BTreeMap::new() }
     }
 
     /// Only live links can be found by their ends. So this notes where they are not the `start` of the draft.
-    fn note_differences(&mut self, start: &Pages<[Link]>, live: Option<&Links>) {
+    fn note_differences(&mut self, start: &Pages<[PooledLink]>, live: Option<&Links>) {
         let live = live.map(|live| live.pool.capture()).unwrap_or_default();
         for at in start.differing_rows(&live) {
             let [was, is] = [start, &live].map(|pool| pool.get(at).map(|link| link.ends.0));
@@ -64,7 +64,7 @@ impl<V: Copy> LinksDraft<V> {
         self.places.get(&ends).copied().unwrap_or_else(|| base?.find_stored(ends[0], ends[1]))
     }
 
-    fn list(&self, owner: EntityIndex, end: End) -> List<'_, Draft<Link>> {
+    fn list(&self, owner: EntityIndex, end: End) -> List<'_, Draft<PooledLink>> {
         List::new(Some(self.lists.heads.get(owner.index())), &self.lists.pool, end)
     }
 
@@ -102,7 +102,7 @@ impl<V: Copy> LinksDraft<V> {
     }
 
     fn add(&mut self, ends: Ends, value: V) {
-        let (place, mut link) = (LinkId::new(self.lists.pool.len()), Link { ends: ByEnd(ends), ..UNLINKED });
+        let (place, mut link) = (LinkId::new(self.lists.pool.len()), PooledLink { ends: ByEnd(ends), ..UNLINKED });
         for end in ENDS {
             self.lists.heads.cover(link.ends[end].index());
             (link.next[end], link.previous[end]) = self.lists.append(place, link.ends[end], end);

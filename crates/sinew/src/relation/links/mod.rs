@@ -26,7 +26,7 @@ pub(crate) use store::LinkStore;
 pub(crate) use symmetric::Around;
 pub(crate) use walk::{Forest, List};
 
-use crate::raw::{Blank, ByEntity, Column, Edit, EntityIndex, LinkId, PagedVec, PlacesMut, TypeInfo};
+use crate::raw::{Blank, ByEntity, Column, ItemsMut, EntityIndex, LinkId, PagedVec, PlacesMut, TypeInfo};
 use parents::Parents;
 use rustc_hash::FxHashMap;
 use splice::Lists;
@@ -68,7 +68,7 @@ impl<T> IndexMut<End> for ByEnd<T> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Link {
+pub(crate) struct PooledLink {
     ends: ByEnd<EntityIndex>,
     next: ByEnd<LinkId>,
     previous: ByEnd<LinkId>,
@@ -85,7 +85,7 @@ impl Blank for Heads {
 
 pub(crate) struct Links {
     heads: ByEntity<Heads>,
-    pool: PagedVec<Link>,
+    pool: PagedVec<PooledLink>,
     /// Each link's value, at its position in the pool.
     pub values: Column,
     /// Not needed, and empty, for an exclusive relation.
@@ -162,13 +162,13 @@ impl Links {
     }
 
     #[inline]
-    fn lists(&mut self) -> Lists<PlacesMut<'_, Heads>, Edit<'_, Link>> {
+    fn lists(&mut self) -> Lists<PlacesMut<'_, Heads>, ItemsMut<'_, PooledLink>> {
         Lists { heads: self.heads.edit(), pool: self.pool.edit() }
     }
 
     /// The same as slices, which is quicker, where no head is far and no snapshot needs to know of writes.
     #[inline(always)]
-    fn plain_lists(&mut self) -> Option<Lists<&mut [Heads], &mut [Link]>> {
+    fn plain_lists(&mut self) -> Option<Lists<&mut [Heads], &mut [PooledLink]>> {
         Some(Lists { heads: self.heads.plain()?, pool: self.pool.plain()? })
     }
 
@@ -217,7 +217,7 @@ impl Links {
         let new = self.pool.len()..self.values.len();
         assert!(self.is_exclusive && new.len() == sources.len() && new.end < LinkId::NONE.index());
         sources.clone().chain([target]).for_each(|entity| self.heads.cover(entity.index()));
-        self.pool.extend(sources.clone().zip(new.clone()).map(|(source, link)| Link {
+        self.pool.extend(sources.clone().zip(new.clone()).map(|(source, link)| PooledLink {
             ends: ByEnd([source, target]),
             next: ByEnd([link, link + 1].map(LinkId::new)),
             previous: ByEnd([link, link.wrapping_sub(1)].map(LinkId::new)),

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ByEnd, End, Link, LinksData, NO_LINKS};
+use super::{ByEnd, End, PooledLink, LinksData, NO_LINKS};
 use crate::codec::Digest;
 use crate::codec::fault::Result;
 use crate::raw::{EntityIndex, LinkId, ValueRef, is_alike};
@@ -39,7 +39,7 @@ impl LinkScript {
 }
 
 impl LinksData {
-    fn link(&self, link: LinkId) -> &Link {
+    fn link(&self, link: LinkId) -> &PooledLink {
         self.pool.get(link.index()).expect("a link of this relation")
     }
 
@@ -105,7 +105,7 @@ struct Sides<'a> {
 impl<'a> Sides<'a> {
     fn new(old: &'a LinksData, new: &'a LinksData, reborn: &FxHashSet<EntityIndex>) -> Self {
         let is_reborn =
-            |link: &Link| !reborn.is_empty() && link.ends.0.iter().any(|end| reborn.contains(end));
+            |link: &PooledLink| !reborn.is_empty() && link.ends.0.iter().any(|end| reborn.contains(end));
         let (mut gone, mut came, mut touched) = (FxHashMap::default(), Vec::new(), Vec::new());
         for at in new.pool.differing_rows(&old.pool) {
             let (link, was, is) = (LinkId::new(at), old.pool.get(at), new.pool.get(at));
@@ -190,7 +190,7 @@ impl<'a> Sides<'a> {
             }
         }
         let starts_run = |&link: &LinkId| {
-            let Link { ends, previous, .. } = new.link(link);
+            let PooledLink { ends, previous, .. } = new.link(link);
             new.head(ends[end], end) == Some(link) || !displaced.contains(&previous[end])
         };
         let mut starts: Vec<_> = displaced.iter().copied().filter(starts_run).collect();

@@ -1,7 +1,7 @@
 //! Joining and cutting the circular lists of links.
 
-use super::{ByEnd, End, Heads, Link};
-use crate::raw::{Edit, EntityIndex, LinkId, PlacesMut};
+use super::{ByEnd, End, Heads, PooledLink};
+use crate::raw::{ItemsMut, EntityIndex, LinkId, PlacesMut};
 
 /// An array that splices write to: a world's, or a draft of a snapshot's.
 pub(super) trait Spliced<T> {
@@ -28,7 +28,7 @@ macro_rules! spliced {
 
 spliced! {
     PlacesMut<'_, T>,
-    Edit<'_, T>,
+    ItemsMut<'_, T>,
     #[cfg(feature = "serde")]
     crate::raw::Draft<T>,
 }
@@ -51,7 +51,7 @@ pub(super) struct Lists<H, P> {
     pub pool: P,
 }
 
-impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
+impl<H: Spliced<Heads>, P: Spliced<PooledLink>> Lists<H, P> {
     #[inline(always)]
     pub fn head(&self, owner: EntityIndex, end: End) -> LinkId {
         self.heads.get(owner.index())[end]
@@ -63,12 +63,12 @@ impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
     }
 
     #[inline(always)]
-    pub fn link(&self, link: LinkId) -> Link {
+    pub fn link(&self, link: LinkId) -> PooledLink {
         self.pool.get(link.index())
     }
 
     #[inline(always)]
-    fn link_mut(&mut self, link: LinkId) -> &mut Link {
+    fn link_mut(&mut self, link: LinkId) -> &mut PooledLink {
         self.pool.at_mut(link.index())
     }
 
@@ -92,10 +92,10 @@ impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
 
     /// [`append`](Self::append) at both ends. Gives the link to write.
     #[inline(always)]
-    pub fn append_at_both_ends(&mut self, link: LinkId, ends: ByEnd<EntityIndex>) -> Link {
+    pub fn append_at_both_ends(&mut self, link: LinkId, ends: ByEnd<EntityIndex>) -> PooledLink {
         let (first_source, last_source) = self.append(link, ends[End::Source], End::Source);
         let (first_target, last_target) = self.append(link, ends[End::Target], End::Target);
-        Link { ends, next: ByEnd([first_source, first_target]), previous: ByEnd([last_source, last_target]) }
+        PooledLink { ends, next: ByEnd([first_source, first_target]), previous: ByEnd([last_source, last_target]) }
     }
 
     /// Takes a link out of both its lists, and moves the pool's last into its place. Gives the ends that it had.
@@ -111,7 +111,7 @@ impl<H: Spliced<Heads>, P: Spliced<Link>> Lists<H, P> {
     }
 
     #[inline(always)]
-    pub fn splice_out(&mut self, at: LinkId, link: Link, end: End) {
+    pub fn splice_out(&mut self, at: LinkId, link: PooledLink, end: End) {
         let owner = link.ends[end];
         let next = link.next[end];
         if next == at {

@@ -3,12 +3,12 @@
 //! A symmetric link has no direction, but is stored like any other, from the entity that made it. So snapshots,
 //! checksums and saves need nothing new, and only reading differs: an entity's two lists are read as one.
 
-use super::{End, Heads, Link, Links, List};
+use super::{End, Heads, PooledLink, Links, List};
 use crate::raw::{EntityIndex, LinkId, Relation, Sequence};
 
 /// An entity's links, each with the entity at its other end. In a symmetric relation those that it made come
 /// first, and then those that others made to it.
-pub(crate) struct Around<'a, Pool: ?Sized = [Link]> {
+pub(crate) struct Around<'a, Pool: ?Sized = [PooledLink]> {
     entity: EntityIndex,
     first: List<'a, Pool>,
     /// A link from the entity to itself is in both lists, and is skipped in this one.
@@ -19,7 +19,7 @@ impl Around<'_> {
     pub const EMPTY: Around<'static> = Around { entity: EntityIndex::NONE, first: List::EMPTY, second: None };
 }
 
-impl<'a, Pool: Sequence<Link> + ?Sized> Around<'a, Pool> {
+impl<'a, Pool: Sequence<PooledLink> + ?Sized> Around<'a, Pool> {
     #[inline]
     pub(super) fn new(
         entity: EntityIndex,
@@ -36,7 +36,7 @@ impl<'a, Pool: Sequence<Link> + ?Sized> Around<'a, Pool> {
     }
 }
 
-impl<Pool: Sequence<Link> + ?Sized> Iterator for Around<'_, Pool> {
+impl<Pool: Sequence<PooledLink> + ?Sized> Iterator for Around<'_, Pool> {
     type Item = (LinkId, EntityIndex);
 
     #[inline]
@@ -51,7 +51,7 @@ impl<Pool: Sequence<Link> + ?Sized> Iterator for Around<'_, Pool> {
     }
 }
 
-impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for Around<'_, Pool> {
+impl<Pool: Sequence<PooledLink> + ?Sized> DoubleEndedIterator for Around<'_, Pool> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         let last = self.second.as_mut().and_then(|second| second.rfind(|&(_, other)| other != self.entity));

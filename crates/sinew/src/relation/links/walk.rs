@@ -1,10 +1,10 @@
 //! Following links: along one list, up to a root, or down a tree.
 
-use super::{End, Heads, Link, Links};
+use super::{End, Heads, PooledLink, Links};
 use crate::raw::{EntityIndex, LinkId, Places, Sequence, Stamp};
 
 /// Walks one list in a live or frozen pool, giving each link and the entity at its other end.
-pub(crate) struct List<'a, Pool: ?Sized = [Link]> {
+pub(crate) struct List<'a, Pool: ?Sized = [PooledLink]> {
     pool: &'a Pool,
     end: End,
     front: LinkId,
@@ -16,7 +16,7 @@ impl List<'_> {
         List { pool: &[], end: End::Source, front: LinkId::NONE, back: LinkId::NONE };
 }
 
-impl<'a, Pool: Sequence<Link> + ?Sized> List<'a, Pool> {
+impl<'a, Pool: Sequence<PooledLink> + ?Sized> List<'a, Pool> {
     #[inline]
     pub(super) fn new(heads: Option<&Heads>, pool: &'a Pool, end: End) -> Self {
         let front = heads.map_or(LinkId::NONE, |heads| heads[end]);
@@ -43,7 +43,7 @@ impl<'a, Pool: Sequence<Link> + ?Sized> List<'a, Pool> {
     }
 }
 
-impl<Pool: Sequence<Link> + ?Sized> Iterator for List<'_, Pool> {
+impl<Pool: Sequence<PooledLink> + ?Sized> Iterator for List<'_, Pool> {
     type Item = (LinkId, EntityIndex);
 
     #[inline]
@@ -52,7 +52,7 @@ impl<Pool: Sequence<Link> + ?Sized> Iterator for List<'_, Pool> {
     }
 }
 
-impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for List<'_, Pool> {
+impl<Pool: Sequence<PooledLink> + ?Sized> DoubleEndedIterator for List<'_, Pool> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
         self.step(false)
@@ -63,7 +63,7 @@ impl<Pool: Sequence<Link> + ?Sized> DoubleEndedIterator for List<'_, Pool> {
 #[derive(Clone, Copy)]
 pub(crate) struct Forest<'a> {
     heads: Places<'a, Heads>,
-    pool: &'a [Link],
+    pool: &'a [PooledLink],
 }
 
 impl Forest<'_> {

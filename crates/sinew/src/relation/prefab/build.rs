@@ -4,7 +4,7 @@
 //! Handles to the new entities are needed by then, and the slots tell which they will be.
 
 use super::links::{LinkSet, find_cycle, is_pairing, links_to_inherit};
-use super::plan::{PartRow, Plan, Plans};
+use super::plan::{PartRow, PrefabPlan, Plans};
 use super::push_remapped;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -84,7 +84,7 @@ fn instances_by_plan(world: &mut World, prefab: Entity, count: usize) -> Result<
 fn with_plan<T>(
     world: &mut World,
     prefab: Entity,
-    make: impl FnOnce(&mut World, &mut Plan) -> Result<T, Error>,
+    make: impl FnOnce(&mut World, &mut PrefabPlan) -> Result<T, Error>,
 ) -> Result<T, Error> {
     world.operation(|world| {
         let mut plan = Plans::take(world, prefab)?;
@@ -94,7 +94,7 @@ fn with_plan<T>(
     })
 }
 
-fn make_instance(world: &mut World, plan: &mut Plan) -> Result<Entity, Error> {
+fn make_instance(world: &mut World, plan: &mut PrefabPlan) -> Result<Entity, Error> {
     world.storage.slots().check_room(plan.parts.len());
     let links = if plan.passes_on_links(&world.links) { inherited_links(world, plan)? } else { Vec::new() };
     if plan.stages {
@@ -125,8 +125,8 @@ fn make_part(storage: &mut Storage, bases: &mut Links, row: &mut PartRow) -> Ent
 
 /// Makes them all, and gives the children their parents and their names.
 #[inline(never)]
-fn make_parts(storage: &mut Storage, links: &mut LinkStore, names: &mut Names, plan: &mut Plan) {
-    let (Plan { parts, rows, made, .. }, bases) = (plan, bases_of(links));
+fn make_parts(storage: &mut Storage, links: &mut LinkStore, names: &mut Names, plan: &mut PrefabPlan) {
+    let (PrefabPlan { parts, rows, made, .. }, bases) = (plan, bases_of(links));
     storage.slots().check_room(parts.len());
     for (row, entity) in rows.iter_mut().zip(&mut *made) {
         *entity = make_part(storage, bases, row).slot();
@@ -143,7 +143,7 @@ fn make_parts(storage: &mut Storage, links: &mut LinkStore, names: &mut Names, p
 }
 
 /// Makes the values that cannot simply be copied.
-fn stage_values(world: &World, plan: &mut Plan) -> Result<(), Error> {
+fn stage_values(world: &World, plan: &mut PrefabPlan) -> Result<(), Error> {
     let slots = world.storage.slots();
     for (part, PartRow { recipe, cloned_from, required, .. }) in plan.rows.iter_mut().enumerate() {
         let (clones, defaults) = recipe.staged().split_at_mut(cloned_from.len());
@@ -174,7 +174,7 @@ pub(crate) struct NewLink {
     pub value: DynamicBundle,
 }
 
-fn inherited_links(world: &World, plan: &Plan) -> Result<Vec<NewLink>, Error> {
+fn inherited_links(world: &World, plan: &PrefabPlan) -> Result<Vec<NewLink>, Error> {
     let slots = world.storage.slots();
     let (mut links, mut admitted) = (Vec::new(), LinkSet::default());
     for (at, part) in plan.parts.iter().enumerate() {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::hash::Hash;
 
-struct Part<Id> {
+struct PartPrefabs<Id> {
     parent: Option<usize>,
     /// For each prefab of its chain.
     anchors: SmallVec<[(Id, usize); 2]>,
@@ -20,7 +20,7 @@ struct Part<Id> {
 
 /// Parts are numbered in the order of [`add`](Self::add).
 pub(crate) struct Counterparts<Id> {
-    parts: Vec<Part<Id>>,
+    parts: Vec<PartPrefabs<Id>>,
     /// By anchor and prefab: how far down its chain a part has that prefab, and the part.
     found: FxHashMap<(usize, Id), (usize, usize)>,
 }
@@ -45,7 +45,7 @@ impl<Id: Copy + Eq + Hash> Counterparts<Id> {
             let nearest = self.found.entry((anchor, prefab)).or_insert((distance, part));
             *nearest = (distance, part).min(*nearest);
         }
-        self.parts.push(Part { parent, anchors });
+        self.parts.push(PartPrefabs { parent, anchors });
     }
 
     /// The part that stands for `prefab`, as seen from the part `from`. A miss costs the depth of `from`.

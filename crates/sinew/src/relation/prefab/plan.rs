@@ -1,10 +1,10 @@
 //! What is kept of a prefab from one instance to the next.
 //!
-//! Working out the parts and their tables costs many times as much as making them. So a world keeps a [`Plan`] for
+//! Working out the parts and their tables costs many times as much as making them. So a world keeps a [`PrefabPlan`] for
 //! each prefab, with notes of all that it rests on. Comparing those notes with the prefab is quick, and spares every
 //! other operation the duty to say that a prefab has changed. A plan holds no values: they are read as they are now.
 
-use super::template::{Part, inherited, parts_of};
+use super::template::{PrefabPart, inherited, parts_of};
 use super::{Counterparts, Family, Live};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -23,10 +23,10 @@ use std::sync::Arc;
 /// When the plans of a world have more parts than this, the older ones are dropped.
 const MAX_KEPT_PARTS: usize = 1 << 16;
 
-pub(super) struct Plan {
+pub(super) struct PrefabPlan {
     lineage: u64,
-    notes: Vec<Note>,
-    pub parts: Vec<Part>,
+    notes: Vec<PrefabNote>,
+    pub parts: Vec<PrefabPart>,
     /// For each part.
     pub rows: Vec<PartRow>,
     /// Whether any part has values to stage.
@@ -50,7 +50,7 @@ pub(super) struct PartRow {
 }
 
 /// One prefab, as it was when the plan was made.
-struct Note {
+struct PrefabNote {
     prefab: EntityIndex,
     table: TableId,
     sparse: Vec<&'static TypeInfo>,
@@ -62,10 +62,10 @@ fn sparse_types(storage: &Storage, entity: EntityIndex) -> impl Iterator<Item = 
     storage.sparse_types().iter().copied().filter(move |info| storage.holds(entity, info))
 }
 
-impl Note {
-    fn of(world: &World, prefab: EntityIndex) -> Note {
+impl PrefabNote {
+    fn of(world: &World, prefab: EntityIndex) -> PrefabNote {
         let family = Live(world);
-        Note {
+        PrefabNote {
             prefab,
             table: world.storage.slots().location(prefab).table,
             sparse: sparse_types(&world.storage, prefab).collect(),
@@ -109,7 +109,7 @@ impl Note {
 }
 
 impl PartRow {
-    fn of(world: &mut World, part: &Part) -> Result<PartRow, Error> {
+    fn of(world: &mut World, part: &PrefabPart) -> Result<PartRow, Error> {
         let (mut types, mut copied, mut cloned) = (TypeList::new(), Vec::new(), Vec::new());
         for (holder, value) in inherited(world, &part.chain) {
             let info = value.info();
@@ -131,19 +131,19 @@ impl PartRow {
     }
 }
 
-impl Plan {
+impl PrefabPlan {
     #[cold]
-    fn of(world: &mut World, prefab: Entity) -> Result<Box<Plan>, Error> {
+    fn of(world: &mut World, prefab: Entity) -> Result<Box<PrefabPlan>, Error> {
         let parts = parts_of(world, prefab)?;
         let mut rows = parts.iter().map(|part| PartRow::of(world, part)).collect::<Result<Vec<_>, _>>()?;
         let mut counterparts = Counterparts::default();
         parts.iter().for_each(|part| counterparts.add(&Live(world), part.parent, &part.chain));
         let mut seen = FxHashSet::default();
         let prefabs = parts.iter().flat_map(|part| &part.chain).filter(|&&prefab| seen.insert(prefab));
-        let notes = prefabs.map(|&prefab| Note::of(world, prefab)).collect();
+        let notes = prefabs.map(|&prefab| PrefabNote::of(world, prefab)).collect();
         links_of(world, IsA::info());
         let stages = rows.iter_mut().any(|row| !row.recipe.staged().is_empty());
-        Ok(Box::new(Plan {
+        Ok(Box::new(PrefabPlan {
             lineage: world.storage.version().lineage,
             notes,
             made: vec![EntityIndex::NONE; parts.len()],
@@ -197,7 +197,7 @@ impl Plan {
 /// whatever it has staged.
 #[derive(Default)]
 pub(crate) struct Plans {
-    by_prefab: FxHashMap<EntityIndex, Option<Box<Plan>>>,
+    by_prefab: FxHashMap<EntityIndex, Option<Box<PrefabPlan>>>,
     /// Of all the plans made since this was last emptied.
     parts: usize,
 }
@@ -205,13 +205,13 @@ pub(crate) struct Plans {
 impl Plans {
     /// It may be out of date.
     #[inline]
-    pub(super) fn get_mut(&mut self, prefab: Entity) -> Option<&mut Plan> {
+    pub(super) fn get_mut(&mut self, prefab: Entity) -> Option<&mut PrefabPlan> {
         self.by_prefab.get_mut(&prefab.slot())?.as_deref_mut()
     }
 
     /// Takes out the plan of a living prefab, or makes one.
     #[inline]
-    pub(super) fn take(world: &mut World, prefab: Entity) -> Result<Box<Plan>, Error> {
+    pub(super) fn take(world: &mut World, prefab: Entity) -> Result<Box<PrefabPlan>, Error> {
         let kept = world.prefab_plans.by_prefab.get_mut(&prefab.slot()).and_then(Option::take);
         if let Some(plan) = kept.filter(|plan| plan.holds(&world.storage, &world.links, &world.names)) {
             return Ok(plan);
@@ -219,11 +219,11 @@ impl Plans {
         if world.prefab_plans.parts > MAX_KEPT_PARTS {
             world.prefab_plans = Plans::default();
         }
-        Plan::of(world, prefab).inspect(|plan| world.prefab_plans.parts += plan.parts.len())
+        PrefabPlan::of(world, prefab).inspect(|plan| world.prefab_plans.parts += plan.parts.len())
     }
 
     #[inline]
-    pub(super) fn put_back(&mut self, prefab: Entity, plan: Box<Plan>) {
+    pub(super) fn put_back(&mut self, prefab: Entity, plan: Box<PrefabPlan>) {
         self.by_prefab.insert(prefab.slot(), Some(plan));
     }
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// One entity of an instance.
-pub(super) struct Part {
+pub(super) struct PrefabPart {
     /// The prefabs that it inherits from, nearest first.
     pub chain: Vec<EntityIndex>,
     /// The position of its parent among the parts.
@@ -54,10 +54,10 @@ pub(super) fn inherited<'w>(
 }
 
 /// The parts of an instance, depth first, the root first.
-pub(super) fn parts_of(world: &World, prefab: Entity) -> Result<Vec<Part>, Error> {
+pub(super) fn parts_of(world: &World, prefab: Entity) -> Result<Vec<PrefabPart>, Error> {
     let family = Live(world);
-    let mut parts: Vec<Part> = Vec::new();
-    let mut waiting = vec![Part { chain: family.lineage(prefab.slot()).collect(), parent: None, name: None }];
+    let mut parts: Vec<PrefabPart> = Vec::new();
+    let mut waiting = vec![PrefabPart { chain: family.lineage(prefab.slot()).collect(), parent: None, name: None }];
     // The parts from the root to the latest, and their prefabs: meeting one again would never end.
     let mut path: Vec<usize> = Vec::new();
     let mut on_path = FxHashSet::default();
@@ -73,7 +73,7 @@ pub(super) fn parts_of(world: &World, prefab: Entity) -> Result<Vec<Part>, Error
         }
         path.push(parts.len());
         let children = children_of(&family, &part.chain).into_iter().rev();
-        waiting.extend(children.map(|Child { chain, name }| Part { chain, name, parent: Some(parts.len()) }));
+        waiting.extend(children.map(|Child { chain, name }| PrefabPart { chain, name, parent: Some(parts.len()) }));
         parts.push(part);
     }
     Ok(parts)

@@ -28,7 +28,7 @@ struct Tree<'a> {
 }
 
 /// The relation, the source and target, and a clone of the value.
-type Link = (&'static TypeInfo, [Entity; 2], DynamicBundle);
+type KeptLink = (&'static TypeInfo, [Entity; 2], DynamicBundle);
 
 pub(super) fn restore(world: &mut World, root: Entity, snapshot: &Snapshot) -> Result<(), Error> {
     let tree = Tree::read(world, root, snapshot)?;
@@ -102,7 +102,7 @@ impl<'a> Tree<'a> {
         self.partners(world, relation, member, End::Source)
     }
 
-    fn clone_links(&self, world: &World) -> Result<Vec<Link>, Error> {
+    fn clone_links(&self, world: &World) -> Result<Vec<KeptLink>, Error> {
         let mut cloned = Vec::new();
         for links in self.snapshot.0.links.iter().map(|links| links.view()) {
             for &end in owned_ends(links.info) {
@@ -143,7 +143,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Makes the links, and gives them their old places among their targets'.
-    fn link(&self, world: &mut World, links: &mut [Link]) -> Result<(), Error> {
+    fn link(&self, world: &mut World, links: &mut [KeptLink]) -> Result<(), Error> {
         for links in links.chunk_by_mut(|left, right| left.0 == right.0) {
             let relation = links[0].0;
             let mut targets = Vec::new();

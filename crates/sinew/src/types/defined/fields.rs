@@ -48,15 +48,15 @@ const SCALARS: [(&str, Scalar); 12] = [
 /// assert!(mistake.to_string().starts_with("field spells.cost: "));
 /// ```
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Fields(pub(super) Vec<(String, Shape)>);
+pub struct Fields(pub(super) Vec<(String, FieldShape)>);
 
 #[derive(Clone, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum FieldShape {
     Scalar(Scalar),
     Text,
-    List(Box<Shape>),
+    List(Box<FieldShape>),
     Struct(Fields),
-    Enum(Vec<(String, Option<Shape>)>),
+    Enum(Vec<(String, Option<FieldShape>)>),
 }
 
 impl Fields {
@@ -79,7 +79,7 @@ impl Fields {
         let Value::Map(entries) = declaration else {
             return Err(bad_definition(r#"fields are declared as an object, such as {"hp": "i32"}"#));
         };
-        Reader::default().fields(entries, 1)
+        DeclarationReader::default().fields(entries, 1)
     }
 }
 
@@ -98,13 +98,13 @@ pub(super) fn is_word(name: &str) -> bool {
 
 /// Checks a declaration as it reads it.
 #[derive(Default)]
-struct Reader<'a> {
+struct DeclarationReader<'a> {
     /// The fields and variants around the place that it has reached.
     path: Vec<&'a str>,
     count: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DeclarationReader<'a> {
     fn refuse<T>(&self, reason: impl fmt::Display) -> Result<T, Error> {
         let path: Vec<_> = self.path.iter().map(|name| excerpt(name)).collect();
         Err(match path.is_empty() {
@@ -150,7 +150,7 @@ impl<'a> Reader<'a> {
         entries.iter().map(field).collect::<Result<_, _>>().map(Fields)
     }
 
-    fn variants(&mut self, variants: &'a Value, depth: usize) -> Result<Shape, Error> {
+    fn variants(&mut self, variants: &'a Value, depth: usize) -> Result<FieldShape, Error> {
         let wanted = r#"an enum lists at least one variant, as in ["Idle", {"Chasing": "entity"}]"#;
         let variants = match variants {
             Value::List(variants) if !variants.is_empty() => variants,
@@ -166,24 +166,24 @@ impl<'a> Reader<'a> {
             },
             name => self.member(name, &mut siblings, |_| Ok(None)),
         };
-        variants.iter().map(variant).collect::<Result<_, _>>().map(Shape::Enum)
+        variants.iter().map(variant).collect::<Result<_, _>>().map(FieldShape::Enum)
     }
 
-    fn shape(&mut self, declared: &'a Value, depth: usize) -> Result<Shape, Error> {
+    fn shape(&mut self, declared: &'a Value, depth: usize) -> Result<FieldShape, Error> {
         if depth > Fields::MAX_DEPTH {
             return self.refuse(format_args!("it is nested more than {} levels deep", Fields::MAX_DEPTH));
         }
         let scalar = |name: &str| SCALARS.iter().find(|known| known.0 == name).map(|known| known.1);
         match declared {
-            Value::Text(name) if name == "string" => Ok(Shape::Text),
-            Value::Text(name) if let Some(scalar) = scalar(name) => Ok(Shape::Scalar(scalar)),
+            Value::Text(name) if name == "string" => Ok(FieldShape::Text),
+            Value::Text(name) if let Some(scalar) = scalar(name) => Ok(FieldShape::Scalar(scalar)),
             Value::List(items) => match &items[..] {
-                [item] => Ok(Shape::List(Box::new(self.shape(item, depth + 1)?))),
+                [item] => Ok(FieldShape::List(Box::new(self.shape(item, depth + 1)?))),
                 _ => self.refuse(r#"a list is declared by the one type of its items, as in ["f32"]"#),
             },
             Value::Map(entries) => match &entries[..] {
                 [(Value::Text(key), variants)] if key == "enum" => self.variants(variants, depth + 1),
-                entries => self.fields(entries, depth + 1).map(Shape::Struct),
+                entries => self.fields(entries, depth + 1).map(FieldShape::Struct),
             },
             other => self.refuse(format_args!(
                 "{} is not a type; use {}, string, a list, an object or an enum",
@@ -215,21 +215,21 @@ impl fmt::Debug for Fields {
     }
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for FieldShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Shape::Scalar(scalar) => {
+            FieldShape::Scalar(scalar) => {
                 write!(
                     f,
                     r#""{}""#,
                     SCALARS.iter().find(|known| known.1 == *scalar).expect("a declared one").0
                 )
             }
-            Shape::Text => f.write_str(r#""string""#),
-            Shape::List(item) => write!(f, "[{item}]"),
-            Shape::Struct(fields) => fields.fmt(f),
-            Shape::Enum(variants) => {
-                let spell = |(name, data): &(String, Option<Shape>)| match data {
+            FieldShape::Text => f.write_str(r#""string""#),
+            FieldShape::List(item) => write!(f, "[{item}]"),
+            FieldShape::Struct(fields) => fields.fmt(f),
+            FieldShape::Enum(variants) => {
+                let spell = |(name, data): &(String, Option<FieldShape>)| match data {
                     Some(data) => format!(r#"{{"{name}": {data}}}"#),
                     None => format!(r#""{name}""#),
                 };

@@ -3,7 +3,7 @@
 //! Whatever a Rust type does through `Serialize`, this one does through [`Defined::serialized`], and whatever through
 //! `Deserialize`, through [`Defined::push`].
 
-use super::node::Node;
+use super::node::ShapeNode;
 use super::read::Room;
 use super::write::Serialized;
 use crate::codec::fault::Fault;
@@ -17,11 +17,11 @@ use smallvec::{SmallVec, smallvec};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-type Scalars = SmallVec<[u64; 16]>;
-type Parts = SmallVec<[Part; 4]>;
+type ScalarList = SmallVec<[u64; 16]>;
+type PartList = SmallVec<[Part; 4]>;
 
 pub(super) struct Defined {
-    pub root: Node,
+    pub root: ShapeNode,
     /// Whether the program has given this definition, and not only files.
     pub is_programs: &'static AtomicBool,
 }
@@ -51,9 +51,9 @@ impl Defined {
         &self,
         is_lenient: bool,
         from: D,
-    ) -> Result<(Scalars, Parts), D::Error> {
-        let mut scalars: Scalars = smallvec![0; self.root.size.scalars];
-        let mut parts: Parts = smallvec![Part::Blank; self.root.size.parts];
+    ) -> Result<(ScalarList, PartList), D::Error> {
+        let mut scalars: ScalarList = smallvec![0; self.root.size.scalars];
+        let mut parts: PartList = smallvec![Part::Blank; self.root.size.parts];
         Room { node: &self.root, scalars: &mut scalars, parts: &mut parts, is_lenient }.deserialize(from)?;
         Ok((scalars, parts))
     }

@@ -6,7 +6,7 @@
 
 use super::Definition;
 use super::functions::Defined;
-use super::node::Node;
+use super::node::ShapeNode;
 use crate::error::Error;
 use crate::kind::Kind;
 use crate::raw::{RecordType, TypeInfo, lock};
@@ -32,7 +32,7 @@ enum Author {
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct InternedType {
     /// `info` borrows from it.
     definition: &'static Definition,
     info: &'static TypeInfo,
@@ -41,7 +41,7 @@ struct Entry {
 
 struct Interned {
     /// By role, name and text.
-    known: BTreeMap<(Kind, &'static str, &'static str), Entry>,
+    known: BTreeMap<(Kind, &'static str, &'static str), InternedType>,
     /// The types and the bytes that each author has left.
     allowances: [(usize, usize); 2],
 }
@@ -84,7 +84,7 @@ impl Interned {
         text: String,
         author: Author,
     ) -> Result<&'static TypeInfo, Error> {
-        let known: &BTreeMap<(Kind, &str, &str), Entry> = &self.known;
+        let known: &BTreeMap<(Kind, &str, &str), InternedType> = &self.known;
         let entry = match known.get(&(definition.kind, &definition.name, &text)).copied() {
             Some(entry) => entry,
             None => {
@@ -112,8 +112,8 @@ fn past_limit(definition: &Definition, author: Author) -> Error {
         .refusal(format_args!("a process keeps at most {types} definitions, of {bytes} bytes in all{whose}"))
 }
 
-fn describe(definition: &'static Definition, text: &'static str) -> Entry {
-    let (root, scalars) = Node::root(&definition.name, definition.fields());
+fn describe(definition: &'static Definition, text: &'static str) -> InternedType {
+    let (root, scalars) = ShapeNode::root(&definition.name, definition.fields());
     let is_programs = &*Box::leak(Box::default());
     let record = RecordType {
         kind: definition.kind,
@@ -125,7 +125,7 @@ fn describe(definition: &'static Definition, text: &'static str) -> Entry {
         is_fieldless: *definition.fields() == super::Fields::default(),
         functions: Box::new(Defined { root, is_programs }),
     };
-    Entry { definition, info: record.leak(), is_programs }
+    InternedType { definition, info: record.leak(), is_programs }
 }
 
 #[cfg(test)]

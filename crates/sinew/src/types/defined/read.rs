@@ -2,7 +2,7 @@
 //!
 //! The room for a value starts out as zeroes and blanks, and each field is read straight into its place there.
 
-use super::node::{Extent, Form, Names, Node};
+use super::node::{RecordExtent, NodeForm, MemberNames, ShapeNode};
 use crate::entity::Entity;
 use crate::raw::{Part, Scalar};
 use serde::de::{
@@ -14,7 +14,7 @@ use std::fmt;
 
 /// The place for a record, or for some field of one.
 pub(super) struct Room<'a> {
-    pub node: &'a Node,
+    pub node: &'a ShapeNode,
     pub scalars: &'a mut [u64],
     pub parts: &'a mut [Part],
     /// Whether the value may be from another definition: fields that it lacks stay zero, and unknown ones are dropped.
@@ -23,7 +23,7 @@ pub(super) struct Room<'a> {
 
 impl Room<'_> {
     #[inline]
-    fn field<'b>(&'b mut self, (start, node): &'b (Extent, Node)) -> Room<'b> {
+    fn field<'b>(&'b mut self, (start, node): &'b (RecordExtent, ShapeNode)) -> Room<'b> {
         let (scalars, parts) = (&mut self.scalars[start.scalars..], &mut self.parts[start.parts..]);
         Room { node, scalars, parts, is_lenient: self.is_lenient }
     }
@@ -39,7 +39,7 @@ struct Group {
 /// Adds one item to a group. It takes the room only once the item is known to be there.
 struct Item<'a> {
     group: &'a mut Group,
-    node: &'a Node,
+    node: &'a ShapeNode,
     is_lenient: bool,
 }
 
@@ -54,7 +54,7 @@ impl<'de> DeserializeSeed<'de> for Item<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         let Item { group: Group { scalars, parts }, node, is_lenient } = self;
-        let start = Extent { scalars: scalars.len(), parts: parts.len() };
+        let start = RecordExtent { scalars: scalars.len(), parts: parts.len() };
         scalars.resize(start.scalars + node.size.scalars, 0);
         parts.resize(start.parts + node.size.parts, Part::Blank);
         Room { node, scalars: &mut scalars[start.scalars..], parts: &mut parts[start.parts..], is_lenient }
@@ -86,11 +86,11 @@ impl<'de> DeserializeSeed<'de> for Room<'_> {
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         let node = self.node;
         match &node.form {
-            Form::Scalar(scalar) => read_scalar(*scalar, from).map(|bits| self.scalars[0] = bits),
-            Form::Text => String::deserialize(from).map(|text| self.parts[0] = Part::Text(text.into())),
-            Form::List(_) => from.deserialize_seq(self),
-            Form::Struct(names, _) => from.deserialize_struct(node.name, names.in_order, self),
-            Form::Enum(names, _) => from.deserialize_enum(node.name, names.in_order, self),
+            NodeForm::Scalar(scalar) => read_scalar(*scalar, from).map(|bits| self.scalars[0] = bits),
+            NodeForm::Text => String::deserialize(from).map(|text| self.parts[0] = Part::Text(text.into())),
+            NodeForm::List(_) => from.deserialize_seq(self),
+            NodeForm::Struct(names, _) => from.deserialize_struct(node.name, names.in_order, self),
+            NodeForm::Enum(names, _) => from.deserialize_enum(node.name, names.in_order, self),
         }
     }
 }
@@ -100,15 +100,15 @@ impl<'de> Visitor<'de> for Room<'_> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.node.form {
-            Form::Struct(names, _) => write!(f, "an object with the fields {}", names.in_order.join(", ")),
-            Form::Enum(names, _) => write!(f, "one of {}", names.in_order.join(", ")),
+            NodeForm::Struct(names, _) => write!(f, "an object with the fields {}", names.in_order.join(", ")),
+            NodeForm::Enum(names, _) => write!(f, "one of {}", names.in_order.join(", ")),
             _ => f.write_str("a list"),
         }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
         match &self.node.form {
-            Form::List(node) => {
+            NodeForm::List(node) => {
                 let mut group = Group::default();
                 let mut len = 0;
                 while items
@@ -121,7 +121,7 @@ impl<'de> Visitor<'de> for Room<'_> {
                 Ok(())
             }
             // A format that goes by position gives a struct as a list.
-            Form::Struct(_, fields) => fields.iter().try_for_each(|field| {
+            NodeForm::Struct(_, fields) => fields.iter().try_for_each(|field| {
                 items.next_element_seed(self.field(field))?.ok_or_else(|| Error::missing_field(field.1.name))
             }),
             _ => Err(Error::invalid_type(serde::de::Unexpected::Seq, &self)),
@@ -129,13 +129,13 @@ impl<'de> Visitor<'de> for Room<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
-        let Form::Struct(names, fields) = &self.node.form else {
+        let NodeForm::Struct(names, fields) = &self.node.form else {
             return Err(Error::invalid_type(serde::de::Unexpected::Map, &self));
         };
         let mut given: SmallVec<[bool; 32]> = smallvec![false; fields.len()];
         let unknown = (!self.is_lenient).then_some(Unknown::Field);
         let mut likely = 0;
-        while let Some(found) = entries.next_key_seed(Name { names, likely, unknown })? {
+        while let Some(found) = entries.next_key_seed(NameSeed { names, likely, unknown })? {
             let Some(at) = found else {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
@@ -153,10 +153,10 @@ impl<'de> Visitor<'de> for Room<'_> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<(), A::Error> {
-        let Form::Enum(names, variants) = &self.node.form else {
+        let NodeForm::Enum(names, variants) = &self.node.form else {
             return Err(Error::invalid_type(serde::de::Unexpected::Enum, &self));
         };
-        let (at, data) = access.variant_seed(Name { names, likely: 0, unknown: Some(Unknown::Variant) })?;
+        let (at, data) = access.variant_seed(NameSeed { names, likely: 0, unknown: Some(Unknown::Variant) })?;
         let at = at.expect("an unknown variant is refused");
         let mut group = Group::default();
         match &variants[at] {
@@ -180,14 +180,14 @@ enum Unknown {
 }
 
 /// Reads the name of a field or variant, and gives its position.
-struct Name<'a> {
-    names: &'a Names,
+struct NameSeed<'a> {
+    names: &'a MemberNames,
     likely: usize,
     /// What to refuse an unknown name as, if it is refused.
     unknown: Option<Unknown>,
 }
 
-impl<'de> DeserializeSeed<'de> for Name<'_> {
+impl<'de> DeserializeSeed<'de> for NameSeed<'_> {
     type Value = Option<usize>;
 
     #[inline]
@@ -196,7 +196,7 @@ impl<'de> DeserializeSeed<'de> for Name<'_> {
     }
 }
 
-impl Visitor<'_> for Name<'_> {
+impl Visitor<'_> for NameSeed<'_> {
     type Value = Option<usize>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,6 @@
 //! Writes a record to any serde format, as a derived struct with its fields would be written.
 
-use super::node::{Extent, Form, Node};
+use super::node::{RecordExtent, NodeForm, ShapeNode};
 use crate::entity::Entity;
 use crate::raw::{Part, RecordRef, Scalar};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
@@ -14,18 +14,18 @@ enum Scalars<'a> {
 /// A record, or some field of one.
 #[derive(Clone, Copy)]
 pub(super) struct Serialized<'a> {
-    node: &'a Node,
-    place: Extent,
+    node: &'a ShapeNode,
+    place: RecordExtent,
     scalars: Scalars<'a>,
     parts: &'a [Part],
 }
 
 impl<'a> Serialized<'a> {
     #[inline]
-    pub fn of(root: &'a Node, record: RecordRef<'a>) -> Self {
+    pub fn of(root: &'a ShapeNode, record: RecordRef<'a>) -> Self {
         Serialized {
             node: root,
-            place: Extent::default(),
+            place: RecordExtent::default(),
             scalars: Scalars::Record(record),
             parts: record.parts(),
         }
@@ -48,7 +48,7 @@ impl<'a> Serialized<'a> {
         };
         (
             number,
-            Serialized { node: self.node, place: Extent::default(), scalars: Scalars::Group(scalars), parts },
+            Serialized { node: self.node, place: RecordExtent::default(), scalars: Scalars::Group(scalars), parts },
         )
     }
 }
@@ -73,26 +73,26 @@ fn write_scalar<S: Serializer>(scalar: Scalar, bits: u64, to: S) -> Result<S::Ok
 
 impl Serialize for Serialized<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let Node { name, size, form } = self.node;
+        let ShapeNode { name, size, form } = self.node;
         match form {
-            Form::Scalar(scalar) => write_scalar(*scalar, self.bits(), to),
-            Form::Text => match self.parts.get(self.place.parts) {
+            NodeForm::Scalar(scalar) => write_scalar(*scalar, self.bits(), to),
+            NodeForm::Text => match self.parts.get(self.place.parts) {
                 Some(Part::Text(text)) => to.serialize_str(text),
                 _ => to.serialize_str(""),
             },
-            Form::List(item) => {
+            NodeForm::List(item) => {
                 let (len, items) = self.group();
-                let place = |at| Extent { scalars: at * item.size.scalars, parts: at * item.size.parts };
+                let place = |at| RecordExtent { scalars: at * item.size.scalars, parts: at * item.size.parts };
                 to.collect_seq((0..len).map(|at| Serialized { node: item, place: place(at), ..items }))
             }
-            Form::Struct(_, fields) => {
+            NodeForm::Struct(_, fields) => {
                 let mut to = to.serialize_struct(name, fields.len())?;
                 for (start, node) in fields {
                     to.serialize_field(node.name, &Serialized { node, place: self.place + *start, ..*self })?;
                 }
                 to.end()
             }
-            Form::Enum(names, variants) => {
+            NodeForm::Enum(names, variants) => {
                 let (at, data) = if size.scalars == 1 { (self.bits() as usize, *self) } else { self.group() };
                 let variant = names.in_order[at];
                 match &variants[at] {
