@@ -41,7 +41,7 @@ struct Options {
     /// Write the tables as Markdown
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
-    /// Draw each ratio against its target
+    /// Draw each ratio as a bar
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
 }

@@ -120,10 +120,10 @@ mod tests {
     }
 
     #[test]
-    fn the_chart_marks_what_was_met_and_what_was_missed() {
+    fn the_chart_gives_each_ratio() {
         let svg = chart(&outcomes());
         assert!(
-            svg.contains("1.99× hecs (target 2, missed)") && svg.contains("2.00× legion (target 1.3)"),
+            svg.contains(">1.99<") && svg.contains(">2.00<"),
             "{svg}"
         );
     }
