@@ -49,7 +49,10 @@ fn draw_column(left: f64, bars: &[(&str, f64)], lines: &mut Vec<String>) {
         let (start, length) = (x(ratio.min(1.0)), (x(ratio) - x(1.0)).abs().max(1.0));
         let baseline = top + 9.0;
         lines.extend([
-            format!(r#"<text x="{}" y="{baseline}" text-anchor="end">{workload}</text>"#, left + AXIS[0] - 6.0),
+            format!(
+                r#"<text x="{}" y="{baseline}" text-anchor="end">{workload}</text>"#,
+                left + AXIS[0] - 6.0
+            ),
             format!(r#"<rect x="{start:.1}" y="{top}" width="{length:.1}" height="10" fill="{colour}"/>"#),
             format!(r#"<text x="{}" y="{baseline}">{}</text>"#, left + AXIS[1] + 6.0, ratio_figure(ratio)),
         ]);

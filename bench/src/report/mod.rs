@@ -122,9 +122,6 @@ mod tests {
     #[test]
     fn the_chart_gives_each_ratio() {
         let svg = chart(&outcomes());
-        assert!(
-            svg.contains(">1.99<") && svg.contains(">2.00<"),
-            "{svg}"
-        );
+        assert!(svg.contains(">1.99<") && svg.contains(">2.00<"), "{svg}");
     }
 }

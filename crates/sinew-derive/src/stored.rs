@@ -99,7 +99,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
         Kind::Relation => {
             let symmetric = options.has("symmetric");
             (
-                quote!(const SYMMETRIC: ::core::primitive::bool = #symmetric;),
+                quote!(const __SINEW_SYMMETRIC: ::core::primitive::bool = #symmetric;),
                 (options.has("exclusive") && options.has("acyclic")).then(|| marker("Hierarchy")),
             )
         }

@@ -137,6 +137,6 @@ pub mod __derive {
     pub use crate::raw::types::descriptor::{Descriptor, TypeCell};
     pub use crate::raw::types::generic::generic_info;
     pub use crate::raw::types::info::TypeInfo;
-    pub use crate::raw::types::probe::{Lacks, LacksEq, LacksRole, ImplProbe, Serde, all_same, same};
+    pub use crate::raw::types::probe::{ImplProbe, Lacks, LacksEq, LacksRole, Serde, all_same, same};
     pub use crate::schedule::derived::*;
 }

@@ -153,7 +153,7 @@ impl<I: Input> Rollback<I> {
         schedule: &Schedule,
     ) -> Result<Rollback<I>, Error> {
         options.check()?;
-        check_input(&I::default())?;
+        let input_size = check_input(&I::default())?;
         traffic::check_addresses(socket.local_addr()?, others.iter().chain(&options.spectators))?;
         socket.set_nonblocking(true)?;
         feed::follow(world, Step::Ended);
@@ -162,6 +162,8 @@ impl<I: Input> Rollback<I> {
         let mut session = Rollback {
             identity: Identity::new(&options.game, world, schedule.order()?)
                 .with_type::<I>("input type")
+                // A schema describes the readable form, which may hide a difference in the bytes.
+                .with("the size of an input", input_size)
                 .with("the prediction window", options.max_prediction)
                 .with("the check interval", options.check_interval),
             seat,
@@ -318,8 +320,8 @@ impl<I: Input> Rollback<I> {
 }
 
 /// Holds the bytes that ggrs will make of an input to the limit.
-fn check_input(input: &impl Serialize) -> Result<(), Error> {
+fn check_input(input: &impl Serialize) -> Result<usize, Error> {
     let size = bincode::serialized_size(input);
     let size = size.map_err(|error| Error::Invalid(format!("cannot encode an input: {error}")))? as usize;
-    Error::check_size("an input", size, MAX_INPUT_BYTES)
+    Error::check_size("an input", size, MAX_INPUT_BYTES).map(|()| size)
 }

@@ -121,6 +121,8 @@ impl<M: Serialize + DeserializeOwned> Mirror<M> {
 
     /// Waits until the server has every message, and then disconnects. It fails if the connection ends first, or if that
     /// takes longer than the server's timeout. A mirror that is only dropped disconnects at once.
+    ///
+    /// `Ok` means that they have arrived. The server still discards those that are past its limits.
     pub fn leave(mut self) -> Result<(), Error> {
         let since = Instant::now();
         while !self.outbox.is_delivered(&self.connection) {

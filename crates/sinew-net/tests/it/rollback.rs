@@ -432,6 +432,8 @@ fn input_types_of_one_name_and_size_are_told_apart() {
     assert_eq!(differences::<first::Pad, fields_swapped::Pad>(), expected);
     assert_eq!(differences::<first::Pad, variants_swapped::Pad>(), expected);
     assert_eq!(differences::<first::Pad, variant_added::Pad>(), expected);
+    let of_other_sizes = differences::<[u8; 1], [u16; 1]>();
+    assert!(of_other_sizes.iter().any(|difference| difference.contains("the size of an input")));
 }
 
 #[test]

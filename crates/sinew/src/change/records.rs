@@ -39,8 +39,11 @@ pub(super) fn copy(world: &mut World, from: Interest, to: Interest) {
 /// A record that has changed since the last time costs a word for every 64 rows that have something pending.
 pub(super) fn capture(world: &World) -> Vec<RecordData> {
     let record = |interest @ Interest { info, reader, change }| {
-        let pending =
-            if info.options.transient { PendingWords::default() } else { world.storage.freeze_pending(interest) };
+        let pending = if info.options.transient {
+            PendingWords::default()
+        } else {
+            world.storage.freeze_pending(interest)
+        };
         RecordData { info, reader: Arc::clone(world.changes.readers.name(reader)), change, pending }
     };
     let mut records: Vec<_> = of_readers(&world.storage).filter(|it| !it.is_local()).map(record).collect();

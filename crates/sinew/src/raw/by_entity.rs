@@ -45,10 +45,6 @@ pub(crate) struct Places<'a, T> {
     far: &'a Vec<FarPage<T>>,
 }
 
-impl<T: 'static> Places<'static, T> {
-    pub const EMPTY: Self = Places { near: &[], far: &Vec::new() };
-}
-
 impl<'a, T> Places<'a, T> {
     /// `None` for a place that is blank and has no page.
     #[inline(always)]

@@ -78,7 +78,11 @@ impl<'w, R: Relation> Relations<'w, R> {
     #[inline]
     pub fn target(self, source: Entity) -> Option<Entity> {
         let (links, source) = (self.links?, self.slots.index_of(source)?);
-        Some(self.slots.entity(if R::SYMMETRIC { links.first_target(source) } else { links.target(source) }?))
+        Some(self.slots.entity(if R::__SINEW_SYMMETRIC {
+            links.first_target(source)
+        } else {
+            links.target(source)
+        }?))
     }
 
     /// Whom `source` links to, oldest link first.

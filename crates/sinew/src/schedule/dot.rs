@@ -4,7 +4,7 @@
 //! cluster, and the arrows that dependencies make look different from those that only follow the order.
 
 use super::Schedule;
-use super::graph::{OrderGraph, Needs};
+use super::graph::{Needs, OrderGraph};
 use crate::error::Error;
 
 /// Text as it must stand inside a string of the DOT language to be shown as it is.

@@ -129,7 +129,10 @@ impl Time {
     }
 
     pub(super) fn swap_moment(&mut self, moment: RunMoment) -> RunMoment {
-        RunMoment { dt: mem::replace(&mut self.dt, moment.dt), step: mem::replace(&mut self.step, moment.step) }
+        RunMoment {
+            dt: mem::replace(&mut self.dt, moment.dt),
+            step: mem::replace(&mut self.step, moment.step),
+        }
     }
 
     /// How many steps of a phase fall due in this run, and when the last one ends, in steps since time began.

@@ -75,7 +75,8 @@ stores! {
         observers,
         queries,
         scopes,
-        prefab_plans, spare_bundle,
+        prefab_plans,
+        spare_bundle,
         probe,
     }
 }

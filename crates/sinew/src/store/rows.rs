@@ -23,6 +23,7 @@ impl Store for Storage {
         // These caches serve one numbering of the tables.
         world.queries = Default::default();
         world.prefab_plans = Default::default();
+        world.spare_bundle = None;
         world.storage.shrink();
     }
 

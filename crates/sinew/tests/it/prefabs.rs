@@ -261,3 +261,48 @@ fn systems_find_and_instantiate_prefabs_without_the_whole_world() -> Result<(), 
     assert_eq!(sorted(world.query::<&A>()), [&A(6), &A(200)]);
     Ok(())
 }
+
+#[test]
+fn an_instance_is_right_after_the_prefab_and_its_columns_have_moved() -> Result<(), Error> {
+    let mut world = World::new();
+    let neighbour = world.spawn_prefab((A(0), B(0)));
+    let prefab = world.spawn_prefab((A(1), B(2)));
+    let start = world.snapshot()?;
+    let moves: [&dyn Fn(&mut World); 6] = [
+        &|_| {},
+        &|world| world.despawn(neighbour).unwrap(),
+        &|world| (0..1000).for_each(|_| _ = world.spawn_prefab((A(0), B(0)))),
+        &|world| _ = world.spawn_batch((0..1000).map(|_| (A(0), B(0)))),
+        &|world| world.restore(&start).unwrap(),
+        &World::shrink_to_fit,
+    ];
+    for (step, change) in (10..).zip(moves) {
+        change(&mut world);
+        world.get_mut::<A>(prefab).unwrap().0 = step;
+        for _ in 0..2 {
+            let instance = world.instantiate(prefab)?;
+            assert_eq!(values(&world, instance), [Some(step), Some(2), None]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn an_observer_hears_of_instances_of_a_prefab_that_was_used_before() -> Result<(), Error> {
+    let mut world = World::new();
+    let prefab = world.spawn_prefab(A(1));
+    part(&mut world, prefab, None, B(2))?;
+    let observers: [fn(&mut World) -> sinew::ObserverId; 3] = [
+        |world| world.on_add::<B>(|entity, _, _, commands| commands.insert(entity, C(3))),
+        |world| world.on_relate::<ChildOf>(|child, _, _, _, commands| commands.insert(child, C(3))),
+        |world| world.on_enter::<Without<A>>(|entity, _, commands| commands.insert(entity, C(3))),
+    ];
+    for (heard, observe) in (1..).zip(observers) {
+        (0..3).try_for_each(|_| world.instantiate(prefab).map(drop))?;
+        let observer = observe(&mut world);
+        world.instantiate(prefab)?;
+        world.remove_observer(observer);
+        assert_eq!(world.query::<&C>().len(), heard);
+    }
+    Ok(())
+}

@@ -274,3 +274,30 @@ macro_rules! logged_writes {
     )*};
 }
 logged_writes!(logged_writes_in_tables_reach_each_reader_once A, logged_writes_in_a_set_reach_each_reader_once Sparse);
+
+#[test]
+fn a_look_up_records_each_written_term_in_its_own_column_after_tables_are_renumbered() -> Result<(), Error> {
+    #[derive(Resource)]
+    struct Chosen(Entity);
+    let mut world = World::new();
+    let emptied = world.spawn(C(0));
+    let pair = [world.spawn((A(0), B(0))), world.spawn((A(0), B(0), C(0)))];
+    world.despawn(emptied)?;
+    let mut schedule = Schedule::new();
+    schedule.add(|mut query: Query<(Mut<A>, Option<&mut C>, Mut<B>)>, chosen: Res<Chosen>| {
+        query.get_mut(chosen.0).unwrap().2.0 += 1;
+    });
+    fn changed<T: Component>(world: &mut World) -> Vec<Entity> {
+        world.reader("test").query::<Entity, Changed<T>>().iter().collect()
+    }
+    let all_changed = |world: &mut World| [changed::<A>(world), changed::<B>(world), changed::<C>(world)];
+    all_changed(&mut world);
+    for chosen in [pair, pair].concat() {
+        world.insert_resource(Chosen(chosen));
+        assert!(schedule.run(&mut world)?.is_clean());
+        let with_c = Vec::from_iter(world.has::<C>(chosen).then_some(chosen));
+        assert_eq!(all_changed(&mut world), [vec![], vec![chosen], with_c]);
+        world.shrink_to_fit();
+    }
+    Ok(())
+}

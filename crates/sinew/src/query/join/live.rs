@@ -147,7 +147,9 @@ impl Graph for LiveGraph<'_> {
         }
         keep_if(candidates, |Candidate { entity, .. }| {
             match filter.verdicts.get(slots.location(entity).table.index()) {
-                Some(&verdict @ (TableVerdict::NoRows | TableVerdict::AllRows)) => verdict == TableVerdict::AllRows,
+                Some(&verdict @ (TableVerdict::NoRows | TableVerdict::AllRows)) => {
+                    verdict == TableVerdict::AllRows
+                }
                 _ => filter.admits_slowly(world, entity),
             }
         });

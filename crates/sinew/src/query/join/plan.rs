@@ -120,8 +120,11 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
                 kept *= (fan_out / size.max(1.0)).min(1.0);
                 let is_list = from == End::Target || !links.is_exclusive();
                 let cost = if is_list { fan_out * LIST_STEP } else { fan_out };
-                let is_best =
-                    if matches!(source, CandidateSource::Follow(..)) { cost <= tried } else { fan_out <= size };
+                let is_best = if matches!(source, CandidateSource::Follow(..)) {
+                    cost <= tried
+                } else {
+                    fan_out <= size
+                };
                 if is_best && self.graph.fixed(variable).is_none() {
                     (tried, source) = (cost, CandidateSource::Follow(at, from));
                 }

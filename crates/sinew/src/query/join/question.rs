@@ -4,7 +4,7 @@ use super::graph::{Constraint, Test};
 use super::live::{Domain, Filter, LiveGraph};
 use super::plan::Spelling;
 use super::run::Run;
-use super::terms::{TermKind, JoinTerm, Operand, Variable};
+use super::terms::{JoinTerm, Operand, TermKind, Variable};
 use crate::entity::Entity;
 use crate::query::plan::Terms;
 use crate::query::{Expr, Term, passes};

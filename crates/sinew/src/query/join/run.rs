@@ -6,7 +6,7 @@
 
 use super::graph::{Adjacency, Candidate, Constraint, Graph, Test, keep_if};
 use super::known_links::KnownLinks;
-use super::plan::{CandidateSource, Spelling, JoinStep, plan, print};
+use super::plan::{CandidateSource, JoinStep, Spelling, plan, print};
 use crate::raw::EntityIndex;
 use crate::relation::{End, Reach};
 use fixedbitset::FixedBitSet;

@@ -45,9 +45,11 @@ pub struct Column {
     pub(super) dirty: DirtyRows,
     capacity: usize,
     info: &'static TypeInfo,
-    /// Makes it 128 bytes, so that a table finds one by a shift.
     _padding: usize,
 }
+
+// A table then finds one by a shift.
+const _: () = assert!(size_of::<usize>() != 8 || size_of::<Column>() == 128);
 
 // SAFETY: a column owns its values, and every stored type is `Send + Sync`.
 unsafe impl Send for Column {}

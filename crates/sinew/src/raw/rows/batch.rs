@@ -3,7 +3,7 @@
 //! Values are written past the end of a table first, where a panic in an iterator or a `Clone` harms nothing,
 //! and become entities together afterwards.
 
-use super::edges::{Edge, AskRules};
+use super::edges::{AskRules, Edge};
 use super::typed::Columns;
 use super::{Approach, Location, Storage, Structure, Table};
 use crate::entity::Entity;

@@ -129,7 +129,9 @@ impl<'a> IntoIterator for &'a PendingWords {
 impl FromIterator<PendingWord> for PendingWords {
     fn from_iter<I: IntoIterator<Item = PendingWord>>(words: I) -> PendingWords {
         let words: Vec<_> = words.into_iter().collect();
-        PendingWords(words.chunk_by(|left, right| left.block() == right.block()).map(Shared::copy_of).collect())
+        PendingWords(
+            words.chunk_by(|left, right| left.block() == right.block()).map(Shared::copy_of).collect(),
+        )
     }
 }
 

@@ -142,7 +142,12 @@ impl Table {
 
     /// For recording many. `is_shared` says whether another thread may be using a recorder of the same column.
     #[inline]
-    pub fn recorder(&self, component: TypeIndex, writer: ReaderId, is_shared: bool) -> Option<RowRecorder<'_>> {
+    pub fn recorder(
+        &self,
+        component: TypeIndex,
+        writer: ReaderId,
+        is_shared: bool,
+    ) -> Option<RowRecorder<'_>> {
         Some(self.track(component)?.recorder(self.id, writer, is_shared))
     }
 

@@ -100,7 +100,7 @@ pub trait LocalComponent {}
 )]
 pub unsafe trait Relation: Send + Sync + Sized + 'static {
     #[doc(hidden)]
-    const SYMMETRIC: bool;
+    const __SINEW_SYMMETRIC: bool;
     #[doc(hidden)]
     fn info() -> &'static TypeInfo;
     #[doc(hidden)]

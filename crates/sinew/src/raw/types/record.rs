@@ -99,7 +99,9 @@ impl CloneValue for CloneRecord {
             ptr::copy_nonoverlapping(values, out, count * self.size);
             if self.has_parts {
                 for at in (0..count).map(|record| record * self.size) {
-                    out.add(at).cast::<SharedParts>().write(Arc::clone(&*values.add(at).cast::<SharedParts>()));
+                    out.add(at)
+                        .cast::<SharedParts>()
+                        .write(Arc::clone(&*values.add(at).cast::<SharedParts>()));
                 }
             }
         }

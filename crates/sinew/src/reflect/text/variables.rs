@@ -4,7 +4,7 @@
 //! constraint of the join, and must stand on its own.
 
 use super::scanner::{mistake, quote};
-use super::{MAX_JOIN_TERMS, MAX_QUERY_VARIABLES, Parsed, TextSubject, TextExpr};
+use super::{MAX_JOIN_TERMS, MAX_QUERY_VARIABLES, Parsed, TextExpr, TextSubject};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::query::join::{Constraint, Test};

@@ -1,6 +1,6 @@
 //! A relation's links in a snapshot, and a view that reads those and live ones alike.
 
-use super::{Around, End, Heads, PooledLink, Links, List};
+use super::{Around, End, Heads, Links, List, PooledLink};
 use crate::error::Error;
 use crate::raw::{
     Capture, EntityIndex, LinkId, Page, Pages, Pass, Restore, Sequence, TypeInfo, ValueList, ValueRef,

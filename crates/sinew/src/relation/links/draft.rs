@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::script::{ENDS, Ends, LinkScript};
 use super::splice::Lists;
-use super::{ByEnd, End, Heads, PooledLink, Links, LinksData, List, NO_LINKS};
+use super::{ByEnd, End, Heads, Links, LinksData, List, NO_LINKS, PooledLink};
 use crate::codec::fault::{Fault, Result, fault};
 use crate::raw::{Column, Draft, EntityIndex, LinkId, Pages, RowMask};
 
@@ -29,7 +29,8 @@ pub(crate) struct LinksDraft<V> {
     origins: BTreeMap<LinkId, Origin<V>>,
 }
 
-const UNLINKED: PooledLink = PooledLink { ends: ByEnd([EntityIndex::NONE; 2]), next: NO_LINKS, previous: NO_LINKS };
+const UNLINKED: PooledLink =
+    PooledLink { ends: ByEnd([EntityIndex::NONE; 2]), next: NO_LINKS, previous: NO_LINKS };
 
 fn about(ends: Ends, what: &str) -> Fault {
     fault!("the link from slot {} to slot {} {what}", ends[0].index(), ends[1].index())
@@ -102,7 +103,8 @@ impl<V: Copy> LinksDraft<V> {
     }
 
     fn add(&mut self, ends: Ends, value: V) {
-        let (place, mut link) = (LinkId::new(self.lists.pool.len()), PooledLink { ends: ByEnd(ends), ..UNLINKED });
+        let (place, mut link) =
+            (LinkId::new(self.lists.pool.len()), PooledLink { ends: ByEnd(ends), ..UNLINKED });
         for end in ENDS {
             self.lists.heads.cover(link.ends[end].index());
             (link.next[end], link.previous[end]) = self.lists.append(place, link.ends[end], end);

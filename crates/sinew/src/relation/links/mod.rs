@@ -26,7 +26,7 @@ pub(crate) use store::LinkStore;
 pub(crate) use symmetric::Around;
 pub(crate) use walk::{Forest, List};
 
-use crate::raw::{Blank, ByEntity, Column, ItemsMut, EntityIndex, LinkId, PagedVec, PlacesMut, TypeInfo};
+use crate::raw::{Blank, ByEntity, Column, EntityIndex, ItemsMut, LinkId, PagedVec, PlacesMut, TypeInfo};
 use parents::Parents;
 use rustc_hash::FxHashMap;
 use splice::Lists;

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ByEnd, End, PooledLink, LinksData, NO_LINKS};
+use super::{ByEnd, End, LinksData, NO_LINKS, PooledLink};
 use crate::codec::Digest;
 use crate::codec::fault::Result;
 use crate::raw::{EntityIndex, LinkId, ValueRef, is_alike};

@@ -1,7 +1,7 @@
 //! Joining and cutting the circular lists of links.
 
 use super::{ByEnd, End, Heads, PooledLink};
-use crate::raw::{ItemsMut, EntityIndex, LinkId, PlacesMut};
+use crate::raw::{EntityIndex, ItemsMut, LinkId, PlacesMut};
 
 /// An array that splices write to: a world's, or a draft of a snapshot's.
 pub(super) trait Spliced<T> {
@@ -95,7 +95,11 @@ impl<H: Spliced<Heads>, P: Spliced<PooledLink>> Lists<H, P> {
     pub fn append_at_both_ends(&mut self, link: LinkId, ends: ByEnd<EntityIndex>) -> PooledLink {
         let (first_source, last_source) = self.append(link, ends[End::Source], End::Source);
         let (first_target, last_target) = self.append(link, ends[End::Target], End::Target);
-        PooledLink { ends, next: ByEnd([first_source, first_target]), previous: ByEnd([last_source, last_target]) }
+        PooledLink {
+            ends,
+            next: ByEnd([first_source, first_target]),
+            previous: ByEnd([last_source, last_target]),
+        }
     }
 
     /// Takes a link out of both its lists, and moves the pool's last into its place. Gives the ends that it had.

@@ -3,7 +3,7 @@
 //! A symmetric link has no direction, but is stored like any other, from the entity that made it. So snapshots,
 //! checksums and saves need nothing new, and only reading differs: an entity's two lists are read as one.
 
-use super::{End, Heads, PooledLink, Links, List};
+use super::{End, Heads, Links, List, PooledLink};
 use crate::raw::{EntityIndex, LinkId, Relation, Sequence};
 
 /// An entity's links, each with the entity at its other end. In a symmetric relation those that it made come
@@ -69,7 +69,7 @@ impl Links {
     /// The same for a caller that knows the relation, and so pays nothing for symmetry unless it has it.
     #[inline]
     pub fn around_in<R: Relation>(&self, entity: EntityIndex, end: End) -> Around<'_> {
-        Around::new(entity, self.heads.get(entity.index()), &self.pool[..], end, R::SYMMETRIC)
+        Around::new(entity, self.heads.get(entity.index()), &self.pool[..], end, R::__SINEW_SYMMETRIC)
     }
 
     /// Whether [`around`](Self::around) would give a link.

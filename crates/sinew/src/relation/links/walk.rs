@@ -1,6 +1,6 @@
 //! Following links: along one list, up to a root, or down a tree.
 
-use super::{End, Heads, PooledLink, Links};
+use super::{End, Heads, Links, PooledLink};
 use crate::raw::{EntityIndex, LinkId, Places, Sequence, Stamp};
 
 /// Walks one list in a live or frozen pool, giving each link and the entity at its other end.
@@ -67,7 +67,7 @@ pub(crate) struct Forest<'a> {
 }
 
 impl Forest<'_> {
-    pub const EMPTY: Forest<'static> = Forest { heads: Places::EMPTY, pool: &[] };
+    pub const EMPTY: Forest<'static> = Forest { heads: Places::BLANK, pool: &[] };
 
     /// An entity's first target, and whether it has sources.
     #[inline]

@@ -4,7 +4,7 @@
 //! Handles to the new entities are needed by then, and the slots tell which they will be.
 
 use super::links::{LinkSet, find_cycle, is_pairing, links_to_inherit};
-use super::plan::{PartRow, PrefabPlan, Plans};
+use super::plan::{PartRow, Plans, PrefabPlan};
 use super::push_remapped;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -71,12 +71,19 @@ fn instances_by_plan(world: &mut World, prefab: Entity, count: usize) -> Result<
     with_plan(world, prefab, |world, plan| {
         let parts = plan.parts.len();
         world.storage.slots().check_room(count.saturating_mul(parts));
-        world.storage.reserve_for(plan.rows.iter().map(|row| &row.recipe), count);
-        world.links.of(IsA::info()).reserve(count * parts);
+        let Some(rest) = count.checked_sub(1) else { return Ok(Vec::new()) };
+        // A mistake in the prefab shows in the first, before memory is taken for the rest.
+        let mut roots = vec![make_instance(world, plan)?];
+        world.storage.reserve_for(plan.rows.iter().map(|row| &row.recipe), rest);
+        bases_of(&mut world.links).reserve(rest * parts);
         if let Some(links) = world.links.get_mut(ChildOf::type_index()) {
-            links.reserve(count * (parts - 1));
+            links.reserve(rest * (parts - 1));
         }
-        (0..count).map(|_| make_instance(world, plan)).collect()
+        roots.reserve_exact(rest);
+        for _ in 0..rest {
+            roots.push(make_instance(world, plan)?);
+        }
+        Ok(roots)
     })
 }
 

@@ -57,7 +57,8 @@ pub(super) fn inherited<'w>(
 pub(super) fn parts_of(world: &World, prefab: Entity) -> Result<Vec<PrefabPart>, Error> {
     let family = Live(world);
     let mut parts: Vec<PrefabPart> = Vec::new();
-    let mut waiting = vec![PrefabPart { chain: family.lineage(prefab.slot()).collect(), parent: None, name: None }];
+    let mut waiting =
+        vec![PrefabPart { chain: family.lineage(prefab.slot()).collect(), parent: None, name: None }];
     // The parts from the root to the latest, and their prefabs: meeting one again would never end.
     let mut path: Vec<usize> = Vec::new();
     let mut on_path = FxHashSet::default();
@@ -73,7 +74,11 @@ pub(super) fn parts_of(world: &World, prefab: Entity) -> Result<Vec<PrefabPart>,
         }
         path.push(parts.len());
         let children = children_of(&family, &part.chain).into_iter().rev();
-        waiting.extend(children.map(|Child { chain, name }| PrefabPart { chain, name, parent: Some(parts.len()) }));
+        waiting.extend(children.map(|Child { chain, name }| PrefabPart {
+            chain,
+            name,
+            parent: Some(parts.len()),
+        }));
         parts.push(part);
     }
     Ok(parts)

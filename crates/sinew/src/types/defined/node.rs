@@ -4,7 +4,7 @@
 //! A list or an enum with data is one part, which holds two such runs of its own. So every field has a fixed place,
 //! counted from the start of the struct that holds it.
 
-use super::fields::{Fields, FieldShape};
+use super::fields::{FieldShape, Fields};
 use crate::raw::Scalar;
 use crate::types::pointer::{dead_end, steps};
 use std::ops::{Add, Range};
@@ -93,7 +93,8 @@ impl ShapeNode {
             FieldShape::Text => NodeForm::Text,
             FieldShape::List(item) => NodeForm::List(Box::new(ShapeNode::of(name, item))),
             FieldShape::Enum(variants) => {
-                let data = variants.iter().map(|(name, data)| data.as_ref().map(|data| ShapeNode::of(name, data)));
+                let data =
+                    variants.iter().map(|(name, data)| data.as_ref().map(|data| ShapeNode::of(name, data)));
                 NodeForm::Enum(MemberNames::of(variants), data.collect())
             }
         };

@@ -2,7 +2,7 @@
 //!
 //! The room for a value starts out as zeroes and blanks, and each field is read straight into its place there.
 
-use super::node::{RecordExtent, NodeForm, MemberNames, ShapeNode};
+use super::node::{MemberNames, NodeForm, RecordExtent, ShapeNode};
 use crate::entity::Entity;
 use crate::raw::{Part, Scalar};
 use serde::de::{
@@ -100,7 +100,9 @@ impl<'de> Visitor<'de> for Room<'_> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.node.form {
-            NodeForm::Struct(names, _) => write!(f, "an object with the fields {}", names.in_order.join(", ")),
+            NodeForm::Struct(names, _) => {
+                write!(f, "an object with the fields {}", names.in_order.join(", "))
+            }
             NodeForm::Enum(names, _) => write!(f, "one of {}", names.in_order.join(", ")),
             _ => f.write_str("a list"),
         }
@@ -156,7 +158,8 @@ impl<'de> Visitor<'de> for Room<'_> {
         let NodeForm::Enum(names, variants) = &self.node.form else {
             return Err(Error::invalid_type(serde::de::Unexpected::Enum, &self));
         };
-        let (at, data) = access.variant_seed(NameSeed { names, likely: 0, unknown: Some(Unknown::Variant) })?;
+        let (at, data) =
+            access.variant_seed(NameSeed { names, likely: 0, unknown: Some(Unknown::Variant) })?;
         let at = at.expect("an unknown variant is refused");
         let mut group = Group::default();
         match &variants[at] {

@@ -1,6 +1,6 @@
 //! Writes a record to any serde format, as a derived struct with its fields would be written.
 
-use super::node::{RecordExtent, NodeForm, ShapeNode};
+use super::node::{NodeForm, RecordExtent, ShapeNode};
 use crate::entity::Entity;
 use crate::raw::{Part, RecordRef, Scalar};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
@@ -48,7 +48,12 @@ impl<'a> Serialized<'a> {
         };
         (
             number,
-            Serialized { node: self.node, place: RecordExtent::default(), scalars: Scalars::Group(scalars), parts },
+            Serialized {
+                node: self.node,
+                place: RecordExtent::default(),
+                scalars: Scalars::Group(scalars),
+                parts,
+            },
         )
     }
 }
@@ -82,7 +87,8 @@ impl Serialize for Serialized<'_> {
             },
             NodeForm::List(item) => {
                 let (len, items) = self.group();
-                let place = |at| RecordExtent { scalars: at * item.size.scalars, parts: at * item.size.parts };
+                let place =
+                    |at| RecordExtent { scalars: at * item.size.scalars, parts: at * item.size.parts };
                 to.collect_seq((0..len).map(|at| Serialized { node: item, place: place(at), ..items }))
             }
             NodeForm::Struct(_, fields) => {
