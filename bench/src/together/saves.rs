@@ -61,29 +61,33 @@ trait Saved: Sized {
     fn links() -> Self;
     fn save(&self) -> Vec<u8>;
     fn load(bytes: &[u8]) -> Self;
+    /// For a world whose ids do not ascend from table to table.
+    fn load_unordered(bytes: &[u8]) -> Self {
+        Self::load(bytes)
+    }
     /// The sum of each entity's [`digest`].
     fn checksum(&self) -> u64;
 }
 
 fn save<S: Saved>(clock: &mut Clock, world: S) -> u64 {
     let last = clock.frames().map(|_| clock.time(|| world.save())).fold(Vec::new(), |_, bytes| bytes);
-    S::load(&last).checksum()
+    S::load_unordered(&last).checksum()
 }
 
-fn load<S: Saved>(clock: &mut Clock, world: S) -> u64 {
+fn load<S: Saved>(clock: &mut Clock, world: S, load: fn(&[u8]) -> S) -> u64 {
     let bytes = world.save();
-    clock.frames().map(|_| clock.time(|| S::load(&bytes))).fold(world, |_, loaded| loaded).checksum()
+    clock.frames().map(|_| clock.time(|| load(&bytes))).fold(world, |_, loaded| loaded).checksum()
 }
 
 fn add<S: Saved>(registry: &mut Registry, variant: &'static str) {
     registry.add(W::SavePlain, variant, |clock| save(clock, S::plain()));
-    registry.add(W::LoadPlain, variant, |clock| load(clock, S::plain()));
+    registry.add(W::LoadPlain, variant, |clock| load(clock, S::plain(), S::load));
     registry.add(W::SaveMixed, variant, |clock| save(clock, S::mixed()));
-    registry.add(W::LoadMixed, variant, |clock| load(clock, S::mixed()));
+    registry.add(W::LoadMixed, variant, |clock| load(clock, S::mixed(), S::load));
     registry.add(W::SaveTables, variant, |clock| save(clock, S::tables()));
-    registry.add(W::LoadTables, variant, |clock| load(clock, S::tables()));
+    registry.add(W::LoadTables, variant, |clock| load(clock, S::tables(), S::load_unordered));
     registry.add(W::SaveLinks, variant, |clock| save(clock, S::links()));
-    registry.add(W::LoadLinks, variant, |clock| load(clock, S::links()));
+    registry.add(W::LoadLinks, variant, |clock| load(clock, S::links(), S::load_unordered));
 }
 
 pub fn register(registry: &mut Registry) {
@@ -198,6 +202,10 @@ mod on_hecs {
 
         fn load(bytes: &[u8]) -> Self {
             columns::load(bytes)
+        }
+
+        fn load_unordered(bytes: &[u8]) -> Self {
+            columns::load_unordered(bytes)
         }
 
         fn checksum(&self) -> u64 {

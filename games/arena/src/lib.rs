@@ -47,6 +47,8 @@ pub struct Game {
 impl Game {
     pub fn new(setup: &Setup) -> Result<Game, Error> {
         let mut world = World::new();
+        // No peer may add a type of its own.
+        world.accept_definitions(false);
         model::register(&mut world);
         Feed::<Effect>::add_to(&mut world);
         world.insert_resource(Contest::new(setup));

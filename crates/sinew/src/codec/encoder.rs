@@ -228,31 +228,47 @@ impl Encoder {
 
     /// Writes a map key, as one or two bytes if it can be abbreviated.
     pub(crate) fn key(&mut self, key: &str) {
+        match self.abbreviation(key) {
+            Some(number) => self.head(SIMPLE, number),
+            None => self.text(key),
+        }
+    }
+
+    /// The simple value that stands for a key, which gets one if it can.
+    fn abbreviation(&mut self, key: &str) -> Option<u64> {
         let number = match self.keys.get(self.likely_key) {
             Some(likely) if **likely == *key => self.likely_key,
             _ => self.keys.iter().position(|known| **known == *key).unwrap_or(self.keys.len()),
         };
         if number == self.keys.len() {
             if number >= self.max_keys || key.len() > MAX_KEY_LEN {
-                return self.text(key);
+                return None;
             }
             self.keys.push(key.into());
         }
         self.likely_key = if number + 1 == self.keys.len() { 0 } else { number + 1 };
         let number = number as u64;
-        self.head(SIMPLE, if number < SHORT_KEYS { number } else { number + KEY_GAP });
+        Some(if number < SHORT_KEYS { number } else { number + KEY_GAP })
     }
 
     /// Treats the value written since `start` as a map key.
+    #[inline]
     pub(super) fn make_key(&mut self, start: usize) {
-        let mut written = ByteCursor { rest: &self.bytes[start..], keys: &[] };
-        if let Ok(Token::Text(text)) = written.next()
-            && text.len() <= MAX_KEY_LEN
-            && self.max_keys > 0
-        {
-            let text = text.to_owned();
+        if self.bytes.get(start).is_some_and(|first| first >> 5 == TEXT) && self.max_keys > 0 {
+            self.abbreviate(start);
+        }
+    }
+
+    fn abbreviate(&mut self, start: usize) {
+        let bytes = std::mem::take(&mut self.bytes);
+        let number = match (ByteCursor { rest: &bytes[start..], keys: &[] }).next() {
+            Ok(Token::Text(text)) => self.abbreviation(text),
+            _ => None,
+        };
+        self.bytes = bytes;
+        if let Some(number) = number {
             self.bytes.truncate(start);
-            self.key(&text);
+            self.head(SIMPLE, number);
         }
     }
 

@@ -174,6 +174,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         self.serialize_tuple(len)
     }
 
+    #[inline]
     fn serialize_map(self, len: Option<usize>) -> Result<MapCompound<'a>> {
         // That is how a struct with a flattened field is written.
         if len.is_none() {
@@ -254,6 +255,7 @@ impl ser::SerializeMap for MapCompound<'_> {
     type Ok = ();
     type Error = Fault;
 
+    #[inline]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
         let start = self.map.out.bytes.len();
         if self.map.out.for_checksum {

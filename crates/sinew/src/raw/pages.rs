@@ -309,6 +309,12 @@ impl<P: ?Sized> DirtyPages<P> {
         self.dirty.is_empty()
     }
 
+    /// Whether a page of the base was marked by itself.
+    #[inline]
+    pub fn is_marked(&self, page: usize) -> bool {
+        self.dirty[page / GROUP].load(Relaxed) >> (page % GROUP) & 1 != 0
+    }
+
     pub fn mark_all(&self) {
         self.all_dirty.store(true, Relaxed);
     }

@@ -146,3 +146,20 @@ fn a_history_of_scattered_writes_costs_a_fraction_of_its_pages() -> Result<(), E
     assert!(grown as usize * 5 < whole_copies, "{grown} bytes");
     Ok(())
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_value_that_a_patch_hides_cannot_fail_the_state_hash() -> Result<(), Error> {
+    #[derive(Component, Clone, Copy, serde::Serialize)]
+    enum Task {
+        Idle(u32),
+        #[serde(skip)]
+        Busy,
+    }
+    let mut world = World::new();
+    let all = world.spawn_batch((0..512).map(|row| if row == 7 { Task::Busy } else { Task::Idle(0) }));
+    assert!(world.snapshot()?.state_hash().is_err());
+    world.insert(all[7], Task::Idle(0))?;
+    assert_eq!(world.snapshot()?.state_hash()?, World::from_iter([Task::Idle(0); 512]).state_hash()?);
+    Ok(())
+}

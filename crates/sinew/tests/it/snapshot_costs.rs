@@ -203,3 +203,24 @@ fn a_load_clones_no_component_or_resource_and_leaves_a_world_that_rewinds() -> R
     }
     Ok(())
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_query_finds_the_moved_columns_of_a_load_that_a_drop_cut_short() -> Result<(), Error> {
+    #[derive(Resource, Clone, serde::Serialize, serde::Deserialize)]
+    struct Fuse(bool);
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            assert!(!self.0, "the fuse blew");
+        }
+    }
+    let sum = |world: &World| world.query::<&A>().iter().map(|a| a.0).sum::<i32>();
+    let (mut world, mut bytes) = (World::new(), Vec::new());
+    World::from_iter([A(2); 1024]).write_to(&mut bytes, Format::Binary)?;
+    world.spawn_batch([A(1); 1024]);
+    world.insert_resource(Fuse(true));
+    assert_eq!(sum(&world), 1024);
+    assert_mentions(panic_message(|| world.read_from(&bytes[..])), &["the fuse blew"]);
+    assert_eq!(sum(&world), 2048);
+    Ok(())
+}

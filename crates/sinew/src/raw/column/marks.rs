@@ -1,10 +1,11 @@
 //! A column's dirty marks: by page, and for `Copy` values also by row.
 
 use super::page::Page;
-use super::row_set::{RowList, RowSet, WORDS};
+use super::row_set::{RowSet, WORDS};
 use crate::raw::bits::{BLOCK, BlockRows, low_bits, raise, word_of_range};
 use crate::raw::pages::{DirtyPages, PAGE, Pages};
 use crate::raw::shared::Shared;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -79,6 +80,9 @@ impl DirtyRows {
         let written =
             self.rows.get(page * WORDS..(page + 1) * WORDS).filter(|_| !self.pages.is_all_dirty())?;
         let base = self.pages.base().shared(page).filter(|base| base.len() == len)?;
+        if !self.pages.is_marked(page) {
+            return Some((base, RowSet::default()));
+        }
         let mut rows = RowSet(std::array::from_fn(|at| written[at].load(Relaxed)));
         if len < PAGE {
             (0..WORDS).for_each(|at| rows.0[at] &= word_of_range(at, &(0..len)));
@@ -88,14 +92,19 @@ impl DirtyRows {
 
     /// The only rows in which the live page of `len` rows may differ from `saved`, if those are known.
     #[inline]
-    pub(super) fn rows_apart(&self, page: usize, len: usize, saved: &Page) -> Option<RowList> {
+    pub(super) fn rows_apart<'a>(
+        &'a self,
+        page: usize,
+        len: usize,
+        saved: &'a Page,
+    ) -> Option<Cow<'a, [u16]>> {
         let (base, mut written) = self.dirty_rows(page, len)?;
         let apart = base.rows_apart(saved)?;
         if written.is_empty() {
             return Some(apart);
         }
         written.add(&apart);
-        Some(written.list())
+        Some(written.to_vec().into())
     }
 
     /// Records that the live data now equals `pages`. Returns the previous base.

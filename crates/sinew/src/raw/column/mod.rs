@@ -94,7 +94,7 @@ impl Column {
         self.capacity * self.size
     }
 
-    /// Row 0. It moves when the capacity changes.
+    /// Row 0. It moves when the capacity changes, and when a load moves values in.
     #[inline]
     pub(super) fn data(&self) -> *mut u8 {
         self.data

@@ -3,7 +3,7 @@
 use super::Column;
 use super::block::Block;
 use super::page::Page;
-use super::row_set::RowSet;
+use super::row_set::{FEW_ROWS, RowSet};
 use crate::error::Error;
 use crate::raw::pages::{GROUP, PAGE, Pages, page_rows};
 use crate::raw::shared::Shared;
@@ -14,9 +14,6 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
-
-/// A restore copies a page whole rather than more than this many of its rows.
-const MOST_RESTORED_ROWS: usize = 64;
 
 /// How pages come by the values of columns that are borrowed for `'w`.
 pub(crate) struct Capture<'w> {
@@ -188,7 +185,11 @@ impl Column {
             } else if let Some((base, written)) = self.patch_for(rows.start / PAGE) {
                 assert!(base.info() == self.info);
                 // SAFETY: the base is as long as the live page, so each of its rows is live here.
-                unsafe { Page::patched(base, &written.list(), |_, row| self.row_ptr(rows.start + row)) }
+                unsafe {
+                    Page::patched(base, written.list(&mut [0; FEW_ROWS]), |_, row| {
+                        self.row_ptr(rows.start + row)
+                    })
+                }
             } else {
                 Page::cloned(self, rows)
             }
@@ -269,7 +270,7 @@ impl Column {
             let to = self.row_ptr(page * PAGE);
             if self.info.impls.copy {
                 let apart = self.dirty.rows_apart(page, old.len(), saved);
-                match apart.filter(|rows| rows.len() <= MOST_RESTORED_ROWS && old.len() == saved.len()) {
+                match apart.filter(|rows| rows.len() <= FEW_ROWS && old.len() == saved.len()) {
                     // SAFETY: the page has this type and fits, its values are `Copy`, and the other rows are live.
                     Some(rows) => unsafe { saved.copy_rows_to(&rows, to) },
                     // SAFETY: the page has this type and fits, and its values are `Copy`.

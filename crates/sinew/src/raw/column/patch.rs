@@ -7,14 +7,15 @@
 //! Only `Copy` values are patched, since what lies under a patch is kept alive.
 
 use super::page::{Page, PageBody, PageHead, padding};
-use super::row_set::{RowList, RowSet};
+use super::row_set::{FEW_ROWS, RowSet};
 use crate::raw::pages::PAGE;
 use crate::raw::shared::{Hashes, Shared};
 use crate::raw::value::move_value;
 use crate::raw::{TypeInfo, unique_number};
+use std::borrow::Cow;
 
 /// A page is copied whole once more than one row in this many differs.
-const PATCH_SHARE: usize = 8;
+const PATCH_SHARE: usize = PAGE / FEW_ROWS;
 /// A page with fewer bytes, and few rows, is copied faster than it is patched.
 const SHORTEST_PATCHED: usize = 2048;
 /// A look-up may walk this many patches.
@@ -71,7 +72,7 @@ impl Page {
 
     /// The rows of its own patch, and the first of their values.
     #[inline]
-    fn own_rows(&self) -> (&[u16], *const u8) {
+    pub(super) fn own_rows(&self) -> (&[u16], *const u8) {
         let (rows, count) =
             (self.tail.as_ptr().cast::<u16>(), self.patch().map_or(0, |patch| patch.count.into()));
         let end = rows.wrapping_add(count).cast::<u8>();
@@ -225,9 +226,9 @@ impl Page {
         }
     }
 
-    /// The only rows in which the two may differ, if their chains meet. They are then of one type and length.
+    /// The only rows in which the two may differ, in order, if their chains meet. They are then of one type and length.
     #[inline]
-    pub(super) fn rows_apart(&self, other: &Page) -> Option<RowList> {
+    pub(super) fn rows_apart<'a>(&'a self, other: &'a Page) -> Option<Cow<'a, [u16]>> {
         let (mut younger, mut older) = (self, other);
         let mut first = None;
         let mut all = None;
@@ -245,10 +246,10 @@ impl Page {
         }
         let first = first.unwrap_or_default();
         Some(match all {
-            None => RowList::from_slice(first),
+            None => first.into(),
             Some(mut all) => {
                 all.add(first);
-                all.list()
+                all.to_vec().into()
             }
         })
     }

@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::page::Page;
-use super::row_set::{RowSet, WORDS};
+use super::row_set::{FEW_ROWS, RowSet, WORDS};
 use super::{Column, ValueRun};
 use crate::codec::Digest;
 use crate::codec::fault::Result;
@@ -11,9 +11,6 @@ use crate::raw::bits::{low_bits, word_of_range};
 use crate::raw::pages::{PAGE, Pages};
 use crate::raw::shared::{Grain, Shared};
 use crate::raw::value::{ValueRef, move_value};
-
-/// Up to this many rows of a page are looked up one by one.
-const FEW_ROWS: usize = 64;
 
 static ALL_ROWS: [u16; PAGE] = {
     let (mut rows, mut row) = ([0; PAGE], 0);
@@ -49,21 +46,29 @@ impl Page {
         assert!(to.info == self.info());
         to.reserve(rows.len());
         let (size, mut next) = (to.size, to.row_ptr(to.len));
-        self.for_each_value(rows, |_, value| {
-            // SAFETY: the value is `Copy` and of the column's type, and there is room for each of `rows`.
-            unsafe { move_value(value, next, size) };
-            next = next.wrapping_add(size);
-        });
+        match self.own_rows() {
+            // SAFETY: the patch has a `Copy` value of the column's type for each of its rows, and there is room.
+            (own, values) if own == rows => unsafe {
+                std::ptr::copy_nonoverlapping(values, next, rows.len() * size)
+            },
+            _ => self.for_each_value(rows, |_, value| {
+                // SAFETY: the value is `Copy` and of the column's type, and there is room for each of `rows`.
+                unsafe { move_value(value, next, size) };
+                next = next.wrapping_add(size);
+            }),
+        }
         to.len += rows.len();
     }
 
     /// Appends clones of some rows.
     #[inline]
-    fn clone_rows(&self, rows: RowSet, count: usize, to: &mut Column) {
-        if count <= FEW_ROWS || !self.info().impls.copy {
-            return self.clone_listed(&rows.list(), to);
-        }
+    fn clone_rows(&self, rows: RowSet, to: &mut Column) {
         let count = rows.len();
+        if count <= FEW_ROWS {
+            return self.clone_listed(rows.list(&mut [0; FEW_ROWS]), to);
+        } else if !self.info().impls.copy {
+            return self.clone_listed(&rows.to_vec(), to);
+        }
         assert!(to.info == self.info() && rows.lies_below(self.len()));
         to.reserve(count);
         self.with_values(|values| {
@@ -82,14 +87,16 @@ impl Page {
         to.len += count;
     }
 
-    /// A page of `len`, in which `rows` take the values from `first` on and the others are as in `old`.
+    /// A page of `len`, in which `rows` take the values from `next_value` on and the others are as in `old`.
     fn overwritten(
         old: Option<&Shared<Page>>,
         len: usize,
-        (rows, count): (RowSet, usize),
+        rows: RowSet,
         values: &Column,
-        first: usize,
+        next_value: &mut usize,
     ) -> Shared<Page> {
+        let (first, count) = (*next_value, rows.len());
+        *next_value += count;
         let old_len = old.map_or(0, |old| old.len());
         let is_covered = |word| word_of_range(word, &(old_len..len)) & !rows.0[word] == 0;
         assert!((len <= old_len || (0..WORDS).all(is_covered)) && rows.lies_below(len));
@@ -99,12 +106,11 @@ impl Page {
         }
         let old = old.expect("a page with rows that are not given has an earlier one");
         if len == old_len && Page::is_worth_patching(values.info, len, count) {
-            let rows = rows.list();
-            assert!(rows.len() == count);
             // SAFETY: `values` is of the page's type, and has one for each of `rows`.
-            return unsafe { Page::patched(old, &rows, |rank, _| values.row_ptr(first + rank)) };
+            return unsafe {
+                Page::patched(old, rows.list(&mut [0; FEW_ROWS]), |rank, _| values.row_ptr(first + rank))
+            };
         }
-        assert!(rows.len() == count);
         if values.info.impls.copy {
             let (size, mut next) = (values.size, values.row_ptr(first));
             // SAFETY: the old rows that stay are copied, each row past those is among `rows`, and `values` has one for
@@ -195,7 +201,10 @@ impl Pages<Page> {
     /// The type is `Serialize`.
     pub fn hash_by_rows(&self) -> Result<u64> {
         let mut gathered = None;
-        self.hash(Grain::Row, &mut |first, page| page.hash_by_rows(first, &mut gathered))
+        self.hash(Grain::Row, &mut |first, page| {
+            // A value that a patch hides may refuse to be hashed, and is no part of this state.
+            page.hash_by_rows(first, &mut gathered).or_else(|_| page.hash_each_row(first))
+        })
     }
 
     /// The rows that `earlier` lacks, or in which a checksum would see another value. It costs the rows that the two do
@@ -232,8 +241,7 @@ impl Pages<Page> {
     pub fn clone_rows(&self, rows: &RowMask, to: &mut Column) {
         to.reserve(rows.len());
         for (page, rows) in rows.pages() {
-            let rows = RowSet(rows);
-            self.page(page).expect("a row of this column").clone_rows(rows, rows.len(), to);
+            self.page(page).expect("a row of this column").clone_rows(RowSet(rows), to);
         }
     }
 
@@ -241,14 +249,13 @@ impl Pages<Page> {
     /// Panics unless the rows [fill](RowMask::fills) it, and the values are enough and of its type.
     pub fn replaced(&self, len: usize, rows: &RowMask, values: &Column, mut first: usize) -> Pages<Page> {
         assert!(rows.fills(self.len(), len) && self.page(0).is_none_or(|page| page.info() == values.info));
+        assert!(rows.is_empty() || values.len.checked_sub(first).is_some_and(|left| rows.len() <= left));
         let mut given = rows.pages().peekable();
         self.revised(len, rows.page_numbers(), &mut |place| {
             let at = place.start / PAGE;
             let rows =
                 given.next_if(|(page, _)| *page == at).map_or_else(RowSet::default, |(_, bits)| RowSet(bits));
-            let count = rows.len();
-            first += count;
-            Page::overwritten(self.shared(at), place.len(), (rows, count), values, first - count)
+            Page::overwritten(self.shared(at), place.len(), rows, values, &mut first)
         })
     }
 }

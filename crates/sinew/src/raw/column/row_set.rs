@@ -2,12 +2,11 @@
 
 use crate::raw::bits::ones;
 use crate::raw::pages::PAGE;
-use smallvec::SmallVec;
 
 pub(super) const WORDS: usize = PAGE / 64;
 
-/// Rows in ascending order. A loop over a few of them mispredicts once, and one over bits once for each word.
-pub(super) type RowList = SmallVec<[u16; 64]>;
+/// The most rows that are ever [listed](RowSet::list).
+pub(super) const FEW_ROWS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RowSet(pub [u64; WORDS]);
@@ -41,18 +40,25 @@ impl RowSet {
         }
     }
 
-    /// For a few rows.
+    pub fn to_vec(self) -> Vec<u16> {
+        let mut rows = Vec::with_capacity(self.len());
+        self.for_each(|row| rows.push(row as u16));
+        rows
+    }
+
+    /// Panics unless they are few. A loop over a list mispredicts once, and one over bits once for each word.
     #[inline]
-    pub fn list(mut self) -> RowList {
-        let mut list = RowList::new();
+    pub fn list(mut self, room: &mut [u16; FEW_ROWS]) -> &[u16] {
         let mut words_left = (0..WORDS).fold(0_u32, |all, at| all | u32::from(self.0[at] != 0) << at);
+        let mut len = 0;
         while words_left != 0 {
             let at = words_left.trailing_zeros() as usize % WORDS;
             let word = &mut self.0[at];
-            list.push((at * 64) as u16 + word.trailing_zeros() as u16);
+            room[len] = (at * 64) as u16 + word.trailing_zeros() as u16;
+            len += 1;
             *word &= *word - 1;
             words_left &= words_left - u32::from(*word == 0);
         }
-        list
+        &room[..len]
     }
 }

@@ -261,7 +261,7 @@ impl Storage {
         this.slots.shrink();
         this.edges = Edges::default();
         let unmoved = this.tables.iter().take_while(|table| !table.is_empty()).count();
-        let empty_tables = this.tables.compact();
+        let empty_tables = if unmoved < this.tables.len() { this.tables.compact() } else { Vec::new() };
         for table in this.tables.iter().skip(unmoved) {
             for (row, &entity) in table.entities().iter().enumerate() {
                 this.slots.relocate(entity, Location { table: table.id(), row: Row::new(row) });
