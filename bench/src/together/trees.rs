@@ -96,8 +96,9 @@ impl Trees {
             let random =
                 |salt| (mix(mix(salt, (*frame * count + at) as u64), 1) % self.nodes as u64) as usize;
             let child = random(1);
+            let cousin = child.saturating_sub(100 * (1 + *frame % 7));
             // It joins the family of an earlier node, so that the trees keep their shape.
-            if let Some(parent) = self.shape.parent(child).and(self.shape.parent(child.saturating_sub(100))) {
+            if let Some(parent) = self.shape.parent(child).and(self.shape.parent(cousin)) {
                 apply(Edit::Move { child, parent });
             }
             apply(Edit::ToggleTag(random(2)));

@@ -1,5 +1,6 @@
 //! Cascades and ancestors' values in a forest that changes a little between loops, so that what is kept gets mended.
 
+use crate::heap::held_bytes;
 use crate::support::*;
 use sinew::prelude::*;
 use sinew::{Nearest, QueryFilter, ReadOnly};
@@ -139,5 +140,21 @@ fn cascades_that_share_a_table_by_a_sparse_component_keep_to_their_own_rows() ->
         schedule.run(&mut world)?;
         assert!(chain.iter().map(|&entity| world.get::<A>(entity).unwrap().0).eq(expected));
     }
+    Ok(())
+}
+
+#[test]
+fn a_narrowed_cascade_uses_the_memory_of_the_last_one() -> Result<(), Error> {
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..20_000).map(A));
+    crowd[1..].iter().step_by(500).try_for_each(|&child| world.relate(child, ChildOf, crowd[0]))?;
+    let taken = || {
+        let (before, mut during) = (held_bytes(), 0);
+        let mut children = world.query::<&A>().related_to::<ChildOf>(crowd[0]);
+        children.cascade::<ChildOf>(|_, _| during = held_bytes());
+        during - before
+    };
+    taken();
+    assert!(taken() < 4096, "{} bytes", taken());
     Ok(())
 }

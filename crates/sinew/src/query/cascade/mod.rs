@@ -22,14 +22,17 @@ use crate::raw::{Hierarchy, QueryData, TypeIndex, lock};
 use order::CascadeOrder;
 use std::sync::Mutex;
 
-/// A query's orders, each with its relation. A loop takes one out, so each thread that cascades at once has its own.
+/// A query's orders. A loop takes one out, so each thread that cascades at once has its own.
 #[derive(Default)]
-pub(super) struct KeptOrders(Mutex<Vec<(TypeIndex, Box<CascadeOrder>)>>);
+pub(super) struct KeptOrders(Mutex<Vec<(OrderKey, Box<CascadeOrder>)>>);
+
+/// An order's relation, or `None` for one whose rows differ with each loop, and of which only the memory is kept.
+type OrderKey = Option<TypeIndex>;
 
 impl KeptOrders {
-    fn take(&self, relation: TypeIndex) -> Box<CascadeOrder> {
+    fn take(&self, key: OrderKey) -> Box<CascadeOrder> {
         let mut kept = lock(&self.0);
-        let at = kept.iter().rposition(|order| order.0 == relation);
+        let at = kept.iter().rposition(|order| order.0 == key);
         at.map(|at| kept.swap_remove(at).1).unwrap_or_default()
     }
 }
@@ -43,28 +46,28 @@ impl Selector<'_> {
         if matcher.marks {
             self.marked_spans();
         }
-        if !self.is_kept() {
-            return Some(CascadeOrder::for_one_loop(matcher.structure, links, &self.spans()));
+        let mut order = matcher.plan().cascades.take(self.is_kept().then_some(relation));
+        match self.is_kept() {
+            true => order.update(matcher, links),
+            false => order.make_for_one_loop(matcher.structure, links, &self.spans()),
         }
-        let mut order = matcher.plan().cascades.take(relation);
-        order.update(matcher, links);
         Some(order)
     }
 
     #[inline(never)]
     fn keep_order(&self, relation: TypeIndex, order: Box<CascadeOrder>) {
-        if self.is_kept() {
-            lock(&self.matcher.plan().cascades.0).push((relation, order));
-        }
+        lock(&self.matcher.plan().cascades.0).push((self.is_kept().then_some(relation), order));
     }
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Visits each matching entity once, after all its ancestors along `R`, and reads the nearest
-    /// ancestor that matches while the entity is written. Siblings come in the query's own order.
+    /// ancestor that matches while the entity is written. Entities come in the query's own order, except that an
+    /// ancestor is brought forward to just before its first descendant.
     ///
-    /// It takes time linear in the entities, at any depth. The order is kept for the next loop, which mends it where
-    /// entities or links have come or gone.
+    /// It takes time linear in the entities, at any depth, though an `Up` or `Nearest` in the data climbs for each.
+    /// The order is kept for the next loop, which mends it where entities or links have come or gone. One that does
+    /// not follow the tables' rows, as that of a sorted query or of sparse data, is made again instead.
     pub fn cascade<R: Hierarchy>(
         &mut self,
         mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),

@@ -46,11 +46,11 @@ pub(super) struct CascadeOrder {
 }
 
 impl CascadeOrder {
-    pub fn for_one_loop(structure: &Structure, links: &Links, matches: &[Span]) -> Box<CascadeOrder> {
-        let mut order = Box::<CascadeOrder>::default();
-        order.seating.seat_as_they_come(structure, matches);
-        order.build(structure, links.parents().places());
-        order
+    /// Makes it the order of these rows. It cannot be updated afterwards.
+    pub fn make_for_one_loop(&mut self, structure: &Structure, links: &Links, matches: &[Span]) {
+        self.blank_nodes();
+        self.seating.seat_as_they_come(structure, matches);
+        self.build(structure, links.parents().places());
     }
 
     /// Makes it the order of the query's own matches.
@@ -67,18 +67,23 @@ impl CascadeOrder {
         let new_rows = matches.as_deref().map(|matches| [state.tables(), matches]);
         let relinked = parents.changed_since(self.parents);
         if relinked.and_then(|relinked| self.repair(structure, links, new_rows, relinked)).is_none() {
-            for &entity in self.seating.occupants.iter().chain(&self.unseated) {
-                if entity != EntityIndex::NONE {
-                    *self.nodes.reach_unmarked(entity.index()) = *TreeNode::BLANK;
-                }
-            }
-            self.unseated.clear();
+            self.blank_nodes();
             if let Some([tables, matches]) = new_rows {
                 self.seating.reseat(structure, tables, matches);
             }
             self.build(structure, parents.places());
         }
         (self.rows, self.parents) = (rows, parents.version());
+    }
+
+    /// It costs the nodes that were used, and not the slots.
+    fn blank_nodes(&mut self) {
+        for &entity in self.seating.occupants.iter().chain(&self.unseated) {
+            if entity != EntityIndex::NONE {
+                *self.nodes.reach_unmarked(entity.index()) = *TreeNode::BLANK;
+            }
+        }
+        self.unseated.clear();
     }
 
     /// Works it all out from the seating. No node has a seat or a turn.

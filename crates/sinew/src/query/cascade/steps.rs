@@ -57,7 +57,11 @@ impl Steps {
     /// Replaces the steps of one seat's turn.
     pub fn replace(&mut self, turn: u32, new: &[CascadeStep]) {
         let (block, turn) = (&mut self.0[turn as usize / BLOCK], turn as usize % BLOCK);
-        let start = block.partition_point(|step| usize::from(step.turn) < turn);
+        // Most turns have one step, so a search from a guess misses the cache less than a binary one.
+        let guess = turn * block.len() / BLOCK;
+        let is_earlier = |step: &&CascadeStep| usize::from(step.turn) < turn;
+        let start = guess + block[guess..].iter().take_while(is_earlier).count()
+            - block[..guess].iter().rev().take_while(|step| !is_earlier(step)).count();
         let old = block[start..].iter().take_while(|step| usize::from(step.turn) == turn).count();
         match (old, new) {
             (0, []) => return,
@@ -65,5 +69,53 @@ impl Steps {
             _ => _ = block.splice(start..start + old, new.iter().copied()),
         }
         count_followers(block, start, start + new.len());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prelude::*;
+    use crate::raw::Row;
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    #[derive(Component)]
+    struct Depth(u32);
+    #[derive(Component)]
+    struct Marked;
+
+    #[test]
+    fn a_step_that_would_alias_or_leave_the_querys_rows_panics_before_it_is_taken() {
+        for has_second_table in [false, true] {
+            let mut world = World::new();
+            let crowd = world.spawn_batch((0..8).map(Depth));
+            let (stranger, dead) = (world.spawn(Marked), world.spawn(Marked));
+            if has_second_table {
+                world.spawn((Depth(0), Marked));
+            }
+            world.despawn(dead).unwrap();
+            let [first, elsewhere] =
+                [crowd[0], stranger].map(|entity| world.storage.slots().location(entity.slot()));
+            let row = |row| Location { row: Row::new(row), ..first };
+            let mut visits = |written, above: Entity, followers| {
+                let blocks = [vec![CascadeStep { followers, ..step(0, written, above.slot()) }]];
+                let (mut query, mut visits) = (world.query_mut::<&mut Depth>(), 0);
+                let outcome =
+                    catch_unwind(AssertUnwindSafe(|| query.lease.descend(&blocks, |_, _| visits += 1)));
+                (outcome.is_ok(), visits)
+            };
+            assert_eq!([visits(row(1), crowd[0], 0), visits(row(1), crowd[0], 6)], [(true, 1), (true, 7)]);
+            for (written, above, followers) in [
+                (row(1), crowd[1], 0),
+                (row(1), crowd[6], 5),
+                (row(1), crowd[0], 7),
+                (row(8), crowd[0], 0),
+                (elsewhere, crowd[0], 0),
+                (row(1), stranger, 0),
+                (row(1), dead, 0),
+            ] {
+                assert_eq!(visits(written, above, followers), (false, 0));
+            }
+        }
     }
 }

@@ -34,7 +34,7 @@ enum DynamicFilter {
 
 /// A query that is put together at run time, over components of any origin.
 ///
-/// Each call that asks for a field gives a handle to it. UntypedRun the query [`on`](Self::on) a world, or give it to a
+/// Each call that asks for a field gives a handle to it. Run the query [`on`](Self::on) a world, or give it to a
 /// system by [`with_queries`](crate::reflect::with_queries), and hand the handles to a loop of its [`DynamicRows`].
 /// It matches, orders and marks as a [`Query`] with `&T` and `&mut T` does, and loops about as fast.
 ///

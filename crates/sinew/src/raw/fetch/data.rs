@@ -252,12 +252,8 @@ impl<'a, T: Component> Cells<'a, T> {
             return Cells { data, index, entities: at.table().entities(), found: None };
         }
         // SAFETY: the caller points at an entry of a record.
-        Cells {
-            data: unsafe { at.columns.read().0.cast() },
-            index: Places::BLANK,
-            entities: &[],
-            found: None,
-        }
+        let data = unsafe { at.columns.read().0.cast() };
+        Cells { data, index: Places::BLANK, entities: &[], found: None }
     }
 
     /// # Safety

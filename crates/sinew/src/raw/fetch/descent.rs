@@ -6,6 +6,7 @@
 use super::data::QueryData;
 use super::lease::Lease;
 use super::state::MatchedTables;
+use crate::raw::rows::Slot;
 use crate::raw::{EntityIndex, Location, Structure, Table, TableId};
 
 /// One row's turn in a cascade.
@@ -29,7 +30,7 @@ impl<D: QueryData> Lease<'_, D> {
     pub fn descend(
         &mut self,
         blocks: &[Vec<CascadeStep>],
-        mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
+        visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
     ) {
         let (scope, records) = (self.scope, self.records);
         let (slots, tables): (_, &[Table]) = (scope.structure.slots().all(), scope.structure.tables());
@@ -37,44 +38,70 @@ impl<D: QueryData> Lease<'_, D> {
             check_bounds(scope.structure, scope.matched, blocks);
         }
         assert!(scope.matched.terms().len() == D::COLUMNS);
-        let open = |table: TableId| {
+        let open = move |table: TableId| {
             assert!(!records[table.index().saturating_mul(D::COLUMNS + 1)].0.is_null());
-            // SAFETY: the table is one of the structure's, and its record says that it matches.
-            unsafe { scope.open::<D>(records, table) }
+            // SAFETY: its record says that the table matches, so it is one of the structure's.
+            unsafe { (scope.open::<D>(records, table), tables.get_unchecked(table.index()).len()) }
         };
-        for block in blocks {
-            let mut steps = block.iter();
-            while let Some(&CascadeStep { written, above, followers, .. }) = steps.next() {
-                let (own, row) = (open(written.table), written.row.index());
-                // SAFETY: a table that matches is one of the structure's.
-                let len = unsafe { tables.get_unchecked(written.table.index()) }.len();
-                assert!(row < len);
-                let read = slots.get(above.index()).map(|slot| slot.at);
-                let above = read.map(|read| (open(read.table), read.row.index()));
-                // SAFETY: the lease has the right to the rows and is borrowed mutably, the one that is read differs
-                // from those that are written, and no item outlives its call.
-                unsafe {
-                    if usize::from(followers) < LONG_RUN {
-                        assert!(read.is_none_or(|read| number(read) != number(written)));
-                        visit(D::item(own, row), above.map(|(other, read)| D::shared(other, read)));
-                        continue;
-                    }
-                    let is_apart = |read| number(read).wrapping_sub(number(written)) > u64::from(followers);
-                    assert!(usize::from(followers) < len - row && read.is_none_or(is_apart));
-                    for row in row..row + 1 + usize::from(followers) {
-                        visit(D::item(own, row), above.map(|(other, read)| D::shared(other, read)));
-                    }
-                }
-                steps = steps.as_slice()[usize::from(followers)..].iter();
-            }
+        // SAFETY: the lease has the right to the rows within its bounds, and is borrowed mutably.
+        unsafe {
+            let [only] = scope.matched.spans[..] else { return take_steps::<D>(blocks, slots, open, visit) };
+            // With one table, its columns stay in registers.
+            let opened = open(only.table);
+            let open = move |table| {
+                assert!(table == only.table);
+                opened
+            };
+            take_steps::<D>(blocks, slots, open, visit);
         }
     }
 }
 
-/// Neighbouring rows have neighbouring numbers. Comparing those takes no branch on whether the tables are the same.
-#[inline]
-fn number(at: Location) -> u64 {
-    (at.table.index() as u64) << 32 | at.row.index() as u64
+/// # Safety
+/// `open` gives the columns and the length of a matching table, and panics on any other. The caller has the sole right
+/// to those rows of them that the steps name. The slots are those of the same structure.
+#[inline(always)]
+unsafe fn take_steps<'w, D: QueryData>(
+    blocks: &[Vec<CascadeStep>],
+    slots: &[Slot],
+    open: impl Fn(TableId) -> (D::Fetch<'w>, usize),
+    mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
+) {
+    for block in blocks {
+        let mut steps = block.iter();
+        while let Some(&CascadeStep { written, above, followers, .. }) = steps.next() {
+            let ((own, len), row) = (open(written.table), written.row.index());
+            assert!(row < len);
+            let read = slots.get(above.index()).map(|slot| slot.at);
+            let above = read.map(|read| (open(read.table).0, read.row.index()));
+            // SAFETY: the rows exist, the one that is read differs from those that are written, and no item outlives
+            // its call.
+            unsafe {
+                if usize::from(followers) < LONG_RUN {
+                    // The rows first, since a branch on whether the tables are the same would be a guess.
+                    if read.is_some_and(|read| read.row == written.row) {
+                        std::hint::cold_path();
+                        check_apart(read, written, 0);
+                    }
+                    visit(D::item(own, row), above.map(|(other, read)| D::shared(other, read)));
+                    continue;
+                }
+                assert!(usize::from(followers) < len - row);
+                check_apart(read, written, followers);
+                for row in row..row + 1 + usize::from(followers) {
+                    visit(D::item(own, row), above.map(|(other, read)| D::shared(other, read)));
+                }
+            }
+            steps.nth(usize::from(followers) - 1);
+        }
+    }
+}
+
+/// Panics if the row that is read is the written one or among its followers.
+#[inline(always)]
+fn check_apart(read: Option<Location>, written: Location, followers: u16) {
+    let number = |at: Location| (at.table.index() as u64) << 32 | at.row.index() as u64;
+    assert!(read.is_none_or(|read| number(read).wrapping_sub(number(written)) > u64::from(followers)));
 }
 
 /// Panics unless every entity that the steps may touch is within the sparse bounds.

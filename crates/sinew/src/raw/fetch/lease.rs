@@ -56,7 +56,7 @@ impl<'w, D: QueryData> Rights<'w, D> {
 
     /// Panics unless the state is that of a query of `D`, is current, and keeps within the rights. `Mut<T>` records
     /// its writes as those of `writer`, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn lease<P>(
         self,
         state: &'w QueryState<P>,

@@ -60,24 +60,26 @@ struct WindowAnswers {
 }
 
 impl WindowAnswers {
-    /// Gives up if `answer` does. It is told each entity's position.
-    #[inline(always)]
-    fn fill(
-        &mut self,
-        entities: &[EntityIndex],
-        mut answer: impl FnMut(usize, EntityIndex) -> Option<Answer>,
-    ) -> Option<()> {
-        self.found.resize(entities.len(), Answer::NOTHING);
+    /// Makes room for this many, which are all located until the caller says otherwise.
+    #[inline]
+    fn begin(&mut self, count: usize) -> (&mut [Answer], &mut [u64]) {
+        self.found.resize(count, Answer::NOTHING);
         self.located.clear();
-        self.located.resize(entities.len().div_ceil(WORD), !0);
-        for (at, (found, &entity)) in self.found.iter_mut().zip(entities).enumerate() {
-            *found = answer(at, entity)?;
+        self.located.resize(count.div_ceil(WORD), !0);
+        (&mut self.found[..count], &mut self.located)
+    }
+
+    /// `answer` is told each entity's position.
+    #[inline(always)]
+    fn fill(&mut self, entities: &[EntityIndex], answer: impl Fn(usize, EntityIndex) -> Answer) {
+        let (found, located) = self.begin(entities.len());
+        for (at, (found, &entity)) in found.iter_mut().zip(entities).enumerate() {
+            *found = answer(at, entity);
             if !found.is_something() {
                 std::hint::cold_path();
-                self.located[at / WORD] &= !(1 << (at % WORD));
+                located[at / WORD] &= !(1 << (at % WORD));
             }
         }
-        Some(())
     }
 }
 
@@ -87,13 +89,17 @@ impl Climber {
         Climber { component, climb, columns, allowance, forest, answers }
     }
 
-    /// Forgets all but its memory. Until the next call, the slots, the component's set and the tables' version must
+    /// Forgets all but the memory that it uses. Until the next call, the slots, the component's set and the tables' version must
     /// stay as they are.
     pub fn begin(&mut self, structure: &Structure, expected: usize) {
         let tables = structure.tables();
         self.columns.clear();
         if tables.len() <= expected && !self.component.options.sparse {
             self.columns.extend(tables.iter().map(|table| column_of(table, self.component)));
+        }
+        if self.forest.holders.is_empty() {
+            // The last list did without, and it is as long as the slots.
+            self.forest = WholeForest::default();
         }
         self.forest.holders.clear();
         let budget = (structure.slots().all().len() + tables.len()) / SLOTS_PER_STEP + 8;
@@ -123,7 +129,7 @@ impl Climber {
         if let Some(first) = first.filter(|_| may_hold && !component.options.sparse) {
             let column = column_of(structure.table(first.table), component);
             if column.is_something() {
-                answers.fill(entities, |at, _| Some(column.offset((first.row.index() + at) * size)));
+                answers.fill(entities, |at, _| column.offset((first.row.index() + at) * size));
                 return &answers.located;
             }
             may_hold = false;
@@ -187,25 +193,35 @@ impl Climbs<'_> {
     ) -> Option<()> {
         let (parents, entities) = (self.parents, self.entities);
         let mut last = (EntityIndex::NONE, Answer::NOTHING);
-        let mut above = {
-            #[inline(always)]
-            |at: usize, entity: EntityIndex| {
-                let parent = parents.value(entity.index());
-                if parent != last.0 {
-                    last = (parent, value(parent));
-                    if !last.1.is_something() {
-                        last = self.beyond(at, parent, value)?;
-                    }
+        let (found, located) = answers.begin(entities.len());
+        let mut at = 0;
+        while let Some(&entity) = entities.get(at) {
+            let first = at;
+            at += 1;
+            if may_hold {
+                found[first] = value(entity);
+                if found[first].is_something() {
+                    continue;
                 }
-                Some(last.1)
             }
-        };
-        match may_hold {
-            true => answers.fill(entities, |at, entity| {
-                Some(value(entity)).filter(|own| own.is_something()).or_else(|| above(at, entity))
-            }),
-            false => answers.fill(entities, above),
+            let parent = parents.value(entity.index());
+            if parent != last.0 {
+                last = (parent, value(parent));
+                if !last.1.is_something() {
+                    last = self.beyond(first, parent, value)?;
+                }
+            }
+            found[first] = last.1;
+            // The siblings have a loop of their own, with no call in it to take its registers.
+            while !may_hold && at < entities.len() && parents.value(entities[at].index()) == last.0 {
+                found[at] = last.1;
+                at += 1;
+            }
+            if !last.1.is_something() {
+                (first..at).for_each(|at| located[at / WORD] &= !(1 << (at % WORD)));
+            }
         }
+        Some(())
     }
 
     /// The value above a parent that has none, with that parent; or with nobody, if its child need not know.
@@ -287,12 +303,12 @@ impl WholeForest {
     ) {
         let (holders, values) = (&self.holders[..], &self.values[..]);
         let from = move |start: EntityIndex| {
-            Some(holders.get(start.index()).map_or(Answer::NOTHING, |&holder| values[holder as usize]))
+            holders.get(start.index()).map_or(Answer::NOTHING, |&holder| values[holder as usize])
         };
         match parents {
             Some(parents) => answers.fill(entities, |_, entity| from(parents.value(entity.index()))),
             None => answers.fill(entities, |_, entity| from(entity)),
-        };
+        }
     }
 }
 

@@ -51,8 +51,8 @@ pub(crate) enum Driver {
     Entities(Vec<EntityIndex>),
 }
 
-/// The caller's part in making a selection. A wrong answer gives too few rows or the wrong ancestor's value, and
-/// nothing worse.
+/// The caller's part in making a selection. A wrong answer gives too few rows, the wrong ancestor's value, or
+/// with parents in a circle an endless climb, and nothing worse.
 pub(crate) trait Sieve {
     fn driver(&self) -> Driver;
     /// `open` has a bit for each entity. This clears those that fail the terms other than the bounds and the look-ups.

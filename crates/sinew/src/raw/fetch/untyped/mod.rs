@@ -2,7 +2,7 @@
 //!
 //! A typed query's terms are fixed by its type, and that is how a loop knows what it may touch. An [`Untyped`] query
 //! has the same state, claims and spans, but a list of terms that its type does not show. So its loops hand out no
-//! values, only a [`UntypedRun`] of rows, and a run checks each request against that list.
+//! values, only an [`UntypedRun`] of rows, and a run checks each request against that list.
 
 mod field;
 mod strided;
@@ -26,7 +26,7 @@ use std::ptr;
 /// Stands for the terms of a query that was built at run time.
 pub struct Untyped;
 
-// SAFETY: it touches no component. A `UntypedRun` does, and goes by the terms of the query's state.
+// SAFETY: it touches no component. An `UntypedRun` does, and goes by the terms of the query's state.
 unsafe impl QueryData for Untyped {
     type Item<'a> = ();
     type Shared<'w, 'q> = ();
