@@ -23,7 +23,7 @@ pub(crate) fn decoded(encode: impl FnOnce(&mut Encoder) -> Result<()>) -> Option
 /// The fields in which two unequal values differ, as in `Health.now is 9 here and 7 there`.
 pub(crate) fn tell_apart(name: &str, values: [Option<Value>; 2]) -> String {
     let [Some(here), Some(there)] = values else { return format!("{name} differs") };
-    let mut fields = Fields { named: Vec::new(), count: 0 };
+    let mut fields = FieldsApart { named: Vec::new(), count: 0 };
     fields.compare(name, Some(&here), Some(&there));
     match fields.count {
         0 => format!("{name} is {} on both sides, but in different types or variants", shown(Some(&here))),
@@ -32,7 +32,7 @@ pub(crate) fn tell_apart(name: &str, values: [Option<Value>; 2]) -> String {
     }
 }
 
-struct Fields {
+struct FieldsApart {
     named: Vec<String>,
     count: usize,
 }
@@ -56,7 +56,7 @@ fn by_step(entries: &[(Value, Value)]) -> impl Iterator<Item = (String, &Value)>
     })
 }
 
-impl Fields {
+impl FieldsApart {
     fn compare(&mut self, path: &str, here: Option<&Value>, there: Option<&Value>) {
         match (here, there) {
             (Some(Value::List(here)), Some(Value::List(there))) => {

@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, Unexpected, Visitor};
 
 use super::fault::{Fault, Result, fault};
 use super::handle::Parcel;
-use super::refit::Shape;
+use super::refit::TupleShape;
 use super::{ByteCursor, Decoder, ENTITY_NAME, EncodedValue, Token, cbor, float};
 use crate::entity::Entity;
 
@@ -38,7 +38,7 @@ impl<'de> Decoder<'de> {
 
     /// [`old_fields`](Self::old_fields) for the struct or variant that `V` visits, if this is a refit.
     #[inline]
-    fn refitted<V>(&mut self, shape: Shape) -> Result<Option<usize>> {
+    fn refitted<V>(&mut self, shape: TupleShape) -> Result<Option<usize>> {
         if self.attempt.is_none() { Ok(None) } else { self.old_fields(typeid::of::<V>(), "", shape) }
     }
 
@@ -157,7 +157,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
                 None => self.doubt_handle().and_then(|()| self.deserialize_any(visitor)),
             };
         }
-        if let Some(len) = self.refitted::<V>(Shape::Newtype)? {
+        if let Some(len) = self.refitted::<V>(TupleShape::Newtype)? {
             return self.visit_old_fields(len, visitor);
         }
         self.enter_wrapper()?;
@@ -179,7 +179,7 @@ impl<'de> de::Deserializer<'de> for &mut Decoder<'de> {
         len: usize,
         visitor: V,
     ) -> Result<V::Value> {
-        match self.refitted::<V>(Shape::Tuple(len))? {
+        match self.refitted::<V>(TupleShape::Tuple(len))? {
             Some(len) => self.visit_old_fields(len, visitor),
             None => self.deserialize_seq(visitor),
         }
@@ -340,7 +340,7 @@ impl<'de> Variant<'_, 'de> {
     fn refit_newtype<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
         let name = EncodedValue(ByteCursor { rest: self.key, ..self.decoder.cursor }).to_string();
         let old_fields = match self.has_data {
-            true => self.decoder.old_fields(typeid::of::<S>(), &name, Shape::Newtype)?,
+            true => self.decoder.old_fields(typeid::of::<S>(), &name, TupleShape::Newtype)?,
             false => Some(0),
         };
         if old_fields == Some(0) {

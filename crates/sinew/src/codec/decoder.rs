@@ -7,7 +7,7 @@
 use serde::de::{self, Expected, Unexpected};
 
 use super::fault::{Fault, Result, fault};
-use super::refit::Attempt;
+use super::refit::RefitAttempt;
 use super::scrutiny::Scrutiny;
 use super::{ByteCursor, EncodedValue, Token, cbor, float};
 use crate::entity::Entity;
@@ -24,7 +24,7 @@ pub struct Decoder<'de> {
     wrappers: u32,
     wrapped_at: usize,
     /// Set while a value that failed is tried as one from before its type changed.
-    pub(super) attempt: Option<Box<Attempt>>,
+    pub(super) attempt: Option<Box<RefitAttempt>>,
     /// Whether a number that could be a handle's bits is offered as one.
     pub(super) numbers_are_handles: bool,
     pub(crate) scrutiny: Scrutiny,

@@ -20,7 +20,7 @@ pub(crate) type Keep<'a> = &'a mut dyn FnMut(&mut Decoder<'_>) -> Result<()>;
 
 /// A struct or variant whose fields have no names, as it is today.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum TupleShape {
     Newtype,
     Tuple(usize),
 }
@@ -38,12 +38,12 @@ enum Was {
 #[derive(Clone, PartialEq, Eq)]
 struct Site(TypeId, String);
 
-type Changes = Vec<(Site, Was)>;
+type Differences = Vec<(Site, Was)>;
 
 /// One try at a value. Places in it are counts of the bytes left, so they fall.
 #[derive(Default)]
-pub(super) struct Attempt {
-    supposed: Changes,
+pub(super) struct RefitAttempt {
+    supposed: Differences,
     /// Whether the outermost type is known to have had no fields.
     was_tag: bool,
     /// The types around the place that the decoder has reached, outermost first.
@@ -93,18 +93,23 @@ impl Decoder<'_> {
     /// Applies the change that is supposed of a type, if any. Then it gives the number of old fields, which
     /// come next.
     #[cold]
-    pub(super) fn old_fields(&mut self, visitor: TypeId, name: &str, shape: Shape) -> Result<Option<usize>> {
+    pub(super) fn old_fields(
+        &mut self,
+        visitor: TypeId,
+        name: &str,
+        shape: TupleShape,
+    ) -> Result<Option<usize>> {
         let site = Site(visitor, name.to_owned());
-        if shape == Shape::Tuple(0) {
+        if shape == TupleShape::Tuple(0) {
             return Ok(self.skip_if_fieldless(false)?.then_some(0));
         }
         let (start, value) = (self.cursor, self.upcoming());
         let Some(attempt) = &mut self.attempt else { return Ok(None) };
         let mut items = start;
         let len = if let Token::List(len) = items.next()? { len } else { 0 };
-        let is_longer = len > if let Shape::Tuple(fields) = shape { fields } else { 0 };
+        let is_longer = len > if let TupleShape::Tuple(fields) = shape { fields } else { 0 };
         let fits = |was: &Was| match was {
-            Was::Newtype => shape != Shape::Newtype,
+            Was::Newtype => shape != TupleShape::Newtype,
             Was::Fieldless => value.is_blank(),
             Was::Longer => is_longer,
         };
@@ -113,7 +118,7 @@ impl Decoder<'_> {
         attempt.around.retain(|visit| visit.end < start.rest.len());
         if was.is_none() {
             let possible = [Was::Newtype, Was::Fieldless, Was::Longer].into_iter().filter(fits).collect();
-            let first_end = (len > 0 && shape == Shape::Newtype).then(|| end_of(items)).transpose()?;
+            let first_end = (len > 0 && shape == TupleShape::Newtype).then(|| end_of(items)).transpose()?;
             attempt.around.push(Visit { site, end: end_of(start)?, first_end, possible });
         }
         let Some(was) = was.filter(fits) else { return Ok(None) };
@@ -128,7 +133,7 @@ impl Decoder<'_> {
     }
 }
 
-impl Attempt {
+impl RefitAttempt {
     /// The further changes that could explain a failure with `left` bytes to go.
     fn suspects(&self, left: usize, fault: &Fault) -> impl Iterator<Item = (Site, Was)> {
         let around = self.around.iter().filter(move |visit| visit.end <= left);
@@ -147,13 +152,13 @@ impl Attempt {
 /// Reads the old values of one type. They have all changed alike, so it remembers the last reading.
 #[derive(Default)]
 pub(crate) struct Refit {
-    last: Changes,
+    last: Differences,
 }
 
 impl Refit {
     /// Reads a value that was a struct without fields, so that each field gets its own default.
     pub fn read_tag(&mut self, value: EncodedValue<'_>, keep: Keep<'_>) -> Result<()> {
-        run(value, Attempt { was_tag: true, ..Attempt::default() }, keep)
+        run(value, RefitAttempt { was_tag: true, ..RefitAttempt::default() }, keep)
             .0
             .or_else(|_| self.read(value, keep))
     }
@@ -173,25 +178,33 @@ impl Refit {
 }
 
 /// Gives also the attempt's notes, and how many bytes it left.
-fn run(value: EncodedValue<'_>, attempt: Attempt, keep: Keep<'_>) -> (Result<()>, Box<Attempt>, usize) {
+fn run(
+    value: EncodedValue<'_>,
+    attempt: RefitAttempt,
+    keep: Keep<'_>,
+) -> (Result<()>, Box<RefitAttempt>, usize) {
     let mut decoder = Decoder::new(value.0);
     decoder.attempt = Some(Box::new(attempt));
     (keep(&mut decoder), decoder.attempt.unwrap_or_default(), decoder.cursor.rest.len())
 }
 
-fn suppose(value: EncodedValue<'_>, changes: &Changes, keep: Keep<'_>) -> (Result<()>, Box<Attempt>, usize) {
-    run(value, Attempt { supposed: changes.clone(), ..Attempt::default() }, keep)
+fn suppose(
+    value: EncodedValue<'_>,
+    changes: &Differences,
+    keep: Keep<'_>,
+) -> (Result<()>, Box<RefitAttempt>, usize) {
+    run(value, RefitAttempt { supposed: changes.clone(), ..RefitAttempt::default() }, keep)
 }
 
 /// The fewest changes under which the value decodes, or else the fault of the reading that got furthest.
-fn search(value: EncodedValue<'_>, keep: Keep<'_>) -> Result<Changes> {
+fn search(value: EncodedValue<'_>, keep: Keep<'_>) -> Result<Differences> {
     let mut furthest: Option<(usize, Fault)> = None;
     // Each with the bytes that were left without its last change.
-    let mut guesses = vec![(Changes::new(), usize::MAX)];
+    let mut guesses = vec![(Differences::new(), usize::MAX)];
     let mut attempts = 0;
     while !guesses.is_empty() && attempts + guesses.len() <= MAX_ATTEMPTS {
         attempts += guesses.len();
-        let mut found: Option<Box<Attempt>> = None;
+        let mut found: Option<Box<RefitAttempt>> = None;
         for (changes, left_before) in std::mem::take(&mut guesses) {
             match suppose(value, &changes, keep) {
                 (Ok(()), attempt, _) if found.as_ref().is_some_and(|it| it.effects != attempt.effects) => {
@@ -205,7 +218,7 @@ fn search(value: EncodedValue<'_>, keep: Keep<'_>) -> Result<Changes> {
                 (Err(fault), attempt, left) => {
                     for suspect in attempt.suspects(left, &fault) {
                         let more = [&changes[..], &[suspect]].concat();
-                        let is_same = |other: &Changes| more.iter().all(|change| other.contains(change));
+                        let is_same = |other: &Differences| more.iter().all(|change| other.contains(change));
                         if !guesses.iter().any(|(other, _)| is_same(other)) {
                             guesses.push((more, left));
                         }

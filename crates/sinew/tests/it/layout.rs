@@ -125,3 +125,19 @@ fn the_calls_of_the_world_are_in_about_a_dozen_files() {
         sources().into_iter().filter(|(_, code)| code.contains("impl World {")).map(|file| file.0).collect();
     assert!((1..=14).contains(&files.len()), "{files:?}");
 }
+
+#[test]
+fn no_two_types_share_a_name() {
+    let mut homes = BTreeMap::<String, BTreeSet<String>>::new();
+    for (file, code) in sources() {
+        for line in code.lines().filter(|line| !line.starts_with(' ')) {
+            let mut rest = words(line).skip_while(|word| !["struct", "enum", "trait", "type"].contains(word));
+            rest.nth(1)
+                .into_iter()
+                .for_each(|name| _ = homes.entry(name.to_owned()).or_default().insert(file.clone()));
+        }
+    }
+    homes.retain(|_, files| files.len() > 1);
+    // `reflect::Storage` is public, and a module may have its own alias of `Result`.
+    assert_eq!(Vec::from_iter(homes.keys()), ["Result", "Storage"], "{homes:?}");
+}

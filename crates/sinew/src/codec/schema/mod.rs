@@ -10,9 +10,9 @@ mod tracer;
 pub use tracer::Tracer;
 
 use super::print_text;
-use path::{Asked, Halt, Named, Names, Step};
+use path::{Asked, Halt, Named, SchemaStep, SerdeNames};
 use rustc_hash::{FxHashMap, FxHashSet};
-use tracer::{Notes, STRANGER};
+use tracer::{STRANGER, TraceNotes};
 
 /// How many different samples are tried where one lies in the way.
 const GUESSES: usize = 4;
@@ -43,13 +43,13 @@ pub(crate) fn json_schema(title: &str, trace: Option<&dyn Fn(Tracer<'_>)>) -> St
 pub(crate) fn leads_to_fields(trace: &dyn Fn(Tracer<'_>), way: &[&str]) -> bool {
     let mut walk = Walk::new(trace);
     for &key in way {
-        let among = |names: Names| names.iter().copied().find(|&name| name == key);
+        let among = |names: SerdeNames| names.iter().copied().find(|&name| name == key);
         let step = match walk.enter_wrappers() {
-            Asked::Struct(_, fields) => among(fields).map(Step::Field),
-            Asked::Enum(_, variants) => among(variants).map(Step::Variant),
-            Asked::Tuple(..) => key.parse().ok().map(Step::Item),
-            Asked::Map => Some(Step::Value),
-            Asked::List => Some(Step::Inner),
+            Asked::Struct(_, fields) => among(fields).map(SchemaStep::Field),
+            Asked::Enum(_, variants) => among(variants).map(SchemaStep::Variant),
+            Asked::Tuple(..) => key.parse().ok().map(SchemaStep::Item),
+            Asked::Map => Some(SchemaStep::Value),
+            Asked::List => Some(SchemaStep::Inner),
             _ => None,
         };
         let Some(step) = step else { return false };
@@ -58,7 +58,7 @@ pub(crate) fn leads_to_fields(trace: &dyn Fn(Tracer<'_>), way: &[&str]) -> bool 
     match walk.enter_wrappers() {
         Asked::Struct(..) => true,
         // A struct with a `flatten` is read as a map of names, and may hold an enum.
-        Asked::Map => !matches!(walk.within(Step::Key, Walk::unwrapped), Asked::Name(_)),
+        Asked::Map => !matches!(walk.within(SchemaStep::Key, Walk::unwrapped), Asked::Name(_)),
         _ => false,
     }
 }
@@ -118,7 +118,7 @@ fn integer(bits: u32, is_signed: bool) -> String {
 struct Walk<'a> {
     trace: &'a dyn Fn(Tracer<'_>),
     /// To the place that it has reached.
-    path: Vec<Step>,
+    path: Vec<SchemaStep>,
     /// How to refer to each struct and enum that it has met.
     known: FxHashMap<Named, String>,
     /// The names in `defs`, also those that are still being worked out.
@@ -133,7 +133,7 @@ impl<'a> Walk<'a> {
     }
 
     fn ask_with(&self, guess: usize) -> Option<Asked> {
-        let mut notes = Notes::new(guess);
+        let mut notes = TraceNotes::new(guess);
         (self.trace)(Tracer::new(&mut notes, &self.path));
         notes.asked
     }
@@ -142,14 +142,14 @@ impl<'a> Walk<'a> {
         (0..GUESSES).find_map(|guess| self.ask_with(guess)).unwrap_or(Asked::Any)
     }
 
-    fn within<T>(&mut self, step: Step, visit: impl FnOnce(&mut Self) -> T) -> T {
+    fn within<T>(&mut self, step: SchemaStep, visit: impl FnOnce(&mut Self) -> T) -> T {
         self.path.push(step);
         let result = visit(self);
         self.path.pop();
         result
     }
 
-    fn below(&mut self, step: Step, depth: usize) -> String {
+    fn below(&mut self, step: SchemaStep, depth: usize) -> String {
         self.within(step, |walk| walk.here(depth + 1))
     }
 
@@ -158,7 +158,7 @@ impl<'a> Walk<'a> {
         let len = self.path.len();
         let mut asked = self.ask();
         while matches!(asked, Asked::Newtype(_)) && self.path.len() < len + MAX_NAMELESS_DEPTH {
-            self.path.push(Step::Inner);
+            self.path.push(SchemaStep::Inner);
             asked = self.ask();
         }
         self.path.truncate(len);
@@ -169,7 +169,7 @@ impl<'a> Walk<'a> {
     fn enter_wrappers(&mut self) -> Asked {
         for _ in 0..MAX_NAMELESS_DEPTH {
             match self.ask() {
-                Asked::Newtype(_) | Asked::Option => self.path.push(Step::Inner),
+                Asked::Newtype(_) | Asked::Option => self.path.push(SchemaStep::Inner),
                 asked => return asked,
             }
         }
@@ -228,15 +228,19 @@ impl<'a> Walk<'a> {
                 r#"{"type": "string", "format": "entity", "pattern": "^[0-9]+v[1-9][0-9]*$"}"#.to_owned()
             }
             Asked::Option => {
-                let inner = self.below(Step::Inner, depth);
+                let inner = self.below(SchemaStep::Inner, depth);
                 let may_be_null =
-                    matches!(self.within(Step::Inner, Self::unwrapped), Asked::Null | Asked::Option);
+                    matches!(self.within(SchemaStep::Inner, Self::unwrapped), Asked::Null | Asked::Option);
                 let marked = may_be_null.then(|| wrapped("$some", ANYTHING.to_owned()));
                 object([("anyOf", list([inner, NULL.to_owned()].into_iter().chain(marked)))])
             }
-            Asked::List => format!(r#"{{"type": "array", "items": {}}}"#, self.below(Step::Inner, depth)),
-            Asked::Newtype(_) => self.below(Step::Inner, depth),
-            Asked::Tuple(_, len) => tuple((0..len).map(|at| self.below(Step::Item(at), depth)).collect()),
+            Asked::List => {
+                format!(r#"{{"type": "array", "items": {}}}"#, self.below(SchemaStep::Inner, depth))
+            }
+            Asked::Newtype(_) => self.below(SchemaStep::Inner, depth),
+            Asked::Tuple(_, len) => {
+                tuple((0..len).map(|at| self.below(SchemaStep::Item(at), depth)).collect())
+            }
             Asked::Struct(_, fields) => self.fields(Some(fields), depth),
             Asked::Enum(_, variants) => self.variants(variants, depth),
             Asked::Map => self.map(depth),
@@ -252,7 +256,7 @@ impl<'a> Walk<'a> {
 
     /// What a struct says to these fields, with the first samples that it does not simply refuse.
     fn offer(&mut self, fields: &[&'static str]) -> Result<(), Halt> {
-        self.within(Step::Offer(fields.to_vec()), |walk| {
+        self.within(SchemaStep::Offer(fields.to_vec()), |walk| {
             let reply = |guess| match walk.ask_with(guess) {
                 Some(Asked::Reply(reply)) if !matches!(reply, Err(Halt::Other)) => Some(reply),
                 _ => None,
@@ -262,7 +266,7 @@ impl<'a> Walk<'a> {
     }
 
     /// A struct. Where it does not list its fields, those that it misses are all that can be known.
-    fn fields(&mut self, listed: Option<Names>, depth: usize) -> String {
+    fn fields(&mut self, listed: Option<SerdeNames>, depth: usize) -> String {
         let mut required = Vec::new();
         while let Err(Halt::MissingField(field)) = self.offer(&required)
             && !required.contains(&field)
@@ -271,7 +275,7 @@ impl<'a> Walk<'a> {
         }
         let fields = listed.unwrap_or(&required).iter();
         let fields: Vec<_> =
-            fields.map(|field| (as_key(field), self.below(Step::Field(field), depth))).collect();
+            fields.map(|field| (as_key(field), self.below(SchemaStep::Field(field), depth))).collect();
         let mut members = vec![
             ("type", quoted("object")),
             ("properties", object(fields.iter().map(|(key, schema)| (&**key, schema.clone())))),
@@ -285,17 +289,17 @@ impl<'a> Walk<'a> {
         object(members)
     }
 
-    fn split_variants(&mut self, variants: Names) -> (Vec<&'static str>, Vec<&'static str>) {
+    fn split_variants(&mut self, variants: SerdeNames) -> (Vec<&'static str>, Vec<&'static str>) {
         variants.iter().partition(|name| {
-            matches!(self.within(Step::Variant(name), |walk| walk.ask()), Asked::UnitVariant)
+            matches!(self.within(SchemaStep::Variant(name), |walk| walk.ask()), Asked::UnitVariant)
         })
     }
 
-    fn variants(&mut self, variants: Names, depth: usize) -> String {
+    fn variants(&mut self, variants: SerdeNames, depth: usize) -> String {
         let (bare, with_data) = self.split_variants(variants);
         let mut choices = Vec::from_iter((!bare.is_empty()).then(|| one_of_names(&bare)));
         choices.extend(
-            with_data.iter().map(|name| wrapped(&as_key(name), self.below(Step::Variant(name), depth))),
+            with_data.iter().map(|name| wrapped(&as_key(name), self.below(SchemaStep::Variant(name), depth))),
         );
         match choices.len() {
             0 => object([("not", ANYTHING.to_owned())]),
@@ -310,13 +314,13 @@ impl<'a> Walk<'a> {
     }
 
     fn map(&mut self, depth: usize) -> String {
-        let has_text_keys = match self.within(Step::Key, Self::unwrapped) {
+        let has_text_keys = match self.within(SchemaStep::Key, Self::unwrapped) {
             // That is how a struct with a `flatten` is read.
             Asked::Name(_) => return self.fields(None, depth),
             Asked::Text | Asked::Char | Asked::Entity => true,
             _ => false,
         };
-        let (key, value) = (self.below(Step::Key, depth), self.below(Step::Value, depth));
+        let (key, value) = (self.below(SchemaStep::Key, depth), self.below(SchemaStep::Value, depth));
         // A map is an object while all its keys are text, as those of an empty one are.
         let plain =
             format!(r#"{{"type": "object", "propertyNames": {key}, "additionalProperties": {value}}}"#);

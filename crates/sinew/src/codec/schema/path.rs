@@ -4,10 +4,10 @@ use serde::de;
 use std::any::TypeId;
 use std::fmt::Display;
 
-pub(super) type Names = &'static [&'static str];
+pub(super) type SerdeNames = &'static [&'static str];
 
 #[derive(Clone)]
-pub(super) enum Step {
+pub(super) enum SchemaStep {
     /// Into an option, a newtype or the item of a list.
     Inner,
     Item(usize),
@@ -28,7 +28,7 @@ pub(super) struct Named {
 }
 
 impl Named {
-    pub fn new<V>(name: &'static str, members: Names) -> Named {
+    pub fn new<V>(name: &'static str, members: SerdeNames) -> Named {
         // Empty lists may lie anywhere.
         Named {
             name,
@@ -62,11 +62,11 @@ pub(super) enum Asked {
     Newtype(Named),
     /// The name is empty for a plain tuple or a variant, here and in a struct.
     Tuple(Named, usize),
-    Struct(Named, Names),
-    Enum(Named, Names),
+    Struct(Named, SerdeNames),
+    Enum(Named, SerdeNames),
     UnitVariant,
     /// The name of a field or variant: one of these, if it refuses others.
-    Name(Option<Names>),
+    Name(Option<SerdeNames>),
     /// How an offer went.
     Reply(Result<(), Halt>),
 }
@@ -76,7 +76,7 @@ pub(super) enum Asked {
 #[error("{self:?}")]
 pub enum Halt {
     MissingField(&'static str),
-    UnknownName(Names),
+    UnknownName(SerdeNames),
     Other,
 }
 
@@ -89,11 +89,11 @@ impl de::Error for Halt {
         Halt::MissingField(field)
     }
 
-    fn unknown_field(_: &str, expected: Names) -> Halt {
+    fn unknown_field(_: &str, expected: SerdeNames) -> Halt {
         Halt::UnknownName(expected)
     }
 
-    fn unknown_variant(_: &str, expected: Names) -> Halt {
+    fn unknown_variant(_: &str, expected: SerdeNames) -> Halt {
         Halt::UnknownName(expected)
     }
 }

@@ -1,10 +1,10 @@
 //! A deserializer with no data, which notes what a type asks for.
 //!
-//! One run follows one path of [`Step`]s into the type, notes what is asked at its end, and fails. So no value has to
+//! One run follows one path of [`SchemaStep`]s into the type, notes what is asked at its end, and fails. So no value has to
 //! be made, and a field that refuses every guess does not hide the fields after it. Only what lies in the way, such as
 //! the first item of a pair, is made up as a *sample*.
 
-use super::path::{Asked, Halt, Named, Names, Step};
+use super::path::{Asked, Halt, Named, SchemaStep, SerdeNames};
 use crate::codec::ENTITY_NAME;
 use crate::entity::Entity;
 use serde::de::value::BorrowedStrDeserializer;
@@ -17,35 +17,35 @@ pub(super) const STRANGER: &str = "\0";
 const FUEL: usize = 4096;
 const MAX_SAMPLE_DEPTH: usize = 24;
 
-pub(super) struct Notes {
+pub(super) struct TraceNotes {
     pub asked: Option<Asked>,
     /// Picks among samples.
     guess: usize,
     fuel: usize,
 }
 
-impl Notes {
-    pub fn new(guess: usize) -> Notes {
-        Notes { asked: None, guess, fuel: FUEL }
+impl TraceNotes {
+    pub fn new(guess: usize) -> TraceNotes {
+        TraceNotes { asked: None, guess, fuel: FUEL }
     }
 }
 
 /// One place in a type, during one run.
 pub struct Tracer<'a> {
-    notes: &'a mut Notes,
+    notes: &'a mut TraceNotes,
     /// What is left of the path; `None` within a sample.
-    path: Option<&'a [Step]>,
+    path: Option<&'a [SchemaStep]>,
     /// How many samples enclose it.
     depth: usize,
 }
 
 impl<'a> Tracer<'a> {
-    pub(super) fn new(notes: &'a mut Notes, path: &'a [Step]) -> Self {
+    pub(super) fn new(notes: &'a mut TraceNotes, path: &'a [SchemaStep]) -> Self {
         Tracer { notes, path: Some(path), depth: 0 }
     }
 
     /// Takes the next step, or gives `None` within a sample. At the end of the path it notes `asked`, and fails.
-    fn step(&mut self, asked: Asked) -> Result<Option<&'a Step>, Halt> {
+    fn step(&mut self, asked: Asked) -> Result<Option<&'a SchemaStep>, Halt> {
         let Some(path) = self.path else {
             self.notes.fuel = self.notes.fuel.checked_sub(1).ok_or(Halt::Other)?;
             self.depth += 1;
@@ -70,18 +70,22 @@ impl<'a> Tracer<'a> {
         Tracer { notes: self.notes, path: self.path.filter(|_| is_on_path), depth: self.depth }
     }
 
-    fn items(self, len: usize, step: Option<&'a Step>) -> Members<'a> {
+    fn items(self, len: usize, step: Option<&'a SchemaStep>) -> Members<'a> {
         Members { tracer: self, step, next: 0, len }
     }
 
-    fn entries<'de, V: Visitor<'de>>(mut self, step: Option<&'a Step>, visitor: V) -> Result<V::Value, Halt> {
+    fn entries<'de, V: Visitor<'de>>(
+        mut self,
+        step: Option<&'a SchemaStep>,
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
         let len = match step {
-            Some(Step::Offer(names)) => names.len(),
+            Some(SchemaStep::Offer(names)) => names.len(),
             step => usize::from(step.is_some()),
         };
         let visited = visitor.visit_map(Members { tracer: self.inside(true), step, next: 0, len });
         match step {
-            Some(Step::Offer(_)) => Err(self.note(Asked::Reply(visited.map(drop)))),
+            Some(SchemaStep::Offer(_)) => Err(self.note(Asked::Reply(visited.map(drop)))),
             _ => visited,
         }
     }
@@ -199,7 +203,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
     fn deserialize_struct<V: Visitor<'de>>(
         mut self,
         name: &'static str,
-        fields: Names,
+        fields: SerdeNames,
         visitor: V,
     ) -> Result<V::Value, Halt> {
         match self.step(Asked::Struct(Named::new::<V>(name, fields), fields))? {
@@ -212,15 +216,15 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
     fn deserialize_enum<V: Visitor<'de>>(
         mut self,
         name: &'static str,
-        variants: Names,
+        variants: SerdeNames,
         visitor: V,
     ) -> Result<V::Value, Halt> {
         let variant = match self.step(Asked::Enum(Named::new::<V>(name, variants), variants))? {
-            Some(Step::Variant(variant)) => variant,
+            Some(SchemaStep::Variant(variant)) => variant,
             // Another one at each depth, so that an enum that holds itself soon comes to one that does not.
             _ => variants[(self.notes.guess + self.depth).checked_rem(variants.len()).ok_or(Halt::Other)?],
         };
-        visitor.visit_enum(Variant { tracer: self, variant })
+        visitor.visit_enum(TracedVariant { tracer: self, variant })
     }
 }
 
@@ -231,7 +235,7 @@ fn spell<'de, S: DeserializeSeed<'de>>(name: &'static str, seed: S) -> Result<S:
 /// The items of a list or the entries of a map, of which `step` picks the one that the path goes on in.
 struct Members<'a> {
     tracer: Tracer<'a>,
-    step: Option<&'a Step>,
+    step: Option<&'a SchemaStep>,
     next: usize,
     len: usize,
 }
@@ -254,7 +258,7 @@ impl<'de> SeqAccess<'de> for Members<'_> {
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Halt> {
         let Some(at) = self.advance() else { return Ok(None) };
-        self.member(!matches!(self.step, Some(&Step::Item(wanted)) if wanted != at), seed).map(Some)
+        self.member(!matches!(self.step, Some(&SchemaStep::Item(wanted)) if wanted != at), seed).map(Some)
     }
 }
 
@@ -264,23 +268,23 @@ impl<'de> MapAccess<'de> for Members<'_> {
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Halt> {
         let Some(at) = self.advance() else { return Ok(None) };
         match self.step {
-            Some(Step::Field(name)) => spell(name, seed).map(Some),
-            Some(Step::Offer(names)) => spell(names[at], seed).map(Some),
-            step => self.member(matches!(step, Some(Step::Key)), seed).map(Some),
+            Some(SchemaStep::Field(name)) => spell(name, seed).map(Some),
+            Some(SchemaStep::Offer(names)) => spell(names[at], seed).map(Some),
+            step => self.member(matches!(step, Some(SchemaStep::Key)), seed).map(Some),
         }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Halt> {
-        self.member(matches!(self.step, Some(Step::Field(_) | Step::Value)), seed)
+        self.member(matches!(self.step, Some(SchemaStep::Field(_) | SchemaStep::Value)), seed)
     }
 }
 
-struct Variant<'a> {
+struct TracedVariant<'a> {
     tracer: Tracer<'a>,
     variant: &'static str,
 }
 
-impl<'de, 'a> EnumAccess<'de> for Variant<'a> {
+impl<'de, 'a> EnumAccess<'de> for TracedVariant<'a> {
     type Error = Halt;
     type Variant = Tracer<'a>;
 
@@ -304,7 +308,7 @@ impl<'de> VariantAccess<'de> for Tracer<'_> {
         self.deserialize_tuple(len, visitor)
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, Halt> {
+    fn struct_variant<V: Visitor<'de>>(self, fields: SerdeNames, visitor: V) -> Result<V::Value, Halt> {
         self.deserialize_struct("", fields, visitor)
     }
 }

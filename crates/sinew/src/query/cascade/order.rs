@@ -15,7 +15,7 @@ use crate::relation::{Links, ParentsVersion};
 pub(super) const NEVER: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct TreeNode {
+pub(super) struct CascadeNode {
     pub seat: u32,
     pub turn: u32,
     /// These two hold only while it has a turn.
@@ -24,16 +24,16 @@ pub(super) struct TreeNode {
     pub nearest: EntityIndex,
 }
 
-impl Blank for TreeNode {
-    const BLANK: &TreeNode =
-        &TreeNode { seat: NEVER, turn: NEVER, parent: EntityIndex::NONE, nearest: EntityIndex::NONE };
+impl Blank for CascadeNode {
+    const BLANK: &CascadeNode =
+        &CascadeNode { seat: NEVER, turn: NEVER, parent: EntityIndex::NONE, nearest: EntityIndex::NONE };
 }
 
 #[derive(Default)]
 pub(super) struct CascadeOrder {
     pub steps: Steps,
     pub seating: Seating,
-    pub nodes: ByEntity<TreeNode>,
+    pub nodes: ByEntity<CascadeNode>,
     /// At least the entities that have a turn and no seat, so that starting afresh need not search for them.
     pub unseated: Vec<EntityIndex>,
     /// Those who share one turn, lowest first.
@@ -80,7 +80,7 @@ impl CascadeOrder {
     fn blank_nodes(&mut self) {
         for &entity in self.seating.occupants.iter().chain(&self.unseated) {
             if entity != EntityIndex::NONE {
-                *self.nodes.reach_unmarked(entity.index()) = *TreeNode::BLANK;
+                *self.nodes.reach_unmarked(entity.index()) = *CascadeNode::BLANK;
             }
         }
         self.unseated.clear();
@@ -93,11 +93,11 @@ impl CascadeOrder {
         super::repair::tests::WORK.with(|work| work.set(work.get() + occupants.len()));
         for (&entity, seat) in occupants.iter().zip(0..).filter(|seated| *seated.0 != EntityIndex::NONE) {
             *nodes.reach_unmarked(entity.index()) =
-                TreeNode { seat, turn: NEVER, parent: parents.value(entity.index()), nearest: entity };
+                CascadeNode { seat, turn: NEVER, parent: parents.value(entity.index()), nearest: entity };
         }
         steps.fill(occupants.len(), |turn, block| {
             let Some(mut entity) = occupants[turn as usize].some() else { return };
-            let TreeNode { turn: own_turn, parent, .. } = nodes.places().value(entity.index());
+            let CascadeNode { turn: own_turn, parent, .. } = nodes.places().value(entity.index());
             if own_turn != NEVER {
                 return;
             }
@@ -134,7 +134,7 @@ impl CascadeOrder {
 #[inline(always)]
 pub(super) fn descend_line(
     structure: &Structure,
-    nodes: &mut ByEntity<TreeNode>,
+    nodes: &mut ByEntity<CascadeNode>,
     line: &mut Vec<EntityIndex>,
     mut above: EntityIndex,
     steps: &mut Vec<CascadeStep>,

@@ -6,7 +6,7 @@
 //!
 //! Once that looks set to cost more than starting afresh, it gives up.
 
-use super::order::{CascadeOrder, NEVER, TreeNode, descend_line};
+use super::order::{CascadeNode, CascadeOrder, NEVER, descend_line};
 use crate::raw::{CascadeStep, EntityIndex, Span, Structure};
 use crate::relation::{End, Links};
 
@@ -100,7 +100,7 @@ impl CascadeOrder {
 
     /// Blank for `NONE`.
     #[inline]
-    fn node(&self, entity: EntityIndex) -> TreeNode {
+    fn node(&self, entity: EntityIndex) -> CascadeNode {
         self.nodes.places().value(entity.index())
     }
 
