@@ -218,7 +218,8 @@ pub(super) mod tests {
         world.spawn(Marked);
         assert_eq!(work(&mut world), 0);
         let snapshot = world.snapshot()?;
-        let edits: [&dyn Fn(&mut World) -> Result<(), Error>; 5] = [
+        type WorldEdit<'a> = &'a dyn Fn(&mut World) -> Result<(), Error>;
+        let edits: [WorldEdit<'_>; 5] = [
             &|world| world.relate(crowd[700], ChildOf, crowd[3]),
             &|world| world.insert(crowd[100], Marked),
             &|world| world.despawn(crowd[4999]),
