@@ -195,6 +195,17 @@ impl<'a> ByteCursor<'a> {
         self.check_depth(1, depth)
     }
 
+    /// [`check`](Self::check) for a value with many lists and maps. What lies `levels` down is checked part by part,
+    /// which spares measuring the depth of each one that is small.
+    pub fn check_by_parts(&mut self, levels: u32, depth: u32) -> Result<()> {
+        let Some(levels) = levels.checked_sub(1) else { return self.check(depth) };
+        if let token @ (Token::Some | Token::List(_) | Token::Map(_)) = self.next()? {
+            let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
+            (0..token.children()).try_for_each(|_| self.check_by_parts(levels, depth))?;
+        }
+        Ok(())
+    }
+
     fn check_depth(&mut self, count: usize, depth: u32) -> Result<()> {
         for _ in 0..count {
             if let token @ (Token::Some | Token::List(_) | Token::Map(_)) = self.next()? {

@@ -142,9 +142,6 @@ const FIRST_HANDLE: u64 = 1 << 32;
 /// How many handles that simply count up are packed or unpacked at once.
 const STRIDE: usize = 16;
 
-/// Two numbers, however they are padded.
-const MAX_PACKED_HANDLE: usize = 20;
-
 /// Each handle is expected to follow the one before, in the same generation. It is stored as its index less the
 /// expected one, with the sign folded, doubled, and plus one if its generation follows.
 pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
@@ -158,29 +155,51 @@ pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
             expected += STRIDE as u64;
             continue;
         }
-        // Short steps are gathered here, where their place stays in a register.
-        let (mut short, mut len) = ([0; 2 * STRIDE + 2], 0);
+        if let Ok(whole) = stride.try_into()
+            && put_short_steps(&mut out, whole, expected)
+        {
+            expected = successor(whole[STRIDE - 1]);
+            continue;
+        }
         for &handle in stride {
             let step = fold_sign(handle.index().wrapping_sub(expected as u32).cast_signed().into());
             let has_generation = u64::from(handle.generation()) != expected >> 32;
-            if step < 0x2000 && !has_generation {
-                let (bytes, taken) = short_number(step << 1);
-                short[len % (2 * STRIDE)..][..2].copy_from_slice(&bytes);
-                len += taken;
-            } else {
-                if len > 0 {
-                    out.extend_from_slice(&short[..std::mem::take(&mut len)]);
-                }
-                put_number(&mut out, step << 1 | u64::from(has_generation));
-                if has_generation {
-                    put_number(&mut out, handle.generation().into());
-                }
+            put_number(&mut out, step << 1 | u64::from(has_generation));
+            if has_generation {
+                put_number(&mut out, handle.generation().into());
             }
             expected = successor(handle);
         }
-        out.extend_from_slice(&short[..len]);
     }
     out
+}
+
+/// Writes the handles if they stay in one generation and none takes over two bytes, as in most fragmented tables.
+#[inline(never)]
+fn put_short_steps(out: &mut Vec<u8>, handles: &[Entity; STRIDE], expected: u64) -> bool {
+    // Each stage is a loop of its own, so that it becomes vector instructions.
+    if handles.iter().fold(0, |all, handle| all | handle.to_bits() ^ expected) >> 32 != 0 {
+        return false;
+    }
+    let mut indices = [(expected as u32).wrapping_sub(1); STRIDE + 1];
+    indices[1..].iter_mut().zip(handles).for_each(|(index, handle)| *index = handle.index());
+    let steps: [u32; STRIDE] = std::array::from_fn(|at| {
+        let step = indices[at + 1].wrapping_sub(indices[at]).wrapping_sub(1).cast_signed();
+        (step << 1 ^ step >> 31).cast_unsigned()
+    });
+    if steps.iter().fold(0, |all, step| all | step) >= 0x2000 {
+        return false;
+    }
+    let (mut bytes, mut len) = ([0; 2 * STRIDE + 1], 0);
+    for step in steps {
+        let (number, taken) = short_number((step << 1).into());
+        bytes[len % (2 * STRIDE)..][..2].copy_from_slice(&number);
+        len += taken;
+    }
+    let end = out.len() + len;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+    true
 }
 
 pub(crate) fn unpack_handles(packed: &[u8]) -> Result<Vec<Entity>> {
@@ -195,7 +214,19 @@ pub(crate) fn unpack_handles(packed: &[u8]) -> Result<Vec<Entity>> {
             expected += STRIDE as u64;
             continue;
         }
-        for _ in 0..STRIDE.min(rest.0.len().div_ceil(MAX_PACKED_HANDLE)) {
+        if let Some((indices, len)) =
+            rest.0.first_chunk().and_then(|bytes| short_steps(bytes, expected as u32))
+        {
+            let stride = indices.map(|index| Entity::new(index, (expected >> 32) as u32));
+            handles.extend_from_slice(&stride);
+            rest.0 = &rest.0[len..];
+            expected = successor(stride[STRIDE - 1]);
+            continue;
+        }
+        for _ in 0..STRIDE {
+            if rest.0.is_empty() {
+                break;
+            }
             let Some(handle) = unpack_handle(&mut rest, expected) else {
                 return Err(fault!("item {} is not a possible handle", handles.len()));
             };
@@ -207,6 +238,28 @@ pub(crate) fn unpack_handles(packed: &[u8]) -> Result<Vec<Entity>> {
         handles.shrink_to_fit();
     }
     Ok(handles)
+}
+
+/// The indices that [`put_short_steps`] wrote, and how many bytes they took. `None` if any handle is of another kind.
+#[inline(never)]
+fn short_steps(bytes: &[u8; 2 * STRIDE], expected: u32) -> Option<([u32; STRIDE], usize)> {
+    let (mut indices, mut len) = ([0_u32; STRIDE], 0);
+    let mut last = expected.wrapping_sub(1);
+    for index in &mut indices {
+        let mut code = u32::from(bytes[len % (2 * STRIDE)]);
+        len += 1;
+        if code >= 0x80 {
+            code = code & 0x7f | u32::from(bytes[len % (2 * STRIDE)]) << 7;
+            len += 1;
+        }
+        // A third byte follows, or a generation.
+        if code & (0x4000 | 1) != 0 {
+            return None;
+        }
+        last = last.wrapping_add(1).wrapping_add(unfold_sign((code >> 1).into()) as u32);
+        *index = last;
+    }
+    Some((indices, len))
 }
 
 #[inline(always)]

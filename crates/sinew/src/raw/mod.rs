@@ -91,7 +91,7 @@ pub(crate) use rows::{
     SparseSet, Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]
-pub(crate) use rows::{ListEdit, PendingWord, Revision, Slot, StorageBuilder, TableRevision};
+pub(crate) use rows::{ListEdit, PendingWord, Revision, StorageBuilder, TableRevision};
 #[cfg(feature = "serde")]
 pub(crate) use shared::Grain;
 pub use types::bundle::Bundle;

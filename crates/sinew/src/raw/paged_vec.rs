@@ -187,6 +187,10 @@ impl<T: Copy> PagedVec<T> {
         if pass == Pass::Apply {
             let len = self.items.len();
             self.edited().truncate(target.len());
+            if self.dirty.equals(len, target) {
+                return;
+            }
+            self.items.reserve(target.len().saturating_sub(len));
             for page in self.dirty.differing(len, target) {
                 let Some(saved) = target.page(page) else { break };
                 let present = page_rows(page, self.items.len());

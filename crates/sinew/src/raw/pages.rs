@@ -351,6 +351,12 @@ impl<P: ?Sized> DirtyPages<P> {
         len == self.base.len && (0..self.dirty.len()).all(|group| self.stale(group, len) == 0)
     }
 
+    /// Whether live data of `len` rows is known to equal `target`.
+    #[inline]
+    pub fn equals(&self, len: usize, target: &Pages<P>) -> bool {
+        len == target.len && self.base.is(target) && self.is_clean(len)
+    }
+
     /// Freezes `len` live rows, calling `copy` only for pages that differ from the base.
     #[inline]
     pub fn capture(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {

@@ -69,12 +69,13 @@ impl Registry {
         types: impl Iterator<Item = &'static TypeInfo>,
     ) -> Result<Vec<&'static TypeInfo>, Error> {
         let mut new = Vec::new();
-        for info in types {
-            if !self.knows(info) && !new.contains(&info) {
-                self.free_place(info)?;
+        // A snapshot's types are a nest of iterators, which `for` would walk slowly.
+        types.filter(|info| !self.knows(info)).for_each(|info| {
+            if !new.contains(&info) {
                 new.push(info);
             }
-        }
+        });
+        new.iter().try_for_each(|info| self.free_place(info).map(drop))?;
         new.iter().try_for_each(|info| self.add_new(info))?;
         Ok(new)
     }

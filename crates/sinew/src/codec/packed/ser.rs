@@ -49,6 +49,8 @@ impl Packer {
         feed: &mut dyn FnMut(&mut Packer) -> Attempt,
     ) -> Option<(Vec<PackedValues>, Vec<usize>)> {
         let mut packer = Packer { total, ..Packer::default() };
+        // A guess, which spares a small column most of its growth.
+        packer.out.bytes.reserve(16 * total.min(SAMPLE));
         for _ in 0..MAX_ATTEMPTS {
             let fed = feed(&mut packer);
             match (packer.out.has_failed, packer.out.is_stale, fed) {

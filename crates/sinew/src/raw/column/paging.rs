@@ -217,7 +217,9 @@ impl Column {
         }
         match restore.pass {
             Pass::Stage if self.info.impls.copy => return,
+            Pass::Stage if self.dirty.pages.equals(self.len, target) => return,
             Pass::Stage => return self.stage(target, restore),
+            Pass::Apply if self.dirty.pages.equals(self.len, target) => {}
             Pass::Apply => self.overwrite(target, restore),
             Pass::Adopt => {}
         }

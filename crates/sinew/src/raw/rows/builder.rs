@@ -12,6 +12,7 @@ use crate::entity::Entity;
 use crate::raw::pages::PAGE;
 use crate::raw::shared::{Shared, Unshared};
 use crate::raw::{ByEntity, Column, EntityIndex, Pages, Row, TableId, page_rows};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Each method takes the builder, so that a panic leaves none that is half changed.
@@ -35,7 +36,7 @@ fn slots_of(handles: &[Entity]) -> Pages<[EntityIndex]> {
 /// A column of a tag still has a value for each row, which shows that the type has values.
 fn table_data(id: TableId, entities: Pages<[EntityIndex]>, mut columns: Vec<Column>) -> TableData {
     assert!(entities.len() > 0 && columns.iter().all(|column| column.len() == entities.len()));
-    let archetype = Archetype::new(&columns.iter().map(Column::info).collect::<Vec<_>>());
+    let archetype = Archetype::new(&columns.iter().map(Column::info).collect::<SmallVec<[_; 16]>>());
     columns.retain(|column| !column.info().is_tag());
     columns.sort_by_key(|column| (column.info().name, column.info().index));
     let columns = columns.into_iter().map(Column::into_pages).collect();

@@ -164,7 +164,8 @@ impl Table {
         self.columns.iter().try_for_each(|column| column.capture(how).map(|pages| to.columns.push(pages)))
     }
 
-    /// `saved` has the table's archetype, and `None` empties it. To `Apply` it, the table has room for its rows.
+    /// `saved` has the table's archetype, and `None` empties it. To `Apply` it, the table has room for its rows,
+    /// unless whole columns move in.
     fn restore(&mut self, saved: Option<&TableData>, restore: &mut Restore) {
         let no_entities = Pages::default();
         let no_values = Pages::default();
@@ -185,6 +186,10 @@ impl Table {
         }
         for (at, column) in self.columns.iter_mut().enumerate() {
             column.restore(values(at), restore);
+        }
+        if restore.pass == Pass::Apply {
+            // Columns that moved in brought their own room, and the tracks now catch up.
+            self.reserve(0);
         }
         let (id, len) = (self.id, self.len());
         for (interest, pages) in reindexed {
@@ -267,12 +272,14 @@ impl Storage {
                 this.evict_local_values(data, restore);
             }
             for &(id, saved) in &tables {
-                if applies {
+                if applies && restore.moves_columns() {
+                    this.tables.note_edit(id);
+                } else if applies {
                     let rows = saved.map_or(0, |saved| saved.entities.len());
                     this.tables.reserve(id, rows.saturating_sub(this.tables[id].len()));
-                    if restore.moves_columns() {
-                        this.tables.note_edit(id);
-                    }
+                } else if this.tables[id].is_copy && !restore.moves_columns() {
+                    // There is nothing to clone.
+                    continue;
                 }
                 this.tables[id].restore(saved, restore);
                 this.tables.update_occupancy(id);
@@ -312,31 +319,32 @@ impl Storage {
         &mut self,
         data: &'d StorageData,
         restore: &mut Restore,
-    ) -> Vec<(TableId, Option<&'d TableData>)> {
+    ) -> SmallVec<[(TableId, Option<&'d TableData>); 16]> {
         let this = &mut self.0;
         // Only data that borrows its columns can hold such a type, and a restore would make more of its tags.
-        let mut types =
-            data.tables.iter().chain(data.sparse.iter().map(|set| &set.table)).flat_map(TableData::types);
-        assert!(types.all(|info| info.impls.clone));
+        let is_clone = |table: &TableData| table.types().iter().all(|info| info.impls.clone);
+        assert!(data.tables.iter().all(is_clone) && data.sparse.iter().all(|set| is_clone(&set.table)));
         for set in &data.sparse {
             this.make_sparse_set(set.info());
         }
         restore.table_ids.clear();
-        let mut pairs: Vec<_> = data.tables.iter().map(|saved| (TableId::NONE, Some(saved))).collect();
+        restore.table_ids.reserve(data.tables.len());
+        let mut pairs = SmallVec::from_elem((TableId::NONE, None), data.tables.len());
         // In the order of their ids, so that a new world has a chance of numbering them alike.
         for &(saved_id, at) in &data.positions {
             let saved = &data.tables[at];
             let twin = this.tables.get(saved_id.index());
             let is_same = twin.is_some_and(|own| Arc::ptr_eq(&own.archetype.types, &saved.archetype.types));
-            let id = if is_same { saved_id } else { this.table_for(saved.types()) };
+            let found = if is_same { Some(saved_id) } else { this.tables.find(saved.types()) };
+            let id = found.unwrap_or_else(|| this.make_table(saved.archetype.clone()));
             restore.table_ids.push((saved_id, id));
-            pairs[at].0 = id;
+            pairs[at] = (id, Some(saved));
         }
-        let mut kept: Vec<TableId> = pairs.iter().map(|pair| pair.0).collect();
+        let mut kept: SmallVec<[TableId; 16]> = restore.table_ids.iter().map(|ids| ids.1).collect();
         kept.sort_unstable();
         assert!(kept.is_sorted_by(|left, right| left < right), "a snapshot has two tables of one archetype");
         let emptied = this.tables.occupied().iter().filter(|id| kept.binary_search(id).is_err());
-        pairs.extend(emptied.map(|&id| (id, None)));
+        emptied.for_each(|&id| pairs.push((id, None)));
         pairs
     }
 }

@@ -90,11 +90,14 @@ impl Table {
 impl Structure {
     /// The table for these types, which all differ and are not sparse.
     pub(super) fn table_for(&mut self, types: &[&'static TypeInfo]) -> TableId {
-        self.tables.find(types).unwrap_or_else(|| {
-            let mut table = Table::new(Archetype::new(types));
-            self.tracking.enrol(&mut table);
-            self.tables.adopt(table)
-        })
+        self.tables.find(types).unwrap_or_else(|| self.make_table(Archetype::new(types)))
+    }
+
+    /// No table has this archetype yet.
+    pub(super) fn make_table(&mut self, archetype: Archetype) -> TableId {
+        let mut table = Table::new(archetype);
+        self.tracking.enrol(&mut table);
+        self.tables.adopt(table)
     }
 
     /// The table that differs from `from` (or from none) by these types. Sparse ones are ignored.

@@ -19,13 +19,13 @@ pub(super) struct Archetype {
 impl Archetype {
     /// Panics if a type comes twice.
     pub fn new(types: &[&'static TypeInfo]) -> Archetype {
-        let mut types = types.to_vec();
-        types.sort_by_key(|info| (info.name, info.index));
+        let mut types = Arc::<[_]>::from(types);
+        Arc::make_mut(&mut types).sort_by_key(|info| (info.name, info.index));
         assert!(types.windows(2).all(|pair| pair[0] != pair[1]));
         let bytes = types.iter().flat_map(|info| info.name.bytes().chain([0xff]));
         let mix =
             |key: u64, byte| (key ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-        Archetype { key: bytes.fold(0, mix), types: types.into() }
+        Archetype { key: bytes.fold(0, mix), types }
     }
 
     /// The order in which tables are visited. It rests on stable names alone, so it is the same in every process.

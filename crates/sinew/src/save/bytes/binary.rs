@@ -58,7 +58,8 @@ pub(super) fn check(bytes: &[u8]) -> Result<(Range<usize>, u32)> {
         }
     }
     let mut tree = ByteCursor { rest: &hashed[HEADER..], keys: &[] };
-    let fault = match tree.check(MAX_DEPTH + 2) {
+    // The parts are the items of the sections, such as tables.
+    let fault = match tree.check_by_parts(2, MAX_DEPTH + 2) {
         Ok(()) if tree.rest.is_empty() => {
             return Ok((HEADER..hashed.len(), little_endian(&bytes[8..12]) as u32));
         }
@@ -76,7 +77,10 @@ pub(in crate::save) fn write(tree: &[&[u8]], out: &mut dyn Write) -> io::Result<
         hashes.push(XxHash3_64::oneshot_with_seed(hashes.len() as u64, block).to_le_bytes());
         out.write_all(block)
     };
-    let mut pending = [MAGIC, &VERSION.to_le_bytes(), &(len as u64).to_le_bytes()].concat();
+    let mut pending = Vec::with_capacity(len.min(BLOCK));
+    pending.extend_from_slice(MAGIC);
+    pending.extend(VERSION.to_le_bytes());
+    pending.extend((len as u64).to_le_bytes());
     for mut piece in tree.iter().copied() {
         // A block that is just full stays back, so that there is always a last one.
         while pending.len() + piece.len() > BLOCK {

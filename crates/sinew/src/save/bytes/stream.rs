@@ -13,6 +13,8 @@ use crate::save::Format;
 
 /// How much is read between two looks at the limit.
 const STEP: u64 = 1 << 20;
+/// The most by which the buffer for a stream outgrows what has been read.
+const GROWTH: u64 = 16;
 
 pub(crate) fn io_error(error: io::Error) -> Error {
     Error::Io { kind: error.kind(), message: fault!("{error}").to_string() }
@@ -52,14 +54,22 @@ pub(in crate::save) fn read_all(
     loop {
         check(bytes.len() as u64)?;
         progress(size.map_or(0.0, |size| (bytes.len() as f32 / size as f32).min(1.0)));
+        let mut step = STEP.min(limit.saturating_add(1));
         if let (None, Some(stated)) = (size, stated)
-            && bytes.capacity() - bytes.len() < STEP as usize
+            && stated > bytes.len() as u64
         {
-            // A size that is only claimed is believed as far as the bytes so far bear it out.
-            let believed = stated.min(16 * bytes.len() as u64) as usize;
-            _ = bytes.try_reserve_exact(believed.saturating_sub(bytes.len()));
+            // A size that is only claimed is believed as far as the bytes so far bear it out. Counting down from it
+            // leaves only a small part to be copied as the buffer grows.
+            let mut believed = stated;
+            while believed > GROWTH * bytes.len() as u64 {
+                believed = believed.div_ceil(GROWTH);
+            }
+            if bytes.len() == bytes.capacity() || believed == stated {
+                _ = bytes.try_reserve_exact(believed as usize - bytes.len());
+            }
+            step = step.min(((bytes.capacity() - bytes.len()) as u64).max(1));
         }
-        if read_more(&mut bytes, STEP.min(limit.saturating_add(1)))? == 0 {
+        if read_more(&mut bytes, step)? == 0 {
             return Ok(bytes);
         }
     }

@@ -203,6 +203,10 @@ pub(in crate::save) fn check_record_memory(
     storage: &StorageData,
     readers: impl Iterator<Item = &'static TypeInfo>,
 ) -> Result<()> {
+    let mut readers = readers.peekable();
+    if readers.peek().is_none() {
+        return Ok(());
+    }
     let mut cost_of_reader = FxHashMap::<&str, u64>::default();
     for table in storage.tables().iter().chain(storage.sparse_sets().iter().map(|set| set.table())) {
         for info in table.types() {

@@ -5,14 +5,13 @@
 //! numbers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::encode::{ValueSource, encode};
 use crate::codec::EncodedValues;
 use crate::kind::Kind;
 
 use crate::change::{Departed, QueueData, RecordData};
-use crate::raw::{EntityIndex, PAGE, Slot, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
+use crate::raw::{EntityIndex, StorageData, TableData, TableId, TypeInfo, ValueRef, ones};
 use crate::relation::LinksData;
 use crate::save::Format;
 use crate::save::values::{
@@ -25,8 +24,9 @@ use crate::{Entity, Error};
 pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<SaveFile, Error> {
     // Each store is named, so that a new one does not compile until it is saved.
     let SnapshotData { storage, links, names, resources, changes } = data;
-    let slots: Vec<_> = storage.slots().pages().collect();
-    let from = FrozenRows(storage, &slots);
+    let mut generations = Vec::with_capacity(storage.slots().len());
+    storage.slots().pages().for_each(|page| generations.extend(page.iter().map(|slot| slot.generation)));
+    let from = FrozenRows(storage, &generations);
     let types = distinct(data.types());
     let declared = (types.iter().copied())
         .filter(|info| info.version != 1 || info.impls.fieldless || info.options.symmetric)
@@ -52,9 +52,16 @@ pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<Sa
 /// By stable name.
 fn distinct(types: impl Iterator<Item = &'static TypeInfo>) -> Vec<&'static TypeInfo> {
     let mut seen = FxHashSet::default();
-    let mut types: Vec<_> = types.filter(|&info| seen.insert(std::ptr::from_ref(info))).collect();
-    types.sort_by_key(|info| info.name);
-    types
+    let mut found = Vec::new();
+    // Most are repeats, which a look-up finds sooner than an insertion.
+    types.for_each(|info| {
+        if !seen.contains(&std::ptr::from_ref(info)) {
+            seen.insert(std::ptr::from_ref(info));
+            found.push(info);
+        }
+    });
+    found.sort_by_key(|info| info.name);
+    found
 }
 
 /// The parts that are not empty, or the first error.
@@ -72,54 +79,61 @@ fn encode_one(
     Ok(encode(info, &[source], format, &|_, row| place(row))?.remove(0))
 }
 
-/// The snapshot's rows and the pages of its slots, which turn its numbers into handles.
+/// The snapshot's rows and the generation of each slot, which turn its numbers into handles.
 #[derive(Clone, Copy)]
-struct FrozenRows<'a>(&'a StorageData, &'a [&'a [Slot]]);
+struct FrozenRows<'a>(&'a StorageData, &'a [u32]);
 
 impl FrozenRows<'_> {
     #[inline]
     fn handle(self, entity: EntityIndex) -> Entity {
-        entity.with_generation(self.1[entity.index() / PAGE][entity.index() % PAGE].generation)
+        entity.with_generation(self.1[entity.index()])
     }
 
     fn slots(self, to: &mut Contents) {
         to.free = self.0.free().iter().map(|&entity| self.handle(entity)).collect();
         to.free.reverse();
-        let retired = (0..).zip(self.0.slots().iter()).filter(|(_, slot)| slot.generation == 0);
+        let retired = (0..).zip(self.1).filter(|&(_, &generation)| generation == 0);
         to.retired = retired.map(|(index, _)| index).take(self.0.retired()).collect();
         to.revived = self.0.resumptions().iter().map(|&(entity, next)| (self.handle(entity), next)).collect();
     }
 
     fn handles(self, table: &TableData) -> Vec<Entity> {
         let mut handles = Vec::with_capacity(table.entities().len());
-        table
-            .entities()
-            .pages()
-            .for_each(|page| handles.extend(page.iter().map(|&entity| self.handle(entity))));
+        for page in table.entities().pages() {
+            handles.extend(page.iter().map(move |&entity| self.handle(entity)));
+        }
         handles
     }
 
-    fn tables(self, mut tables: Vec<&TableData>, format: Format) -> Result<Vec<SavedTable>, Error> {
+    fn tables(self, tables: Vec<&TableData>, format: Format) -> Result<Vec<SavedTable>, Error> {
         let types = distinct(tables.iter().flat_map(|table| table.types()).copied());
         let ranks: FxHashMap<_, _> =
             types.iter().map(|&info| std::ptr::from_ref(info)).zip(0_u32..).collect();
-        let rank = |info: &TypeInfo| ranks[&std::ptr::from_ref(info)];
+        let mut all_ranks = Vec::with_capacity(tables.iter().map(|table| table.types().len()).sum());
+        for table in &tables {
+            all_ranks.extend(table.types().iter().map(|&info| ranks[&std::ptr::from_ref(info)]));
+        }
+        let mut rest = &all_ranks[..];
+        let ranked = |table| (rest.split_off(..TableData::types(table).len()).unwrap_or_default(), table);
+        let mut tables: Vec<_> = tables.into_iter().map(ranked).collect();
         // The order of a file, in which a type's shape is learnt.
-        tables.sort_by_cached_key(|table| {
-            SmallVec::<[_; 12]>::from_iter(table.types().iter().map(|info| rank(info)))
-        });
-        let entities: Vec<_> = tables.iter().map(|table| self.handles(table)).collect();
+        tables.sort_unstable_by(|left, right| left.0.cmp(right.0));
+        let entities: Vec<_> = tables.iter().map(|(_, table)| self.handles(table)).collect();
         let mut by_type: Vec<_> = types.iter().map(|_| (Vec::new(), Vec::new())).collect();
-        for (at, table) in tables.iter().enumerate() {
-            for (info, pages) in table.columns() {
-                let (holders, sources) = &mut by_type[rank(info) as usize];
-                let tag = || ValueSource::Repeated(table.tag(info), table.entities().len());
-                sources.push(pages.map_or_else(tag, ValueSource::Column));
+        for (at, &(ranks, table)) in tables.iter().enumerate() {
+            for ((info, pages), &rank) in table.columns().zip(ranks) {
+                let (holders, sources) = &mut by_type[rank as usize];
+                sources.push(match (pages, sources.first()) {
+                    (Some(pages), _) => ValueSource::Column(pages),
+                    (None, Some(&ValueSource::Repeated(tag, _))) => {
+                        ValueSource::Repeated(tag, table.entities().len())
+                    }
+                    (None, _) => ValueSource::Repeated(table.tag(info), table.entities().len()),
+                });
                 holders.push(at);
             }
         }
-        let mut columns: Vec<_> =
-            tables.iter().map(|table| Vec::with_capacity(table.types().len())).collect();
+        let mut columns: Vec<_> = tables.iter().map(|(ranks, _)| Vec::with_capacity(ranks.len())).collect();
         for (info, (holders, sources)) in types.into_iter().zip(by_type) {
             let name = info.name;
             let place =

@@ -31,6 +31,9 @@ impl SaveFile {
         let columns = || columns!(&self.contents, iter);
         let loose = columns().filter(|(_, values)| values.packed().is_none());
         let loose: BTreeSet<_> = loose.map(|(stored, _)| stored).collect();
+        if loose.is_empty() {
+            return Cow::Borrowed(self);
+        }
         let mut by_type = BTreeMap::<_, Vec<&EncodedValues>>::new();
         for (stored, values) in columns().filter(|(stored, _)| loose.contains(stored)) {
             by_type.entry(stored).or_default().push(values);

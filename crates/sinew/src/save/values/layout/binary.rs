@@ -13,6 +13,7 @@ use super::outline::Outline;
 use crate::codec::wire::pack_handles;
 use crate::codec::{ByteCursor, EncodedValues, Encoder};
 use crate::save::bytes;
+use crate::save::values::SavedTable;
 
 pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io::Result<()> {
     let mut tree = BinaryTree {
@@ -21,6 +22,7 @@ pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io
         shapes: HashMap::new(),
         shapes_by_address: FxHashMap::default(),
     };
+    tree.small.bytes.reserve(512);
     tree.small.map_head(sections.len() + 1);
     tree.add_entries(sections);
     tree.add_shapes();
@@ -60,6 +62,11 @@ impl<'a> BinaryTree<'a> {
                 out.list_head(items.len());
                 items.iter().for_each(|item| self.add(item));
             }
+            Outline::Tables(tables) => {
+                out.list_head(tables.len());
+                self.columns.reserve(tables.iter().map(|table| 1 + table.columns.len()).sum());
+                tables.iter().for_each(|table| self.add_table(table));
+            }
             Outline::Handles(entities) => self.add_column(pack_handles(entities).into()),
             Outline::Values(values) => self.add_values(values),
             Outline::Entities(_) => unreachable!("the binary outline has tables instead"),
@@ -70,6 +77,20 @@ impl<'a> BinaryTree<'a> {
         for (key, value) in entries {
             self.small.text(key);
             self.add(value);
+        }
+    }
+
+    fn add_table(&mut self, table: &'a SavedTable) {
+        self.small.map_head(1 + usize::from(!table.columns.is_empty()));
+        self.small.text("ids");
+        self.add_column(pack_handles(&table.entities).into());
+        if !table.columns.is_empty() {
+            self.small.text("components");
+            self.small.map_head(table.columns.len());
+        }
+        for (name, values) in &table.columns {
+            self.small.text(name);
+            self.add_values(values);
         }
     }
 

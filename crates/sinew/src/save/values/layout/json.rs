@@ -106,6 +106,7 @@ impl JsonWriter<'_> {
             Outline::Handles(_) | Outline::Values(_) => self.column(part)?,
             Outline::Rows(columns) => self.rows(columns)?,
             Outline::Entities(file) => self.entities(file)?,
+            Outline::Tables(_) => unreachable!("the outline for JSON has entities instead"),
         }
         Ok(())
     }

@@ -11,9 +11,11 @@ use crate::Entity;
 use crate::codec::fault::{AtPlace, Fault, Result, fault};
 use crate::codec::wire::unpack_handles;
 use crate::codec::{
-    ByteCursor, EncodedValue, EncodedValues, PackedValues, Shape, SharedBytes, Token, ValuesBuilder,
-    ValuesIter,
+    EncodedValue, EncodedValues, PackedValues, Shape, SharedBytes, Token, ValuesBuilder, ValuesIter,
 };
+
+/// The most entries of a map that are given room before they have been read.
+const MAX_RESERVED: usize = 64;
 
 /// What the columns of a binary file need in order to be read.
 pub(super) struct BinaryFile {
@@ -30,8 +32,9 @@ pub(super) struct TreeNode<'a> {
 }
 
 impl<'a> TreeNode<'a> {
-    pub fn root(file: &'a BinaryFile) -> TreeNode<'a> {
-        TreeNode { value: EncodedValue(ByteCursor { rest: &file.tree, keys: &[] }), file: Some(file) }
+    /// The same part, which lies in `file` if there is one.
+    pub fn within(self, file: Option<&'a BinaryFile>) -> TreeNode<'a> {
+        TreeNode { file, ..self }
     }
 
     /// Whether it lies in a binary file of version 2 or later.
@@ -104,18 +107,26 @@ impl<'a> TreeNode<'a> {
         self,
         mut visit: impl FnMut(Cow<'a, str>, TreeNode<'a>) -> Result<()>,
     ) -> Result<()> {
-        let (Token::Map(_) | Token::Null, mut parts) = self.value.open() else {
-            return Err(self.not("an object"));
+        let mut cursor = self.value.0;
+        let len = match cursor.next()? {
+            Token::Map(len) => len,
+            Token::Null => 0,
+            _ => return Err(self.not("an object")),
         };
-        while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
-            visit(TreeNode::plain(key).text()?, TreeNode { value, ..self })?;
+        for left in (0..len).rev() {
+            let key = TreeNode::plain(EncodedValue(cursor));
+            let key = if let Token::Text(text) = cursor.next()? { text.into() } else { key.text()? };
+            visit(key, TreeNode { value: EncodedValue(cursor), ..self })?;
+            if left > 0 {
+                cursor.skip(1)?;
+            }
         }
         Ok(())
     }
 
     /// Reads each entry of a map from names, naming the one that fails.
     pub fn map_entries<T>(self, mut read: impl FnMut(String, TreeNode<'a>) -> Result<T>) -> Result<Vec<T>> {
-        let mut all = Vec::new();
+        let mut all = Vec::with_capacity((self.value.token().children() / 2).min(MAX_RESERVED));
         self.for_each_entry(|name, node| read(name.to_string(), node).map(|item| all.push(item)).at(name))?;
         Ok(all)
     }
@@ -155,6 +166,20 @@ impl<'a> TreeNode<'a> {
             self.map_items(|item| values.copy(item.value))?;
             return Ok(values.finish());
         };
+        let packed = |number: u64, len, bytes| {
+            let shape = usize::try_from(number).ok().and_then(|number| file.shapes.get(number));
+            let shape = shape.ok_or_else(|| fault!("there is no shape {number}"))?;
+            PackedValues::new(shape, len, bytes).map(Into::into)
+        };
+        // Nearly every column is spelled so, and has no part to step over.
+        let mut cursor = self.value.0;
+        if let Ok(Token::List(3)) = cursor.next()
+            && let Ok(Token::Unsigned(len)) = cursor.next()
+            && let Ok(Token::Unsigned(number)) = cursor.next()
+            && let Ok(Token::Bytes(bytes)) = cursor.next()
+        {
+            return packed(number, len, file.tree.part(bytes));
+        }
         let mut parts = self.items()?.map(TreeNode::plain);
         let (3, Some(len), Some(keys), Some(Token::Bytes(bytes))) =
             (parts.len(), parts.next(), parts.next(), parts.next().map(|bytes| bytes.value.token()))
@@ -165,9 +190,7 @@ impl<'a> TreeNode<'a> {
         let Token::Unsigned(number) = keys.value.token() else {
             return EncodedValues::from_spelled(len, keys.map_items(|key| Ok(key.text()?.into()))?, bytes);
         };
-        let shape = usize::try_from(number).ok().and_then(|number| file.shapes.get(number));
-        PackedValues::new(shape.ok_or_else(|| fault!("there is no shape {number}"))?, len, bytes)
-            .map(Into::into)
+        packed(number, len, bytes)
     }
 
     /// The column for each of `keys`, from rows that have no others.

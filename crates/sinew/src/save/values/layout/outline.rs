@@ -27,6 +27,8 @@ pub(super) enum Outline<'a> {
     Rows(Vec<(&'a str, Outline<'a>)>),
     /// Every entity with its name and components, as only JSON has it.
     Entities(&'a SaveFile),
+    /// As only the binary form has them. There may be thousands, so they get no outline of their own.
+    Tables(&'a [SavedTable]),
 }
 
 impl Outline<'_> {
@@ -36,6 +38,7 @@ impl Outline<'_> {
             Outline::Number(0) => 0,
             Outline::Map(entries) => entries.len(),
             Outline::List(items) => items.len(),
+            Outline::Tables(tables) => tables.len(),
             Outline::Handles(entities) => entities.len(),
             Outline::Values(values) => values.len(),
             Outline::Rows(columns) => columns[0].1.len(),
@@ -104,7 +107,7 @@ fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
     match format {
         Format::Json => sections.push(("entities", Outline::Entities(file))),
         Format::Binary => sections.extend([
-            ("tables", Outline::List(contents.tables.iter().map(table).collect())),
+            ("tables", Outline::Tables(&contents.tables)),
             ("names", pairs(&contents.names, "name", |out, name| out.text(name))),
         ]),
     }
@@ -126,11 +129,6 @@ fn resource(value: &EncodedValues, format: Format) -> Outline<'_> {
         Format::Json => Outline::Value(EncodedValue(value.cursor())),
         Format::Binary => values(value),
     }
-}
-
-fn table(table: &SavedTable) -> Outline<'_> {
-    let components = map(&table.columns, |(name, column)| (name, values(column)));
-    record([("ids", handles(&table.entities)), ("components", components)])
 }
 
 fn sparse_set(set: &SavedTable) -> (&str, Outline<'_>) {

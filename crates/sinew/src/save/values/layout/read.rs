@@ -9,7 +9,7 @@ use super::node::{BinaryFile, TreeNode, map_values};
 use super::{CHANGES, KINDS};
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{EncodedValue, EncodedValues, Shape, Token, ValuesBuilder};
+use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Shape, Token, ValuesBuilder};
 use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
@@ -38,13 +38,10 @@ const PROGRESS_STEP: usize = 8192;
 /// Takes the tree, so that it is freed before the contents are checked.
 pub(in crate::save) fn read(tree: FileTree, progress: OnProgress<'_>) -> Result<Contents> {
     match tree {
-        FileTree::Json(parsed) => sections(TreeNode::plain(EncodedValue(parsed.cursor())), progress),
+        FileTree::Json(parsed) => sections(parsed.cursor(), None, progress),
         FileTree::Binary { tree, version } => {
-            let mut file = BinaryFile { tree, version, shapes: Vec::new() };
-            if let Some(shapes) = TreeNode::root(&file).value.get("shapes") {
-                file.shapes = TreeNode::plain(shapes).map_items(shape).at("shapes")?;
-            }
-            sections(TreeNode::root(&file), progress)
+            let file = BinaryFile { tree: tree.clone(), version, shapes: Vec::new() };
+            sections(ByteCursor { rest: &tree, keys: &[] }, Some(file), progress)
         }
     }
 }
@@ -54,7 +51,12 @@ fn shape(node: TreeNode<'_>) -> Result<Arc<Shape>> {
     Shape::parse(bytes).map(Arc::new)
 }
 
-fn sections(root: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Contents> {
+fn sections(
+    root: ByteCursor<'_>,
+    mut file: Option<BinaryFile>,
+    progress: OnProgress<'_>,
+) -> Result<Contents> {
+    let root = TreeNode::plain(EncodedValue(root));
     // The version comes first, since a newer file may have keys that are unknown here.
     let Some(version) = ["sinew", "Sinew", "SINEW"].iter().find_map(|key| root.value.get(key)) else {
         return Err(fault!(r#"this is not a Sinew save: it has no "sinew" key"#));
@@ -62,8 +64,14 @@ fn sections(root: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Contents> {
     let version = TreeNode::plain(version).number().at("sinew")?;
     check_version(version)?;
 
+    let nodes = root.fields(&SECTIONS)?;
+    let sections = || SECTIONS.into_iter().zip(nodes).skip(1);
+    if let (Some(file), Some((key, shapes))) = (&mut file, sections().find(|(key, _)| *key == "shapes")) {
+        file.shapes = shapes.map_items(shape).at(key)?;
+    }
+
     let mut contents = Contents::default();
-    for (key, node) in SECTIONS.into_iter().zip(root.fields(&SECTIONS)?).skip(1) {
+    for (key, node) in sections() {
         if node.is_missing() {
             continue;
         }
@@ -73,7 +81,7 @@ fn sections(root: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Contents> {
                 "the key {key:?} needs format version {needed}, but the save has version {version}"
             ));
         }
-        section(key, node, &mut contents, progress).at(key)?;
+        section(key, node.within(file.as_ref()), &mut contents, progress).at(key)?;
     }
     Ok(contents)
 }
