@@ -6,7 +6,7 @@
 use super::links::{End, Links, List};
 use crate::raw::EntityIndex;
 use rustc_hash::FxHashSet;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::hash::Hash;
 
 /// Whether a link from `source` to `target` would close a cycle.
@@ -62,8 +62,8 @@ pub(super) fn way_into_cycle<Place: Copy + Eq + Hash, Label, Steps: Iterator<Ite
     let mut is_on_the_way = HashMap::new();
     let (mut way, mut labels) = (Vec::new(), Vec::new());
     for start in starts {
-        if !is_on_the_way.contains_key(&start) {
-            is_on_the_way.insert(start, true);
+        if let Entry::Vacant(unreached) = is_on_the_way.entry(start) {
+            unreached.insert(true);
             way.push((start, onward(start)));
         }
         while let Some((place, steps)) = way.last_mut() {
