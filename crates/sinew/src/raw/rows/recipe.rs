@@ -54,7 +54,7 @@ impl RowRecipe {
         value.info().impls.copy && !value.info().options.sparse
     }
 
-    /// Whether the addresses still hold, and the table has room for a row.
+    /// Whether the addresses still hold, and the table is ready for a row.
     #[inline(always)]
     fn is_ready(&self, structure: &Structure) -> bool {
         for &(entity, at) in &self.sources {
@@ -62,16 +62,17 @@ impl RowRecipe {
                 return false;
             }
         }
-        self.seen == structure.version()
-            && structure.table(self.table).len() < structure.table(self.table).capacity()
+        self.seen == structure.version() && structure.table(self.table).is_open()
     }
 
-    /// Makes room for a row, and finds the addresses anew.
+    /// Opens a row, and finds the addresses anew.
     #[cold]
     fn catch_up(&mut self, structure: &mut Structure) {
         assert!(self.seen.lineage == structure.version().lineage);
         structure.tables.reserve(self.table, 1);
         self.find_addresses(structure);
+        // It has room, so this moves no column.
+        structure.tables.open_row(self.table);
     }
 
     fn find_addresses(&mut self, structure: &Structure) {
@@ -139,13 +140,13 @@ impl Storage {
     pub fn spawn_by(&mut self, recipe: &mut RowRecipe) -> Entity {
         let this = &mut self.0;
         this.slots.check_room(1);
+        let is_staged = |(column, &info): (&Column, &&TypeInfo)| column.info() == info && column.len() > 0;
+        assert!(recipe.staged.is_empty() || recipe.staged.iter().zip(&recipe.staged_types).all(is_staged));
         if !recipe.is_ready(this) {
             recipe.catch_up(this);
         }
-        let RowRecipe { table: id, copied, moved, staged_types, staged, has_others, .. } = recipe;
-        let is_ready = |(column, &info): (&Column, &&TypeInfo)| column.info() == info && column.len() > 0;
-        assert!(staged.is_empty() || staged.iter().zip(&*staged_types).all(is_ready));
-        let table = this.tables.open_row(*id);
+        let RowRecipe { table: id, copied, moved, staged, has_others, .. } = recipe;
+        let table = &mut this.tables[*id];
         let row = table.len();
         for &Copied { from, to, size, .. } in &*copied {
             // SAFETY: no column and no source has moved since the addresses were found, and the row is spare room. Each

@@ -150,6 +150,12 @@ impl Table {
         self.capacity
     }
 
+    /// Whether it is neither empty nor full, and so takes a row as it is. One comparison covers both.
+    #[inline(always)]
+    pub(super) fn is_open(&self) -> bool {
+        self.len().wrapping_sub(1) < self.capacity.saturating_sub(1)
+    }
+
     /// The position of this type's column; past the end of `columns` if it has none.
     #[inline]
     pub(super) fn position(&self, component: TypeIndex) -> usize {

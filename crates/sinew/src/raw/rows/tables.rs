@@ -133,9 +133,7 @@ impl Tables {
     /// Gets a table ready for one more row. The caller adds it before anyone else sees the world.
     #[inline(always)]
     pub(super) fn open_row(&mut self, id: TableId) -> &mut Table {
-        let table = &self.list[id.index()];
-        // One comparison covers both the empty table and the full one.
-        if table.len().wrapping_sub(1) >= table.capacity().saturating_sub(1) {
+        if !self.list[id.index()].is_open() {
             self.open_first_or_grow(id);
         }
         &mut self.list[id.index()]

@@ -41,7 +41,7 @@ impl Parents {
         Some(&self.log[self.log.len().checked_sub(usize::try_from(behind).ok()?)?..])
     }
 
-    #[inline(never)]
+    #[inline]
     fn set(&mut self, child: EntityIndex, parent: EntityIndex, links: usize) {
         if std::mem::replace(self.by_child.reach_unmarked(child.index()), parent) == parent {
             return;
@@ -69,6 +69,13 @@ impl Links {
 
     #[inline(always)]
     pub(super) fn note_parent(&mut self, child: EntityIndex, parent: EntityIndex) {
+        if self.parents.get().is_some() {
+            self.set_cached_parent(child, parent);
+        }
+    }
+
+    #[inline(never)]
+    fn set_cached_parent(&mut self, child: EntityIndex, parent: EntityIndex) {
         if let Some(parents) = self.parents.get_mut() {
             parents.set(child, parent, self.pool.len());
         }

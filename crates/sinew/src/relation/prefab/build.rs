@@ -39,7 +39,7 @@ pub(super) fn instance(world: &mut World, prefab: Entity) -> Result<Entity, Erro
     if let Some(plan) = prefab_plans.get_mut(prefab)
         && !plan.stages
         && scopes.parent().is_none()
-        && !plan.is_observed(&Rules::new(registry, observers))
+        && (observers.is_empty() || !plan.is_observed(&Rules::new(registry, observers)))
         && plan.holds(storage, links, names)
         && !plan.passes_on_links(links)
     {

@@ -9,7 +9,8 @@ use super::{Counterparts, Family, Live};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{
-    Capture, Column, EntityIndex, Relation, Requirement, RowRecipe, Storage, TableId, TypeInfo, TypeList,
+    ByEntity, Capture, Column, EntityIndex, Relation, Requirement, RowRecipe, Storage, TableId, TypeInfo,
+    TypeList,
 };
 use crate::relation::edit::links_of;
 use crate::relation::{End, LinkStore, Links, Names};
@@ -17,7 +18,7 @@ use crate::types::{ChildOf, IsA};
 use crate::world::World;
 use crate::world::edit::Rules;
 use crate::world::requirements::requirements;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// When the plans of a world have more parts than this, the older ones are dropped.
@@ -197,22 +198,29 @@ impl PrefabPlan {
 /// whatever it has staged.
 #[derive(Default)]
 pub(crate) struct Plans {
-    by_prefab: FxHashMap<EntityIndex, Option<Box<PrefabPlan>>>,
+    /// By prefab, its place in `list`.
+    places: ByEntity<Option<u32>>,
+    list: Vec<Option<Box<PrefabPlan>>>,
     /// Of all the plans made since this was last emptied.
     parts: usize,
 }
 
 impl Plans {
     /// It may be out of date.
-    #[inline]
+    #[inline(always)]
     pub(super) fn get_mut(&mut self, prefab: Entity) -> Option<&mut PrefabPlan> {
-        self.by_prefab.get_mut(&prefab.slot())?.as_deref_mut()
+        self.place(prefab)?.as_deref_mut()
+    }
+
+    #[inline(always)]
+    fn place(&mut self, prefab: Entity) -> Option<&mut Option<Box<PrefabPlan>>> {
+        self.list.get_mut((*self.places.get(prefab.slot().index())?)? as usize)
     }
 
     /// Takes out the plan of a living prefab, or makes one.
     #[inline]
     pub(super) fn take(world: &mut World, prefab: Entity) -> Result<Box<PrefabPlan>, Error> {
-        let kept = world.prefab_plans.by_prefab.get_mut(&prefab.slot()).and_then(Option::take);
+        let kept = world.prefab_plans.place(prefab).and_then(Option::take);
         if let Some(plan) = kept.filter(|plan| plan.holds(&world.storage, &world.links, &world.names)) {
             return Ok(plan);
         }
@@ -224,6 +232,12 @@ impl Plans {
 
     #[inline]
     pub(super) fn put_back(&mut self, prefab: Entity, plan: Box<PrefabPlan>) {
-        self.by_prefab.insert(prefab.slot(), Some(plan));
+        match self.place(prefab) {
+            Some(place) => *place = Some(plan),
+            None => {
+                *self.places.reach(prefab.slot().index()) = Some(self.list.len() as u32);
+                self.list.push(Some(plan));
+            }
+        }
     }
 }
