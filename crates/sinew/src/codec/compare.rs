@@ -6,7 +6,7 @@
 
 use serde::Serialize;
 
-use super::Digest;
+use super::{Digest, hash_bytes};
 use super::fault::Result;
 use super::positional::FieldWriter;
 
@@ -24,7 +24,7 @@ impl Digest {
     pub(crate) fn hashes_differ<T: Serialize>(&mut self, old: &T, new: &T) -> Result<bool> {
         let mut hash = |value| {
             let written = self.write(std::slice::from_ref(value));
-            let hash = self.take();
+            let hash = self.take(hash_bytes);
             written.map(|()| hash)
         };
         Ok(hash(old)? != hash(new)?)

@@ -48,7 +48,7 @@ pub(crate) use apart::{decoded, tell_apart};
 pub(crate) use cursor::{ByteCursor, Token};
 pub use decoder::Decoder;
 pub use digest::Digest;
-pub(crate) use digest::{BATCH, FillProgress, fill, hash_bytes, hash_pair};
+pub(crate) use digest::{BATCH, fill_batches, hash_bytes, hash_pair};
 pub(crate) use doubt::{Doubt, FragileParts, SeenNames};
 use encoder::Container;
 pub use encoder::Encoder;

@@ -138,14 +138,6 @@ impl<S: FieldSink, V> FieldWriter<S, V> {
     }
 
     #[inline(always)]
-    pub fn write_all<T: Serialize, const N: usize>(&mut self, values: &[T; N]) -> Result<()> {
-        for value in values {
-            value.serialize(&mut *self)?;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
     fn write_list(&mut self, elements: impl Iterator<Item: Serialize>) -> Result<()> {
         let mut list = ser::Serializer::serialize_seq(self, None)?;
         for element in elements {

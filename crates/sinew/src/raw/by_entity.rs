@@ -256,7 +256,7 @@ impl<T: Blank> ByEntity<T> {
     /// Freezes the items and makes that the base, so that capturing them next copies nothing.
     pub(super) fn freeze(&mut self) {
         if !self.dirty.is_clean(self.len()) {
-            self.dirty.rebase(&self.capture());
+            self.dirty.adopt(self.capture());
         }
     }
 

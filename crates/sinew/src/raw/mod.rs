@@ -20,6 +20,7 @@
 //! | [`unique`] | a type's index means nothing to another copy of the library, such as a dynamic library's |
 //! | [`column`](mod@column), [`value`], [`dynamic_bundle`], [`closures`] | an untyped value is read as its own type, and dropped once |
 //! | [`pages`], [`shared`], [`paged_vec`], [`by_entity`], `draft` | a frozen page never changes |
+//! | [`recycle`] | a dropped page's memory is handed out once, for a page that fits |
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
 //! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
 //! | [`access`], [`cell`] | systems that run together never alias |
@@ -42,6 +43,7 @@ mod gate;
 mod ids;
 mod paged_vec;
 mod pages;
+mod recycle;
 #[cfg(feature = "serde")]
 mod row_mask;
 mod rows;
@@ -49,6 +51,8 @@ mod shared;
 pub(crate) mod types;
 mod unique;
 mod value;
+#[cfg(feature = "serde")]
+mod xxh3;
 
 pub(crate) use access::{
     Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
@@ -104,6 +108,8 @@ pub use types::{Component, Event, Hierarchy, Mutable, Relation, Resource};
 pub use unique::TypeIndex;
 pub(crate) use unique::{Numbering, unique_number};
 pub(crate) use value::ValueRef;
+#[cfg(feature = "serde")]
+pub(crate) use xxh3::{hash_numbers, hash_page};
 
 use std::alloc::Layout;
 use std::marker::PhantomData;

@@ -167,15 +167,23 @@ impl<T: Copy> PagedVec<T> {
         self.items.capacity() * size_of::<T>()
     }
 
+    #[inline]
     pub fn capture(&self) -> Pages<[T]> {
         self.dirty.capture(self.items.len(), &mut |rows| Shared::copy_of(&self.items[rows]))
     }
 
     /// Freezes the items and makes that the base, so that capturing them next copies nothing.
+    #[inline]
     pub(super) fn freeze(&mut self) {
         if !self.dirty.is_clean(self.items.len()) {
-            self.dirty.rebase(&self.capture());
+            self.freeze_written();
         }
+    }
+
+    #[inline(never)]
+    fn freeze_written(&mut self) {
+        let copy = &mut |rows| Shared::copy_of(&self.items[rows]);
+        self.dirty.adopt(self.dirty.capture_written(self.items.len(), copy));
     }
 
     /// The pages that restoring `target` would replace.

@@ -8,7 +8,6 @@ use super::bits::{low_bits, ones_across, raise};
 #[cfg(feature = "serde")]
 use super::shared::Grain;
 use super::shared::Shared;
-use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -45,18 +44,20 @@ impl<P: ?Sized> Default for Pages<P> {
 impl<P: ?Sized> Clone for Pages<P> {
     #[inline]
     fn clone(&self) -> Self {
-        let root = match &self.root {
-            Root::Empty => Root::Empty,
-            Root::Moved(ticket) => Root::Moved(*ticket),
-            Root::Page(page) => Root::Page(page.clone()),
-            Root::Group(group) => Root::Group(group.clone()),
-            Root::Groups(groups) => Root::Groups(groups.clone()),
-        };
-        Pages { len: self.len, root }
+        match &self.root {
+            Root::Empty | Root::Moved(_) => {}
+            Root::Page(page) => std::mem::forget(page.clone()),
+            Root::Group(group) => std::mem::forget(group.clone()),
+            Root::Groups(groups) => std::mem::forget(groups.clone()),
+        }
+        // One wide copy, since the next move of a value that was put together from words would stall on them.
+        // SAFETY: the copy takes the place of the holder that was just forgotten, which had the same bytes.
+        unsafe { std::ptr::read(self) }
     }
 }
 
 /// The rows of a page in a sequence of `len`; empty past the end.
+#[inline]
 pub(crate) fn page_rows(page: usize, len: usize) -> Range<usize> {
     (page * PAGE).min(len)..((page + 1) * PAGE).min(len)
 }
@@ -91,6 +92,7 @@ impl<P: ?Sized> Pages<P> {
         if let Root::Moved(ticket) = self.root { Some(ticket) } else { None }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -136,27 +138,38 @@ impl<P: ?Sized> Pages<P> {
         }
     }
 
+    /// The sum of the pages' hashes, if it is known.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn kept_hash(&self, grain: Grain) -> Option<u64> {
+        match &self.root {
+            Root::Empty | Root::Moved(_) => Some(0),
+            Root::Page(page) => page.kept_hash(grain),
+            Root::Group(group) => group.kept_hash(grain),
+            Root::Groups(groups) => groups.kept_hash(grain),
+        }
+    }
+
     /// The sum of the pages' hashes. Pages and groups keep theirs, and `work` is asked only for the missing ones,
     /// with each page's first row.
     #[cfg(feature = "serde")]
     #[inline]
-    pub fn hash<E>(&self, grain: Grain, work: &mut dyn FnMut(usize, &P) -> Result<u64, E>) -> Result<u64, E> {
-        let mut of_group = |number: usize, group: &PageGroup<P>| {
-            group.hash(grain, |pages| {
-                pages.iter().zip(number * GROUP..).try_fold(0_u64, |sum, (page, at)| {
-                    Ok(sum.wrapping_add(page.hash(grain, |page| work(at * PAGE, page))?))
-                })
+    pub fn hash<E>(&self, grain: Grain, mut work: impl FnMut(usize, &P) -> Result<u64, E>) -> Result<u64, E> {
+        let groups = match &self.root {
+            Root::Page(page) => return page.hash(grain, |page| work(0, page)),
+            _ => self.groups(),
+        };
+        let mut of_groups = || {
+            groups.iter().enumerate().try_fold(0_u64, |sum, (number, group)| {
+                let of_group = group.hash(grain, |pages| {
+                    pages.iter().zip(number * GROUP..).try_fold(0_u64, |sum, (page, at)| {
+                        Ok(sum.wrapping_add(page.hash(grain, |page| work(at * PAGE, page))?))
+                    })
+                });
+                Ok(sum.wrapping_add(of_group?))
             })
         };
-        match &self.root {
-            Root::Empty | Root::Moved(_) => Ok(0),
-            Root::Page(page) => page.hash(grain, |page| work(0, page)),
-            Root::Group(group) => of_group(0, group),
-            Root::Groups(groups) => groups.hash(grain, |groups| {
-                let mut groups = groups.iter().enumerate();
-                groups.try_fold(0_u64, |sum, (number, group)| Ok(sum.wrapping_add(of_group(number, group)?)))
-            }),
-        }
+        if let Root::Groups(all) = &self.root { all.hash(grain, |_| of_groups()) } else { of_groups() }
     }
 
     pub fn pages(&self) -> impl Iterator<Item = &P> {
@@ -315,10 +328,12 @@ impl<P: ?Sized> DirtyPages<P> {
         self.dirty[page / GROUP].load(Relaxed) >> (page % GROUP) & 1 != 0
     }
 
+    #[inline]
     pub fn mark_all(&self) {
         self.all_dirty.store(true, Relaxed);
     }
 
+    #[inline]
     pub fn is_all_dirty(&self) -> bool {
         self.all_dirty.load(Relaxed)
     }
@@ -347,8 +362,15 @@ impl<P: ?Sized> DirtyPages<P> {
     }
 
     /// Whether live data of `len` rows is known to equal the base.
+    #[inline]
     pub fn is_clean(&self, len: usize) -> bool {
-        len == self.base.len && (0..self.dirty.len()).all(|group| self.stale(group, len) == 0)
+        len == self.base.len
+            && match &*self.dirty {
+                [] => true,
+                _ if self.is_all_dirty() => false,
+                [only] => only.load(Relaxed) == 0,
+                words => words.iter().all(|word| word.load(Relaxed) == 0),
+            }
     }
 
     /// Whether live data of `len` rows is known to equal `target`.
@@ -360,46 +382,55 @@ impl<P: ?Sized> DirtyPages<P> {
     /// Freezes `len` live rows, calling `copy` only for pages that differ from the base.
     #[inline]
     pub fn capture(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
-        let pages = len.div_ceil(PAGE);
-        if pages == 1 {
-            let kept = self.base.shared(0).filter(|_| self.stale(0, len) & 1 == 0);
-            return Pages { len, root: Root::Page(kept.cloned().unwrap_or_else(|| copy(0..len))) };
-        }
-        if self.is_clean(len) { self.base.clone() } else { self.capture_groups(len, copy) }
+        if self.is_clean(len) { self.base.clone() } else { self.capture_written(len, copy) }
     }
 
-    fn capture_groups(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
-        let pages = len.div_ceil(PAGE);
-        let mut blank: Option<PageGroup<P>> = None;
-        let mut group = |group: usize| {
-            let stale = self.stale(group, len);
-            if let Some(base) = self.base.groups().get(group).filter(|_| stale == 0) {
-                return base.clone();
-            }
-            let base = self.base.members(group);
-            // Gathered first, since `copy` may panic.
-            let mut members = SmallVec::<[_; GROUP]>::new();
-            for at in 0..GROUP.min(pages - group * GROUP) {
-                members.push(match base.get(at) {
-                    Some(page) if stale >> at & 1 == 0 => page.clone(),
-                    _ => copy(page_rows(group * GROUP + at, len)),
-                });
-            }
-            // Groups that hold nothing but one blank page are shared too.
-            let is_blank = members.len() == GROUP && members.iter().all(|page| page.is(&members[0]));
-            if !is_blank {
-                return Shared::of(members.drain(..));
-            }
-            blank.get_or_insert_with(|| Shared::of(members.drain(..))).clone()
-        };
-        let root = match pages {
+    /// The same, for data that is not [clean](Self::is_clean).
+    #[inline]
+    pub fn capture_written(&self, len: usize, copy: &mut dyn FnMut(Range<usize>) -> Shared<P>) -> Pages<P> {
+        let root = match len.div_ceil(PAGE) {
             0 => Root::Empty,
-            1..=GROUP => Root::Group(group(0)),
-            _ => Root::Groups(Shared::of(
-                (0..pages.div_ceil(GROUP)).map(group).collect::<Vec<_>>().into_iter(),
-            )),
+            1 => {
+                let kept = self.base.shared(0).filter(|_| self.stale(0, len) & 1 == 0);
+                Root::Page(kept.cloned().unwrap_or_else(|| copy(0..len)))
+            }
+            2..=GROUP => Root::Group(self.capture_group(0, len, copy)),
+            _ => Root::Groups(self.capture_groups(len, copy)),
         };
         Pages { len, root }
+    }
+
+    fn capture_group(
+        &self,
+        group: usize,
+        len: usize,
+        copy: &mut dyn FnMut(Range<usize>) -> Shared<P>,
+    ) -> PageGroup<P> {
+        let stale = self.stale(group, len);
+        if let Some(base) = self.base.groups().get(group).filter(|_| stale == 0) {
+            return base.clone();
+        }
+        let base = self.base.members(group);
+        Shared::from_fn(GROUP.min(len.div_ceil(PAGE) - group * GROUP), |at| match base.get(at) {
+            Some(page) if stale >> at & 1 == 0 => page.clone(),
+            _ => copy(page_rows(group * GROUP + at, len)),
+        })
+    }
+
+    fn capture_groups(
+        &self,
+        len: usize,
+        copy: &mut dyn FnMut(Range<usize>) -> Shared<P>,
+    ) -> Shared<[PageGroup<P>]> {
+        let mut blank: Option<PageGroup<P>> = None;
+        Shared::from_fn(len.div_ceil(PAGE * GROUP), |number| {
+            let group = self.capture_group(number, len, copy);
+            // New groups that hold nothing but one blank page are shared too.
+            let is_blank = self.stale(number, len) != 0
+                && group.len() == GROUP
+                && group.iter().all(|page| page.is(&group[0]));
+            if is_blank { blank.get_or_insert(group).clone() } else { group }
+        })
     }
 
     /// The pages in which `len` live rows may differ from `target`, in order.
@@ -410,13 +441,32 @@ impl<P: ?Sized> DirtyPages<P> {
     /// Records that the live data now equals `pages`. Returns the previous base, if that was another.
     #[inline]
     pub fn rebase(&mut self, pages: &Pages<P>) -> Pages<P> {
-        let groups = pages.len.div_ceil(PAGE * GROUP);
-        if self.dirty.len() == groups {
-            self.dirty.iter_mut().for_each(|word| *word.get_mut() = 0);
-        } else {
-            self.dirty = (0..groups).map(|_| AtomicU64::new(0)).collect();
-        }
-        *self.all_dirty.get_mut() = false;
+        self.unmark(pages.len);
         if self.base.is(pages) { Pages::default() } else { std::mem::replace(&mut self.base, pages.clone()) }
     }
+
+    /// The same for pages that were just captured, and whose values nobody sees dropped.
+    #[inline]
+    pub fn adopt(&mut self, pages: Pages<P>) {
+        self.unmark(pages.len);
+        self.base = pages;
+    }
+
+    /// Gives a sequence of `len` its marks, all clear.
+    #[inline]
+    fn unmark(&mut self, len: usize) {
+        let groups = len.div_ceil(PAGE * GROUP);
+        match &mut *self.dirty {
+            // Spares most sequences a call.
+            [only] if groups == 1 => *only.get_mut() = 0,
+            words if words.len() == groups => words.iter_mut().for_each(|word| *word.get_mut() = 0),
+            _ => self.dirty = cleared_words(groups),
+        }
+        *self.all_dirty.get_mut() = false;
+    }
+}
+
+#[cold]
+pub(super) fn cleared_words(count: usize) -> Box<[AtomicU64]> {
+    (0..count).map(|_| AtomicU64::new(0)).collect()
 }

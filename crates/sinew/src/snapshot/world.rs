@@ -29,7 +29,7 @@ impl World {
     /// ```
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
         self.storage.check_copy();
-        self.storage.freeze_structure();
+        self.storage.freeze();
         let data = SnapshotData::capture(self, &Capture::cloning())?;
         // This ends before the result is built, which would leak if one of the old pages panics as it drops.
         data.restore(self, &mut Restore::new(Pass::Adopt));

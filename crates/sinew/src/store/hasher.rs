@@ -5,9 +5,9 @@
 //! width and order, so that all platforms agree.
 
 use crate::codec::fault::Fault;
-use crate::codec::{Digest, hash_bytes, hash_pair};
+use crate::codec::{Digest, hash_pair};
 use crate::error::Error;
-use crate::raw::{EntityIndex, Grain, Page, Pages, TypeInfo, ValueRef, ValueRun};
+use crate::raw::{EntityIndex, Grain, Page, Pages, TypeInfo, ValueRef, ValueRun, hash_numbers, hash_page};
 
 pub(crate) struct Hasher {
     outline: Vec<u8>,
@@ -26,7 +26,7 @@ pub(crate) fn check_hashable(info: &'static TypeInfo) -> Result<(), Error> {
 pub(crate) fn hash_values(values: ValueRun<'_>, digest: &mut Digest) -> Result<u64, Error> {
     let info = values.info();
     let written = if info.impls.fieldless { Ok(()) } else { info.functions.hash(values, digest) };
-    let hash = digest.take();
+    let hash = digest.take(hash_page);
     written.map(|()| hash).map_err(|fault: Fault| fault.at(info.name).into())
 }
 
@@ -81,14 +81,28 @@ impl Hasher {
         pages: &Pages<P>,
         mut hash: impl FnMut(usize, &P, &mut Digest) -> Result<u64, Error>,
     ) -> Result<(), Error> {
-        let sum = pages.hash(Grain::Page, &mut |first, page| hash(first, page, &mut self.digest))?;
+        let sum = match pages.kept_hash(Grain::Page) {
+            Some(sum) => sum,
+            None => pages.hash(Grain::Page, |first, page| hash(first, page, &mut self.digest))?,
+        };
         self.word(sum);
         Ok(())
     }
 
     /// Values in their order. Their number is left to the caller.
+    #[inline]
     pub fn column(&mut self, pages: &Pages<Page>) -> Result<(), Error> {
-        if let (Grain::Row, Some(info)) = (self.grain, pages.value(0).map(ValueRef::info)) {
+        match pages.kept_hash(self.grain) {
+            Some(sum) => self.word(sum),
+            None => self.new_column(pages)?,
+        }
+        Ok(())
+    }
+
+    fn new_column(&mut self, pages: &Pages<Page>) -> Result<(), Error> {
+        if let Grain::Row = self.grain
+            && let Some(info) = pages.value(0).map(ValueRef::info)
+        {
             let sum = if info.impls.fieldless { Ok(0) } else { pages.hash_by_rows() };
             return sum.map(|sum| self.word(sum)).map_err(|fault| fault.at(info.name).into());
         }
@@ -98,14 +112,13 @@ impl Hasher {
     }
 
     /// The length of a sequence, and a number for each of its items in their order.
+    #[inline]
     pub fn numbers<T>(&mut self, pages: &Pages<[T]>, number: impl Fn(&T) -> u32) -> Result<(), Error> {
         self.count(pages.len());
-        self.pages(pages, |first, items, digest| {
-            Ok(hash_pair(digest.of_numbers(items, &number), first as u64))
-        })
+        self.pages(pages, |first, items, _| Ok(hash_pair(hash_numbers(items, &number), first as u64)))
     }
 
     pub fn finish(self) -> u64 {
-        hash_bytes(&self.outline)
+        hash_page(&self.outline)
     }
 }

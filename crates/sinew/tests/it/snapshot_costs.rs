@@ -107,6 +107,69 @@ fn a_sparse_value_a_link_and_a_name_on_the_millionth_entity_cost_a_page_each() -
     Ok(())
 }
 
+/// Writes both columns, and keeps a snapshot in place of an older one.
+fn play_frames(world: &mut World, kept: &mut [Option<Snapshot>; 4], frames: usize) {
+    for frame in 0..frames {
+        world.query_mut::<(&mut A, &mut B)>().for_each(|(a, b)| (a.0, b.0) = (a.0 + 1, b.0 - 1));
+        kept[frame % 4] = None;
+        kept[frame % 4] = Some(world.snapshot().unwrap());
+    }
+}
+
+#[test]
+fn a_snapshot_takes_the_memory_of_one_that_was_dropped() {
+    let mut world = World::from_iter((0..1000).map(|n| (A(n), B(n))));
+    let (entity, mut kept) = (world.entities().last().unwrap(), Default::default());
+    play_frames(&mut world, &mut kept, 8);
+    // Each frame has 8,000 bytes of values.
+    let bytes = allocated(|| play_frames(&mut world, &mut kept, 12));
+    assert!(bytes < 12 * 1000, "{bytes}");
+    for (frame, snapshot) in (17..).zip(kept.iter().flatten()) {
+        assert_eq!((snapshot.get(entity), snapshot.get(entity)), (Some(&A(999 + frame)), Some(&B(999 - frame))));
+    }
+}
+
+#[test]
+fn no_memory_of_snapshots_is_kept_once_their_world_is_gone() {
+    let play = |world_goes_first: bool| {
+        let (mut world, mut kept) = (World::from_iter((0..1000).map(|n| (A(n), B(n)))), Default::default());
+        play_frames(&mut world, &mut kept, 8);
+        if world_goes_first { drop((world, kept)) } else { drop((kept, world)) }
+    };
+    // The types' descriptions are made once.
+    World::from_iter([(A(0), B(0))]).query_mut::<(&mut A, &mut B)>().for_each(drop);
+    play(true);
+    let before = held_bytes();
+    for world_goes_first in [false, true] {
+        play(world_goes_first);
+        assert_eq!(held_bytes(), before);
+    }
+}
+
+#[test]
+fn snapshots_that_share_pages_are_read_and_dropped_on_many_threads() {
+    let marker = std::sync::Arc::new(());
+    #[derive(Component, Clone)]
+    struct Counted(#[allow(dead_code, reason = "only its drop matters")] std::sync::Arc<()>);
+
+    let mut world = World::new();
+    let all = world.spawn_batch((0..2000).map(|n| (A(n), Counted(marker.clone()))));
+    std::thread::scope(|scope| {
+        for &entity in all.iter().step_by(250) {
+            world.insert(entity, (A(-1), Counted(marker.clone()))).unwrap();
+            let snapshot = world.snapshot().unwrap();
+            scope.spawn(move || {
+                let mut copy = World::new();
+                copy.restore(&snapshot).unwrap();
+                drop(snapshot);
+                assert_eq!(copy.snapshot().unwrap().get(entity), Some(&A(-1)));
+            });
+        }
+        drop(world);
+    });
+    assert_eq!(std::sync::Arc::strong_count(&marker), 1);
+}
+
 #[test]
 fn listing_an_entitys_components_allocates_only_the_list() {
     let mut world = World::new();

@@ -1,7 +1,9 @@
 //! The frozen values that the pages of a snapshot point into.
 
 use super::{ALIGN, Column};
+use super::page::padding;
 use crate::raw::TypeInfo;
+use crate::raw::shared::Shared;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
@@ -10,7 +12,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 #[allow(dead_code, reason = "it is held only to keep the memory")]
 enum Owner {
-    Bytes(triomphe::Arc<[MaybeUninit<u8>]>),
+    Bytes(Shared<[MaybeUninit<u8>]>),
     Column(Arc<Column>),
     /// The values are a live column's, and this counts towards the guard of its borrow.
     Window(Arc<()>),
@@ -75,13 +77,12 @@ impl Block {
             return Block::of(unsafe { clones(column.info, column.row_ptr(rows.start), rows.len()) });
         }
         let (size, align) = (rows.len() * column.size, alignment_of_copy(column.info, rows.len()));
-        let mut bytes = triomphe::UniqueArc::<[MaybeUninit<u8>]>::new_uninit_slice(size + align - 1);
-        let room = bytes.as_mut_ptr();
-        let offset = room.addr().wrapping_neg() & (align - 1);
-        // SAFETY: the rows are live and `Copy`, and there is room for them from any offset under `align`.
-        unsafe { ptr::copy_nonoverlapping(column.row_ptr(rows.start), room.add(offset).cast(), size) };
-        let bytes = bytes.shareable();
-        let data = triomphe::Arc::as_ptr(&bytes).cast::<u8>().wrapping_add(offset);
+        // SAFETY: the rows are live and `Copy`, and there is room for them after any padding.
+        let bytes = Shared::of_bytes(size + align - 1, |room| unsafe {
+            ptr::copy_nonoverlapping(column.row_ptr(rows.start), room.add(padding(room, align)), size);
+        });
+        let room = bytes.as_ptr().cast::<u8>();
+        let data = room.wrapping_add(padding(room, align));
         Block { info: column.info, data, len: rows.len(), owner: Owner::Bytes(bytes) }
     }
 

@@ -3,7 +3,7 @@
 use super::page::Page;
 use super::row_set::{RowSet, WORDS};
 use crate::raw::bits::{BLOCK, BlockRows, low_bits, raise, word_of_range};
-use crate::raw::pages::{DirtyPages, PAGE, Pages};
+use crate::raw::pages::{DirtyPages, PAGE, cleared_words};
 use crate::raw::shared::Shared;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -37,7 +37,7 @@ impl DirtyRows {
     /// Marks both rows that a swap-removal touches.
     #[inline]
     pub fn mark_swap(&mut self, row: usize, last: usize) {
-        if !self.pages.is_blank() {
+        if !self.pages.is_blank() && !self.pages.is_all_dirty() {
             self.mark_both(row, last);
         }
     }
@@ -69,8 +69,15 @@ impl DirtyRows {
         }
     }
 
+    #[inline]
     pub fn mark_all(&self) {
         self.pages.mark_all();
+    }
+
+    /// Whether the marks of rows are kept, and have not been passed over.
+    #[inline]
+    pub(super) fn knows_rows(&self) -> bool {
+        !self.rows.is_empty() && !self.pages.is_all_dirty()
     }
 
     /// A page of the base, and the rows in which the live page of `len` rows may differ from it. `None` if that may
@@ -107,18 +114,16 @@ impl DirtyRows {
         Some(written.to_vec().into())
     }
 
-    /// Records that the live data now equals `pages`. Returns the previous base.
-    pub(super) fn rebase(&mut self, pages: &Pages<Page>, by_row: bool) -> Pages<Page> {
-        let words = if by_row { pages.len().div_ceil(PAGE) * WORDS } else { 0 };
+    /// Clears the marks of rows, for a base that is about to become one of `len`.
+    #[inline]
+    pub(super) fn unmark_rows(&mut self, len: usize, by_row: bool) {
+        let words = if by_row { len.div_ceil(PAGE) * WORDS } else { 0 };
         if self.rows.len() != words {
-            let mut rows = Vec::new();
-            rows.resize_with(words, AtomicU64::default);
-            self.rows = rows.into();
+            self.rows = cleared_words(words);
         } else if by_row {
             for page in self.pages.marked() {
                 self.rows[page * WORDS..][..WORDS].iter_mut().for_each(|word| *word.get_mut() = 0);
             }
         }
-        self.pages.rebase(pages)
     }
 }

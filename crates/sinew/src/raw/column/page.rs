@@ -7,10 +7,10 @@ use crate::raw::TypeInfo;
 use crate::raw::pages::{PAGE, Pages};
 use crate::raw::shared::{Hashes, Shared};
 use crate::raw::value::ValueRef;
+use std::alloc::Layout;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
-use triomphe::{Arc, HeaderSlice, UniqueArc};
 
 /// Neighbouring rows of a frozen column. A page that has `Copy` values to itself keeps them in its own allocation.
 #[repr(C)]
@@ -45,31 +45,34 @@ pub(super) fn padding(address: *const u8, align: usize) -> usize {
 }
 
 impl Page {
+    /// The head is made once there is room for it, which spares two copies.
+    ///
     /// # Safety
-    /// `fill` leaves in the `bytes` of the tail what the head says is there.
-    #[inline]
+    /// `fill` leaves in the `bytes` of the tail what the head says is there, and the head's length is at most a page's.
+    #[inline(always)]
     pub(super) unsafe fn new(
         hashes: Hashes,
-        head: PageHead,
+        head: impl FnOnce() -> PageHead,
         bytes: usize,
         fill: impl FnOnce(*mut u8),
     ) -> Shared<Page> {
-        #[repr(C)]
-        struct Front(Hashes, PageHead);
-        const { assert!(size_of::<Front>() == size_of::<Hashes>() + size_of::<PageHead>()) };
-        assert!(head.len <= PAGE);
-        let mut page: UniqueArc<HeaderSlice<Front, [MaybeUninit<u8>]>> =
-            UniqueArc::from_header_and_uninit_slice(Front(hashes, head), bytes);
-        fill(page.slice.as_mut_ptr().cast());
-        let page = Arc::into_raw(page.shareable()) as *const HeaderSlice<Hashes, Page>;
-        // SAFETY: both types are `repr(C)`, and have the hashes, the head and the tail with nothing in between.
-        Shared(unsafe { Arc::from_raw(page) })
+        let layout = Layout::array::<u8>(bytes).and_then(|tail| Layout::new::<PageHead>().extend(tail));
+        let (layout, tail) = layout.expect("capacity overflow");
+        // SAFETY: a page is `repr(C)`, so it has this layout, and its length is that of its tail.
+        unsafe {
+            Shared::new(hashes, layout, #[inline(always)] move |page| {
+                fill(page.add(tail));
+                page.cast::<PageHead>().write(head());
+                ptr::slice_from_raw_parts_mut(page, bytes) as *mut Page
+            })
+        }
     }
 
     #[inline]
     pub(super) fn of(block: Block) -> Shared<Page> {
         let (info, len) = (block.info(), block.len());
-        let head = PageHead { info, len, align: 1, edition: 0, age: 0, body: PageBody::Part(block) };
+        assert!(len <= PAGE);
+        let head = move || PageHead { info, len, align: 1, edition: 0, age: 0, body: PageBody::Part(block) };
         // SAFETY: a part of a block has nothing in its tail.
         unsafe { Page::new(Hashes::default(), head, 0, |_| {}) }
     }
@@ -85,13 +88,13 @@ impl Page {
         twin: Option<&Shared<Page>>,
         fill: impl FnOnce(*mut u8),
     ) -> Shared<Page> {
-        assert!(info.impls.copy);
+        assert!(info.impls.copy && len <= PAGE);
         let (bytes, align) = (len * info.layout.size(), alignment_of_copy(info, len));
         let (edition, age) = twin.map_or((0, 0), |twin| (twin.head.edition, twin.head.age));
-        let hashes = twin.map_or_else(Hashes::default, |twin| twin.0.header.clone());
-        let head = PageHead { info, len, align, edition, age, body: PageBody::Copies };
+        let hashes = twin.map_or_else(Hashes::default, |twin| twin.hashes().clone());
+        let head = move || PageHead { info, len, align, edition, age, body: PageBody::Copies };
         // SAFETY: there is room for the values after any padding.
-        unsafe { Page::new(hashes, head, bytes + align - 1, |tail| fill(tail.add(padding(tail, align)))) }
+        unsafe { Page::new(hashes, head, bytes + align - 1, move |tail| fill(tail.add(padding(tail, align)))) }
     }
 
     /// Clones of some rows. Panics if the type is not `Clone`.
@@ -104,7 +107,7 @@ impl Page {
         let (from, bytes) = (column.row_ptr(rows.start), rows.len() * column.size);
         // SAFETY: the rows are live and `Copy`.
         unsafe {
-            Page::of_copies(column.info, rows.len(), None, |to| ptr::copy_nonoverlapping(from, to, bytes))
+            Page::of_copies(column.info, rows.len(), None, move |to| ptr::copy_nonoverlapping(from, to, bytes))
         }
     }
 

@@ -6,12 +6,14 @@ use super::page::Page;
 use super::row_set::{FEW_ROWS, RowSet};
 use crate::error::Error;
 use crate::raw::pages::{GROUP, PAGE, Pages, page_rows};
+use crate::raw::rows::own_id;
 use crate::raw::shared::Shared;
 use crate::raw::{EntityIndex, TableId, TypeIndex, TypeInfo};
 use std::any::Any;
 use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -40,8 +42,15 @@ impl<'w> Capture<'w> {
         read(&Capture { windows: Some(BorrowGuard::default()), shares, columns: PhantomData })
     }
 
+    #[inline]
     pub fn check(&self, info: &'static TypeInfo) -> Result<(), Error> {
         if self.windows.is_some() || info.impls.clone { Ok(()) } else { Err(Error::NotClone(info.name)) }
+    }
+
+    /// What a borrower must hold if it has no window, as for a tag.
+    #[inline]
+    pub(in crate::raw) fn guard(&self) -> Option<Arc<()>> {
+        self.windows.as_ref().map(|guard| Arc::clone(&guard.0))
     }
 }
 
@@ -84,6 +93,7 @@ pub(crate) struct Restore {
 }
 
 impl Restore {
+    #[inline]
     pub fn new(pass: Pass) -> Self {
         Restore {
             pass,
@@ -128,8 +138,7 @@ impl Restore {
 
     /// The world's id for one of the snapshot's tables. `NONE`, which stands for a sparse set, stays as it is.
     pub fn own_id(&self, saved: TableId) -> TableId {
-        let at = self.table_ids.binary_search_by_key(&saved, |ids| ids.0);
-        at.map_or(TableId::NONE, |at| self.table_ids[at].1)
+        own_id(&self.table_ids, saved).unwrap_or(TableId::NONE)
     }
 }
 
@@ -142,9 +151,7 @@ impl Column {
     #[inline]
     fn patch_for(&self, page: usize) -> Option<(&Shared<Page>, RowSet)> {
         let len = page_rows(page, self.len).len();
-        self.dirty
-            .dirty_rows(page, len)
-            .filter(|(_, rows)| Page::is_worth_patching(self.info, len, rows.len()))
+        self.dirty.dirty_rows(page, len).filter(|(base, rows)| Page::takes_patch(base, rows.len()))
     }
 
     /// One copy of a group of pages, if none of them can be shared or patched.
@@ -159,41 +166,84 @@ impl Column {
             .then(|| Block::cloned(self, rows))
     }
 
+    #[inline]
     pub(crate) fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<Pages<Page>, Error> {
         if self.len > 0 {
             how.check(self.info)?;
         }
-        if let Some(guard) = &how.windows {
-            // SAFETY: the guard outlives its windows, and drops within `borrowing`, which `'w` outlasts.
-            let window = LazyCell::new(|| unsafe { Block::window(self, Arc::clone(&guard.0)) });
-            let page = &mut |rows| Page::of(window.part(rows));
-            return Ok(if how.shares && self.info.impls.copy {
-                self.dirty.pages.capture(self.len, page)
-            } else {
-                Pages::build(self.len, page)
-            });
+        Ok(self.capture_checked(how))
+    }
+
+    /// Panics unless `how` takes the type.
+    #[inline(always)]
+    pub(in crate::raw) fn capture_checked<'w>(&'w self, how: &Capture<'w>) -> Pages<Page> {
+        match &how.windows {
+            Some(guard) => self.windows(how, guard),
+            None if self.dirty.pages.is_clean(self.len) => self.dirty.pages.base().clone(),
+            None => self.clone_written(),
         }
+    }
+
+    /// `guard` is that of `how`.
+    #[inline(never)]
+    fn windows<'w>(&'w self, how: &Capture<'w>, guard: &BorrowGuard) -> Pages<Page> {
+        // SAFETY: the guard outlives its windows, and drops within `borrowing`, which `'w` outlasts.
+        let window = LazyCell::new(|| unsafe { Block::window(self, Arc::clone(&guard.0)) });
+        let page = &mut |rows| Page::of(window.part(rows));
+        if how.shares && self.info.impls.copy {
+            self.dirty.pages.capture(self.len, page)
+        } else {
+            Pages::build(self.len, page)
+        }
+    }
+
+    #[inline(never)]
+    fn clone_written(&self) -> Pages<Page> {
         // Two pages are copied as quickly one by one.
-        let mut whole_group = (if self.len > 2 * PAGE { usize::MAX } else { 0 }, None);
-        Ok(self.dirty.pages.capture(self.len, &mut |rows| {
+        if self.len <= 2 * PAGE {
+            return self.dirty.pages.capture_written(self.len, &mut |rows| self.clone_page(rows));
+        }
+        let mut whole_group = (usize::MAX, None);
+        self.dirty.pages.capture_written(self.len, &mut |rows| {
             let (group, offset) = (rows.start / (GROUP * PAGE), rows.start % (GROUP * PAGE));
             if whole_group.0 != group {
                 whole_group = (group, self.clone_group(group));
             }
-            if let Some(block) = &whole_group.1 {
-                Page::of(block.part(offset..offset + rows.len()))
-            } else if let Some((base, written)) = self.patch_for(rows.start / PAGE) {
-                assert!(base.info() == self.info);
-                // SAFETY: the base is as long as the live page, so each of its rows is live here.
-                unsafe {
-                    Page::patched(base, written.list(&mut [0; FEW_ROWS]), |_, row| {
-                        self.row_ptr(rows.start + row)
-                    })
-                }
-            } else {
-                Page::cloned(self, rows)
+            match &whole_group.1 {
+                Some(block) => Page::of(block.part(offset..offset + rows.len())),
+                None => self.clone_page(rows),
             }
-        }))
+        })
+    }
+
+    /// A patch or a clone of the page with these rows.
+    #[inline]
+    fn clone_page(&self, rows: Range<usize>) -> Shared<Page> {
+        self.dirty.knows_rows().then(|| self.patch(rows.start / PAGE)).flatten().unwrap_or_else(|| Page::cloned(self, rows))
+    }
+
+    #[inline(never)]
+    fn patch(&self, page: usize) -> Option<Shared<Page>> {
+        let (base, written) = self.patch_for(page)?;
+        assert!(base.info() == self.info);
+        let value = |_, row| self.row_ptr(page * PAGE + row).cast_const();
+        // SAFETY: the base is as long as the live page, so each of its rows is live here.
+        Some(unsafe { Page::patched(base, written.list(&mut [0; FEW_ROWS]), value) })
+    }
+
+    /// If the values are `Copy`, freezes them and makes that the base, so that capturing them next copies nothing.
+    #[inline]
+    pub(in crate::raw) fn freeze_copies(&mut self) {
+        if !self.dirty.pages.is_clean(self.len) && self.info.impls.copy {
+            let pages = self.clone_written();
+            self.unmark_rows(pages.len());
+            self.dirty.pages.adopt(pages);
+        }
+    }
+
+    #[inline]
+    fn unmark_rows(&mut self, len: usize) {
+        self.dirty.unmark_rows(len, Page::is_worth_patching(self.info, len.min(PAGE), 1));
     }
 
     /// Moves the values into pages, without cloning them. Each page keeps all of them alive.
@@ -223,8 +273,8 @@ impl Column {
             Pass::Apply => self.overwrite(target, restore),
             Pass::Adopt => {}
         }
-        let old_base =
-            self.dirty.rebase(target, Page::is_worth_patching(self.info, target.len().min(PAGE), 1));
+        self.unmark_rows(target.len());
+        let old_base = self.dirty.pages.rebase(target);
         if self.info.drop.is_some() && old_base.len() > 0 {
             restore.displaced.push(Box::new(old_base));
         }

@@ -18,6 +18,9 @@ use std::borrow::Cow;
 const PATCH_SHARE: usize = PAGE / FEW_ROWS;
 /// A page with fewer bytes, and few rows, is copied faster than it is patched.
 const SHORTEST_PATCHED: usize = 2048;
+/// Over a page that a checksum has met, a chain weighs at most one part in this many.
+#[cfg(feature = "serde")]
+const HASHED_SHARE: usize = 8;
 /// A look-up may walk this many patches.
 const MAX_DEPTH: u8 = 16;
 
@@ -63,6 +66,20 @@ impl Page {
         let bytes = len * info.layout.size();
         let is_long = len >= PAGE / 2 || bytes >= SHORTEST_PATCHED;
         is_long && info.impls.copy && rows <= len / PATCH_SHARE && 2 * weight(info, rows) <= bytes
+    }
+
+    /// The same, for so many rows over this page of a snapshot.
+    #[inline]
+    pub(super) fn takes_patch(page: &Shared<Page>, rows: usize) -> bool {
+        // The next checksum would put the whole page together from its chain.
+        #[cfg(feature = "serde")]
+        if rows > 0 && page.kept_hash(crate::raw::Grain::Page).is_some() {
+            let chain = page.patch().map_or(0, |below| below.weight) + weight(page.info(), rows);
+            if chain * HASHED_SHARE > page.len() * page.info().layout.size() {
+                return false;
+            }
+        }
+        Page::is_worth_patching(page.info(), page.len(), rows)
     }
 
     #[inline]
@@ -118,15 +135,11 @@ impl Page {
                 unsafe { _mm_prefetch::<_MM_HINT_T1>(ground.wrapping_add(usize::from(row) * size).cast()) };
             }
         }
-        let patch = Patch {
-            under,
-            ground,
-            count: rows.len() as u16,
-            depth: depth + 1,
-            weight: weight + own_weight,
-            covered,
+        let head = move || {
+            let (count, depth, weight) = (rows.len() as u16, depth + 1, weight + own_weight);
+            let body = PageBody::Patch(Patch { under, ground, count, depth, weight, covered });
+            PageHead { info, len, align, edition: unique_number(), age, body }
         };
-        let head = PageHead { info, len, align, edition: unique_number(), age, body: PageBody::Patch(patch) };
         let bytes = size_of_val(rows) + align - 1 + rows.len() * size;
         // SAFETY: the tail has room for the rows, any padding, and a value for each row, which the caller vouches for.
         unsafe {

@@ -201,7 +201,7 @@ impl Pages<Page> {
     /// The type is `Serialize`.
     pub fn hash_by_rows(&self) -> Result<u64> {
         let mut gathered = None;
-        self.hash(Grain::Row, &mut |first, page| {
+        self.hash(Grain::Row, |first, page| {
             // A value that a patch hides may refuse to be hashed, and is no part of this state.
             page.hash_by_rows(first, &mut gathered).or_else(|_| page.hash_each_row(first))
         })

@@ -40,7 +40,7 @@ fn table_data(id: TableId, entities: Pages<[EntityIndex]>, mut columns: Vec<Colu
     columns.retain(|column| !column.info().is_tag());
     columns.sort_by_key(|column| (column.info().name, column.info().index));
     let columns = columns.into_iter().map(Column::into_pages).collect();
-    TableData { id, archetype, entities, columns }
+    TableData { id, archetype, entities, columns, guard: None }
 }
 
 impl StorageBuilder {

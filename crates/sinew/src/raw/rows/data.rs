@@ -8,10 +8,10 @@ use super::table::Archetype;
 use super::{Slot, SparseSet, Storage, Table};
 use crate::error::Error;
 use crate::raw::{
-    Capture, EntityIndex, Page, Pages, Pass, Restore, Row, TableId, TypeInfo, page_rows, without_unwinding,
+    Capture, Column, EntityIndex, Page, Pages, Pass, Restore, Row, TableId, TypeInfo, page_rows, without_unwinding,
 };
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Each list leaves out what is empty or transient.
 #[derive(Default)]
@@ -19,8 +19,8 @@ pub(crate) struct StorageData {
     pub(super) slots: SlotsData,
     /// In the order in which queries visit them.
     pub(super) tables: Vec<TableData>,
-    /// Each table's id and its position in `tables`, sorted by id.
-    pub(super) positions: Vec<(TableId, usize)>,
+    /// Most snapshots are never asked for these.
+    positions: OnceLock<Vec<(TableId, usize)>>,
     /// By stable name.
     pub(super) sparse: Vec<SparseData>,
 }
@@ -33,6 +33,8 @@ pub(crate) struct TableData {
     pub(super) entities: Pages<[EntityIndex]>,
     /// One for each type that is not a tag, in their order.
     pub(super) columns: SmallVec<[Pages<Page>; 4]>,
+    /// Keeps tags that cannot be cloned from outliving a borrow of the world, as windows do for other values.
+    pub(super) guard: Option<Arc<()>>,
 }
 
 #[derive(Clone)]
@@ -90,9 +92,17 @@ impl SparseData {
 impl StorageData {
     pub(super) fn new(slots: SlotsData, mut tables: Vec<TableData>, sparse: Vec<SparseData>) -> StorageData {
         tables.sort_unstable_by(|left, right| left.archetype.order(&right.archetype));
-        let mut positions: Vec<_> = tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
-        positions.sort_unstable_by_key(|position| position.0);
-        StorageData { slots, tables, positions, sparse }
+        StorageData { slots, tables, positions: OnceLock::new(), sparse }
+    }
+
+    /// Each table's id and its position in `tables`, sorted by id.
+    #[inline]
+    pub(super) fn positions(&self) -> &[(TableId, usize)] {
+        self.positions.get_or_init(|| {
+            let mut positions: Vec<_> = self.tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
+            positions.sort_unstable_by_key(|position| position.0);
+            positions
+        })
     }
 
     /// Lets the restore [take](Restore::take_values) the values, after which none can be read here.
@@ -126,8 +136,11 @@ impl StorageData {
 
     /// Where a table is in [`tables`](Self::tables), which is the same in every process.
     pub fn position(&self, id: TableId) -> Option<usize> {
-        let at = self.positions.binary_search_by_key(&id, |entry| entry.0).ok()?;
-        Some(self.positions[at].1)
+        if self.tables.len() <= 16 {
+            return self.tables.iter().position(|table| table.id == id);
+        }
+        let positions = self.positions();
+        Some(positions[positions.binary_search_by_key(&id, |entry| entry.0).ok()?].1)
     }
 
     pub fn table(&self, id: TableId) -> Option<&TableData> {
@@ -151,17 +164,31 @@ impl StorageData {
 
 impl Table {
     /// Its data with no columns yet, which are [added](Self::capture_columns) where it is to lie.
-    #[inline]
+    #[inline(always)]
     fn capture_rows(&self) -> TableData {
-        let (archetype, entities) = (self.archetype.clone(), self.entities.capture());
-        TableData { id: self.id, archetype, entities, columns: SmallVec::with_capacity(self.columns.len()) }
+        let (entities, archetype) = (self.entities.capture(), self.archetype.clone());
+        TableData { id: self.id, archetype, entities, columns: SmallVec::new(), guard: None }
     }
 
+    #[inline]
     fn capture_columns<'w>(&'w self, how: &Capture<'w>, to: &mut TableData) -> Result<(), Error> {
         if !self.is_copy {
             self.types().iter().try_for_each(|info| how.check(info))?;
+            to.guard = how.guard();
         }
-        self.columns.iter().try_for_each(|column| column.capture(how).map(|pages| to.columns.push(pages)))
+        if self.columns.len() > to.columns.inline_size() {
+            to.columns.reserve_exact(self.columns.len());
+        }
+        for column in &self.columns {
+            to.columns.push(column.capture_checked(how));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn freeze(&mut self) {
+        self.entities.freeze();
+        self.columns.iter_mut().for_each(Column::freeze_copies);
     }
 
     /// `saved` has the table's archetype, and `None` empties it. To `Apply` it, the table has room for its rows,
@@ -215,45 +242,46 @@ impl SparseSet {
 }
 
 impl Storage {
-    /// Makes the slots and each table's list of entities the base of the next capture, and starts to mark writes.
+    /// Makes the slots, each table's list of entities and its `Copy` values the base of the next capture, and starts
+    /// to mark writes. It runs none of the user's code.
     ///
-    /// These do not [adopt](Pass::Adopt) their pages afterwards, as columns do, since pages that were not really
-    /// theirs would let a later restore leave a slot without its row.
-    pub fn freeze_structure(&mut self) {
+    /// Other values [adopt](Pass::Adopt) their pages afterwards, so that a snapshot that fails keeps no clone. Slots
+    /// and lists could not, since pages that were not really theirs would let a restore leave a slot without its row.
+    pub fn freeze(&mut self) {
+        self.collect_writes();
         let this = &mut self.0;
         this.has_snapshot = true;
         this.slots.slots.freeze();
         this.slots.free.freeze();
+        this.tables.sort_occupied();
         for at in 0..this.tables.occupied().len() {
             let id = this.tables.occupied()[at];
-            this.tables[id].entities.freeze();
+            this.tables[id].freeze();
         }
         this.sparse.for_each_mut(|info, set| {
             if !info.options.transient && !set.table.is_empty() {
                 set.rows.freeze();
-                set.table.entities.freeze();
+                set.table.freeze();
             }
         });
     }
 
     pub fn capture<'w>(&'w self, how: &Capture<'w>) -> Result<StorageData, Error> {
         self.collect_writes();
-        // Sorted while they are small.
-        let mut occupied = SmallVec::<[_; 16]>::with_capacity(self.tables.occupied().len());
-        occupied.extend(self.occupied_tables().map(|table| (table.archetype.key, table)));
-        occupied.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.order(right.1)));
-        let mut tables = Vec::with_capacity(occupied.len());
-        for &(_, table) in &occupied {
-            table.capture_columns(how, tables.push_mut(table.capture_rows()))?;
+        // Sorted while they are small. After `freeze` they are in order already.
+        let mut occupied = SmallVec::<[_; 64]>::new();
+        self.occupied_tables().for_each(|table| occupied.push(table));
+        occupied.sort_unstable_by(|left, right| left.order(right));
+        let mut tables: Vec<_> = occupied.iter().map(|table| table.capture_rows()).collect();
+        for (table, saved) in occupied.iter().zip(&mut tables) {
+            table.capture_columns(how, saved)?;
         }
-        let sets = self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient);
-        let sparse = sets.map(|set| {
-            let mut table = set.table.capture_rows();
-            set.table
-                .capture_columns(how, &mut table)
-                .map(|()| SparseData { rows: set.rows.capture(), table })
-        });
-        Ok(StorageData::new(self.slots.capture(), tables, sparse.collect::<Result<_, Error>>()?))
+        let mut sparse = Vec::new();
+        for set in self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient) {
+            let saved = sparse.push_mut(SparseData { rows: set.rows.capture(), table: set.table.capture_rows() });
+            set.table.capture_columns(how, &mut saved.table)?;
+        }
+        Ok(StorageData { slots: self.slots.capture(), tables, positions: OnceLock::new(), sparse })
     }
 
     /// One pass towards the snapshot. `Apply` must follow `Stage` with no change in between: otherwise values
@@ -295,22 +323,22 @@ impl Storage {
         if restore.pass == Pass::Apply { without_unwinding(|| walk(restore)) } else { walk(restore) }
     }
 
-    /// Makes pages that were just captured the columns' base.
+    /// Makes pages that were just captured the base of the columns that were not [frozen](Self::freeze).
     fn adopt(&mut self, data: &StorageData, restore: &mut Restore) {
         let this = &mut self.0;
         this.has_snapshot = true;
         let mut adopt = |table: &mut Table, saved: &TableData| {
-            assert!(Arc::ptr_eq(&table.archetype.types, &saved.archetype.types));
-            table
-                .columns
-                .iter_mut()
-                .zip(&saved.columns)
-                .for_each(|(column, pages)| column.restore(pages, restore));
+            if !table.is_copy {
+                assert!(Arc::ptr_eq(&table.archetype.types, &saved.archetype.types));
+                let columns = table.columns.iter_mut().zip(&saved.columns);
+                columns.for_each(|(column, pages)| column.restore(pages, restore));
+            }
         };
         data.tables.iter().for_each(|saved| adopt(&mut this.tables[saved.id], saved));
         data.sparse
             .iter()
             .for_each(|saved| adopt(&mut this.make_sparse_set(saved.info()).table, &saved.table));
+        this.recycling.after_snapshot();
     }
 
     /// Makes the tables and sets that the snapshot needs. Gives each table that is occupied there or here, with
@@ -321,7 +349,7 @@ impl Storage {
         restore: &mut Restore,
     ) -> SmallVec<[(TableId, Option<&'d TableData>); 16]> {
         let this = &mut self.0;
-        // Only data that borrows its columns can hold such a type, and a restore would make more of its tags.
+        // Data that was borrowed, built or revised may hold such a type, and a restore would make more of its tags.
         let is_clone = |table: &TableData| table.types().iter().all(|info| info.impls.clone);
         assert!(data.tables.iter().all(is_clone) && data.sparse.iter().all(|set| is_clone(&set.table)));
         for set in &data.sparse {
@@ -331,7 +359,7 @@ impl Storage {
         restore.table_ids.reserve(data.tables.len());
         let mut pairs = SmallVec::from_elem((TableId::NONE, None), data.tables.len());
         // In the order of their ids, so that a new world has a chance of numbering them alike.
-        for &(saved_id, at) in &data.positions {
+        for &(saved_id, at) in data.positions() {
             let saved = &data.tables[at];
             let twin = this.tables.get(saved_id.index());
             let is_same = twin.is_some_and(|own| Arc::ptr_eq(&own.archetype.types, &saved.archetype.types));

@@ -48,6 +48,7 @@ pub(crate) use pending::PendingWord;
 pub(crate) use pending::PendingWords;
 pub(crate) use recipe::RowRecipe;
 pub(in crate::raw) use recording::TrackAddress;
+pub(in crate::raw) use renumber::own_id;
 #[cfg(feature = "serde")]
 pub(crate) use revise::{ListEdit, Revision, TableRevision};
 pub(crate) use slots::{Location, Slot, Slots};
@@ -60,6 +61,7 @@ pub(crate) use typed::MAX_TYPED;
 pub(crate) use view::{StorageView, TableView};
 pub(in crate::raw) use write_log::{Flag, Flags};
 
+use super::recycle::Recycling;
 use super::{
     ByType, Component, EntityIndex, InstructionSet, Mutable, Row, TableId, TypeIndex, TypeInfo, ValueRef,
 };
@@ -80,6 +82,7 @@ pub struct Structure {
     /// Whether pages are shared with a snapshot, so that writes must be marked.
     has_snapshot: bool,
     instruction_set: InstructionSet,
+    recycling: Recycling,
 }
 
 /// The [`Structure`] with its values: `&Storage` may read them all, and `&mut Storage` may change anything.
@@ -104,6 +107,7 @@ impl Default for Storage {
             edges: Edges::default(),
             has_snapshot: false,
             instruction_set: InstructionSet::detect(),
+            recycling: Recycling,
         })
     }
 }
@@ -258,6 +262,7 @@ impl Storage {
     pub fn shrink(&mut self) {
         self.collect_writes();
         let this = &mut self.0;
+        this.recycling.stop();
         this.slots.shrink();
         this.edges = Edges::default();
         let unmoved = this.tables.iter().take_while(|table| !table.is_empty()).count();

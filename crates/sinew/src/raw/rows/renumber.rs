@@ -18,7 +18,8 @@ pub(super) struct Renumbered {
     ids: Vec<(TableId, TableId)>,
 }
 
-fn own_id(ids: &[(TableId, TableId)], saved: TableId) -> Option<TableId> {
+/// `ids` has each table's id in a snapshot and in the world, sorted.
+pub(in crate::raw) fn own_id(ids: &[(TableId, TableId)], saved: TableId) -> Option<TableId> {
     ids.binary_search_by_key(&saved, |ids| ids.0).ok().map(|at| ids[at].1)
 }
 

@@ -193,6 +193,7 @@ impl<'a> Paired<'a> {
         let TableRevision { types, entities, columns } = self.revision;
         let columns = types.iter().zip(columns).filter(|(info, _)| !info.is_tag()).map(|(_, pages)| pages);
         (entities.len > 0).then(|| TableData {
+            guard: None,
             id,
             archetype: self.archetype,
             entities: entities.applied(&self.old_entities),
@@ -249,7 +250,7 @@ impl StorageData {
         draft.set_generations(generations, old_count)?;
 
         let mut new_tables: Vec<_> = self.tables.iter().filter(|table| !is_revised(table)).cloned().collect();
-        let mut next_id = self.positions.last().map_or(0, |last| last.0.index() + 1).max(live.tables.len());
+        let mut next_id = self.positions().last().map_or(0, |last| last.0.index() + 1).max(live.tables.len());
         for table in tables.into_iter().filter(|table| table.revision.entities.len > 0) {
             let idle = || live.tables.find(&table.revision.types).filter(|&id| self.position(id).is_none());
             let id = table.old.map(|old| old.id).or_else(idle).unwrap_or_else(|| {

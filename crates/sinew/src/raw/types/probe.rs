@@ -146,8 +146,8 @@ mod with_serde {
     use super::ImplProbe;
     use crate::codec::fault::Fault;
     use crate::codec::{
-        Attempt, BATCH, Decoder, Digest, Encoder, FillProgress, HashRows, PackedValues, Packer, Unpacker,
-        fill,
+        Attempt, BATCH, Decoder, Digest, Encoder, HashRows, PackedValues, Packer, Unpacker,
+        fill_batches,
     };
     use crate::raw::Column;
     use serde::Serialize;
@@ -175,39 +175,32 @@ mod with_serde {
     }
 
     fn write_in_batches<T: Serialize>(digest: &mut Digest, values: &[T]) -> Result<(), Fault> {
+        if const { std::mem::needs_drop::<T>() } {
+            return digest.write(values);
+        }
         #[cfg(target_arch = "x86_64")]
         if !std::arch::is_x86_feature_detected!("avx2") {
             return digest.write(values);
         }
-        let (batches, rest) = values.as_chunks();
         // SAFETY: the CPU has the instructions.
-        digest.write_batches(batches, |batches, room, shape| unsafe {
-            T::fill_batches(batches, room, shape)
-        })?;
-        digest.write(rest)
+        digest.write_in_batches(values, |batches, room, end, shape| unsafe {
+            T::fill_batches(batches, room, end, shape)
+        })
     }
 
     /// As a method of the value's type, the loop is compiled in the same unit as its `serialize`.
     trait FillBatches: Sized {
         /// # Safety
         /// On x86-64, the CPU has AVX2.
-        unsafe fn fill_batches(
-            batches: &[[Self; BATCH]],
-            room: &mut [u8],
-            shape: u64,
-        ) -> Result<FillProgress, Fault>;
+        unsafe fn fill_batches(batches: &[[Self; BATCH]], room: &mut [u8], end: &mut usize, shape: &mut u64) -> usize;
     }
 
     impl<T: Serialize> FillBatches for T {
         // Its arguments tell the compiler that `room` overlaps no value.
         #[inline(never)]
         #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-        unsafe fn fill_batches(
-            batches: &[[T; BATCH]],
-            room: &mut [u8],
-            shape: u64,
-        ) -> Result<FillProgress, Fault> {
-            fill(batches, room, shape)
+        unsafe fn fill_batches(batches: &[[T; BATCH]], room: &mut [u8], end: &mut usize, shape: &mut u64) -> usize {
+            fill_batches(batches, room, end, shape)
         }
     }
 

@@ -367,6 +367,46 @@ fn a_value_larger_than_the_buffer_counts_to_its_last_byte() {
 }
 
 #[test]
+fn each_value_counts_wherever_it_lies_in_a_batch_and_however_long_it_is() {
+    #[derive(Component, Clone, Copy, Serialize)]
+    #[serde(untagged)]
+    enum Cell {
+        Whole(u32),
+        Real(f32),
+        Text(&'static str),
+    }
+    let [long, other] = ["a", "b"].map(|end| Cell::Text(("x".repeat(9000) + end).leak()));
+    let with = |row, cell| checksum_of((0..27).map(|at| if at == row { cell } else { Cell::Whole(0) }));
+    let checksums = (0..27).flat_map(|row| [Cell::Real(0.0), Cell::Whole(1), long, other].map(|cell| with(row, cell)));
+    assert_eq!(BTreeSet::from_iter(checksums).len(), 27 * 4);
+
+    // A new thread has no buffer yet, and so writes other rows one by one.
+    let on_new_thread = std::thread::scope(|scope| scope.spawn(|| with(3, Cell::Real(0.0))).join());
+    assert_eq!(on_new_thread.unwrap(), with(3, Cell::Real(0.0)));
+}
+
+#[test]
+fn scattered_writes_with_a_checksum_each_frame_rewind_to_each_frame() -> Result<(), Error> {
+    let (mut world, mut values) = (World::new(), vec![0; 1500]);
+    let all = world.spawn_batch(values.iter().copied().map(A));
+    let mut frames = Vec::new();
+    for frame in 1..30 {
+        for row in (0..frame % 7 * 5).map(|write| (write * 97 + frame * 13) % 1500) {
+            values[row] += 1;
+            world.get_mut::<A>(all[row]).unwrap().0 += 1;
+        }
+        let (snapshot, expected) = (world.snapshot()?, checksum_of(values.iter().copied().map(A)));
+        assert_eq!(snapshot.checksum()?, expected);
+        frames.push((snapshot, values.clone()));
+    }
+    for (snapshot, values) in frames.iter().rev() {
+        world.restore(snapshot)?;
+        assert!(world.query::<&A>().iter().map(|a| &a.0).eq(values));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_value_that_refuses_or_never_ends_is_an_error() {
     #[derive(Component)]
     struct Odd(bool);
@@ -393,7 +433,7 @@ fn a_known_world_has_a_known_checksum() -> Result<(), Error> {
     world.insert_resource(Score(7));
     assert_eq!(
         [world.checksum()?, world.state_hash()?],
-        [8_540_137_478_943_476_654, 3_407_948_953_522_867_351]
+        [111_973_938_804_123_330, 3_407_948_953_522_867_351]
     );
     Ok(())
 }
