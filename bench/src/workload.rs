@@ -88,10 +88,15 @@ workloads! {
     Load               "load",                "ns/entity", HUGE,                     1,  1, Some(1.0);
 
     // The features together. Rollback frames and checksums:
+    RollbackFrame100   "rollback_frame_100",  "ns/entity", SMALL / 100,              300, 9, Some(0.75);
     RollbackFrame1k    "rollback_frame_1k",   "ns/entity", SMALL / 10,               90, 9, Some(1.0);
     RollbackFrame      "rollback_frame",      "ns/entity", SMALL,                    18, 9, Some(1.2);
     RollbackFrame100k  "rollback_frame_100k", "ns/entity", LARGE,                    3,  9, Some(1.2);
     Resimulate         "resimulate",          "ns/entity", SMALL,                    3,  9, Some(1.2);
+    RollbackWide       "rollback_wide",       "ns/entity", SMALL,                    9,  9, Some(1.0);
+    RollbackMixed      "rollback_mixed",      "ns/entity", SMALL,                    9,  9, Some(1.0);
+    RollbackOwned      "rollback_owned",      "ns/entity", SMALL,                    1,  9, Some(1.0);
+    RollbackTables     "rollback_tables",     "ns/entity", SMALL / 10,               45, 9, Some(1.0);
     ChecksumQuiet      "checksum_quiet",      "ns/entity", LARGE,                    1, 31, Some(20.0);
 
     // Tracked writes and indexes:

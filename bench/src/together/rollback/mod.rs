@@ -6,6 +6,7 @@ mod bevy;
 mod by_hand;
 #[cfg(feature = "hecs")]
 mod hecs;
+mod kinds;
 mod rules;
 mod sinew;
 
@@ -27,9 +28,11 @@ pub fn register(registry: &mut Registry) {
     add::<hecs::Match>(registry.library("hecs"), "columns by hand");
     #[cfg(feature = "bevy_ecs")]
     add::<bevy::Match>(registry.library("bevy_ecs"), "columns by hand");
+    kinds::register(registry);
 }
 
 fn add<G: Game>(registry: &mut Registry, variant: &'static str) {
+    registry.add(RollbackFrame100, variant, |clock| frames::<G>(clock, SMALL / 100));
     registry.add(RollbackFrame1k, variant, |clock| frames::<G>(clock, SMALL / 10));
     registry.add(RollbackFrame, variant, |clock| frames::<G>(clock, SMALL));
     registry.add(RollbackFrame100k, variant, |clock| frames::<G>(clock, LARGE));

@@ -6,9 +6,9 @@
 
 use serde::Serialize;
 
-use super::{Digest, hash_bytes};
 use super::fault::Result;
 use super::positional::FieldWriter;
+use super::{Digest, hash_bytes};
 
 /// A value that needs more room is compared by its hash.
 const ROOM: usize = 512;

@@ -70,7 +70,8 @@ impl Digest {
         fill: impl Fn(&[[T; BATCH]], &mut [u8], &mut usize, &mut u64) -> usize,
     ) -> Result<()> {
         while values.len() >= BATCH {
-            let done = fill(values.as_chunks().0, &mut self.buffer[self.end..], &mut self.end, &mut self.shape);
+            let done =
+                fill(values.as_chunks().0, &mut self.buffer[self.end..], &mut self.end, &mut self.shape);
             values = &values[done * BATCH..];
             if let Some((stubborn, rest)) = values.split_at_checked(BATCH) {
                 // This makes more room, or finds the error.
@@ -162,7 +163,8 @@ pub(crate) fn fill_batches<T: Serialize>(
         }
         let used = allowed - writer.sink.len();
         room = &mut room[used..];
-        all_shapes = all_shapes.wrapping_mul(const { SHAPE_BASE.wrapping_pow(BATCH as u32) }).wrapping_add(shapes);
+        all_shapes =
+            all_shapes.wrapping_mul(const { SHAPE_BASE.wrapping_pow(BATCH as u32) }).wrapping_add(shapes);
         done += 1;
     }
     (*end, *shape) = (*end + whole_room - room.len(), all_shapes);

@@ -76,7 +76,8 @@ pub(super) fn allocate(layout: Layout) -> NonNull<u8> {
         recycler.wanted.set(recycler.wanted.get().saturating_add(size));
         recycler.pop(size)
     };
-    let kept = rounded.and_then(|layout| RECYCLER.try_with(|recycler| reuse(recycler, layout.size())).ok()?);
+    let kept =
+        rounded.and_then(|layout| RECYCLER.try_with(|recycler| reuse(recycler, layout.size())).ok()?);
     let layout = rounded.unwrap_or(layout);
     // SAFETY: the size is not 0.
     kept.or_else(|| NonNull::new(unsafe { alloc::alloc(layout) }))
@@ -98,7 +99,8 @@ pub(super) unsafe fn free(memory: NonNull<u8>, layout: Layout) {
         }
         has_room
     };
-    if !rounded.is_some_and(|layout| RECYCLER.try_with(|recycler| keep(recycler, layout.size())) == Ok(true)) {
+    if !rounded.is_some_and(|layout| RECYCLER.try_with(|recycler| keep(recycler, layout.size())) == Ok(true))
+    {
         // SAFETY: `allocate` rounded the layout in the same way.
         unsafe { alloc::dealloc(memory.as_ptr(), rounded.unwrap_or(layout)) };
     }

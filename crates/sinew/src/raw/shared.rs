@@ -145,7 +145,11 @@ impl<T: Copy> Shared<[T]> {
     #[inline]
     pub fn copy_of(items: &[T]) -> Self {
         // SAFETY: the items are `Copy`, and the room is new and as long.
-        unsafe { Shared::of_slice(items.len(), |to: *mut T| to.copy_from_nonoverlapping(items.as_ptr(), items.len())) }
+        unsafe {
+            Shared::of_slice(items.len(), |to: *mut T| {
+                to.copy_from_nonoverlapping(items.as_ptr(), items.len())
+            })
+        }
     }
 }
 

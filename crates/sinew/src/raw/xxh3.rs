@@ -75,8 +75,16 @@ mod x86 {
         0x27d4_eb2f_1656_67c5,
     ];
     const AVALANCHE: u64 = 0x1656_6791_9e37_79f9;
-    const START: [u64; 8] =
-        [PRIME_32[2], PRIME_64[0], PRIME_64[1], PRIME_64[2], PRIME_64[3], PRIME_32[1], PRIME_64[4], PRIME_32[0]];
+    const START: [u64; 8] = [
+        PRIME_32[2],
+        PRIME_64[0],
+        PRIME_64[1],
+        PRIME_64[2],
+        PRIME_64[3],
+        PRIME_32[1],
+        PRIME_64[4],
+        PRIME_32[0],
+    ];
     /// Its bytes in order, sixteen to a number.
     const SECRET: [u128; 12] = [
         0xb8fe6c39_23a44bbe_7c01812c_f721ad1c,

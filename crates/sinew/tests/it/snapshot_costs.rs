@@ -125,7 +125,10 @@ fn a_snapshot_takes_the_memory_of_one_that_was_dropped() {
     let bytes = allocated(|| play_frames(&mut world, &mut kept, 12));
     assert!(bytes < 12 * 1000, "{bytes}");
     for (frame, snapshot) in (17..).zip(kept.iter().flatten()) {
-        assert_eq!((snapshot.get(entity), snapshot.get(entity)), (Some(&A(999 + frame)), Some(&B(999 - frame))));
+        assert_eq!(
+            (snapshot.get(entity), snapshot.get(entity)),
+            (Some(&A(999 + frame)), Some(&B(999 - frame)))
+        );
     }
 }
 

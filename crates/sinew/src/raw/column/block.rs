@@ -1,7 +1,7 @@
 //! The frozen values that the pages of a snapshot point into.
 
-use super::{ALIGN, Column};
 use super::page::padding;
+use super::{ALIGN, Column};
 use crate::raw::TypeInfo;
 use crate::raw::shared::Shared;
 use std::mem::MaybeUninit;

@@ -60,11 +60,16 @@ impl Page {
         let (layout, tail) = layout.expect("capacity overflow");
         // SAFETY: a page is `repr(C)`, so it has this layout, and its length is that of its tail.
         unsafe {
-            Shared::new(hashes, layout, #[inline(always)] move |page| {
-                fill(page.add(tail));
-                page.cast::<PageHead>().write(head());
-                ptr::slice_from_raw_parts_mut(page, bytes) as *mut Page
-            })
+            Shared::new(
+                hashes,
+                layout,
+                #[inline(always)]
+                move |page| {
+                    fill(page.add(tail));
+                    page.cast::<PageHead>().write(head());
+                    ptr::slice_from_raw_parts_mut(page, bytes) as *mut Page
+                },
+            )
         }
     }
 
@@ -94,7 +99,9 @@ impl Page {
         let hashes = twin.map_or_else(Hashes::default, |twin| twin.hashes().clone());
         let head = move || PageHead { info, len, align, edition, age, body: PageBody::Copies };
         // SAFETY: there is room for the values after any padding.
-        unsafe { Page::new(hashes, head, bytes + align - 1, move |tail| fill(tail.add(padding(tail, align)))) }
+        unsafe {
+            Page::new(hashes, head, bytes + align - 1, move |tail| fill(tail.add(padding(tail, align))))
+        }
     }
 
     /// Clones of some rows. Panics if the type is not `Clone`.
@@ -107,7 +114,9 @@ impl Page {
         let (from, bytes) = (column.row_ptr(rows.start), rows.len() * column.size);
         // SAFETY: the rows are live and `Copy`.
         unsafe {
-            Page::of_copies(column.info, rows.len(), None, move |to| ptr::copy_nonoverlapping(from, to, bytes))
+            Page::of_copies(column.info, rows.len(), None, move |to| {
+                ptr::copy_nonoverlapping(from, to, bytes)
+            })
         }
     }
 

@@ -219,7 +219,11 @@ impl Column {
     /// A patch or a clone of the page with these rows.
     #[inline]
     fn clone_page(&self, rows: Range<usize>) -> Shared<Page> {
-        self.dirty.knows_rows().then(|| self.patch(rows.start / PAGE)).flatten().unwrap_or_else(|| Page::cloned(self, rows))
+        self.dirty
+            .knows_rows()
+            .then(|| self.patch(rows.start / PAGE))
+            .flatten()
+            .unwrap_or_else(|| Page::cloned(self, rows))
     }
 
     #[inline(never)]

@@ -8,7 +8,8 @@ use super::table::Archetype;
 use super::{Slot, SparseSet, Storage, Table};
 use crate::error::Error;
 use crate::raw::{
-    Capture, Column, EntityIndex, Page, Pages, Pass, Restore, Row, TableId, TypeInfo, page_rows, without_unwinding,
+    Capture, Column, EntityIndex, Page, Pages, Pass, Restore, Row, TableId, TypeInfo, page_rows,
+    without_unwinding,
 };
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
@@ -99,7 +100,8 @@ impl StorageData {
     #[inline]
     pub(super) fn positions(&self) -> &[(TableId, usize)] {
         self.positions.get_or_init(|| {
-            let mut positions: Vec<_> = self.tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
+            let mut positions: Vec<_> =
+                self.tables.iter().enumerate().map(|(at, table)| (table.id, at)).collect();
             positions.sort_unstable_by_key(|position| position.0);
             positions
         })
@@ -278,7 +280,8 @@ impl Storage {
         }
         let mut sparse = Vec::new();
         for set in self.sparse.iter().filter(|set| !set.table.is_empty() && !set.info().options.transient) {
-            let saved = sparse.push_mut(SparseData { rows: set.rows.capture(), table: set.table.capture_rows() });
+            let saved =
+                sparse.push_mut(SparseData { rows: set.rows.capture(), table: set.table.capture_rows() });
             set.table.capture_columns(how, &mut saved.table)?;
         }
         Ok(StorageData { slots: self.slots.capture(), tables, positions: OnceLock::new(), sparse })

@@ -93,7 +93,8 @@ impl Tables {
 
     /// Puts the list of occupied tables in the order of visits, where it mostly is already.
     pub(super) fn sort_occupied(&mut self) {
-        let order = |left: &TableId, right: &TableId| self.list[left.index()].order(&self.list[right.index()]);
+        let order =
+            |left: &TableId, right: &TableId| self.list[left.index()].order(&self.list[right.index()]);
         if !self.occupied.is_sorted_by(|left, right| order(left, right).is_le()) {
             self.occupied.sort_unstable_by(order);
             (0..).zip(&self.occupied).for_each(|(place, id)| self.place[id.index()] = place);

@@ -146,8 +146,7 @@ mod with_serde {
     use super::ImplProbe;
     use crate::codec::fault::Fault;
     use crate::codec::{
-        Attempt, BATCH, Decoder, Digest, Encoder, HashRows, PackedValues, Packer, Unpacker,
-        fill_batches,
+        Attempt, BATCH, Decoder, Digest, Encoder, HashRows, PackedValues, Packer, Unpacker, fill_batches,
     };
     use crate::raw::Column;
     use serde::Serialize;
@@ -192,14 +191,24 @@ mod with_serde {
     trait FillBatches: Sized {
         /// # Safety
         /// On x86-64, the CPU has AVX2.
-        unsafe fn fill_batches(batches: &[[Self; BATCH]], room: &mut [u8], end: &mut usize, shape: &mut u64) -> usize;
+        unsafe fn fill_batches(
+            batches: &[[Self; BATCH]],
+            room: &mut [u8],
+            end: &mut usize,
+            shape: &mut u64,
+        ) -> usize;
     }
 
     impl<T: Serialize> FillBatches for T {
         // Its arguments tell the compiler that `room` overlaps no value.
         #[inline(never)]
         #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-        unsafe fn fill_batches(batches: &[[T; BATCH]], room: &mut [u8], end: &mut usize, shape: &mut u64) -> usize {
+        unsafe fn fill_batches(
+            batches: &[[T; BATCH]],
+            room: &mut [u8],
+            end: &mut usize,
+            shape: &mut u64,
+        ) -> usize {
             fill_batches(batches, room, end, shape)
         }
     }

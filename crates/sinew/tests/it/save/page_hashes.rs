@@ -377,7 +377,8 @@ fn each_value_counts_wherever_it_lies_in_a_batch_and_however_long_it_is() {
     }
     let [long, other] = ["a", "b"].map(|end| Cell::Text(("x".repeat(9000) + end).leak()));
     let with = |row, cell| checksum_of((0..27).map(|at| if at == row { cell } else { Cell::Whole(0) }));
-    let checksums = (0..27).flat_map(|row| [Cell::Real(0.0), Cell::Whole(1), long, other].map(|cell| with(row, cell)));
+    let checksums =
+        (0..27).flat_map(|row| [Cell::Real(0.0), Cell::Whole(1), long, other].map(|cell| with(row, cell)));
     assert_eq!(BTreeSet::from_iter(checksums).len(), 27 * 4);
 
     // A new thread has no buffer yet, and so writes other rows one by one.
