@@ -1,6 +1,8 @@
 //! The list of workloads, with how each is sampled and what it aims for.
 
-use crate::scenario::{FAMILIES, FAMILY, FRAGMENTS, HEAVY, HUGE, LARGE, PER_FRAGMENT, SMALL, SYSTEMS};
+use crate::scenario::{
+    FAMILIES, FAMILY, FRAGMENTS, HEAVY, HUGE, LARGE, PER_FRAGMENT, SMALL, SYSTEMS, VILLAGE,
+};
 
 /// How a workload is sampled and judged.
 #[derive(Clone, Copy)]
@@ -191,6 +193,10 @@ workloads! {
     LoadPlain          "load_plain",          "ns/entity", LARGE,                    1,  5, Some(1.0);
     SaveMixed          "save_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);
     LoadMixed          "load_mixed",          "ns/entity", LARGE,                    1,  3, Some(1.0);
+    SaveMaps           "save_maps",           "ns/entity", LARGE,                    1,  3, Some(1.0);
+    LoadMaps           "load_maps",           "ns/entity", LARGE,                    1,  3, Some(1.0);
+    SaveSmall          "save_small",          "ns/entity", VILLAGE,                  1, 99, Some(1.0);
+    LoadSmall          "load_small",          "ns/entity", VILLAGE,                  1, 99, Some(1.0);
     SaveTables         "save_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
     LoadTables         "load_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
     SaveLinks          "save_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);

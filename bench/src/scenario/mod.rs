@@ -12,6 +12,8 @@ const SCALE: usize = if cfg!(feature = "tenfold") { 10 } else { 1 };
 pub const SMALL: usize = 10_000 * SCALE;
 pub const LARGE: usize = 100_000 * SCALE;
 pub const HUGE: usize = 1_000_000 * SCALE;
+/// Entities in a small save.
+pub const VILLAGE: usize = 1000 * SCALE;
 /// Entities in `parallel`.
 pub const HEAVY: usize = 20_000 * SCALE;
 pub const FRAGMENTS: usize = 1024;

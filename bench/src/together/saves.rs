@@ -1,5 +1,7 @@
 //! Saving and loading worlds of several shapes.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Clock;
@@ -49,14 +51,33 @@ fn mixed(index: usize) -> (Position, Label, Order, Bag) {
     (position(index), Label(format!("Miner {index}")), order, bag)
 }
 
-fn digest(position: &Position, parts: Option<(&Label, &Order, &Bag)>, relatives: usize) -> u64 {
-    let parts = parts.map_or(String::new(), |parts| serde_json::to_string(&parts).unwrap());
+#[derive(Clone, Serialize, Deserialize, sinew::Component)]
+struct Ledger {
+    skills: BTreeMap<String, f32>,
+    stock: BTreeMap<u32, u16>,
+}
+
+fn maps(index: usize) -> (Position, Ledger) {
+    let dice = mix(2, index as u64) >> 16;
+    let skills = ["mining", "smithing", "cooking", "archery", "lore", "haggling"].into_iter().zip(0..);
+    let skills = skills.filter(|(_, at)| dice >> at & 1 == 1).map(|(name, at)| (name.to_owned(), at as f32));
+    let stock = (0..(dice >> 8) % 5).map(|at| ((dice >> at) as u32 % 5000, (dice >> 20 >> at) as u16 % 300));
+    (position(index), Ledger { skills: skills.collect(), stock: stock.collect() })
+}
+
+type Parts<'a> = (Option<(&'a Label, &'a Order, &'a Bag)>, Option<&'a Ledger>);
+
+fn digest(position: &Position, parts: Parts<'_>, relatives: usize) -> u64 {
+    let parts = if let (None, None) = parts { String::new() } else { serde_json::to_string(&parts).unwrap() };
     parts.bytes().map(u64::from).fold(position.digest(relatives as u64), mix)
 }
 
 trait Saved: Sized {
     fn plain() -> Self;
+    /// Half of them are movers, and half are mixed.
+    fn small() -> Self;
     fn mixed() -> Self;
+    fn maps() -> Self;
     fn tables() -> Self;
     fn links() -> Self;
     fn save(&self) -> Vec<u8>;
@@ -84,6 +105,10 @@ fn add<S: Saved>(registry: &mut Registry, variant: &'static str) {
     registry.add(W::LoadPlain, variant, |clock| load(clock, S::plain(), S::load));
     registry.add(W::SaveMixed, variant, |clock| save(clock, S::mixed()));
     registry.add(W::LoadMixed, variant, |clock| load(clock, S::mixed(), S::load));
+    registry.add(W::SaveMaps, variant, |clock| save(clock, S::maps()));
+    registry.add(W::LoadMaps, variant, |clock| load(clock, S::maps(), S::load));
+    registry.add(W::SaveSmall, variant, |clock| save(clock, S::small()));
+    registry.add(W::LoadSmall, variant, |clock| load(clock, S::small(), S::load));
     registry.add(W::SaveTables, variant, |clock| save(clock, S::tables()));
     registry.add(W::LoadTables, variant, |clock| load(clock, S::tables(), S::load_unordered));
     registry.add(W::SaveLinks, variant, |clock| save(clock, S::links()));
@@ -104,6 +129,16 @@ impl Saved for sinew::World {
     fn mixed() -> Self {
         let mut world = Self::new();
         world.spawn_batch((0..LARGE).map(mixed));
+        world
+    }
+
+    fn maps() -> Self {
+        (0..LARGE).map(maps).collect()
+    }
+
+    fn small() -> Self {
+        let mut world: Self = (0..VILLAGE / 2).map(mover).collect();
+        world.spawn_batch((0..VILLAGE / 2).map(mixed));
         world
     }
 
@@ -136,6 +171,7 @@ impl Saved for sinew::World {
         world.register::<Label>();
         world.register::<Order>();
         world.register::<Bag>();
+        world.register::<Ledger>();
         for_each_tag!(TABLES - 1, Tag => world.register::<Tag>());
         world.read_from(bytes).unwrap();
         world
@@ -146,7 +182,7 @@ impl Saved for sinew::World {
             let parts = || Some((self.get(id)?, self.get(id)?, self.get(id)?));
             let relatives =
                 self.sources::<sinew::ChildOf>(id).count() + self.targets::<sinew::ChildOf>(id).count();
-            digest(self.get(id).unwrap(), parts(), relatives)
+            digest(self.get(id).unwrap(), (parts(), self.get(id)), relatives)
         };
         self.entities().map(of).fold(0, u64::wrapping_add)
     }
@@ -165,7 +201,7 @@ mod on_hecs {
     struct Children(Vec<Entity>);
 
     crate::libraries::hecs::saves::saves!(
-        columns: Position Velocity Label Order Bag Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9
+        columns: Position Velocity Label Order Bag Ledger Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9
     );
 
     impl Saved for World {
@@ -175,6 +211,16 @@ mod on_hecs {
 
         fn mixed() -> Self {
             (0..LARGE).map(mixed).collect()
+        }
+
+        fn maps() -> Self {
+            (0..LARGE).map(maps).collect()
+        }
+
+        fn small() -> Self {
+            let mut world: World = (0..VILLAGE / 2).map(mover).collect();
+            world.extend((0..VILLAGE / 2).map(mixed));
+            world
         }
 
         fn tables() -> Self {
@@ -209,8 +255,7 @@ mod on_hecs {
         }
 
         fn checksum(&self) -> u64 {
-            let mut all = self
-                .query::<(&Position, Option<(&Label, &Order, &Bag)>, Option<&Parent>, Option<&Children>)>();
+            let mut all = self.query::<(&Position, Parts<'_>, Option<&Parent>, Option<&Children>)>();
             let digests = all.iter().map(|(position, parts, parent, children)| {
                 digest(position, parts, usize::from(parent.is_some()) + children.map_or(0, |all| all.0.len()))
             });

@@ -8,14 +8,27 @@ const POWERS: [f64; 14] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e1
 
 /// The number that `x` stands for: `x` rounded to the fewest of 6 to 9 significant digits that still
 /// identify it. Stored files depend on this, so it does not rest on a library's idea of "shortest".
+#[inline]
 pub(super) fn widen(x: f32) -> f64 {
+    if stands_for_itself(x) { x.into() } else { widen_by_rounding(x) }
+}
+
+/// True of small whole numbers, and of the halves and quarters that have at most six digits.
+#[inline]
+fn stands_for_itself(x: f32) -> bool {
+    let (size, quarters) = (x.abs(), f64::from(x.abs()) * 4.0);
+    let unit = if size < 10_000.0 { quarters } else { size.into() };
+    size < 16_777_216.0 && round_half_even(unit) == unit
+}
+
+fn widen_by_rounding(x: f32) -> f64 {
     if x.is_nan() {
         // A cast may change a NaN's bits.
         let bits = u64::from(x.to_bits());
         return f64::from_bits((bits >> 31) << 63 | 0x7ff << 52 | (bits & 0x7f_ffff) << 29);
     }
     let size = f64::from(x.abs());
-    if x.is_infinite() || (size < 16_777_216.0 && x == x as i32 as f32) {
+    if x.is_infinite() {
         return f64::from(x);
     }
     if !(1e-4..1e6).contains(&size) {
@@ -61,6 +74,7 @@ fn is_long(x: f64) -> bool {
 }
 
 /// `f64::round_ties_even` is a library call on baseline x86-64.
+#[inline]
 fn round_half_even(x: f64) -> f64 {
     const NO_FRACTION_BITS: f64 = (1u64 << 52) as f64;
     x + NO_FRACTION_BITS - NO_FRACTION_BITS
@@ -78,7 +92,13 @@ fn widen_through_text(x: f32) -> f64 {
 }
 
 /// The `f32` that stands for exactly `x`, if there is one.
+#[inline]
 pub(super) fn narrow(x: f64) -> Option<f32> {
+    let near = x as f32;
+    if f64::from(near) == x && stands_for_itself(near) { Some(near) } else { narrow_by_rounding(x) }
+}
+
+fn narrow_by_rounding(x: f64) -> Option<f32> {
     let bits = x.to_bits();
     let near = if x.is_nan() {
         f32::from_bits(((bits >> 63) << 31 | 0xff << 23 | (bits >> 29) & 0x7f_ffff) as u32)
@@ -97,8 +117,20 @@ mod tests {
 
     #[test]
     fn every_kind_of_f32_comes_back_and_matches_the_definition() {
-        let edges =
-            [0.1, -0.0, 7.038531e-26, 1e-4, 1.0001e-4, 999_999.94, 2_097_152.2, f32::MAX, f32::INFINITY];
+        let edges = [
+            0.1,
+            -0.0,
+            0.25,
+            -9_999.75,
+            10_000.25,
+            7.038531e-26,
+            1e-4,
+            1.0001e-4,
+            999_999.94,
+            2_097_152.2,
+            f32::MAX,
+            f32::INFINITY,
+        ];
         for x in (0..=u32::MAX).step_by(40_009).map(f32::from_bits).chain(edges) {
             assert_eq!(narrow(widen(x)).map(f32::to_bits), Some(x.to_bits()), "{x:e}");
             if x.is_finite() {

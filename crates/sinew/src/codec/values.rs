@@ -83,6 +83,16 @@ impl EncodedValues {
         values.finish()
     }
 
+    /// The values of several columns, which have been checked, in turn.
+    pub fn joined(mut parts: Vec<EncodedValues>) -> Result<EncodedValues> {
+        if parts.len() == 1 {
+            return Ok(parts.remove(0));
+        }
+        let mut all = ValuesBuilder::new();
+        all.encoder.bytes.reserve(parts.iter().map(EncodedValues::stored_size).sum());
+        parts.into_iter().try_for_each(|part| all.append(&part)).map(|()| all.finish())
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -94,6 +104,22 @@ impl EncodedValues {
     /// The size of the values as they are stored.
     pub fn stored_size(&self) -> usize {
         self.packed().map_or_else(|| self.spelled().bytes.len(), |packed| packed.bytes.len())
+    }
+
+    /// A function that steps over so many values, from the first on, and gives their size as they are stored.
+    pub fn sizes_of_runs(&self) -> impl FnMut(usize) -> usize {
+        let mut cursor = match self.packed() {
+            Some(packed) => ByteCursor { rest: &packed.bytes, keys: &[] },
+            None => self.cursor(),
+        };
+        move |count| {
+            let before = cursor.rest.len();
+            match self.packed() {
+                Some(packed) => cursor.rest = packed.shape.skip(cursor.rest, count),
+                None => cursor.skip(count).expect("the values have been checked"),
+            }
+            before - cursor.rest.len()
+        }
     }
 
     fn spelled(&self) -> &Spelled {
@@ -114,6 +140,11 @@ impl EncodedValues {
         let mut cursor = ByteCursor { rest: &bytes[start..], keys };
         cursor.skip(row % MARK_EVERY).ok()?;
         Some(EncodedValue(cursor))
+    }
+
+    /// `len` values from the `first` on, which must be there.
+    pub fn run(&self, first: usize, len: usize) -> ValuesIter<'_> {
+        ValuesIter { left: len, ..self.iter_from(first) }
     }
 
     /// Empty past the end.
@@ -199,6 +230,25 @@ impl ValuesBuilder {
 
     pub fn copy(&mut self, value: EncodedValue<'_>) -> Result<()> {
         self.push().copy(&mut { value.0 })
+    }
+
+    fn append(&mut self, values: &EncodedValues) -> Result<()> {
+        let mut from = values.cursor();
+        if self.len == 0 {
+            self.encoder.keys = from.keys.to_vec();
+        }
+        // The columns of one type mostly abbreviate alike, and then their bytes stay as they are.
+        let is_alike = self.encoder.keys.starts_with(from.keys);
+        for _ in 0..values.len {
+            let (before, to) = (from.rest, self.push());
+            if is_alike {
+                from.skip(1)?;
+                to.bytes.extend_from_slice(&before[..before.len() - from.rest.len()]);
+            } else {
+                to.copy(&mut from)?;
+            }
+        }
+        Ok(())
     }
 
     fn into_spelled(self) -> Box<Spelled> {

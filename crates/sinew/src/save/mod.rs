@@ -59,5 +59,5 @@ pub use options::{Format, LoadOptions, LoadReport};
 pub use replay::{Recorder, Replay};
 pub use snapshot::Registration;
 pub(crate) use snapshot::{MigrationStep, Migrations};
-pub(crate) use values::SavedTable;
 pub use values::{SaveFile, SavedRelation, SavedType};
+pub(crate) use values::{SavedSet, SavedTable};

@@ -3,6 +3,7 @@
 //! A struct's keys are compared with its fields once, and from then on it is read by position. The bytes need not have
 //! been checked. Where a type has changed, or wants to look before it decides, this gives up.
 
+use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,9 +20,11 @@ use crate::codec::{ENTITY_NAME, float};
 const MAX_WRAPPERS: u8 = 16;
 
 /// A position in a packed column.
-pub(crate) struct Unpacker<'de> {
+pub struct Unpacker<'de> {
     root: &'de Node,
     input: Input<'de>,
+    /// Set once it is known whether there is one.
+    tape: OnceCell<Option<Tape>>,
 }
 
 struct Input<'de> {
@@ -61,7 +64,15 @@ impl<'de> Input<'de> {
 
 impl<'de> Unpacker<'de> {
     pub(crate) fn new(values: &'de PackedValues) -> Unpacker<'de> {
-        Unpacker { root: &values.shape.root, input: Input { rest: Wire(&values.bytes), has_failed: false } }
+        let input = Input { rest: Wire(&values.bytes), has_failed: false };
+        let tape = if values.len < FEWEST_VALUES { None.into() } else { OnceCell::new() };
+        Unpacker { root: &values.shape.root, input, tape }
+    }
+
+    /// Whether a value must be [read](Self::read) before any goes [along a tape](Self::with_tape).
+    #[inline]
+    pub(crate) fn is_untried(&self) -> bool {
+        self.tape.get().is_none()
     }
 
     /// Hands the next value to `read`. After an error, no later one can be read.
@@ -71,24 +82,21 @@ impl<'de> Unpacker<'de> {
         if self.input.has_failed { Err(Unsuited) } else { value }
     }
 
-    /// Once a value has been read: lends the next `count` to `read_all`, if their shape is flat. It may stop early.
+    /// Once a value has been read: lends the next to `read_all`, if their shape is flat.
     #[inline(always)]
     pub(crate) fn with_tape<T: de::Deserialize<'de>>(
         &mut self,
-        count: usize,
         read_all: impl FnOnce(&mut FlatValues<'_, 'de, T>),
     ) {
-        if let Some(tape) = (count >= FEWEST_VALUES).then(|| Tape::for_reading(self.root)).flatten() {
-            let mut values = FlatValues { tape: &tape, rest: self.input.rest, value: PhantomData };
+        if let Some(tape) = self.tape.get_or_init(|| Tape::for_reading(self.root)) {
+            let mut values = FlatValues { tape, rest: self.input.rest, value: PhantomData };
             read_all(&mut values);
             self.input.rest = values.rest;
         }
     }
 
-    /// Fails if any bytes are left.
-    #[inline]
-    pub(crate) fn finish(self) -> Attempt {
-        if self.input.rest.0.is_empty() { Ok(()) } else { Err(Unsuited) }
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.input.rest.0.is_empty()
     }
 }
 
@@ -275,6 +283,19 @@ impl<'de> de::Deserializer<'de> for UnpackPlace<'_, 'de> {
         self.items(len, step, visitor)
     }
 
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Attempt<V::Value> {
+        let left = match self.resolve()? {
+            Form::Map => self.input.need(Wire::count)?,
+            Form::Record => self.node.parts.len(),
+            _ => return self.input.fail(),
+        };
+        let result =
+            visitor.visit_map(UnpackEntries { node: self.node, input: self.input, left, value: None });
+        self.input.has_failed |= result.is_err();
+        result
+    }
+
     #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         mut self,
@@ -316,7 +337,7 @@ impl<'de> de::Deserializer<'de> for UnpackPlace<'_, 'de> {
     forward! { deserialize_unit_struct(&'static str) => Self::deserialize_unit }
     forward! { deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize) => Self::deserialize_seq }
     forward! {
-        deserialize_i128() deserialize_u128() deserialize_map() deserialize_identifier() deserialize_ignored_any()
+        deserialize_i128() deserialize_u128() deserialize_identifier() deserialize_ignored_any()
         => Self::deserialize_any
     }
 }
@@ -347,12 +368,69 @@ impl<'de> de::SeqAccess<'de> for UnpackItems<'_, 'de> {
         let Some(node) = self.nodes.get(self.at).filter(|_| self.left > 0) else { return Ok(None) };
         self.at += self.step;
         self.left -= 1;
-        self.input.part(node, |place| seed.deserialize(place)).map(Some)
+        self.input
+            .part(
+                node,
+                #[inline(always)]
+                |place| seed.deserialize(place),
+            )
+            .map(Some)
     }
 
     #[inline(always)]
     fn next_element<T: de::Deserialize<'de>>(&mut self) -> Attempt<Option<T>> {
         self.next_element_seed(PhantomData)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left)
+    }
+}
+
+/// The entries of a map or a record.
+struct UnpackEntries<'a, 'de> {
+    node: &'de Node,
+    input: &'a mut Input<'de>,
+    left: usize,
+    /// The node of the value whose key has been read.
+    value: Option<&'de Node>,
+}
+
+impl Drop for UnpackEntries<'_, '_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.input.has_failed |= self.left > 0 || self.value.is_some();
+    }
+}
+
+impl<'de> de::MapAccess<'de> for UnpackEntries<'_, 'de> {
+    type Error = Unsuited;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Attempt<Option<S::Value>> {
+        let (key, value) = match (self.left, self.node.form, &self.node.parts[..]) {
+            _ if self.value.is_some() => return self.input.fail(),
+            (0, ..) => return Ok(None),
+            (_, Form::Map, [key, value]) => (key, value),
+            (left, _, fields) => (fields[fields.len() - left].key_as_word(), &fields[fields.len() - left]),
+        };
+        (self.left, self.value) = (self.left - 1, Some(value));
+        let before = self.input.rest.0.len();
+        let result = seed.deserialize(UnpackPlace { node: key, input: self.input, wrappers: 0 });
+        self.input.has_failed |=
+            result.is_err() || (self.input.rest.0.len() == before && key.form != Form::Word);
+        result.map(Some)
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Attempt<S::Value> {
+        let Some(node) = self.value.take() else { return self.input.fail() };
+        self.input.part(
+            node,
+            #[inline(always)]
+            |place| seed.deserialize(place),
+        )
     }
 
     #[inline]

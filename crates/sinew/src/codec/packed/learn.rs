@@ -12,14 +12,16 @@ use rustc_hash::FxHashSet;
 
 use super::shape::{Form, MAX_ALTERNATIVES, MAX_LEVELS, MAX_NODES, MAX_WORD_LEN, Node, NodeNotes};
 use super::{Attempt, Unsuited};
-use crate::codec::float;
 use crate::codec::wire::{fold_sign, put_bytes, put_number};
+use crate::codec::{Encoder, float};
 use crate::entity::Entity;
 
 /// A place with more texts than this holds free text, and not the names of variants.
 const MAX_WORDS: usize = 32;
 /// Lists of one length become a tuple while they have at most this many items, counted through the tuples around.
 const MAX_COPIES: usize = 32;
+/// A map with more keys than this is no struct.
+pub(super) const MAX_FIELDS: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Output {
@@ -29,6 +31,8 @@ pub(super) struct Output {
     pub is_stale: bool,
     /// Stays set even if a type's `Serialize` drops the error.
     pub has_failed: bool,
+    /// Where a key is spelled out, to see whether it is a text.
+    pub key: Option<Box<Encoder>>,
     nodes: usize,
     /// The addresses of the names of variants that were written as free text.
     variants: FxHashSet<usize>,
@@ -44,7 +48,7 @@ impl Output {
 
 /// How a part of a value begins, which decides the alternative that takes it.
 #[derive(Clone, Copy)]
-enum Head<'a> {
+pub(super) enum Head<'a> {
     /// With the narrowest form that holds it.
     Scalar(Form),
     Text(&'a str),
@@ -52,16 +56,19 @@ enum Head<'a> {
     Record(usize),
     /// A map with only this key, as a variant with data is.
     Lone(&'a str),
+    /// A map whose keys are written out.
+    Map,
 }
 
 impl Node {
-    #[inline]
-    fn takes(&self, head: Head<'_>) -> bool {
+    #[inline(always)] // Or each alternative costs a call.
+    pub fn takes(&self, head: Head<'_>) -> bool {
         use Form::*;
         match (head, self.form) {
             (Head::Scalar(Byte | Unsigned | Signed), Byte | Unsigned | Signed)
             | (Head::Scalar(F32 | F64), F32 | F64)
             | (Head::Text(_), Text)
+            | (Head::Map, Map)
             | (Head::List(_), List | Tuple) => true,
             (Head::Scalar(form), own) => form == own,
             (Head::Text(text), Word) => self.key() == text,
@@ -72,7 +79,7 @@ impl Node {
     }
 
     /// The node or alternative that takes `head`, after writing which it is. `hint` goes with the head.
-    fn enter(&mut self, head: Head<'_>, hint: usize, out: &mut Output) -> Attempt<&mut Node> {
+    pub fn enter(&mut self, head: Head<'_>, hint: usize, out: &mut Output) -> Attempt<&mut Node> {
         let hint = hint % self.notes.recent.len();
         if self.form == Form::Choice {
             let recent = usize::from(self.notes.recent[hint]);
@@ -94,6 +101,12 @@ impl Node {
 
     #[cold]
     fn add_alternative(&mut self, head: Head<'_>, out: &mut Output) -> Attempt {
+        // A struct cannot be written as a map, as its encoded values will be.
+        if matches!(head, Head::Record(len) if len > MAX_FIELDS)
+            || (matches!(head, Head::Record(_) | Head::Lone(_)) && self.has_alternative(Form::Map))
+        {
+            return out.fail();
+        }
         let was = self.form;
         let mut alternatives = match was {
             Form::Unseen | Form::Choice => take(&mut self.parts),
@@ -117,6 +130,7 @@ impl Node {
             }
             Head::List(_) => new.make(Form::List, 1, out)?,
             Head::Record(len) => new.make(Form::Record, len, out)?,
+            Head::Map => new.make(Form::Map, 2, out)?,
             Head::Lone(key) => {
                 new.make(Form::Record, 1, out)?;
                 new.parts[0].key = Some(key.into());
@@ -129,7 +143,7 @@ impl Node {
             (self.form, self.parts) = (Form::Choice, alternatives);
             out.nodes += 1;
         }
-        out.is_novel = true;
+        out.is_novel |= !matches!(head, Head::Text(_));
         out.is_stale |= was != Form::Unseen && was != self.form;
         let has_too_many = self.form == Form::Choice && self.parts.len() > MAX_ALTERNATIVES;
         if has_too_many || out.nodes > MAX_NODES { out.fail() } else { Ok(()) }
@@ -248,11 +262,31 @@ impl Node {
 
     #[inline]
     pub fn put_text(&mut self, text: &str, out: &mut Output) -> Attempt {
-        let hint = || text.len() + 3 * usize::from(text.bytes().next_back().unwrap_or(0));
-        if self.form == Form::Text || self.enter(Head::Text(text), hint(), out)?.form == Form::Text {
+        if self.form == Form::Text || self.enter_text(text, out)? {
             put_bytes(&mut out.bytes, text.as_bytes());
         }
         Ok(())
+    }
+
+    /// Writes which alternative takes the text, and says whether that is free text.
+    fn enter_text(&mut self, text: &str, out: &mut Output) -> Attempt<bool> {
+        let ends = |text: &str| (text.len(), text.bytes().next(), text.bytes().next_back());
+        let own @ (len, first, last) = ends(text);
+        let hint = len + 5 * usize::from(first.unwrap_or(0)) + 3 * usize::from(last.unwrap_or(0));
+        // The ends tell most words apart without a call.
+        let takes = |part: &Node| match part.form {
+            Form::Word => ends(part.key()) == own && part.key() == text,
+            form => form == Form::Text,
+        };
+        let at = match self.recent(hint) {
+            Some((at, recent)) if takes(recent) => Some(at.into()),
+            Some(_) => self.parts.iter().position(takes),
+            None => None,
+        };
+        let Some(at) = at else { return Ok(self.enter(Head::Text(text), hint, out)?.form == Form::Text) };
+        self.notes.recent[hint % self.notes.recent.len()] = at as u8;
+        out.bytes.push(at as u8);
+        Ok(self.parts[at].form == Form::Text)
     }
 
     /// [`put_text`](Self::put_text) for the name of a variant, with its number.
@@ -270,7 +304,7 @@ impl Node {
     fn put_other_variant(&mut self, name: &'static str, number: usize, out: &mut Output) -> Attempt {
         let node = self.enter(Head::Text(name), number, out)?;
         if node.form == Form::Word {
-            node.notes.name = Some(name);
+            out.is_novel |= node.notes.name.replace(name).is_none();
         } else {
             put_bytes(&mut out.bytes, name.as_bytes());
             out.is_novel |= out.variants.insert(name.as_ptr().addr());
@@ -311,7 +345,7 @@ impl Node {
         Ok(node)
     }
 
-    /// Starts a map with text keys, of any length but one. Each of the nodes must then be given its key.
+    /// Starts a struct, with any number of fields but one. Each of the nodes must then be given its key.
     #[inline]
     pub fn open_record(&mut self, len: usize, out: &mut Output) -> Attempt<&mut [Node]> {
         let fits = self.form == Form::Record && self.parts.len() == len;
@@ -319,29 +353,27 @@ impl Node {
             .parts)
     }
 
-    /// Fails if earlier values had another key here.
-    pub fn expect_key(&mut self, key: &str, out: &mut Output) -> Attempt {
-        if **self.key.get_or_insert_with(|| key.into()) == *key { Ok(()) } else { out.fail() }
+    /// False if earlier values had another key here.
+    pub fn adopts_key(&mut self, key: &str) -> bool {
+        **self.key.get_or_insert_with(|| key.into()) == *key
     }
 
-    /// [`expect_key`](Self::expect_key) for the name of a field.
+    /// Fails if earlier values had another field here.
     #[inline]
     pub fn expect_field(&mut self, name: &'static str, out: &mut Output) -> Attempt {
         if !self.is_known_as(name) {
             std::hint::cold_path();
-            self.expect_key(name, out)?;
+            if !self.adopts_key(name) {
+                return out.fail();
+            }
             self.notes.name = Some(name);
         }
         Ok(())
     }
 
-    /// Starts a map of one entry, and gives the node of its value.
-    pub fn open_lone(&mut self, key: &str, hint: usize, out: &mut Output) -> Attempt<&mut Node> {
-        Ok(&mut self.enter(Head::Lone(key), hint, out)?.parts[0])
-    }
-
-    /// [`open_lone`](Self::open_lone) for the name of a variant, with its number, or of a struct's only field.
-    #[inline]
+    /// Starts a record whose one key is the name of a variant, with its number, or of a struct's only field. Gives the
+    /// node of its value.
+    #[inline(always)] // As a field's, so that the name is a constant.
     pub fn open_variant(
         &mut self,
         name: &'static str,
@@ -358,7 +390,16 @@ impl Node {
             out.bytes.push(at);
             return Ok(&mut self.parts[usize::from(at)].parts[0]);
         }
-        let node = self.open_lone(name, number, out)?;
+        self.open_other_variant(name, number, out)
+    }
+
+    fn open_other_variant(
+        &mut self,
+        name: &'static str,
+        number: usize,
+        out: &mut Output,
+    ) -> Attempt<&mut Node> {
+        let node = &mut self.enter(Head::Lone(name), number, out)?.parts[0];
         node.notes.name = Some(name);
         Ok(node)
     }

@@ -5,13 +5,14 @@
 //! as a [`Shape`], and each value is *packed*: only its numbers and texts, by position.
 //!
 //! The shape is learnt from the values and not from their type. So the same values pack to the same bytes whether they
-//! come from a world or from JSON, and anyone can spell them out again. Values with too little in common, such as maps
-//! whose keys vary, are not packed.
+//! come from a world or from JSON, and anyone can spell them out again. Values with rare parts, such as wide integers, are not
+//! packed.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `shape` | the tree, its bytes and its limits |
 //! | `learn` | writes one part of a value, and widens the shape to take it |
+//! | `map` | the same for a map, which is a record until its keys vary |
 //! | `ser`, `de` | between serde types and packed values, quickly |
 //! | `flat` | the same for structs of numbers, more quickly still |
 //! | `spell` | between encoded values and packed ones |
@@ -22,6 +23,7 @@
 mod de;
 mod flat;
 mod learn;
+mod map;
 mod ser;
 mod shape;
 mod spell;
@@ -29,7 +31,7 @@ mod spell;
 use std::fmt::Display;
 use std::sync::Arc;
 
-pub(crate) use de::Unpacker;
+pub use de::Unpacker;
 pub use ser::Packer;
 pub(crate) use shape::Shape;
 pub(crate) use spell::pack_encoded;
@@ -39,7 +41,7 @@ use super::fault::{Result, fault};
 
 /// A column of packed values.
 #[derive(Clone)]
-pub struct PackedValues {
+pub(crate) struct PackedValues {
     pub(crate) shape: Arc<Shape>,
     pub(crate) bytes: SharedBytes,
     pub(crate) len: usize,

@@ -1,22 +1,25 @@
 //! Packs serde types.
 //!
 //! It must give what packing their encoded values would. So it maps serde's shapes as `codec::ser` does, and gives up on
-//! the rarer ones: maps, wide integers, and a `Some` around a null or another `Some`.
+//! the rarer ones: `flatten`, wide integers, and a `Some` around a null or another `Some`.
 
 use std::sync::Arc;
 
-use serde::ser::{self, Impossible, Serialize};
+use serde::ser::{self, Serialize};
 
 use super::flat::{self, FEWEST_VALUES, Tape, TapeRoom};
 use super::learn::Output;
+use super::map::MapPacker;
 use super::shape::Node;
+use super::spell::text;
 use super::{Attempt, PackedValues, Shape, Unsuited};
-use crate::codec::{ENTITY_NAME, SharedBytes};
+use crate::codec::{ENTITY_NAME, Encoder, SharedBytes};
 use crate::entity::Entity;
 
-/// Stale output is given up when the count of values reaches a power of two, from this one. So all the attempts
-/// together cost about as much as the last, and most of the shape is known after a few values.
-const FIRST_RESTART: usize = 16;
+/// Stale output goes on for at least so many values, since one surprise seldom comes alone.
+const GRACE: usize = 16;
+/// How many values from all over a long column are looked at first, so that a late surprise is rare.
+const SCOUTS: usize = 8;
 /// Values that are still changing their shape after so many attempts are not packed.
 const MAX_ATTEMPTS: usize = 40;
 /// How many values tell the size of the rest.
@@ -25,15 +28,17 @@ const SAMPLE: usize = 512;
 /// After so many values that depart from a tape, or that give none, no other is made.
 const MAX_TAPES: usize = 12;
 
-/// The columns of one type, while they are packed.
+/// The values of one type, while they are packed.
 #[derive(Default)]
 pub struct Packer {
     pub(super) root: Node,
     pub(super) out: Output,
     rows: usize,
     total: usize,
-    /// The count of values and of bytes at the end of each column.
-    ends: Vec<(usize, usize)>,
+    /// How many values earlier attempts wrote.
+    wasted: usize,
+    /// The count of values at which stale output is given up.
+    restart_at: Option<usize>,
     novel_rows: Vec<usize>,
     /// Only while the shape is as it was when this was made.
     tape: Option<Box<Tape>>,
@@ -42,47 +47,50 @@ pub struct Packer {
 }
 
 impl Packer {
-    /// Packs the `total` values that `feed` writes, perhaps calling it several times. Gives their columns, and the
-    /// positions of those that were the first with some field or variant. `None` if they cannot be packed this way.
+    /// Packs the `total` values that `feed` writes: all of them, or the one at a position. Also gives the positions of the
+    /// first, and of those that were the first with some field or variant. `None` if they cannot be packed this way.
     pub(crate) fn run(
         total: usize,
-        feed: &mut dyn FnMut(&mut Packer) -> Attempt,
-    ) -> Option<(Vec<PackedValues>, Vec<usize>)> {
-        let mut packer = Packer { total, ..Packer::default() };
+        feed: &mut dyn FnMut(&mut Packer, Option<usize>) -> Attempt,
+    ) -> Option<(PackedValues, Vec<usize>)> {
+        let mut packer = Packer { total, novel_rows: vec![0], ..Packer::default() };
         // A guess, which spares a small column most of its growth.
-        packer.out.bytes.reserve(16 * total.min(SAMPLE));
+        packer.out.bytes.reserve(16 * total.min(2 * SAMPLE));
+        for row in
+            (0..SCOUTS).filter(|_| total >= 16 * SCOUTS).map(|step| total - 1 - step * (total / SCOUTS))
+        {
+            packer.restart(row);
+            feed(&mut packer, Some(row)).ok()?;
+        }
         for _ in 0..MAX_ATTEMPTS {
-            let fed = feed(&mut packer);
+            packer.restart(0);
+            let fed = feed(&mut packer, None);
             match (packer.out.has_failed, packer.out.is_stale, fed) {
                 (false, false, Ok(())) => return packer.finish(),
                 (false, true, _) => {}
                 _ => return None,
             }
-            (packer.rows, packer.out.is_stale) = (0, false);
-            packer.out.bytes.clear();
-            packer.ends.clear();
+            packer.wasted += packer.rows;
         }
         None
     }
 
-    fn finish(mut self) -> Option<(Vec<PackedValues>, Vec<usize>)> {
-        let mut shape = Vec::new();
+    fn restart(&mut self, row: usize) {
+        (self.rows, self.restart_at, self.out.is_stale) = (row, None, false);
+        self.out.bytes.clear();
+    }
+
+    fn finish(mut self) -> Option<(PackedValues, Vec<usize>)> {
+        let mut shape = Vec::with_capacity(64);
         self.root.write(&mut shape);
         // Whatever the reader would refuse is not packed.
         let shape = Arc::new(Shape::parse(&shape).ok()?);
-        let all = SharedBytes::new(self.out.bytes);
-        let mut start = (0, 0);
-        let column = |&end: &(usize, usize)| {
-            let start = std::mem::replace(&mut start, end);
-            PackedValues {
-                shape: Arc::clone(&shape),
-                bytes: all.part(&all[start.1..end.1]),
-                len: end.0 - start.0,
-            }
-        };
         self.novel_rows.sort_unstable();
         self.novel_rows.dedup();
-        Some((self.ends.iter().map(column).collect(), self.novel_rows))
+        Some((
+            PackedValues { shape, bytes: SharedBytes::new(self.out.bytes), len: self.rows },
+            self.novel_rows,
+        ))
     }
 
     #[inline]
@@ -98,10 +106,6 @@ impl Packer {
             self.rows += count;
         }
         Ok(())
-    }
-
-    pub(crate) fn end_column(&mut self) {
-        self.ends.push((self.rows, self.out.bytes.len()));
     }
 
     /// Whether there is a tape, after making one if that is worth trying.
@@ -145,7 +149,10 @@ impl Packer {
         if std::mem::take(&mut self.out.is_novel) {
             self.novel_rows.push(self.rows - 1);
         }
-        if self.out.is_stale && self.rows >= FIRST_RESTART && self.rows.is_power_of_two() {
+        // Each attempt is at least as long as all before it, so together they cost at most twice the last.
+        if self.out.is_stale
+            && *self.restart_at.get_or_insert(self.wasted.max(self.rows + GRACE)) == self.rows
+        {
             return Err(Unsuited);
         }
         if self.rows == SAMPLE {
@@ -173,7 +180,8 @@ impl<T: Serialize> PackAll for T {
         loop {
             // A type that owns memory is hardly ever flat, and is spared the code.
             if const { !std::mem::needs_drop::<T>() }
-                && values.len() >= FEWEST_VALUES
+                && values.len() > 1
+                && to.total >= FEWEST_VALUES
                 && to.tapes_tried < MAX_TAPES
                 && to.has_tape()
             {
@@ -234,7 +242,7 @@ impl<'a> ser::Serializer for PackPlace<'a> {
     type SerializeTuple = PackItems<'a>;
     type SerializeTupleStruct = PackItems<'a>;
     type SerializeTupleVariant = PackItems<'a>;
-    type SerializeMap = Impossible<(), Unsuited>;
+    type SerializeMap = PackEntries<'a>;
     type SerializeStruct = PackFields<'a>;
     type SerializeStructVariant = PackFields<'a>;
 
@@ -350,8 +358,11 @@ impl<'a> ser::Serializer for PackPlace<'a> {
         self.variant(number, name)?.serialize_tuple(len)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Attempt<Self::SerializeMap> {
-        self.out.fail()
+    #[inline]
+    fn serialize_map(self, len: Option<usize>) -> Attempt<PackEntries<'a>> {
+        let Some(len) = len else { return self.out.fail() };
+        let map = MapPacker::open(self.node, len, self.out)?;
+        Ok(PackEntries { map, out: self.out, left: len, has_key: false })
     }
 
     #[inline]
@@ -448,3 +459,60 @@ macro_rules! structs {
 }
 
 structs!(SerializeStruct SerializeStructVariant);
+
+/// A map that is being written.
+struct PackEntries<'a> {
+    map: MapPacker<'a>,
+    out: &'a mut Output,
+    /// How many keys are still to come, by the type's own word.
+    left: usize,
+    /// Whether a key is waiting for its value.
+    has_key: bool,
+}
+
+impl PackEntries<'_> {
+    #[inline(never)]
+    fn offer_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Attempt {
+        let mut spelled = self.out.key.take().unwrap_or_else(|| Box::new(Encoder::plain()));
+        spelled.bytes.clear();
+        key.serialize(&mut *spelled).or_else(|_| self.out.fail())?;
+        self.map.offer_key(text(&mut spelled.cursor()), self.out)?;
+        self.out.key = Some(spelled);
+        Ok(())
+    }
+}
+
+impl ser::SerializeMap for PackEntries<'_> {
+    type Ok = ();
+    type Error = Unsuited;
+
+    #[inline]
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Attempt {
+        // After a failure that the type has dropped, the map may not be what its writer takes it for.
+        if self.has_key || self.left == 0 || self.out.has_failed {
+            return self.out.fail();
+        }
+        self.left -= 1;
+        if self.map.is_record() {
+            self.offer_key(key)?;
+        }
+        if !self.map.is_record() {
+            key.serialize(PackPlace::new(self.map.key(), self.out)).or_else(|_| self.out.fail())?;
+        }
+        self.has_key = true;
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Attempt {
+        if !std::mem::take(&mut self.has_key) {
+            return self.out.fail();
+        }
+        value.serialize(PackPlace::new(self.map.value(), self.out)).or_else(|_| self.out.fail())
+    }
+
+    #[inline]
+    fn end(self) -> Attempt {
+        if self.left == 0 && !self.has_key { Ok(()) } else { self.out.fail() }
+    }
+}

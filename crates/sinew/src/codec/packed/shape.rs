@@ -3,13 +3,14 @@
 //! A shape may come from a hostile file, and a few packed bytes could stand for a great deal. So every part of a value
 //! takes at least one byte, and the keys that any one byte stands for are limited.
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 use crate::codec::fault::{Fault, Result, fault};
 use crate::codec::wire::{Wire, put_bytes, put_number};
 
 pub(super) const MAX_NODES: usize = 8192;
-/// Counted in lists, tuples and records.
+/// Counted in lists, tuples, records and maps.
 pub(super) const MAX_LEVELS: u8 = 32;
 pub(super) const MAX_ALTERNATIVES: usize = 255;
 pub(super) const MAX_WORD_LEN: usize = 32;
@@ -42,13 +43,15 @@ pub(super) enum Form {
     Record = 14,
     /// Any one of its parts, after a byte that says which.
     Choice = 15,
+    /// Any number of entries, whose keys are its first part and whose values its second.
+    Map = 16,
 }
 
-const FORMS: [Form; 16] = {
+const FORMS: [Form; 17] = {
     use Form::*;
     [
         Unseen, Null, Bool, Byte, Unsigned, Signed, F32, F64, Text, Bytes, Handle, Word, List, Tuple, Record,
-        Choice,
+        Choice, Map,
     ]
 };
 
@@ -68,7 +71,7 @@ pub(super) struct NodeNotes {
     pub name: Option<&'static str>,
     /// In a choice: the alternative that was last taken, under some small number that goes with it.
     pub recent: [u8; 32],
-    /// How many lists, tuples and records enclose the node.
+    /// How many lists, tuples, records and maps enclose the node.
     pub level: u8,
     /// The product of the lengths of the tuples around it.
     pub copies: u8,
@@ -76,12 +79,26 @@ pub(super) struct NodeNotes {
     pub fields: AtomicUsize,
     /// Its size, if any bytes of that size are a value.
     pub plain_size: Option<u32>,
+    /// In a part of a record that is read as a map: its key, as a word.
+    pub word: OnceLock<Box<Node>>,
 }
 
 impl Node {
     #[inline]
     pub fn key(&self) -> &str {
         self.key.as_deref().unwrap_or_default()
+    }
+
+    /// Its key as a value, which takes no bytes.
+    pub fn key_as_word(&self) -> &Node {
+        self.notes
+            .word
+            .get_or_init(|| Box::new(Node { form: Form::Word, key: self.key.clone(), ..Node::default() }))
+    }
+
+    /// Whether it has the form, or is a choice that offers it.
+    pub fn has_alternative(&self, form: Form) -> bool {
+        self.form == form || (self.form == Form::Choice && self.parts.iter().any(|part| part.form == form))
     }
 
     /// Whether its value takes no bytes, so that it can only be an alternative.
@@ -163,6 +180,7 @@ impl ShapeParser<'_> {
                 Some(0)
             }
             Form::List => Some(1),
+            Form::Map => Some(2),
             Form::Tuple => self.rest.count().filter(|&count| count > 0),
             Form::Record => self.rest.count(),
             Form::Choice if parent == Form::Choice => None,

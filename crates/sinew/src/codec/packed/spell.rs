@@ -4,8 +4,9 @@
 //! and one that came from JSON is packed when it is written.
 
 use super::learn::Output;
+use super::map::MapPacker;
 use super::shape::{Form, Node};
-use super::{Attempt, PackedValues, Packer};
+use super::{Attempt, PackedValues, Packer, Shape};
 use crate::codec::fault::{Result, fault};
 use crate::codec::wire::{Wire, unfold_sign};
 use crate::codec::{ByteCursor, EncodedValues, Encoder, Token, ValuesBuilder};
@@ -43,6 +44,15 @@ impl PackedValues {
     }
 }
 
+impl Shape {
+    /// What follows `count` values that have been checked.
+    pub(in crate::codec) fn skip<'a>(&self, values: &'a [u8], count: usize) -> &'a [u8] {
+        let mut rest = Wire(values);
+        pass_all(&self.root, count, &mut rest).expect("the values have been checked");
+        rest.0
+    }
+}
+
 fn pass_all(node: &Node, count: usize, from: &mut Wire<'_>) -> Option<()> {
     match node.notes.plain_size {
         Some(size) => from.0.split_off(..count.checked_mul(size as usize)?).map(drop),
@@ -64,6 +74,9 @@ fn pass(node: &Node, from: &mut Wire<'_>) -> Option<()> {
         Form::Bytes => from.bytes().map(drop),
         Form::Handle => from.handle().map(drop),
         Form::List => pass_all(&node.parts[0], from.count()?, from),
+        Form::Map => {
+            (0..from.count()?).try_for_each(|_| node.parts.iter().try_for_each(|part| pass(part, from)))
+        }
         Form::Tuple | Form::Record => node.parts.iter().try_for_each(|part| pass(part, from)),
         Form::Unseen | Form::Choice | Form::Byte | Form::F32 | Form::F64 => None,
     }
@@ -93,6 +106,16 @@ fn spell(node: &Node, from: &mut Wire<'_>, to: &mut Encoder) -> Option<()> {
             to.list_head(node.parts.len());
             node.parts.iter().try_for_each(|part| spell(part, from, to))?;
         }
+        Form::Map => {
+            let len = from.count()?;
+            to.map_head(len);
+            for _ in 0..len {
+                let start = to.bytes.len();
+                spell(&node.parts[0], from, to)?;
+                to.make_key(start);
+                spell(&node.parts[1], from, to)?;
+            }
+        }
         Form::Record => {
             to.map_head(node.parts.len());
             for part in &node.parts {
@@ -104,17 +127,13 @@ fn spell(node: &Node, from: &mut Wire<'_>, to: &mut Encoder) -> Option<()> {
     Some(())
 }
 
-/// Packs the columns of one type, if their values have enough in common.
-pub(crate) fn pack_encoded(columns: &[&EncodedValues]) -> Option<Vec<PackedValues>> {
-    let total = columns.iter().map(|column| column.len()).sum();
-    let packed = Packer::run(total, &mut |packer| {
-        for column in columns {
-            let mut cursor = column.cursor();
-            for _ in 0..column.len() {
-                pack(&mut cursor, &mut packer.root, &mut packer.out)?;
-                packer.end_row()?;
-            }
-            packer.end_column();
+/// Packs the values of one type, if they have enough in common.
+pub(crate) fn pack_encoded(values: &EncodedValues) -> Option<PackedValues> {
+    let packed = Packer::run(values.len(), &mut |packer, only| {
+        let mut cursor = only.and_then(|row| values.get(row)).map_or(values.cursor(), |value| value.0);
+        for _ in 0..only.map_or(values.len(), |_| 1) {
+            pack(&mut cursor, &mut packer.root, &mut packer.out)?;
+            packer.end_row()?;
         }
         Ok(())
     });
@@ -137,17 +156,25 @@ fn pack(from: &mut ByteCursor<'_>, node: &mut Node, out: &mut Output) -> Attempt
             let (nodes, step) = node.open_list(len, out)?;
             (0..len).try_for_each(|at| pack(from, &mut nodes[at * step], out))
         }
-        Token::Map(1) => {
-            let key = text_key(from, out)?;
-            pack(from, node.open_lone(key, key.len(), out)?, out)
+        Token::Map(len) => {
+            let mut map = MapPacker::open(node, len, out)?;
+            for _ in 0..len {
+                let mut after_key = *from;
+                if map.is_record() {
+                    map.offer_key(text(&mut after_key), out)?;
+                }
+                match map.is_record() {
+                    true => *from = after_key,
+                    false => pack(from, map.key(), out)?,
+                }
+                pack(from, map.value(), out)?;
+            }
+            Ok(())
         }
-        Token::Map(len) => node.open_record(len, out)?.iter_mut().try_for_each(|node| {
-            node.expect_key(text_key(from, out)?, out)?;
-            pack(from, node, out)
-        }),
     }
 }
 
-fn text_key<'a>(from: &mut ByteCursor<'a>, out: &mut Output) -> Attempt<&'a str> {
-    if let Ok(Token::Text(key)) = from.next() { Ok(key) } else { out.fail() }
+/// The next value, if it is a text.
+pub(super) fn text<'a>(from: &mut ByteCursor<'a>) -> Option<&'a str> {
+    if let Ok(Token::Text(text)) = from.next() { Some(text) } else { None }
 }

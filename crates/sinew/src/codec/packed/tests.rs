@@ -15,8 +15,9 @@ fn spelled<T: Serialize>(values: &[T]) -> EncodedValues {
 }
 
 fn quickly<T: Serialize>(values: &[T]) -> Option<PackedValues> {
-    let feed = &mut |to: &mut Packer| to.write(values).map(|()| to.end_column());
-    Some(Packer::run(values.len(), feed)?.0.remove(0))
+    let feed =
+        &mut |to: &mut Packer, only: Option<usize>| to.write(only.map_or(values, |row| &values[row..=row]));
+    Some(Packer::run(values.len(), feed)?.0)
 }
 
 fn unpacked<T: DeserializeOwned>(packed: &PackedValues) -> Option<Vec<T>> {
@@ -25,9 +26,9 @@ fn unpacked<T: DeserializeOwned>(packed: &PackedValues) -> Option<Vec<T>> {
     while values.len() < packed.len {
         values.push(from.read(|place| T::deserialize(place)).ok()?);
         let left = packed.len - values.len();
-        from.with_tape::<T>(left, |flat| values.extend((0..left).map_while(|_| flat.read().ok())));
+        from.with_tape::<T>(|flat| values.extend((0..left).map_while(|_| flat.read().ok())));
     }
-    from.finish().ok().map(|()| values)
+    from.is_at_end().then_some(values)
 }
 
 /// Checks that every way in and out agrees, and gives the size of the packed values.
@@ -35,7 +36,7 @@ fn unpacked<T: DeserializeOwned>(packed: &PackedValues) -> Option<Vec<T>> {
 fn size<T: Serialize + DeserializeOwned + PartialEq + Debug>(values: impl IntoIterator<Item = T>) -> usize {
     let values = Vec::from_iter(values);
     let (packed, spelled) = (quickly(&values).expect("it packs"), spelled(&values));
-    let slowly = pack_encoded(&[&spelled]).unwrap().remove(0);
+    let slowly = pack_encoded(&spelled).unwrap();
     assert_eq!((packed.shape.bytes(), &*packed.bytes), (slowly.shape.bytes(), &*slowly.bytes));
     packed.check().unwrap();
     assert_eq!(unpacked::<T>(&packed).expect("it unpacks"), values);
@@ -56,16 +57,23 @@ enum Order {
     Go(Point),
     Chase { prey: Entity },
     Trade(u8, String),
+    Stock(BTreeMap<Option<i8>, BTreeMap<char, bool>>),
     Queue { orders: Vec<Order>, repeats: Option<i16> },
 }
 
 fn order(rng: &mut fastrand::Rng, depth: u8) -> Order {
-    match rng.u8(..5 + depth.min(1)) {
+    match rng.u8(..6 + depth.min(1)) {
         0 => Order::Idle,
         1 => Order::Guard,
         2 => Order::Go(Point { x: rng.f32(), y: -0.0 }),
         3 => Order::Chase { prey: Entity::new(rng.u32(..), rng.u32(1..)) },
         4 => Order::Trade(rng.u8(..), "é".repeat(rng.usize(..18))),
+        5 => {
+            let shelf = |rng: &mut fastrand::Rng| {
+                (0..rng.u8(..3)).map(|_| (rng.char('a'..'c'), rng.bool())).collect()
+            };
+            Order::Stock((0..rng.u8(..3)).map(|_| (rng.bool().then(|| rng.i8(..)), shelf(rng))).collect())
+        }
         _ => Order::Queue {
             orders: (0..rng.u8(..3)).map(|_| order(rng, depth - 1)).collect(),
             repeats: rng.bool().then(|| rng.i16(-3..300)),
@@ -156,20 +164,61 @@ fn random_values_pack_alike_with_and_without_their_type() {
 }
 
 #[test]
+fn a_map_is_a_record_until_its_keys_vary() {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+    enum Ore {
+        Tin,
+        Gold,
+    }
+    let alike = BTreeMap::from([(Ore::Tin, 1u8), (Ore::Gold, 2)]);
+    assert_eq!(size(vec![alike; 100]), 200);
+    assert_eq!(size(vec![BTreeMap::from([(7u32, 1u8)]); 100]), 300);
+    assert_eq!(size([BTreeMap::from([((1u8, 2u8), Entity::new(3, 1))]), BTreeMap::new()]), 6);
+    for odd in [0, 1, 50, 299] {
+        let map = |row| BTreeMap::from([(if row == odd { 'a' } else { 'b' }, 1u8), ('z', 2)]);
+        assert_eq!(size((0..300).map(map)), 1500);
+        assert_eq!(size((0..300).map(|row| (row != 7).then(|| map(row)))), 299 * 6 + 1);
+    }
+    // More keys than a choice or a struct can have.
+    assert_eq!(size((100..400).map(|key| BTreeMap::from([(key.to_string(), 1u8)]))), 1800);
+    assert_eq!(size([BTreeMap::from_iter((100..400).map(|key| (key.to_string(), 1u8)))]), 1502);
+}
+
+#[test]
+fn a_struct_among_maps_is_left_to_its_encoded_values() {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Either {
+        Map(BTreeMap<u8, f32>),
+        Struct(Point),
+    }
+    let mut values = [Either::Map([(1, 1.0)].into()), Either::Struct(Point { x: 1.0, y: 2.0 })];
+    for _ in 0..2 {
+        assert!(quickly(&values).is_none());
+        let packed = pack_encoded(&spelled(&values)).unwrap();
+        assert_eq!(packed.spell().finish().cursor().rest, spelled(&values).cursor().rest);
+        values.reverse();
+    }
+}
+
+#[test]
+fn floats_of_either_width_share_a_tape() {
+    assert_eq!(size((0..300).map(|row| (row as f32, row as f64 / 10.0, row as f64 / 7.0))), 300 * 16);
+    assert_eq!(size((0..300).map(|row| (0.1f32, if row == 200 { 1.0 / 3.0 } else { 0.25 }))), 300 * 12);
+    assert!(unpacked::<f32>(&quickly(&[1.0 / 3.0; 20]).unwrap()).is_none());
+}
+
+#[test]
 fn values_with_little_in_common_are_not_packed() {
-    let maps = ["a", "b"].map(|key| BTreeMap::from([(key, 1), ("z", 2)]));
     for values in [
-        spelled(&maps),
-        spelled(&[BTreeMap::from([(1, 1)])]),
         spelled(&[u128::MAX]),
         spelled(&[i128::from(u64::MAX), -1]),
         spelled(&[Some(None::<u8>)]),
         spelled(&[BTreeMap::from([("long".repeat(30), 1)])]),
-        spelled(&Vec::from_iter((0..300).map(|key| BTreeMap::from([(key.to_string(), 1)])))),
     ] {
-        assert!(pack_encoded(&[&values]).is_none(), "{:?}", values.get(0));
+        assert!(pack_encoded(&values).is_none(), "{:?}", values.get(0));
     }
-    assert!(quickly(&[Some(())]).is_none() && quickly(&maps).is_none());
+    assert!(quickly(&[Some(())]).is_none() && quickly(&[BTreeMap::from([(1u128, 1)])]).is_none());
 }
 
 #[test]
@@ -225,7 +274,9 @@ fn whatever_passes_the_check_can_be_spelled_and_agrees_with_the_type() {
         assert!(values.is_none() || damaged.check().is_ok());
         if damaged.check().is_ok() {
             let generally = damaged.spell().finish();
-            assert!(values.is_none_or(|values| spelled(&values) == generally));
+            let read = || generally.iter().map(|value| value.read::<Order>().unwrap());
+            // By their spelling, in which a NaN equals itself.
+            assert!(values.is_none_or(|values| spelled(&values) == spelled(&Vec::from_iter(read()))));
             accepted += 1;
         }
     }
@@ -235,8 +286,8 @@ fn whatever_passes_the_check_can_be_spelled_and_agrees_with_the_type() {
 #[test]
 fn a_shape_cannot_stand_for_much_more_than_its_bytes() {
     let refusal = |bytes: &[u8]| Shape::parse(bytes).err().expect("it was accepted").to_string();
-    // A list of nulls, an empty tuple, and a choice of choices.
-    for free in [&[12, 1][..], &[12, 13, 0], &[15, 1, 15, 1, 1]] {
+    // A list of nulls, a map with nulls, an empty tuple, and a choice of choices.
+    for free in [&[12, 1][..], &[16, 3, 1], &[12, 13, 0], &[15, 1, 15, 1, 1]] {
         assert!(refusal(free).contains("well formed"));
     }
     assert!(refusal(&[12; 100_000]).contains("too deeply"));

@@ -8,7 +8,7 @@ use super::probe::{
     CloneFn, CompareFn, DebugFn, DeserializeFn, HashFn, PackFn, SerializeFn, TraceFn, UnpackFn,
 };
 #[cfg(feature = "serde")]
-use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
+use crate::codec::{Attempt, Decoder, Encoder, Packer, Unpacker, fault::Fault};
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
 use std::alloc::Layout;
@@ -252,8 +252,13 @@ impl<T: Send + Sync + 'static> Functions for Typed<T> {
     }
 
     #[cfg(feature = "serde")]
-    fn unpack(&self, values: &PackedValues, column: &mut Column) -> Attempt {
-        self.unpack.expect("the type was checked to be Deserialize")(values, column, std::marker::PhantomData)
+    fn unpack(&self, from: &mut Unpacker<'_>, count: usize, column: &mut Column) -> Attempt {
+        self.unpack.expect("the type was checked to be Deserialize")(
+            from,
+            count,
+            column,
+            std::marker::PhantomData,
+        )
     }
 
     #[cfg(feature = "serde")]

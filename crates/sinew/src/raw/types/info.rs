@@ -2,7 +2,7 @@
 
 use super::record::RecordLayout;
 #[cfg(feature = "serde")]
-use crate::codec::{Attempt, Decoder, Encoder, PackedValues, Packer, fault::Fault};
+use crate::codec::{Attempt, Decoder, Encoder, Packer, Unpacker, fault::Fault};
 use crate::kind::Kind;
 use crate::raw::{Column, DynamicBundle, TypeIndex, ValueRef};
 use std::alloc::Layout;
@@ -101,9 +101,9 @@ pub(crate) trait Functions: Send + Sync {
     #[cfg(feature = "serde")]
     fn pack(&self, values: crate::raw::ValueRun<'_>, to: &mut Packer) -> Attempt;
 
-    /// The quick way to append a column's values. If it gives up, those before have been appended.
+    /// The quick way to append the next `count` values. If it gives up, those before have been appended.
     #[cfg(feature = "serde")]
-    fn unpack(&self, values: &PackedValues, column: &mut Column) -> Attempt;
+    fn unpack(&self, from: &mut Unpacker<'_>, count: usize, column: &mut Column) -> Attempt;
 
     #[cfg(feature = "serde")]
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault>;

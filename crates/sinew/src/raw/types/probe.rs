@@ -145,9 +145,7 @@ pub use with_serde::*;
 mod with_serde {
     use super::ImplProbe;
     use crate::codec::fault::Fault;
-    use crate::codec::{
-        Attempt, BATCH, Decoder, Digest, Encoder, HashRows, PackedValues, Packer, Unpacker, fill_batches,
-    };
+    use crate::codec::{Attempt, BATCH, Decoder, Digest, Encoder, HashRows, Packer, Unpacker, fill_batches};
     use crate::raw::Column;
     use serde::Serialize;
     use serde::de::DeserializeOwned;
@@ -214,7 +212,7 @@ mod with_serde {
     }
 
     pub type PackFn<T> = fn(&mut Packer, &[T]) -> Attempt;
-    pub type UnpackFn<T> = fn(&PackedValues, &mut Column, PhantomData<T>) -> Attempt;
+    pub type UnpackFn<T> = fn(&mut Unpacker<'_>, usize, &mut Column, PhantomData<T>) -> Attempt;
 
     impl<T: Serialize> ImplProbe<T> {
         pub fn pack_fn() -> Option<PackFn<T>> {
@@ -230,23 +228,32 @@ mod with_serde {
 
     /// As a method of the value's type, the loop is compiled in the same unit as its `deserialize`.
     trait UnpackAll: Sized {
-        fn unpack_all(values: &PackedValues, column: &mut Column, _: PhantomData<Self>) -> Attempt;
+        fn unpack_all(
+            from: &mut Unpacker<'_>,
+            count: usize,
+            column: &mut Column,
+            _: PhantomData<Self>,
+        ) -> Attempt;
     }
 
     impl<T: DeserializeOwned + 'static> UnpackAll for T {
-        fn unpack_all(values: &PackedValues, column: &mut Column, _: PhantomData<T>) -> Attempt {
-            let mut from = Unpacker::new(values);
-            let end = column.len() + values.len;
+        fn unpack_all(
+            from: &mut Unpacker<'_>,
+            count: usize,
+            column: &mut Column,
+            _: PhantomData<T>,
+        ) -> Attempt {
+            let end = column.len() + count;
             // The first value shows that the shape fits the type. One that owns memory is hardly ever flat.
-            for count in [values.len.min(1), values.len] {
+            for most in [usize::from(from.is_untried()), count] {
                 column
-                    .try_extend(count.min(end - column.len()), || from.read(|place| T::deserialize(place)))?;
-                if const { !std::mem::needs_drop::<T>() } {
+                    .try_extend(most.min(end - column.len()), || from.read(|place| T::deserialize(place)))?;
+                if const { !std::mem::needs_drop::<T>() } && column.len() < end {
                     let left = end - column.len();
-                    from.with_tape::<T>(left, |values| _ = column.try_extend(left, || values.read()));
+                    from.with_tape::<T>(|values| _ = column.try_extend(left, || values.read()));
                 }
             }
-            from.finish()
+            Ok(())
         }
     }
 

@@ -5,18 +5,21 @@
 
 use super::{AnyTable, Backend, Inventory, LinkIter, TableRef, Type};
 use crate::change::{Backlog, Reading};
-use crate::codec::EncodedValue;
+use crate::codec::{EncodedValue, ValuesIter};
 use crate::entity::Entity;
 use crate::kind::Kind;
 use crate::raw::EntityIndex;
 use crate::reflect::{Datum, Storage, TableReport};
 use crate::relation::End;
-use crate::save::{SaveFile, SavedTable, SavedType};
+use crate::save::{SaveFile, SavedSet, SavedTable, SavedType};
 
-impl<'a> AnyTable<'a> for &'a SavedTable {
+impl<'a> AnyTable<'a> for SavedTable<'a> {
     fn report(&self) -> TableReport<'a> {
-        let bytes = self.columns.iter().map(|(_, values)| values.stored_size()).sum();
-        TableReport { components: SavedTable::components(self).collect(), rows: self.entities.len(), bytes }
+        TableReport {
+            components: self.components().collect(),
+            rows: self.entities.len(),
+            bytes: self.stored_size(),
+        }
     }
 
     fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
@@ -24,12 +27,34 @@ impl<'a> AnyTable<'a> for &'a SavedTable {
     }
 
     fn scan(&self, component: &str, visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool) -> bool {
-        let Some(values) = self.values(component) else { return true };
-        self.entities
-            .iter()
-            .zip(values.iter())
-            .all(|(entity, value)| visit(entity.slot(), Datum::saved(value)))
+        self.values(component).is_none_or(|values| scan(self.entities, values, visit))
     }
+}
+
+impl<'a> AnyTable<'a> for &'a SavedSet {
+    fn report(&self) -> TableReport<'a> {
+        TableReport {
+            components: vec![&self.name],
+            rows: self.entities.len(),
+            bytes: self.values.stored_size(),
+        }
+    }
+
+    fn for_each_entity(&self, visit: &mut dyn FnMut(EntityIndex)) {
+        self.entities.iter().for_each(|entity| visit(entity.slot()));
+    }
+
+    fn scan(&self, component: &str, visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool) -> bool {
+        component != self.name || scan(&self.entities, self.values.iter(), visit)
+    }
+}
+
+fn scan<'a>(
+    entities: &[Entity],
+    values: ValuesIter<'a>,
+    visit: &mut dyn FnMut(EntityIndex, Datum<'a>) -> bool,
+) -> bool {
+    entities.iter().zip(values).all(|(entity, value)| visit(entity.slot(), Datum::saved(value)))
 }
 
 fn datum<'a>(file: &SaveFile, kind: Kind, name: &str, value: EncodedValue<'a>) -> Datum<'a> {

@@ -371,10 +371,9 @@ impl<'a> Maker<'a> {
             numbers[first_number] = edits.types.len();
             let copies = copies.into_pages();
             let source =
-                if info.impls.copy { ValueSource::Column(&copies) } else { ValueSource::Picked(others) };
+                if info.impls.copy { ValueSource::column(&copies) } else { ValueSource::Picked(others) };
             let values =
-                encode(info, &[source], Format::Binary, &|_, _| format!("{} {info:?}", info.kind.noun()))?
-                    .remove(0);
+                encode(info, &source, Format::Binary, &|_| format!("{} {info:?}", info.kind.noun()))?;
             let definition = info.definition.filter(|_| !known.contains(&(info.kind, info.name)));
             let definition =
                 definition.map(|text| SavedDefinition::from_text(info.kind, info.name, text)).transpose()?;

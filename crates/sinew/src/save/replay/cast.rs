@@ -14,8 +14,8 @@ use crate::raw::{Change, EntityIndex, ListEdit, low_bits, ones};
 use crate::relation::{End, LinksDraft};
 use crate::save::delta::{Edits, QueueEdit, RecordEdit, TableEdit, TypeEdit};
 use crate::save::values::{
-    Contents, MAX_READERS, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable,
-    SavedType,
+    Contents, LooseTable, MAX_READERS, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation,
+    SavedSet, SavedTables, SavedType,
 };
 
 /// Where a value is: in which of its type's batches, and where in that.
@@ -197,6 +197,7 @@ impl Cast {
         let mut unseen: HashMap<_, _> = self.records.values().map(|&record| (record, Vec::new())).collect();
         // For each slot: whether a table has it, and the last sparse set that does.
         let mut listed = vec![(false, None); self.generations.len()];
+        let mut tables = Vec::new();
         for (types, table) in self.tables.iter().filter(|(_, table)| !table.entities.is_empty()) {
             let set = if let [only] = types[..] { Some(only) } else { None };
             let set = set.filter(|&only| self.types[only].saved.is_sparse);
@@ -219,12 +220,19 @@ impl Cast {
                     unseen.extend(ones(bits).map(|bit| entities[word * 64 + bit]));
                 }
             }
-            let columns = types
-                .iter()
-                .map(|own| Ok((own.saved.name.clone().into(), own.column(&table.entities, &mut spend)?)));
-            let saved = SavedTable::new(entities, columns.collect::<Result<_>>()?)?;
-            if set.is_some() { &mut to.sparse_sets } else { &mut to.tables }.extend(saved);
+            let mut column = |own: &CastType| own.column(&table.entities, &mut spend);
+            if set.is_some() {
+                to.sparse_sets.extend(SavedSet::new(
+                    types[0].saved.name.clone(),
+                    entities,
+                    column(types[0])?,
+                ));
+            } else {
+                let columns = types.iter().map(|own| Ok((own.saved.name.clone(), column(own)?)));
+                tables.extend(LooseTable::new(entities, columns.collect::<Result<_>>()?)?);
+            }
         }
+        to.tables = SavedTables::gather(tables).at("tables")?;
         for ((of, reader, change), record) in &self.records {
             let (component, unseen) =
                 (self.types[*of].saved.name.clone(), unseen.remove(record).unwrap_or_default());

@@ -4,24 +4,25 @@
 //! decode, and that `one_of`, `exclusive` and `acyclic` hold. The rest was checked when the file was opened.
 //! Each component goes where its type is kept today, wherever the file has it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::regroup::regroup;
-use super::types::{KnownType, MatchedTypes};
+use super::types::{KnownType, MatchedTypes, ValuesReader};
+use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{EncodedValues, Token};
 use crate::kind::Kind;
 
 use crate::change::{ChangesData, Departed, PendingWord, QueueData, RecordData};
 use crate::raw::{Column, EntityIndex, Pages, StorageBuilder, StorageData, TableId, TypeInfo};
 use crate::relation::{End, LinksData, Name, NamesData};
-use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
+use crate::save::values::{Contents, SaveFile, SavedChanges, SavedQueue, SavedRelation};
 use crate::snapshot::SnapshotData;
 use crate::types::built_in;
 use crate::world::ResourcesData;
-use crate::{ChildOf, Error, Event, Relation};
+use crate::{ChildOf, Entity, Error, Event, Relation};
 
 /// Each reader of changes costs memory in every table that has its component, which a few bytes of a
 /// file can ask for. This is the most that all of them together may take.
@@ -63,24 +64,25 @@ fn build_tables(file: &SaveFile, types: &MatchedTypes<'_>) -> Result<StorageBuil
     let contents = &file.contents;
     let mut storage = StorageBuilder::new(file.slot_count()).free(&contents.free);
     let in_tables = |name: &str| types.find(Kind::Component, name).filter(|known| !known.info.options.sparse);
-    for table in regroup(contents, |name| in_tables(name).is_some())?.iter() {
-        let mut columns = Vec::with_capacity(table.columns.len());
-        for (name, values) in &table.columns {
-            let known = in_tables(name).expect("the tables have been regrouped");
-            read_column(known, table, values, columns.push_mut(Column::new(known.info)))?;
+    let tables = regroup(contents, |name| in_tables(name).is_some())?;
+    let known = |name| in_tables(name).expect("the tables have been regrouped");
+    let mut readers: Vec<_> =
+        tables.components.iter().map(|(name, values)| known(name).reader(values)).collect();
+    for table in tables.iter() {
+        let mut columns = Vec::with_capacity(table.positions.len());
+        for &at in table.positions {
+            let reader = &mut readers[at as usize];
+            read_column(reader, table.entities, columns.push_mut(Column::new(reader.info())))?;
         }
-        storage = storage.table(&table.entities, columns);
+        storage = storage.table(table.entities, columns);
     }
     Ok(storage)
 }
 
-fn read_column(
-    known: KnownType<'_>,
-    table: &SavedTable,
-    values: &EncodedValues,
-    to: &mut Column,
-) -> Result<(), Error> {
-    known.decode(values, to, &|row| format!("{} of entity {}", known.info.name, table.entities[row]))
+/// Reads a value for each of `entities`.
+fn read_column(from: &mut ValuesReader<'_>, entities: &[Entity], to: &mut Column) -> Result<(), Error> {
+    let name = from.info().name;
+    from.read(entities.len(), to, &|row| format!("{name} of entity {}", entities[row]))
 }
 
 /// A sparse component's values may be in a set, and in tables if it was not sparse before or the file was edited.
@@ -89,23 +91,23 @@ fn add_sparse_sets(
     types: &MatchedTypes<'_>,
     mut storage: StorageBuilder,
 ) -> Result<StorageBuilder, Error> {
-    if !types.has_sparse() {
-        return Ok(storage);
-    }
+    let Contents { tables, sparse_sets, .. } = &file.contents;
+    let sparse = |name| types.find_kept(Kind::Component, name).filter(|known| known.info.options.sparse);
     let mut parts = Vec::new();
-    for table in file.contents.sparse_sets.iter().chain(&file.contents.tables) {
-        for (name, values) in &table.columns {
-            let known = types.find_kept(Kind::Component, name).filter(|known| known.info.options.sparse);
-            parts.extend(known.map(|known| (known, table, values)));
-        }
+    for set in sparse_sets {
+        parts.extend(sparse(&set.name).map(|known| (known, Cow::Borrowed(&set.entities[..]), &set.values)));
+    }
+    for (name, values) in &tables.components {
+        let holders = || tables.iter().filter(|table| table.has(name)).flat_map(|table| table.entities);
+        parts.extend(sparse(name).map(|known| (known, holders().copied().collect(), values)));
     }
     parts.sort_by_key(|part| part.0.info.name);
     for parts in parts.chunk_by(|a, b| a.0.info == b.0.info) {
         let mut entities = Vec::new();
         let mut column = Column::new(parts[0].0.info);
-        for &(known, table, values) in parts {
-            entities.extend_from_slice(&table.entities);
-            read_column(known, table, values, &mut column)?;
+        for (known, holders, values) in parts {
+            entities.extend_from_slice(holders);
+            read_column(&mut known.reader(values), holders, &mut column)?;
         }
         storage = storage.sparse_set(&entities, column);
     }

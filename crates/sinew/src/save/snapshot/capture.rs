@@ -15,7 +15,8 @@ use crate::raw::{EntityIndex, StorageData, TableData, TableId, TypeInfo, ValueRe
 use crate::relation::LinksData;
 use crate::save::Format;
 use crate::save::values::{
-    Contents, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable, SavedType,
+    Contents, SaveFile, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedSet, SavedTables,
+    SavedType, TableLayout,
 };
 use crate::snapshot::SnapshotData;
 use crate::{Entity, Error};
@@ -35,12 +36,13 @@ pub(in crate::save) fn capture(data: &SnapshotData, format: Format) -> Result<Sa
     let mut to = Contents { declared, ..Contents::default() };
     to.definitions = SavedDefinition::of_types(types.into_iter())?;
     from.slots(&mut to);
-    to.tables = from.tables(storage.tables().iter().collect(), format)?;
-    to.sparse_sets = from.tables(storage.sparse_sets().iter().map(|set| set.table()).collect(), format)?;
+    to.tables =
+        from.tables(&distinct(storage.tables().iter().flat_map(TableData::types).copied()), format)?;
+    to.sparse_sets = kept(storage.sparse_sets().iter().map(|set| from.sparse_set(set.table(), format)))?;
     to.names = names.iter().map(|(entity, name)| (from.handle(entity), name.to_owned())).collect();
     to.relations = kept(links.iter().map(|links| from.relation(links, format)))?;
     for (info, value) in &resources.0 {
-        let value = encode_one(info, ValueSource::Column(value), format, &|_| format!("resource {info:?}"))?;
+        let value = encode(info, &ValueSource::column(value), format, &|_| format!("resource {info:?}"))?;
         to.resources.push((info.name.to_owned(), value));
     }
     to.events = kept(changes.events.iter().map(|events| queue(events, format)))?;
@@ -69,16 +71,6 @@ fn kept<T>(parts: impl Iterator<Item = Result<Option<T>, Error>>) -> Result<Vec<
     parts.filter_map(Result::transpose).collect()
 }
 
-/// Encodes a type that has only one column.
-fn encode_one(
-    info: &'static TypeInfo,
-    source: ValueSource<'_>,
-    format: Format,
-    place: &dyn Fn(usize) -> String,
-) -> Result<EncodedValues, Error> {
-    Ok(encode(info, &[source], format, &|_, row| place(row))?.remove(0))
-}
-
 /// The snapshot's rows and the generation of each slot, which turn its numbers into handles.
 #[derive(Clone, Copy)]
 struct FrozenRows<'a>(&'a StorageData, &'a [u32]);
@@ -97,57 +89,62 @@ impl FrozenRows<'_> {
         to.revived = self.0.resumptions().iter().map(|&(entity, next)| (self.handle(entity), next)).collect();
     }
 
-    fn handles(self, table: &TableData) -> Vec<Entity> {
-        let mut handles = Vec::with_capacity(table.entities().len());
+    fn add_handles(self, table: &TableData, to: &mut Vec<Entity>) {
         for page in table.entities().pages() {
-            handles.extend(page.iter().map(move |&entity| self.handle(entity)));
+            to.extend(page.iter().map(move |&entity| self.handle(entity)));
         }
-        handles
     }
 
-    fn tables(self, tables: Vec<&TableData>, format: Format) -> Result<Vec<SavedTable>, Error> {
-        let types = distinct(tables.iter().flat_map(|table| table.types()).copied());
-        let ranks: FxHashMap<_, _> =
+    /// `types` has all of theirs, by name.
+    fn tables(self, types: &[&'static TypeInfo], format: Format) -> Result<SavedTables, Error> {
+        let tables = self.0.tables();
+        let positions: FxHashMap<_, _> =
             types.iter().map(|&info| std::ptr::from_ref(info)).zip(0_u32..).collect();
-        let mut all_ranks = Vec::with_capacity(tables.iter().map(|table| table.types().len()).sum());
-        for table in &tables {
-            all_ranks.extend(table.types().iter().map(|&info| ranks[&std::ptr::from_ref(info)]));
+        let mut all = Vec::with_capacity(tables.iter().map(|table| table.types().len()).sum());
+        for table in tables {
+            all.extend(table.types().iter().map(|&info| positions[&std::ptr::from_ref(info)]));
         }
-        let mut rest = &all_ranks[..];
-        let ranked = |table| (rest.split_off(..TableData::types(table).len()).unwrap_or_default(), table);
-        let mut tables: Vec<_> = tables.into_iter().map(ranked).collect();
-        // The order of a file, in which a type's shape is learnt.
+        let mut rest = &all[..];
+        let placed = |table| (rest.split_off(..TableData::types(table).len()).unwrap_or_default(), table);
+        let mut tables: Vec<_> = tables.iter().map(placed).collect();
         tables.sort_unstable_by(|left, right| left.0.cmp(right.0));
-        let entities: Vec<_> = tables.iter().map(|(_, table)| self.handles(table)).collect();
-        let mut by_type: Vec<_> = types.iter().map(|_| (Vec::new(), Vec::new())).collect();
-        for (at, &(ranks, table)) in tables.iter().enumerate() {
-            for ((info, pages), &rank) in table.columns().zip(ranks) {
-                let (holders, sources) = &mut by_type[rank as usize];
-                sources.push(match (pages, sources.first()) {
-                    (Some(pages), _) => ValueSource::Column(pages),
-                    (None, Some(&ValueSource::Repeated(tag, _))) => {
-                        ValueSource::Repeated(tag, table.entities().len())
-                    }
-                    (None, _) => ValueSource::Repeated(table.tag(info), table.entities().len()),
-                });
-                holders.push(at);
+
+        let mut entities = Vec::with_capacity(tables.iter().map(|(_, table)| table.entities().len()).sum());
+        let mut layout = TableLayout::default();
+        let mut sources: Vec<_> = types.iter().map(|_| ValueSource::Columns(Vec::new())).collect();
+        for &(positions, table) in &tables {
+            let rows = table.entities().len();
+            self.add_handles(table, &mut entities);
+            layout.push(rows, positions);
+            for ((info, pages), &at) in table.columns().zip(positions) {
+                match (&mut sources[at as usize], pages) {
+                    (ValueSource::Columns(columns), Some(pages)) => columns.push(pages),
+                    (ValueSource::Repeated(_, count), _) => *count += rows,
+                    (source, _) => *source = ValueSource::Repeated(table.tag(info), rows),
+                }
             }
         }
-        let mut columns: Vec<_> = tables.iter().map(|(ranks, _)| Vec::with_capacity(ranks.len())).collect();
-        for (info, (holders, sources)) in types.into_iter().zip(by_type) {
-            let name = info.name;
-            let place =
-                |source: usize, row: usize| format!("{name} of entity {}", entities[holders[source]][row]);
-            for (values, &at) in encode(info, &sources, format, &place)?.into_iter().zip(&holders) {
-                columns[at].push((name.into(), values));
-            }
+        let mut components = Vec::with_capacity(types.len());
+        for (&info, source) in types.iter().zip(&sources) {
+            let place = |row| {
+                let holders = tables.iter().filter(|(_, table)| table.types().contains(&info));
+                let holder = holders.flat_map(|(_, table)| table.entities().iter()).nth(row);
+                format!("{} of entity {}", info.name, self.handle(*holder.expect("a row of these tables")))
+            };
+            components.push((info.name.to_owned(), encode(info, source, format, &place)?));
         }
-        kept(
-            entities
-                .into_iter()
-                .zip(columns)
-                .map(|(entities, columns)| Ok(SavedTable::new(entities, columns)?)),
-        )
+        Ok(SavedTables::new(entities, components, layout)?)
+    }
+
+    fn sparse_set(self, table: &TableData, format: Format) -> Result<Option<SavedSet>, Error> {
+        let info = table.types()[0];
+        let mut entities = Vec::with_capacity(table.entities().len());
+        self.add_handles(table, &mut entities);
+        let tags = || ValueSource::Repeated(table.tag(info), entities.len());
+        let source = table.column(info).map_or_else(tags, ValueSource::column);
+        let values =
+            encode(info, &source, format, &|row| format!("{} of entity {}", info.name, entities[row]))?;
+        Ok(SavedSet::new(info.name.to_owned(), entities, values))
     }
 
     fn relation(self, data: &LinksData, format: Format) -> Result<Option<SavedRelation>, Error> {
@@ -161,7 +158,7 @@ impl FrozenRows<'_> {
             Some(&first) if links.info.is_tag() => ValueSource::Repeated(links.value(first), order.len()),
             _ => ValueSource::Picked(order.iter().map(|&link| links.value(link)).collect()),
         };
-        let values = encode_one(links.info, values, format, &place)?;
+        let values = encode(links.info, &values, format, &place)?;
         let name = links.info.name.to_owned();
         Ok(Some(SavedRelation { name, sources, targets, values, by_target }).filter(|links| links.len() > 0))
     }
@@ -187,7 +184,7 @@ fn queue(
     format: Format,
 ) -> Result<Option<SavedQueue>, Error> {
     let held = if info.kind == Kind::Event {
-        encode_one(info, ValueSource::Column(values), format, &|at| format!("event {info:?} number {at}"))?
+        encode(info, &ValueSource::column(values), format, &|at| format!("event {info:?} number {at}"))?
     } else {
         EncodedValues::encode(values.values().filter_map(ValueRef::downcast), |out, &Departed(entity)| {
             out.entity(entity)

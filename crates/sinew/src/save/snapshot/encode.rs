@@ -6,33 +6,41 @@
 use super::rehearsal::Rehearsal;
 use super::types::check_savable;
 use crate::Error;
-use crate::codec::{Attempt, EncodedValues, Packer, ValuesBuilder};
+use crate::codec::{Attempt, EncodedValues, Encoder, Packer, ValuesBuilder};
 use crate::raw::{Page, Pages, TypeInfo, ValueRef};
 use crate::save::Format;
 
 /// How many values tell the size of the rest.
 const SAMPLE: usize = 256;
 
-/// Where the values of one column come from.
+/// Where the values of one type come from.
 pub(crate) enum ValueSource<'a> {
-    Column(&'a Pages<Page>),
+    Columns(Vec<&'a Pages<Page>>),
     /// A tag's one value, so many times.
     Repeated(ValueRef<'a>, usize),
     Picked(Vec<ValueRef<'a>>),
 }
 
 impl<'a> ValueSource<'a> {
-    pub fn len(&self) -> usize {
+    pub fn column(pages: &'a Pages<Page>) -> ValueSource<'a> {
+        ValueSource::Columns(vec![pages])
+    }
+
+    fn len(&self) -> usize {
         match self {
-            ValueSource::Column(pages) => pages.len(),
+            ValueSource::Columns(columns) => columns.iter().map(|pages| pages.len()).sum(),
             ValueSource::Repeated(_, count) => *count,
             ValueSource::Picked(values) => values.len(),
         }
     }
 
-    fn get(&self, row: usize) -> ValueRef<'a> {
+    fn get(&self, mut row: usize) -> ValueRef<'a> {
         match self {
-            ValueSource::Column(pages) => pages.value(row).expect("a row of this column"),
+            ValueSource::Columns(columns) => {
+                let mut is_before = |pages: &Pages<Page>| row.checked_sub(pages.len()).map(|left| row = left);
+                let pages = columns.iter().find(|pages| is_before(pages).is_none());
+                pages.and_then(|pages| pages.value(row)).expect("a row of these columns")
+            }
             ValueSource::Repeated(value, _) => *value,
             ValueSource::Picked(values) => values[row],
         }
@@ -40,8 +48,9 @@ impl<'a> ValueSource<'a> {
 
     fn try_for_each<E>(&self, mut visit: impl FnMut(usize, ValueRef<'a>) -> Result<(), E>) -> Result<(), E> {
         match self {
-            ValueSource::Column(pages) => {
-                pages.values().enumerate().try_for_each(|(row, value)| visit(row, value))
+            ValueSource::Columns(columns) => {
+                let values = columns.iter().flat_map(|pages| pages.values());
+                values.enumerate().try_for_each(|(row, value)| visit(row, value))
             }
             _ => (0..self.len()).try_for_each(|row| visit(row, self.get(row))),
         }
@@ -50,62 +59,44 @@ impl<'a> ValueSource<'a> {
     fn pack(&self, info: &TypeInfo, to: &mut Packer) -> Attempt {
         match self {
             _ if info.impls.fieldless => to.write_nulls(self.len()),
-            ValueSource::Column(pages) => {
-                pages.pages().try_for_each(|page| page.with_values(|values| info.functions.pack(values, to)))
-            }
+            ValueSource::Columns(columns) => (columns.iter().flat_map(|pages| pages.pages()))
+                .try_for_each(|page| page.with_values(|values| info.functions.pack(values, to))),
             _ => self.try_for_each(|_, value| info.functions.pack(value.into(), to)),
         }
     }
 }
 
-/// Names a value that fails, by the number of its source and its row there.
-pub(crate) type ValueNamer<'a> = &'a dyn Fn(usize, usize) -> String;
-
-/// Gives a column for each source. Refuses a value that would not load again.
+/// Refuses a value that would not load again, which `place` names by its position.
 pub(in crate::save) fn encode(
     info: &'static TypeInfo,
-    sources: &[ValueSource<'_>],
-    format: Format,
-    place: ValueNamer<'_>,
-) -> Result<Vec<EncodedValues>, Error> {
-    let total: usize = sources.iter().map(ValueSource::len).sum();
-    if total == 0 {
-        return Ok(sources.iter().map(|_| ValuesBuilder::new().finish()).collect());
-    }
-    check_savable(info)?;
-    let mut rehearsal = Rehearsal::new(info).map_err(|fault| fault.at(place(0, 0)))?;
-    let feed = &mut |to: &mut Packer| {
-        sources.iter().try_for_each(|source| source.pack(info, to).map(|()| to.end_column()))
-    };
-    let Some((packed, novel)) = (format == Format::Binary).then(|| Packer::run(total, feed)).flatten() else {
-        let spell = |(at, source)| spell(source, &mut rehearsal, &|row| place(at, row));
-        return sources.iter().enumerate().map(spell).collect();
-    };
-    // Only a value that has shown something new can be in doubt.
-    let (mut at, mut first) = (0, 0);
-    for position in novel {
-        while position >= first + sources[at].len() {
-            (at, first) = (at + 1, first + sources[at].len());
-        }
-        let row = position - first;
-        spell(&ValueSource::Repeated(sources[at].get(row), 1), &mut rehearsal, &|_| place(at, row))?;
-    }
-    Ok(packed.into_iter().map(Into::into).collect())
-}
-
-fn spell(
     source: &ValueSource<'_>,
-    rehearsal: &mut Rehearsal,
+    format: Format,
     place: &dyn Fn(usize) -> String,
 ) -> Result<EncodedValues, Error> {
+    let total = source.len();
+    if total == 0 {
+        return Ok(ValuesBuilder::new().finish());
+    }
+    check_savable(info)?;
+    let rehearsal = Rehearsal::new(info).map_err(|fault| fault.at(place(0)))?;
+    let feed = &mut |to: &mut Packer, only: Option<usize>| match only {
+        Some(row) => ValueSource::Repeated(source.get(row), 1).pack(info, to),
+        None => source.pack(info, to),
+    };
+    if let Some((packed, novel)) = (format == Format::Binary).then(|| Packer::run(total, feed)).flatten() {
+        // Only a value that has shown something new can be in doubt.
+        let mut scratch = Encoder::plain();
+        for row in novel {
+            rehearsal.write(source.get(row), &mut scratch, row == 0).map_err(|fault| fault.at(place(row)))?;
+        }
+        return Ok(packed.into());
+    }
     let mut values = ValuesBuilder::new();
-    rehearsal.attend(&mut values.encoder);
     source.try_for_each(|row, value| {
         if row == SAMPLE {
-            values.reserve_for(source.len());
+            values.reserve_for(total);
         }
-        rehearsal.write(value, values.push()).map_err(|fault| fault.at(place(row)))
+        rehearsal.write(value, values.push(), row == 0).map_err(|fault| fault.at(place(row)))
     })?;
-    rehearsal.leave(&mut values.encoder);
     Ok(values.finish())
 }

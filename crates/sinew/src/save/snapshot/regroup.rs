@@ -6,27 +6,24 @@
 use std::borrow::Cow;
 
 use crate::codec::fault::Result;
-use crate::save::values::{Contents, SavedTable, TablesBuilder};
+use crate::save::values::{Contents, SavedTables, TablesBuilder};
 
 /// The save's tables with exactly the components for which `is_in_tables` holds.
-pub(super) fn regroup(
-    saved: &Contents,
-    is_in_tables: impl Fn(&str) -> bool,
-) -> Result<Cow<'_, [SavedTable]>> {
-    let moving_in: Vec<_> = saved.sparse_sets.iter().filter(|set| is_in_tables(&set.columns[0].0)).collect();
-    if moving_in.is_empty() && saved.tables.iter().flat_map(SavedTable::components).all(&is_in_tables) {
+pub(super) fn regroup(saved: &Contents, is_in_tables: impl Fn(&str) -> bool) -> Result<Cow<'_, SavedTables>> {
+    let moving_in: Vec<_> = saved.sparse_sets.iter().filter(|set| is_in_tables(&set.name)).collect();
+    let stays: Vec<_> = saved.tables.names().map(is_in_tables).collect();
+    if moving_in.is_empty() && !stays.contains(&false) {
         return Ok(Cow::Borrowed(&saved.tables));
     }
-    saved.check_packed()?;
+    saved.tables.check_packed()?;
     let mut regrouped = TablesBuilder::default();
     let mut held = Vec::new();
-    for table in &saved.tables {
-        let staying = table.columns.iter().filter(|(name, _)| is_in_tables(name));
-        let mut staying: Vec<_> = staying.map(|(name, values)| (&**name, values.iter())).collect();
-        for &entity in &table.entities {
+    for table in saved.tables.iter() {
+        let staying = table.components().zip(table.positions).filter(|&(_, &at)| stays[at as usize]);
+        let mut staying: Vec<_> = staying.filter_map(|(name, _)| Some((name, table.values(name)?))).collect();
+        for &entity in table.entities {
             let own = staying.iter_mut().filter_map(|(name, values)| Some((*name, values.next()?)));
-            let arriving =
-                moving_in.iter().filter_map(|set| set.row_of(entity).map(|row| set.row(row))).flatten();
+            let arriving = moving_in.iter().filter_map(|set| set.entry(entity));
             held.clear();
             held.extend(own.chain(arriving).map(|(name, value)| (Cow::Borrowed(name), value)));
             regrouped.add(entity, &mut held)?;

@@ -4,19 +4,15 @@
 //! decoded on the spot, as a load would, and thrown away.
 
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts, SeenNames};
+use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts};
 use crate::raw::{Column, TypeInfo, ValueRef};
 use crate::types::fieldless;
 
 const REFUSAL: &str = "it would not load again";
 
-/// What one type has shown in one save.
+/// Tries the values of one type.
 pub(super) struct Rehearsal {
     info: &'static TypeInfo,
-    /// Lent to the encoder of each column in turn.
-    seen: Option<Box<SeenNames>>,
-    /// The first value is always in doubt.
-    doubt: Option<Doubt>,
 }
 
 impl Rehearsal {
@@ -25,21 +21,15 @@ impl Rehearsal {
         if info.impls.fieldless {
             fieldless::push_saved(info, &mut Column::new(info)).at(REFUSAL)?;
         }
-        let doubt = (!info.impls.fieldless).then_some(Doubt::NewShape);
-        Ok(Rehearsal { info, seen: Some(Box::default()), doubt })
+        Ok(Rehearsal { info })
     }
 
-    pub fn attend(&mut self, out: &mut Encoder) {
-        (out.seen, out.doubt) = (self.seen.take(), self.doubt.take());
-    }
-
-    pub fn leave(&mut self, out: &mut Encoder) {
-        (self.seen, self.doubt) = (out.seen.take(), out.doubt.take());
-    }
-
-    /// Writes a value to the encoder that it attends.
+    /// Writes a value to the type's one encoder. The first is always in doubt.
     #[inline]
-    pub fn write(&self, value: ValueRef<'_>, out: &mut Encoder) -> Result<()> {
+    pub fn write(&self, value: ValueRef<'_>, out: &mut Encoder, is_first: bool) -> Result<()> {
+        if is_first && !self.info.impls.fieldless {
+            (out.seen, out.doubt) = (Some(Box::default()), Some(Doubt::NewShape));
+        }
         let start = out.bytes.len();
         value.encode(out)?;
         if out.doubt.is_some() { rehearse(self.info, out, start).at(REFUSAL) } else { Ok(()) }

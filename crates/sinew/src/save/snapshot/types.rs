@@ -5,13 +5,14 @@
 //! that is missing.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::migration::Migrations;
 use crate::Error;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{Decoder, EncodedValue, EncodedValues, Encoder, Refit};
+use crate::codec::{Decoder, EncodedValue, EncodedValues, Encoder, Refit, Unpacker};
 use crate::kind::Kind;
 use crate::raw::{Column, TypeInfo};
 use crate::save::values::SaveFile;
@@ -90,10 +91,6 @@ impl<'a> MatchedTypes<'a> {
         self.known[kind as usize].get(name).copied()
     }
 
-    pub(super) fn has_sparse(&self) -> bool {
-        self.known[Kind::Component as usize].values().any(|known| known.info.options.sparse)
-    }
-
     /// `None` also if the type has become transient, so that its values are dropped.
     pub(super) fn find_kept(&self, kind: Kind, name: &str) -> Option<KnownType<'_>> {
         self.find(kind, name).filter(|known| !known.info.options.transient)
@@ -122,41 +119,45 @@ impl<'a> KnownType<'a> {
         column: &mut Column,
         place: &dyn Fn(usize) -> String,
     ) -> Result<(), Error> {
-        let KnownType { info, version, was_tag, migrations } = self;
-        if values.len() == 0 {
-            return Ok(());
-        }
-        check_savable(info)?;
-        column.reserve(values.len());
-        let steps = match version == info.version {
-            true => Vec::new(),
-            false => {
-                migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?
+        self.reader(values).read(values.len(), column, place)
+    }
+
+    pub(super) fn reader(self, values: &'a EncodedValues) -> ValuesReader<'a> {
+        let KnownType { info, version, .. } = self;
+        let method = match values.packed().filter(|_| version == info.version) {
+            Some(packed) if self.is_unchanged() => Method::Unpack(Box::new(Unpacker::new(packed))),
+            Some(packed) if info.impls.fieldless && !info.impls.sealed && packed.is_all_null() => {
+                Method::Tags
             }
+            _ => Method::Check,
         };
-        let start = column.len();
-        let is_unchanged = steps.is_empty() && !was_tag && !info.impls.fieldless;
-        if let Some(packed) = values.packed() {
-            if is_unchanged && info.functions.unpack(packed, column).is_ok() {
-                return Ok(());
-            }
-            if steps.is_empty() && info.impls.fieldless && !info.impls.sealed && packed.is_all_null() {
-                column.push_fieldless(values.len());
-                return Ok(());
-            }
-            packed.check().at(format_args!("{} {}", info.kind.noun(), info.name))?;
-        }
-        // What has been unpacked so far stands.
-        let mut done = column.len() - start;
-        let Some(next) = values.get(done) else { return Ok(()) };
+        ValuesReader { known: self, values, done: 0, method }
+    }
+
+    /// Whether it has fields, and its values need no migration.
+    fn is_unchanged(self) -> bool {
+        self.version == self.info.version && !self.was_tag && !self.info.impls.fieldless
+    }
+
+    /// Appends some of the values, which have been checked, by way of their CBOR.
+    fn decode_spelled(
+        self,
+        values: &EncodedValues,
+        mut rows: Range<usize>,
+        column: &mut Column,
+        place: &dyn Fn(usize) -> String,
+    ) -> Result<(), Error> {
+        let KnownType { info, version, was_tag, migrations } = self;
+        let steps = migrations.steps(info, version).at(format_args!("{} {}", info.kind.noun(), info.name))?;
+        let Some(next) = values.get(rows.start) else { return Ok(()) };
         let mut stored = Decoder::new(next.0);
         // Most types have not changed, and this loop spares them the bookkeeping below.
-        if is_unchanged {
-            while done < values.len() && info.functions.push_decoded(&mut stored, column).is_ok() {
+        if self.is_unchanged() {
+            while !rows.is_empty() && info.functions.push_decoded(&mut stored, column).is_ok() {
                 stored.advance()?;
-                done += 1;
+                rows.start += 1;
             }
-            let Some(refused) = values.get(done) else { return Ok(()) };
+            let Some(refused) = rows.clone().next().and_then(|row| values.get(row)) else { return Ok(()) };
             stored = Decoder::new(refused.0);
         }
         let mut outputs: Vec<_> = steps.iter().map(|_| Encoder::plain()).collect();
@@ -174,12 +175,73 @@ impl<'a> KnownType<'a> {
             }
             to.push(&mut Decoder::new(value.0))
         };
-        for row in done..values.len() {
+        for row in rows {
             migrate_and_push(&mut stored)
                 .and_then(|()| stored.advance())
                 .map_err(|fault| fault.at(place(row)))?;
         }
         Ok(())
+    }
+}
+
+/// A position among the values of one type, which may be bound for many columns.
+pub(super) struct ValuesReader<'a> {
+    known: KnownType<'a>,
+    values: &'a EncodedValues,
+    done: usize,
+    method: Method<'a>,
+}
+
+/// How the next values are read.
+enum Method<'a> {
+    /// Straight from their packed bytes, until one does not fit the type exactly.
+    Unpack(Box<Unpacker<'a>>),
+    /// They are nulls for a struct without fields.
+    Tags,
+    /// Spelled out, after a check that they can be.
+    Check,
+    Spelled,
+}
+
+impl ValuesReader<'_> {
+    pub fn info(&self) -> &'static TypeInfo {
+        self.known.info
+    }
+
+    /// Appends the next `count` values to `column`. `place` names one that fails by its position among those.
+    pub fn read(
+        &mut self,
+        count: usize,
+        column: &mut Column,
+        place: &dyn Fn(usize) -> String,
+    ) -> Result<(), Error> {
+        let (info, first, start) = (self.known.info, self.done, column.len());
+        if count == 0 {
+            return Ok(());
+        } else if first == 0 {
+            check_savable(info)?;
+        }
+        self.done += count;
+        column.reserve(count);
+        match &mut self.method {
+            Method::Tags => {
+                column.push_fieldless(count);
+                return Ok(());
+            }
+            Method::Unpack(from) => {
+                let is_last = self.done == self.values.len();
+                if info.functions.unpack(from, count, column).is_ok() && (!is_last || from.is_at_end()) {
+                    return Ok(());
+                }
+            }
+            Method::Check | Method::Spelled => {}
+        }
+        if !matches!(std::mem::replace(&mut self.method, Method::Spelled), Method::Spelled) {
+            self.values.check().at(format_args!("{} {}", info.kind.noun(), info.name))?;
+        }
+        // What has been unpacked so far stands.
+        let rows = first + column.len() - start..self.done;
+        self.known.decode_spelled(self.values, rows, column, &|row| place(row - first))
     }
 }
 

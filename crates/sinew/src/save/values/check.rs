@@ -4,14 +4,13 @@
 //! nobody. [`Contents::arrange`] sorts the lists and checks the limits, which is enough for what came from a
 //! real world. What came from a file must also pass [`SaveFile::check`].
 
-use std::cell::LazyCell;
 use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
 
 use super::order::{sort_finding_repeat, sort_unique};
 use super::types::position;
-use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedTable};
+use super::{Contents, SaveFile, SavedQueue, SavedRelation, SavedSet, SavedTable};
 use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::kind::Kind;
@@ -30,8 +29,7 @@ impl Contents {
     /// Puts the lists in their standard order and checks the limits, which is all that the contents of a
     /// real world need.
     pub fn arrange(mut self) -> Result<SaveFile> {
-        sort_tables(&mut self.tables).at("tables")?;
-        sort_tables(&mut self.sparse_sets).at("sparse sets")?;
+        sort_unique(&mut self.sparse_sets, |set| &set.name).at("sparse sets")?;
         sort_unique(&mut self.relations, SavedRelation::name).at("relations")?;
         sort_unique(&mut self.resources, |resource| &resource.0).at("resources")?;
         sort_unique(&mut self.names, |named| &named.0).at("names")?;
@@ -64,16 +62,15 @@ impl Contents {
     /// Every slot must be listed once, so the memory taken follows the size of the file, whatever
     /// numbers it claims.
     fn slot_count(&self) -> usize {
-        let living: usize = self.tables.iter().map(|table| table.entities.len()).sum();
-        living + self.free.len() + self.retired.len()
+        self.tables.entities.len() + self.free.len() + self.retired.len()
     }
 
     /// By slot: the table and row of its entity.
     pub(super) fn places(&self) -> Vec<[u32; 2]> {
         let mut places = vec![[NONE; 2]; self.slot_count()];
-        for (number, table) in (0..).zip(&self.tables) {
+        for (number, table) in (0..).zip(self.tables.iter()) {
             (0..)
-                .zip(&table.entities)
+                .zip(table.entities)
                 .for_each(|(row, entity)| places[entity.index() as usize] = [number, row]);
         }
         places
@@ -92,12 +89,9 @@ impl Contents {
             Some(slot) => std::mem::replace(slot, generation) == 0,
             None => beyond.replace(index) != Some(index),
         };
-        for table in &self.tables {
-            if let Some(entity) =
-                table.entities.iter().find(|entity| !claim(entity.index(), entity.generation()))
-            {
-                return Err(fault!("entity {entity}: its slot is listed twice"));
-            }
+        let living = &self.tables.entities;
+        if let Some(entity) = living.iter().find(|entity| !claim(entity.index(), entity.generation())) {
+            return Err(fault!("entity {entity}: its slot is listed twice"));
         }
         if let Some(entity) = self.free.iter().find(|entity| !claim(entity.index(), 1)) {
             return Err(fault!("free: the slot of {entity} is listed twice"));
@@ -125,13 +119,6 @@ impl Living {
         let dead =
             entities.iter().find(|entity| self.0.get(entity.index() as usize) != Some(&entity.generation()));
         dead.map_or(Ok(()), |entity| Err(fault!("{entity} is not among the entities")))
-    }
-}
-
-fn sort_tables(tables: &mut [SavedTable]) -> Result<()> {
-    match sort_finding_repeat(tables, |a, b| a.components().cmp(b.components())) {
-        Some([table, _]) => Err(fault!("{:?} is listed twice", Vec::from_iter(table.components()))),
-        None => Ok(()),
     }
 }
 
@@ -178,12 +165,10 @@ impl SaveFile {
     pub(in crate::save) fn check(&self) -> Result<()> {
         let living = self.contents.living()?;
         let mut seen = FixedBitSet::with_capacity(self.slot_count);
-        let in_tables = LazyCell::new(|| self.contents.names_in_tables());
         for set in &self.contents.sparse_sets {
-            let name = &*set.columns[0].0;
             (living.check(&set.entities))
-                .and_then(|()| self.check_sparse_set(set, in_tables.contains(name), &mut seen))
-                .at(format_args!("sparse set {name}"))?;
+                .and_then(|()| self.check_sparse_set(set, &mut seen))
+                .at(format_args!("sparse set {}", set.name))?;
         }
         for relation in self.relations() {
             self.check_relation(relation, &living, &mut seen)
@@ -204,11 +189,12 @@ impl SaveFile {
         Ok(())
     }
 
-    fn check_sparse_set(&self, set: &SavedTable, is_in_tables: bool, seen: &mut FixedBitSet) -> Result<()> {
+    fn check_sparse_set(&self, set: &SavedSet, seen: &mut FixedBitSet) -> Result<()> {
         if let Some(entity) = first_repeat(&set.entities, seen) {
             return Err(fault!("{entity} is listed twice"));
         }
-        let has_it = |(table, _): (&SavedTable, usize)| table.values(&set.columns[0].0).is_some();
+        let is_in_tables = self.contents.tables.has(&set.name);
+        let has_it = |(table, _): (SavedTable<'_>, usize)| table.has(&set.name);
         let twice =
             set.entities.iter().find(|entity| is_in_tables && self.place(entity.slot()).is_some_and(has_it));
         twice.map_or(Ok(()), |entity| Err(fault!("{entity} also has it among its other components")))

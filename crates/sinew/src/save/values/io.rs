@@ -27,7 +27,7 @@ impl SaveFile {
         mut progress: impl FnMut(f32),
     ) -> Result<SaveFile, Error> {
         let file = SaveFile::open_to_load(path.as_ref(), options, &mut |done| progress(0.9 * done))?;
-        file.contents.check_packed().map_err(|fault| in_file(path.as_ref(), fault.into()))?;
+        file.contents.tables.check_packed().map_err(|fault| in_file(path.as_ref(), fault.into()))?;
         progress(1.0);
         Ok(file)
     }
@@ -59,7 +59,7 @@ impl SaveFile {
     /// Reads and checks a save, in either form, that is already in memory.
     pub fn from_bytes(bytes: &[u8]) -> Result<SaveFile, Error> {
         let file = SaveFile::parse(Cow::Borrowed(bytes), &mut |_| {})?;
-        file.contents.check_packed()?;
+        file.contents.tables.check_packed()?;
         Ok(file)
     }
 

@@ -8,10 +8,10 @@
 mod check;
 mod compare;
 mod definitions;
+mod gather;
 mod io;
 mod layout;
 mod order;
-mod packing;
 mod relation;
 mod table;
 mod types;
@@ -22,8 +22,9 @@ use std::sync::OnceLock;
 
 pub(crate) use check::MAX_READERS;
 pub(crate) use definitions::SavedDefinition;
+pub(crate) use gather::{LooseTable, TablesBuilder};
 pub use relation::SavedRelation;
-pub(crate) use table::{SavedTable, TablesBuilder};
+pub(crate) use table::{SavedSet, SavedTable, SavedTables, TableLayout};
 pub use types::SavedType;
 
 use super::Format;
@@ -66,8 +67,8 @@ pub(crate) struct Contents {
     pub declared: Vec<SavedType>,
     /// By role and then by name.
     pub definitions: Vec<SavedDefinition>,
-    pub tables: Vec<SavedTable>,
-    pub sparse_sets: Vec<SavedTable>,
+    pub tables: SavedTables,
+    pub sparse_sets: Vec<SavedSet>,
     pub names: Vec<(Entity, String)>,
     pub relations: Vec<SavedRelation>,
     /// One value each.
@@ -134,7 +135,7 @@ impl SaveFile {
 
     /// The living entities, table by table: in the order in which queries visit them.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.contents.tables.iter().flat_map(|table| table.entities.iter().copied())
+        self.contents.tables.entities.iter().copied()
     }
 
     /// Whether the entity is alive. Constant time.
@@ -144,13 +145,13 @@ impl SaveFile {
 
     /// The entity's table and row, if it is alive.
     #[inline]
-    fn place_of(&self, entity: Entity) -> Option<(&SavedTable, usize)> {
+    fn place_of(&self, entity: Entity) -> Option<(SavedTable<'_>, usize)> {
         self.place(entity.slot()).filter(|(table, row)| table.entities[*row] == entity)
     }
 
     /// The table and row of whoever lives in a slot.
     #[inline]
-    pub(crate) fn place(&self, index: EntityIndex) -> Option<(&SavedTable, usize)> {
+    pub(crate) fn place(&self, index: EntityIndex) -> Option<(SavedTable<'_>, usize)> {
         let places = self.places.get_or_init(|| self.contents.places());
         let &[table, row] = places.get(index.index())?;
         Some((self.contents.tables.get(table as usize)?, row as usize))
@@ -171,18 +172,15 @@ impl SaveFile {
     /// One component of an entity, by its stable name. A tag's value is null. Logarithmic time.
     pub fn get(&self, entity: Entity, component: &str) -> Option<EncodedValue<'_>> {
         let (table, row) = self.place_of(entity)?;
-        if let Some(values) = table.values(component) {
-            return values.get(row);
-        }
-        let set = order::find(&self.contents.sparse_sets, component, |set| &set.columns[0].0)?;
-        set.columns[0].1.get(set.row_of(entity)?)
+        let set = || order::find(&self.contents.sparse_sets, component, |set| &set.name);
+        table.value(component, row).or_else(|| Some(set()?.entry(entity)?.1))
     }
 
     /// An entity's components: those in its table by name, then the sparse ones by name. It costs a
     /// search in each sparse set.
     pub fn components(&self, entity: Entity) -> impl Iterator<Item = (&str, EncodedValue<'_>)> {
-        let sparse = self.contents.sparse_sets.iter().filter_map(move |set| Some((set, set.row_of(entity)?)));
-        self.place_of(entity).into_iter().chain(sparse).flat_map(|(table, row)| table.row(row))
+        let sparse = self.contents.sparse_sets.iter().filter_map(move |set| set.entry(entity));
+        self.place_of(entity).into_iter().flat_map(|(table, row)| table.row(row)).chain(sparse)
     }
 
     /// Every type that the save mentions, by name.

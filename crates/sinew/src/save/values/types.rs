@@ -3,12 +3,7 @@
 //! A file has no one list of its types: their names are spread over its sections, and it gives a version
 //! only where that is not 1. Loading and tools need the whole list, so it is gathered once.
 
-use std::collections::BTreeSet;
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-
-use super::{Contents, SaveFile, SavedTable};
+use super::{Contents, SaveFile};
 use crate::kind::Kind;
 use crate::raw::TypeInfo;
 
@@ -58,32 +53,22 @@ pub(super) fn position(types: &[SavedType], kind: Kind, name: &str) -> Option<us
 }
 
 impl Contents {
-    /// The components that are in any table.
-    pub(super) fn names_in_tables(&self) -> BTreeSet<&str> {
-        // Most columns repeat a name, and one comparison is enough to find that.
-        let mut recent = [None; 256];
-        let hash = |name: &str| FxBuildHasher.hash_one(name) as usize % 256;
-        let names = self.tables.iter().flat_map(SavedTable::components);
-        names.filter(|&name| recent[hash(name)].replace(name) != Some(name)).collect()
-    }
-
     /// By name and then kind. One that is only declared does not count.
     pub(super) fn types(&self) -> Vec<SavedType> {
-        let stored = self
-            .names_in_tables()
-            .into_iter()
-            .chain(self.sparse_sets.iter().flat_map(SavedTable::components));
-        let mut mentions = BTreeSet::new();
+        let stored = self.tables.names().chain(self.sparse_sets.iter().map(|set| &*set.name));
+        let mut mentions = Vec::new();
         mentions.extend(stored.map(|name| (name, Kind::Component)));
         mentions.extend(self.removals.iter().map(|queue| (&*queue.name, Kind::Component)));
         mentions.extend(self.changes.iter().map(|changes| (&*changes.component, Kind::Component)));
         mentions.extend(self.relations.iter().map(|relation| (relation.name(), Kind::Relation)));
         mentions.extend(self.resources.iter().map(|(name, _)| (&**name, Kind::Resource)));
         mentions.extend(self.events.iter().map(|queue| (&*queue.name, Kind::Event)));
+        mentions.sort();
+        mentions.dedup();
 
         let mut types: Vec<_> = mentions.into_iter().map(|(name, kind)| SavedType::new(kind, name)).collect();
         for set in &self.sparse_sets {
-            if let Some(at) = position(&types, Kind::Component, &set.columns[0].0) {
+            if let Some(at) = position(&types, Kind::Component, &set.name) {
                 types[at].is_sparse = true;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{SaveFile, SavedTable};
+use super::{SaveFile, SavedSet};
 use crate::Entity;
 use crate::codec::{EncodedValue, tell_apart};
 use crate::raw::EntityIndex;
@@ -77,19 +77,15 @@ fn compare_entities(files @ [here, there]: Files<'_>, causes: &mut Causes) {
 }
 
 fn compare_sparse_sets(files: Files<'_>, causes: &mut Causes) {
-    let sets = files
-        .map(|file| file.contents.sparse_sets.iter().flat_map(|set| Some((set.components().next()?, set))));
-    let in_tables: BTreeSet<_> =
-        files.iter().flat_map(|file| &file.contents.tables).flat_map(SavedTable::components).collect();
+    let sets = files.map(|file| file.contents.sparse_sets.iter().map(|set| (&*set.name, set)));
     for (name, sets) in paired(sets) {
-        if in_tables.contains(name) {
+        if files.iter().any(|file| file.contents.tables.has(name)) {
             causes.sparse_only(name, sets[0].is_some());
         }
         let holders: BTreeSet<_> = sets.iter().flatten().flat_map(|set| &set.entities).copied().collect();
         for entity in holders.into_iter().filter(|&entity| is_in_both(files, entity)) {
-            let is_compared = |file: &&SaveFile| {
-                file.place_of(entity).is_some_and(|(table, _)| table.values(name).is_some())
-            };
+            let is_compared =
+                |file: &&SaveFile| file.place_of(entity).is_some_and(|(table, _)| table.has(name));
             if !files.iter().any(is_compared) {
                 compare_values(
                     Holder::Entity(entity),
@@ -100,11 +96,11 @@ fn compare_sparse_sets(files: Files<'_>, causes: &mut Causes) {
             }
         }
         if let [Some(here), Some(there)] = sets {
-            let order = |set: &'_ SavedTable, twin: &'_ SavedTable| {
+            let order = |set: &'_ SavedSet, twin: &'_ SavedSet| {
                 Vec::from_iter(set.entities.iter().copied().filter(|&entity| twin.row_of(entity).is_some()))
                     .into_iter()
             };
-            causes.compare_row_order(here.components(), [order(here, there), order(there, here)]);
+            causes.compare_row_order([name].into_iter(), [order(here, there), order(there, here)]);
         }
     }
 }
@@ -140,11 +136,11 @@ fn compare_links(files: Files<'_>, causes: &mut Causes) {
 fn compare_row_orders([here, there]: Files<'_>, causes: &mut Causes) {
     let twins: HashMap<Vec<_>, _> =
         there.contents.tables.iter().map(|table| (table.components().collect(), table)).collect();
-    for table in &here.contents.tables {
+    for table in here.contents.tables.iter() {
         let Some(&twin) = twins.get(&Vec::from_iter(table.components())) else { continue };
         let orders = [(table, there, twin), (twin, here, table)].map(|(table, other, twin)| {
             let is_in_twin = move |&entity: &Entity| {
-                other.place_of(entity).is_some_and(|place| std::ptr::eq(place.0, twin))
+                other.place_of(entity).is_some_and(|place| place.0.number == twin.number)
             };
             table.entities.iter().copied().filter(is_in_twin)
         });

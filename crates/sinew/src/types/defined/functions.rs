@@ -7,9 +7,7 @@ use super::node::ShapeNode;
 use super::read::Room;
 use super::write::Serialized;
 use crate::codec::fault::Fault;
-use crate::codec::{
-    Attempt, Decoder, Digest, Encoder, HashRows, PackedValues, Packer, Tracer, Unpacker, Value,
-};
+use crate::codec::{Attempt, Decoder, Digest, Encoder, HashRows, Packer, Tracer, Unpacker, Value};
 use crate::raw::{Column, Functions, Part, RecordRef, ValueRef, ValueRun};
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize};
@@ -112,13 +110,12 @@ impl Functions for Defined {
         values.iter().try_for_each(|value| to.write(&[self.serialized(value)]))
     }
 
-    fn unpack(&self, values: &PackedValues, column: &mut Column) -> Attempt {
-        let mut from = Unpacker::new(values);
-        for _ in 0..values.len {
+    fn unpack(&self, from: &mut Unpacker<'_>, count: usize, column: &mut Column) -> Attempt {
+        for _ in 0..count {
             let len = column.len();
             from.read(|place| self.push(place, column)).inspect_err(|_| column.truncate(len))?;
         }
-        from.finish()
+        Ok(())
     }
 
     fn push_decoded(&self, from: &mut Decoder<'_>, column: &mut Column) -> Result<(), Fault> {

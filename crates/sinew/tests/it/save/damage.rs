@@ -160,7 +160,8 @@ fn claims_of_four_billion_cost_nothing() {
 fn packed_values_that_do_not_fit_their_shape_are_refused() {
     let file = |name: &str, shape: &[u8], column: &[u8]| {
         let text = |text: &str| [&[0x60 + text.len() as u8], text.as_bytes()].concat();
-        let table = [b"\x81\xa2\x63ids\x41\x00\x6acomponents\xa1", &*text(name), b"\x83", column].concat();
+        let start = b"\xa3\x66layout\x43\x01\x01\x00\x63ids\x41\x00\x6acomponents\xa1";
+        let table = [start, &*text(name), b"\x83", column].concat();
         let shapes = [&[0x81, 0x40 + shape.len() as u8], shape].concat();
         sealed_as(2, &[b"\xa3\x65sinew\x02\x66tables", &*table, b"\x66shapes", &shapes].concat())
     };
@@ -174,7 +175,7 @@ fn packed_values_that_do_not_fit_their_shape_are_refused() {
         ("Position", point, b"\x01\x00\x49\0\0\0\0\0\0\0\0\0", "more than the 1 values"),
         ("Position", point, b"\x1a\xff\xff\xff\xff\x00\x41\0", "4294967295 values are claimed"),
         ("Position", point, b"\x01\x01\x41\0", "no shape 1"),
-        ("Position", b"\x10", b"\x01\x00\x41\0", "shapes: item 0"),
+        ("Position", b"\x11", b"\x01\x00\x41\0", "shapes: item 0"),
         ("Hero", b"\x0f\x01\x01", b"\x01\x00\x41\x01", "Hero: value 0"),
         ("Health", b"\x0c\x03", b"\x01\x00\x45\xff\xff\xff\xff\x0f", "Health: value 0"),
         ("Poisoned", b"\x08", b"\x01\x00\x42\x01\xff", "Poisoned: value 0"),
@@ -183,6 +184,39 @@ fn packed_values_that_do_not_fit_their_shape_are_refused() {
         let file = file(name, shape, column);
         assert_mentions(refusal(&mut world, &file), &[words]);
         assert_mentions(SaveFile::from_bytes(&file).unwrap_err(), &[words]);
+    }
+}
+
+#[test]
+fn a_layout_that_does_not_fit_the_ids_and_components_is_refused() {
+    let file = |layout: &[u8]| {
+        let start = b"\xa3\x65sinew\x02\x66shapes\x81\x41\x03\x66tables\xa3\x63ids\x42\0\0\x6acomponents\xa2";
+        let components = b"\x68Poisoned\x83\x01\x00\x41\x05\x66Health\x83\x02\x00\x42\x0a\x14";
+        let head = [0x40 + layout.len() as u8];
+        sealed_as(2, &[&start[..], components, b"\x66layout", &head, layout].concat())
+    };
+    let mut world = sample::world().unwrap();
+    world.read_from(&file(&[1, 1, 0, 1, 2, 0, 1])[..]).unwrap();
+    let second = "1v1".parse().unwrap();
+    assert_eq!(
+        (world.get(second), world.get(second)),
+        (Some(&sample::Health(2)), Some(&sample::Poisoned(5)))
+    );
+
+    let cases: [(&[u8], &str); 10] = [
+        (&[1, 1, 0, 1, 2, 0], "layout: it is cut short"),
+        (&[1, 0xff, 0xff, 0xff, 0xff, 0x0f], "layout: it is cut short"),
+        (&[0xff, 0xff, 0xff, 0xff, 0x0f, 0], "2 ids for 4294967295 rows"),
+        (&[0, 0, 2, 1, 0], "table 0 has no rows"),
+        (&[1, 2, 0, 1, 1, 1, 0], "table 1 or one of its components is repeated or out of order"),
+        (&[1, 1, 0, 1, 1, 0], "table 1 or one"),
+        (&[1, 1, 0, 1, 2, 1, 0], "table 1 or one"),
+        (&[1, 1, 0, 1, 2, 0, 2], "no component 2"),
+        (&[2, 1, 0], "Poisoned is in no table"),
+        (&[2, 2, 0, 1], "Poisoned has 1 values for 2 entities"),
+    ];
+    for (layout, words) in cases {
+        assert_mentions(refusal(&mut world, file(layout)), &["tables", words]);
     }
 }
 

@@ -3,8 +3,8 @@
 use sinew::prelude::*;
 
 use super::sample::{
-    self, BINARY, BINARY_V2, Health, Hero, JSON, JSON_V2, Mind, Oddities, Owes, Pack, Poisoned, Position,
-    Shout,
+    self, BINARY, BINARY_V2, Census, Health, Hero, JSON, JSON_V2, Ledger, Mind, Oddities, Owes, Pack,
+    Poisoned, Position, Shout,
 };
 use super::{converted, json, written};
 
@@ -55,9 +55,22 @@ fn what_version_2_adds_loads_in_both_forms() -> Result<(), Error> {
         world.read_from(file)?;
         let packs = ["1v1", "2v1"].map(|id| world.get::<Pack>(id.parse().unwrap()).cloned());
         assert_eq!(packs, sample::packs().map(Some));
-        assert_eq!(world.checksum()?, sample::world_v2()?.checksum()?);
+        let ledgers = ["2v1", "1v1"].map(|id| world.get::<Ledger>(id.parse().unwrap()).cloned());
+        assert_eq!(ledgers, sample::ledgers().map(Some));
+        assert_eq!(world.resource::<Census>()?, &sample::census());
+        assert_eq!(world.checksum()?, sample::whole_world_v2()?.checksum()?);
+        assert_eq!(world.state_hash()?, sample::whole_world_v2()?.state_hash()?);
     }
     Ok(())
+}
+
+#[test]
+fn version_2_has_every_key_of_the_format() {
+    let keys = "sinew versions definitions tags resources entities sparse relations free retired revived events removals \
+                changes symmetric options rank expiring added changed";
+    for key in keys.split_whitespace() {
+        assert!(JSON_V2.contains(&format!("{key:?}")), "{key}");
+    }
 }
 
 #[test]
@@ -72,7 +85,7 @@ fn json_with_nothing_new_is_still_written_as_version_1() -> Result<(), Error> {
 /// `SINEW_FIXTURES=overwrite` records new files, which is right only until version 2 is released.
 #[test]
 fn what_is_written_today_is_version_2() -> Result<(), Error> {
-    let world = sample::world_v2()?;
+    let world = sample::whole_world_v2()?;
     if std::env::var("SINEW_FIXTURES").is_ok_and(|order| order == "overwrite") {
         let path = |name| format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"));
         world.save(path("v2.json"))?;

@@ -155,6 +155,33 @@ pub struct Pack {
 #[relation(symmetric)]
 pub struct Allied;
 
+/// Maps of each kind: with keys that stay, with keys that vary, and with keys that are no texts.
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(sparse)]
+pub struct Ledger {
+    pub stats: BTreeMap<String, u8>,
+    pub skills: BTreeMap<String, f32>,
+    pub debts: BTreeMap<Entity, i32>,
+    pub nothing: BTreeMap<u8, u8>,
+}
+
+pub fn ledgers() -> [Ledger; 2] {
+    [("lore", vec![]), ("mining", vec![("3v1".parse().unwrap(), -5)])].map(|(skill, debts)| Ledger {
+        stats: [("luck".to_owned(), 2), ("wit".to_owned(), 9)].into(),
+        skills: [(skill.to_owned(), 0.5), ("sword".to_owned(), 2.0)].into(),
+        debts: debts.into_iter().collect(),
+        nothing: BTreeMap::new(),
+    })
+}
+
+/// Spelled out, with keys that take one byte, two, and their full text.
+#[derive(Resource, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Census(pub BTreeMap<String, u128>);
+
+pub fn census() -> Census {
+    Census((0..66).map(|key| (key.to_string(), if key == 0 { u128::MAX } else { key })).collect())
+}
+
 pub fn packs() -> [Pack; 2] {
     let first = Pack {
         is_open: true,
@@ -172,11 +199,13 @@ pub fn packs() -> [Pack; 2] {
 pub fn blank_world_v2() -> World {
     let mut world = blank_world();
     world.register::<Pack>();
+    world.register::<Ledger>();
     world.register_relation::<Allied>();
+    world.register_resource::<Census>();
     world
 }
 
-/// [`world`], and something in all that version 2 adds.
+/// [`world`], with packed values, a symmetric link and a type that is defined at run time.
 pub fn world_v2() -> Result<World, Error> {
     let mut world = world()?;
     for (id, pack) in ["1v1", "2v1"].into_iter().zip(packs()) {
@@ -187,6 +216,32 @@ pub fn world_v2() -> Result<World, Error> {
     world.define_component("mod.Charm", &fields)?;
     world.insert_json("4v1".parse().unwrap(), "mod.Charm", r#"{"power": 3, "runes": ["ash"]}"#)?;
     Ok(world)
+}
+
+/// What the fixtures of version 2 hold: [`world_v2`], and the rest of what the format has.
+pub fn whole_world_v2() -> Result<World, Error> {
+    use sinew::reflect::{Definition, Fields, Kind};
+
+    let mut world = world_v2()?;
+    let [hero, orc, wolf] = ["1v1", "2v1", "4v1"].map(|id| id.parse::<Entity>().unwrap());
+    world.reader("map").query::<Entity, Added<Ledger>>();
+    for (id, ledger) in [orc, hero].into_iter().zip(ledgers()) {
+        world.insert(id, ledger)?;
+    }
+    world.insert_resource(census());
+    let mood = Fields::parse(r#"{"mood": {"enum": ["Calm", {"Wary": "entity"}]}, "at": {"x": "f64"}}"#)?;
+    world.define(&Definition::new(Kind::Relation, "mod.Fears", &mood).with("exclusive"))?;
+    world.relate_json(orc, "mod.Fears", r#"{"mood": {"Wary": "1v1"}, "at": {"x": 0.1}}"#, wolf)?;
+    world.define(&Definition::new(Kind::Resource, "mod.Tide", &Fields::parse(r#"{"height": "i16"}"#)?))?;
+    world.insert_resource_value("mod.Tide", &sinew::save::Value::from_json(r#"{"height": -2}"#)?)?;
+    world.define(&Definition::new(Kind::Component, "mod.Cursed", &Fields::default()).with("sparse"))?;
+    world.insert_json(wolf, "mod.Cursed", "null")?;
+
+    // Events expire only while a schedule runs.
+    let mut text = Vec::new();
+    world.write_to(&mut text, Format::Json)?;
+    let text = String::from_utf8_lossy(&text).replacen(r#""seen": {"#, r#""expiring": 1, "seen": {"#, 1);
+    world.read_from(text.as_bytes()).map(|()| world)
 }
 
 /// A binary save of version 1 around any CBOR, with a true length and hash.

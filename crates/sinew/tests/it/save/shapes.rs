@@ -289,3 +289,42 @@ fn serde_json_reads_the_handles_that_it_writes() {
     spelled(HandleFirst::Text("4294967296".into()), r#""4294967296""#);
     assert_eq!(serde_json::from_str::<Entity>(r#""0v1""#).unwrap(), entity);
 }
+
+/// A type's values lie together in a file, so a load must share them out, also after the quick way has given up.
+#[test]
+fn values_return_to_their_own_tables() -> Result<(), Error> {
+    use super::sample::{self, Health, Hero, Position};
+
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Purse {
+        coins: u32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        gem: Option<u8>,
+    }
+    let mut world = sample::blank_world();
+    for number in 0..400 {
+        let id = world.spawn(Purse { coins: number, gem: (number != 202).then_some(1) });
+        if number & 1 != 0 {
+            world.insert(id, Hero)?;
+        }
+        if number & 2 != 0 {
+            world.insert(id, Position { x: number as f32, y: 0.5 })?;
+        }
+        if number % 97 == 0 {
+            world.insert(id, Health(number as i32))?;
+        }
+    }
+    let (binary, json) = (super::written(&world, Format::Binary), super::json(&world));
+    assert_eq!(super::converted(json.as_bytes(), Format::Binary), binary);
+    assert_eq!(super::converted(&binary, Format::Json), json.as_bytes());
+    let file = sinew::save::SaveFile::from_bytes(&binary)?;
+    let report = sinew::reflect::View::from(&file).report();
+    let size = |names: &[&str]| report.tables.iter().find(|table| table.components == names).unwrap().bytes;
+    assert_eq!(size(&["Health", "Hero", "Position", "Purse"]), 2 + 1 + 8 + 4);
+
+    let checksum = world.checksum()?;
+    world.clear();
+    world.read_from(&binary[..])?;
+    assert_eq!(world.checksum()?, checksum);
+    Ok(())
+}

@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 
 use super::{Form, Tape, TapeHead};
-use crate::codec::ENTITY_NAME;
 use crate::codec::packed::{Attempt, Unsuited};
 use crate::codec::wire::{Wire, unfold_sign};
+use crate::codec::{ENTITY_NAME, float};
 
 /// Reads one value, and leaves `from` as it was if that departs from the tape.
 #[inline(always)]
@@ -89,12 +89,16 @@ impl<'de, W> de::Deserializer<'de> for &mut TapeReader<'_, 'de, W> {
 
     #[inline(always)]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Attempt<V::Value> {
-        visitor.visit_f32(f32::from_le_bytes(self.scalar(Form::F32, Wire::array)?))
+        self.head.f32();
+        visitor.visit_f32(f32::from_le_bytes(self.need(Wire::array)?))
     }
 
     #[inline(always)]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Attempt<V::Value> {
-        visitor.visit_f64(f64::from_le_bytes(self.scalar(Form::F64, Wire::array)?))
+        visitor.visit_f64(match self.head.f64() {
+            true => f64::from_le_bytes(self.need(Wire::array)?),
+            false => float::widen(f32::from_le_bytes(self.need(Wire::array)?)),
+        })
     }
 
     #[inline(always)]

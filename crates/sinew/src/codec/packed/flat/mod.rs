@@ -2,7 +2,7 @@
 //!
 //! Walking a shape's tree costs far more than moving a few floats. But a shape without choices, lists or texts is the
 //! same calls in the same order for every value. So it is boiled down to a [`Tape`]: a hash of those calls, and how each
-//! integer is stored. A value hashes its own calls as it goes, which the compiler mostly works out beforehand, and the
+//! number is stored. A value hashes its own calls as it goes, which the compiler mostly works out beforehand, and the
 //! two are compared once.
 //!
 //! A tape is made from a shape that a value has just passed through the general way, which has compared the names. Any
@@ -29,7 +29,7 @@ pub(super) const FEWEST_VALUES: usize = 8;
 struct Calls(u64);
 
 impl Calls {
-    /// A scalar, or the start of a tuple or a record of `len`. Every integer counts as `Unsigned`.
+    /// A scalar, or the start of a tuple or a record of `len`. Every integer counts as `Unsigned`, and every float as `F32`.
     #[inline(always)]
     fn note(&mut self, form: Form, len: usize) {
         // Codes that are not evenly spaced, so that two changes do not cancel out.
@@ -54,6 +54,8 @@ pub(super) struct Tape {
     calls: Calls,
     /// The form of each integer, in turn.
     integers: [Form; MAX_PARTS],
+    /// A bit for each float, in turn, which is set if it takes 8 bytes.
+    wide_floats: u128,
 }
 
 /// How much of each kind a tape has taken.
@@ -61,13 +63,14 @@ pub(super) struct Tape {
 struct TapeTally {
     scalars: usize,
     integers: usize,
+    floats: usize,
     opened: usize,
 }
 
 impl Tape {
     /// `None` unless the shape is flat and short.
     fn new(root: &Node, is_for_writing: bool) -> Option<Tape> {
-        let mut tape = Tape { calls: Calls::default(), integers: [Form::Unseen; MAX_PARTS] };
+        let mut tape = Tape { calls: Calls::default(), integers: [Form::Unseen; MAX_PARTS], wide_floats: 0 };
         tape.add(root, is_for_writing, &mut TapeTally::default()).map(|()| tape)
     }
 
@@ -84,7 +87,12 @@ impl Tape {
         let count = if matches!(node.form, Tuple | Record) { &mut tally.opened } else { &mut tally.scalars };
         *count = Some(*count + 1).filter(|&count| count <= MAX_PARTS)?;
         match node.form {
-            Bool | F32 | F64 | Handle => self.calls.note(node.form, 0),
+            Bool | Handle => self.calls.note(node.form, 0),
+            F32 | F64 => {
+                self.calls.note(F32, 0);
+                self.wide_floats |= u128::from(node.form == F64) << tally.floats;
+                tally.floats += 1;
+            }
             Byte | Unsigned | Signed => {
                 self.calls.note(Unsigned, 0);
                 self.integers[tally.integers] = node.form;
@@ -115,6 +123,9 @@ struct TapeHead<'a> {
     tape: &'a Tape,
     calls: Calls,
     integers: usize,
+    /// The bit of the next float, and those of the floats that were `f32`s.
+    float: u128,
+    narrow_floats: u128,
     /// Past the limit once it has failed.
     opened: usize,
 }
@@ -122,7 +133,7 @@ struct TapeHead<'a> {
 impl TapeHead<'_> {
     #[inline(always)]
     fn new(tape: &Tape) -> TapeHead<'_> {
-        TapeHead { tape, calls: Calls::default(), integers: 0, opened: 0 }
+        TapeHead { tape, calls: Calls::default(), integers: 0, float: 1, narrow_floats: 0, opened: 0 }
     }
 
     /// It also goes off the tape for good, since a type may drop the error.
@@ -140,6 +151,21 @@ impl TapeHead<'_> {
         self.tape.integers[self.integers.wrapping_sub(1) % MAX_PARTS]
     }
 
+    #[inline(always)]
+    fn f32(&mut self) {
+        self.narrow_floats |= self.float;
+        self.f64();
+    }
+
+    /// Whether it takes 8 bytes.
+    #[inline(always)]
+    fn f64(&mut self) -> bool {
+        self.calls.note(Form::F32, 0);
+        let is_wide = self.tape.wide_floats & self.float != 0;
+        self.float <<= 1;
+        is_wide
+    }
+
     /// The limit keeps a value that contains itself off the stack.
     #[inline(always)]
     fn open(&mut self, form: Form, len: usize) -> Attempt {
@@ -153,6 +179,8 @@ impl TapeHead<'_> {
 
     #[inline(always)]
     fn is_at_end(&self) -> bool {
-        self.calls == self.tape.calls && self.opened <= MAX_PARTS
+        self.calls == self.tape.calls
+            && self.narrow_floats & self.tape.wide_floats == 0
+            && self.opened <= MAX_PARTS
     }
 }

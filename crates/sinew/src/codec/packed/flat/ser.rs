@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use serde::ser::{self, Impossible, Serialize};
 
 use super::{Form, MAX_PARTS, Tape, TapeHead};
-use crate::codec::ENTITY_NAME;
 use crate::codec::packed::{Attempt, Unsuited};
 use crate::codec::wire::fold_sign;
+use crate::codec::{ENTITY_NAME, float};
 use crate::entity::Entity;
 
 /// No scalar takes more than 10 bytes. A value that is longer has left the tape, and writes over its own start.
@@ -202,14 +202,17 @@ impl<V> ser::Serializer for &mut TapeWriter<'_, V> {
 
     #[inline(always)]
     fn serialize_f32(self, value: f32) -> Attempt {
-        self.head.calls.note(Form::F32, 0);
+        self.head.f32();
         self.put(value.to_le_bytes())
     }
 
     #[inline(always)]
     fn serialize_f64(self, value: f64) -> Attempt {
-        self.head.calls.note(Form::F64, 0);
-        self.put(value.to_le_bytes())
+        if self.head.f64() {
+            return self.put(value.to_le_bytes());
+        }
+        let Some(narrow) = float::narrow(value) else { return self.head.fail() };
+        self.put(narrow.to_le_bytes())
     }
 
     #[inline(always)]

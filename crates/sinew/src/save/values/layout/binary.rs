@@ -4,24 +4,16 @@
 //! the file is written from pieces of the two in turn.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io::{self, Write};
-
-use rustc_hash::FxHashMap;
 
 use super::outline::Outline;
 use crate::codec::wire::pack_handles;
 use crate::codec::{ByteCursor, EncodedValues, Encoder};
 use crate::save::bytes;
-use crate::save::values::SavedTable;
 
 pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io::Result<()> {
-    let mut tree = BinaryTree {
-        small: Encoder::plain(),
-        columns: Vec::new(),
-        shapes: HashMap::new(),
-        shapes_by_address: FxHashMap::default(),
-    };
+    let mut tree = BinaryTree { small: Encoder::plain(), columns: Vec::new(), shapes: BTreeMap::new() };
     tree.small.bytes.reserve(512);
     tree.small.map_head(sections.len() + 1);
     tree.add_entries(sections);
@@ -42,9 +34,7 @@ struct BinaryTree<'a> {
     /// Each with the place in `small` at which it belongs.
     columns: Vec<(usize, Cow<'a, [u8]>)>,
     /// Numbered in order of first use.
-    shapes: HashMap<&'a [u8], usize>,
-    /// The columns of one type share their shape, which is so read only once.
-    shapes_by_address: FxHashMap<*const u8, usize>,
+    shapes: BTreeMap<&'a [u8], usize>,
 }
 
 impl<'a> BinaryTree<'a> {
@@ -62,11 +52,7 @@ impl<'a> BinaryTree<'a> {
                 out.list_head(items.len());
                 items.iter().for_each(|item| self.add(item));
             }
-            Outline::Tables(tables) => {
-                out.list_head(tables.len());
-                self.columns.reserve(tables.iter().map(|table| 1 + table.columns.len()).sum());
-                tables.iter().for_each(|table| self.add_table(table));
-            }
+            Outline::Bytes(bytes) => self.add_column(bytes.into()),
             Outline::Handles(entities) => self.add_column(pack_handles(entities).into()),
             Outline::Values(values) => self.add_values(values),
             Outline::Entities(_) => unreachable!("the binary outline has tables instead"),
@@ -80,28 +66,13 @@ impl<'a> BinaryTree<'a> {
         }
     }
 
-    fn add_table(&mut self, table: &'a SavedTable) {
-        self.small.map_head(1 + usize::from(!table.columns.is_empty()));
-        self.small.text("ids");
-        self.add_column(pack_handles(&table.entities).into());
-        if !table.columns.is_empty() {
-            self.small.text("components");
-            self.small.map_head(table.columns.len());
-        }
-        for (name, values) in &table.columns {
-            self.small.text(name);
-            self.add_values(values);
-        }
-    }
-
     fn add_values(&mut self, values: &'a EncodedValues) {
         let out = &mut self.small;
         out.list_head(3);
         out.unsigned(values.len() as u64);
         if let Some(packed) = values.packed() {
-            let (next, shape) = (self.shapes.len(), packed.shape.bytes());
-            let number = || *self.shapes.entry(shape).or_insert(next);
-            out.unsigned(*self.shapes_by_address.entry(shape.as_ptr()).or_insert_with(number) as u64);
+            let next = self.shapes.len();
+            out.unsigned(*self.shapes.entry(packed.shape.bytes()).or_insert(next) as u64);
             return self.add_column(Cow::Borrowed(&packed.bytes));
         }
         let ByteCursor { rest, keys } = values.cursor();

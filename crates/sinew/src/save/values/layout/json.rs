@@ -106,7 +106,7 @@ impl JsonWriter<'_> {
             Outline::Handles(_) | Outline::Values(_) => self.column(part)?,
             Outline::Rows(columns) => self.rows(columns)?,
             Outline::Entities(file) => self.entities(file)?,
-            Outline::Tables(_) => unreachable!("the outline for JSON has entities instead"),
+            Outline::Bytes(_) => unreachable!("the outline for JSON has entities instead"),
         }
         Ok(())
     }
@@ -151,7 +151,7 @@ impl JsonWriter<'_> {
         let mut columns = Vec::new();
         self.block(["[", "]"], Some(1), rows, |writer, (table, row)| {
             if row == 0 {
-                columns = table.columns.iter().map(|(name, values)| (name, values.iter())).collect();
+                columns = table.columns().collect();
             }
             writer.put(r#"{"id": "#);
             print_entity(&mut writer.text, table.entities[row]);

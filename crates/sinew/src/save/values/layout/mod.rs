@@ -9,6 +9,7 @@ mod json;
 mod node;
 mod outline;
 mod read;
+mod tables;
 mod version_1;
 
 use std::io::{self, Write};
@@ -32,7 +33,7 @@ const CHANGES: [(&str, Change); 2] = [("added", Change::Added), ("changed", Chan
 pub(super) fn write(file: &SaveFile, format: Format, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Json => json::write(&outline::Outline::Map(outline::sections(file, format)), out)?,
-        Format::Binary => binary::write(&outline::sections(&file.packed(), format), out)?,
+        Format::Binary => binary::write(&outline::sections(file, format), out)?,
     }
     out.flush()
 }

@@ -55,6 +55,11 @@ impl<'a> TreeNode<'a> {
         self.value.is_null()
     }
 
+    /// How far it lies from the start of `whole` to the end of the file, from 0 to 1.
+    pub fn progress_in(self, whole: TreeNode<'_>) -> f32 {
+        1.0 - self.value.0.rest.len() as f32 / whole.value.0.rest.len() as f32
+    }
+
     fn not(self, expected: &str) -> Fault {
         match self.value.token() {
             Token::Null => fault!("expected {expected}, but it is null or left out"),
@@ -81,6 +86,14 @@ impl<'a> TreeNode<'a> {
 
     pub fn string(self) -> Result<String> {
         self.text().map(Cow::into_owned)
+    }
+
+    pub fn bytes(self) -> Result<&'a [u8]> {
+        match self.value.token() {
+            Token::Bytes(bytes) => Ok(bytes),
+            Token::Null => Ok(&[]),
+            _ => Err(self.not("a byte string")),
+        }
     }
 
     pub fn entity(self) -> Result<Entity> {
@@ -166,20 +179,6 @@ impl<'a> TreeNode<'a> {
             self.map_items(|item| values.copy(item.value))?;
             return Ok(values.finish());
         };
-        let packed = |number: u64, len, bytes| {
-            let shape = usize::try_from(number).ok().and_then(|number| file.shapes.get(number));
-            let shape = shape.ok_or_else(|| fault!("there is no shape {number}"))?;
-            PackedValues::new(shape, len, bytes).map(Into::into)
-        };
-        // Nearly every column is spelled so, and has no part to step over.
-        let mut cursor = self.value.0;
-        if let Ok(Token::List(3)) = cursor.next()
-            && let Ok(Token::Unsigned(len)) = cursor.next()
-            && let Ok(Token::Unsigned(number)) = cursor.next()
-            && let Ok(Token::Bytes(bytes)) = cursor.next()
-        {
-            return packed(number, len, file.tree.part(bytes));
-        }
         let mut parts = self.items()?.map(TreeNode::plain);
         let (3, Some(len), Some(keys), Some(Token::Bytes(bytes))) =
             (parts.len(), parts.next(), parts.next(), parts.next().map(|bytes| bytes.value.token()))
@@ -190,7 +189,9 @@ impl<'a> TreeNode<'a> {
         let Token::Unsigned(number) = keys.value.token() else {
             return EncodedValues::from_spelled(len, keys.map_items(|key| Ok(key.text()?.into()))?, bytes);
         };
-        packed(number, len, bytes)
+        let shape = usize::try_from(number).ok().and_then(|number| file.shapes.get(number));
+        PackedValues::new(shape.ok_or_else(|| fault!("there is no shape {number}"))?, len, bytes)
+            .map(Into::into)
     }
 
     /// The column for each of `keys`, from rows that have no others.

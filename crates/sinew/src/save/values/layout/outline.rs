@@ -6,12 +6,13 @@
 use std::borrow::Cow;
 
 use super::read::first_version_with;
+use super::tables::pack_layout;
 use super::{CHANGES, KINDS};
 use crate::Entity;
-use crate::codec::{EncodedValue, EncodedValues, Encoder};
+use crate::codec::{EncodedValue, EncodedValues, Encoder, pack_encoded};
 use crate::save::Format;
 use crate::save::bytes::VERSION;
-use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedTable};
+use crate::save::values::{SaveFile, SavedChanges, SavedQueue, SavedRelation, SavedSet, SavedTables};
 
 pub(super) enum Outline<'a> {
     Number(u64),
@@ -27,8 +28,8 @@ pub(super) enum Outline<'a> {
     Rows(Vec<(&'a str, Outline<'a>)>),
     /// Every entity with its name and components, as only JSON has it.
     Entities(&'a SaveFile),
-    /// As only the binary form has them. There may be thousands, so they get no outline of their own.
-    Tables(&'a [SavedTable]),
+    /// Only the binary form has any.
+    Bytes(Vec<u8>),
 }
 
 impl Outline<'_> {
@@ -38,7 +39,7 @@ impl Outline<'_> {
             Outline::Number(0) => 0,
             Outline::Map(entries) => entries.len(),
             Outline::List(items) => items.len(),
-            Outline::Tables(tables) => tables.len(),
+            Outline::Bytes(bytes) => bytes.len(),
             Outline::Handles(entities) => entities.len(),
             Outline::Values(values) => values.len(),
             Outline::Rows(columns) => columns[0].1.len(),
@@ -61,8 +62,12 @@ fn handles(entities: &[Entity]) -> Outline<'_> {
     Outline::Handles(entities.into())
 }
 
-fn values(values: &EncodedValues) -> Outline<'_> {
-    Outline::Values(Cow::Borrowed(values))
+/// Those from JSON or version 1 are not packed yet, and nor are those that the quick way gave up on. Packing them here
+/// makes converting a save give the bytes that saving its world would.
+fn values(values: &EncodedValues, format: Format) -> Outline<'_> {
+    let is_loose = format == Format::Binary && values.packed().is_none() && values.len() > 0;
+    let packed = is_loose.then(|| pack_encoded(values)).flatten();
+    Outline::Values(packed.map_or(Cow::Borrowed(values), |packed| Cow::Owned(packed.into())))
 }
 
 fn encoded<T>(items: &[T], write: impl Fn(&mut Encoder, &T)) -> Outline<'static> {
@@ -89,7 +94,11 @@ pub(super) fn sections(file: &SaveFile, format: Format) -> Vec<(&str, Outline<'_
 fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
     let contents = &file.contents;
     let types = |kind| file.types().iter().filter(move |saved| saved.kind == kind);
-    let versions = |kind| types(kind).map(|saved| (&*saved.name, Outline::Number(saved.version.into())));
+    // JSON lists them all, for whoever edits it.
+    let versions = |kind| {
+        let listed = types(kind).filter(move |saved| saved.version > 1 || format == Format::Json);
+        listed.map(|saved| (&*saved.name, Outline::Number(saved.version.into())))
+    };
     let tags = |kind| types(kind).filter(|saved| saved.is_tag).map(|saved| Outline::Text(&saved.name));
     let symmetric =
         file.types().iter().filter(|saved| saved.is_symmetric).map(|saved| Outline::Text(&saved.name));
@@ -107,18 +116,18 @@ fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
     match format {
         Format::Json => sections.push(("entities", Outline::Entities(file))),
         Format::Binary => sections.extend([
-            ("tables", Outline::Tables(&contents.tables)),
+            ("tables", tables(&contents.tables)),
             ("names", pairs(&contents.names, "name", |out, name| out.text(name))),
         ]),
     }
     record(sections.into_iter().chain([
-        ("sparse", map(&contents.sparse_sets, sparse_set)),
-        ("relations", map(&contents.relations, relation)),
+        ("sparse", map(&contents.sparse_sets, |set| sparse_set(set, format))),
+        ("relations", map(&contents.relations, |links| relation(links, format))),
         ("free", handles(&contents.free)),
         ("retired", encoded(&contents.retired, |out, &index| out.unsigned(index.into()))),
         ("revived", pairs(&contents.revived, "next", |out, &next| out.unsigned(next.into()))),
-        ("events", map(&contents.events, queue)),
-        ("removals", map(&contents.removals, queue)),
+        ("events", map(&contents.events, |events| queue(events, format))),
+        ("removals", map(&contents.removals, |removals| queue(removals, format))),
         ("changes", Outline::List(contents.changes.iter().map(changes).collect())),
         ("symmetric", Outline::List(symmetric.collect())),
     ]))
@@ -127,16 +136,23 @@ fn outline(file: &SaveFile, format: Format) -> Outline<'_> {
 fn resource(value: &EncodedValues, format: Format) -> Outline<'_> {
     match format {
         Format::Json => Outline::Value(EncodedValue(value.cursor())),
-        Format::Binary => values(value),
+        Format::Binary => values(value, format),
     }
 }
 
-fn sparse_set(set: &SavedTable) -> (&str, Outline<'_>) {
-    let (name, column) = &set.columns[0];
-    (name, Outline::Rows(vec![("id", handles(&set.entities)), ("value", values(column))]))
+fn tables(tables: &SavedTables) -> Outline<'_> {
+    record([
+        ("layout", Outline::Bytes(pack_layout(tables))),
+        ("ids", handles(&tables.entities)),
+        ("components", map(&tables.components, |(name, column)| (name, values(column, Format::Binary)))),
+    ])
 }
 
-fn relation(relation: &SavedRelation) -> (&str, Outline<'_>) {
+fn sparse_set(set: &SavedSet, format: Format) -> (&str, Outline<'_>) {
+    (&set.name, Outline::Rows(vec![("id", handles(&set.entities)), ("value", values(&set.values, format))]))
+}
+
+fn relation(relation: &SavedRelation, format: Format) -> (&str, Outline<'_>) {
     // Only sources that are not listed in their target's order need a rank.
     let mut ranks = Vec::new();
     for links in relation.incoming().filter(|links| !links.is_sorted()) {
@@ -151,14 +167,14 @@ fn relation(relation: &SavedRelation) -> (&str, Outline<'_>) {
     });
     let mut columns = vec![("source", handles(&relation.sources)), ("target", handles(&relation.targets))];
     columns.extend((ranks.len() > 0).then_some(("rank", ranks)));
-    columns.push(("value", values(&relation.values)));
+    columns.push(("value", values(&relation.values, format)));
     (relation.name(), Outline::Rows(columns))
 }
 
-fn queue(queue: &SavedQueue) -> (&str, Outline<'_>) {
+fn queue(queue: &SavedQueue, format: Format) -> (&str, Outline<'_>) {
     let seen = map(&queue.readers, |(reader, seen)| (reader, Outline::Number(*seen as u64)));
     let expiring = Outline::Number(queue.expiring as u64);
-    (&queue.name, record([("held", values(&queue.held)), ("seen", seen), ("expiring", expiring)]))
+    (&queue.name, record([("held", values(&queue.held, format)), ("seen", seen), ("expiring", expiring)]))
 }
 
 fn changes(changes: &SavedChanges) -> Outline<'_> {

@@ -6,15 +6,17 @@
 use std::sync::Arc;
 
 use super::node::{BinaryFile, TreeNode, map_values};
-use super::{CHANGES, KINDS};
+use super::tables::unpack_layout;
+use super::{CHANGES, KINDS, version_1};
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Shape, Token, ValuesBuilder};
+use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Shape, ValuesBuilder};
 use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
 use crate::save::values::{
-    Contents, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedTable, SavedType, TablesBuilder,
+    Contents, SavedChanges, SavedDefinition, SavedQueue, SavedRelation, SavedSet, SavedTables, SavedType,
+    TablesBuilder,
 };
 
 #[rustfmt::skip]
@@ -47,8 +49,7 @@ pub(in crate::save) fn read(tree: FileTree, progress: OnProgress<'_>) -> Result<
 }
 
 fn shape(node: TreeNode<'_>) -> Result<Arc<Shape>> {
-    let Token::Bytes(bytes) = node.value.token() else { return Err(fault!("expected the bytes of a shape")) };
-    Shape::parse(bytes).map(Arc::new)
+    Shape::parse(node.bytes()?).map(Arc::new)
 }
 
 fn sections(
@@ -93,7 +94,8 @@ fn section(key: &str, node: TreeNode<'_>, to: &mut Contents, progress: OnProgres
         "definitions" => to.definitions = definitions(node)?,
         "resources" => to.resources = node.map_entries(resource)?,
         "entities" if !node.is_binary() => to.tables = entities(node, &mut to.names, progress)?,
-        "tables" if node.is_binary() => to.tables = tables(node, progress)?,
+        "tables" if node.has_shapes() => to.tables = tables(node, progress)?,
+        "tables" if node.is_binary() => to.tables = version_1::tables(node, progress)?,
         "names" if node.is_binary() => to.names = pairs(node, "name", |name| name.string())?,
         "shapes" if node.is_binary() => {}
         "sparse" => to.sparse_sets = kept(node.map_entries(sparse_set)?),
@@ -172,7 +174,7 @@ fn entities(
     node: TreeNode<'_>,
     names: &mut Vec<(Entity, String)>,
     progress: OnProgress<'_>,
-) -> Result<Vec<SavedTable>> {
+) -> Result<SavedTables> {
     let mut tables = TablesBuilder::default();
     let mut held = Vec::new();
     let rows = node.items()?;
@@ -199,17 +201,14 @@ fn entities(
     tables.finish()
 }
 
-fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<Vec<SavedTable>> {
-    let bytes_left = |node: TreeNode<'_>| node.value.0.rest.len() as f32;
-    let tables = node.map_items(|table| {
-        let [ids, components] = table.fields(&["ids", "components"])?;
-        let columns = components.map_entries(|name, column| {
-            progress(1.0 - bytes_left(column) / bytes_left(node));
-            Ok((name.into(), column.unchecked_values()?))
-        })?;
-        SavedTable::new(ids.entities().at("ids")?, columns)
-    });
-    tables.map(kept)
+fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<SavedTables> {
+    let [layout, ids, components] = node.fields(&["layout", "ids", "components"])?;
+    let components = components.map_entries(|name, column| {
+        progress(column.progress_in(node));
+        Ok((name, column.unchecked_values()?))
+    })?;
+    let layout = layout.bytes().and_then(unpack_layout).at("layout")?;
+    SavedTables::new(ids.entities().at("ids")?, components, layout)
 }
 
 /// Rows of `id` and `key`.
@@ -224,11 +223,11 @@ fn pairs<T>(
     Ok(ids.into_iter().zip(values).collect())
 }
 
-fn sparse_set(name: String, node: TreeNode<'_>) -> Result<Option<SavedTable>> {
+fn sparse_set(name: String, node: TreeNode<'_>) -> Result<Option<SavedSet>> {
     let [ids, values] = node.columns(&["id", "value"])?;
     let ids = ids.entities()?;
     let values = values.values(ids.len())?;
-    SavedTable::new(ids, vec![(name.into(), values)])
+    Ok(SavedSet::new(name, ids, values))
 }
 
 fn relation(name: String, node: TreeNode<'_>) -> Result<Option<SavedRelation>> {

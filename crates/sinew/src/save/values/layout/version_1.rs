@@ -1,8 +1,24 @@
 //! What only the binary form of version 1 has. It is read for ever, and no longer written.
 
+use super::node::TreeNode;
 use crate::Entity;
-use crate::codec::fault::{Result, fault};
+use crate::codec::fault::{AtPlace, Result, fault};
 use crate::codec::{ByteCursor, Token, entity_from_parts};
+use crate::save::bytes::OnProgress;
+use crate::save::values::{LooseTable, SavedTables};
+
+/// Each table has its own handles and columns.
+pub(super) fn tables(node: TreeNode<'_>, progress: OnProgress<'_>) -> Result<SavedTables> {
+    let tables = node.map_items(|table| {
+        let [ids, components] = table.fields(&["ids", "components"])?;
+        let columns = components.map_entries(|name, column| {
+            progress(column.progress_in(node));
+            Ok((name, column.values()?))
+        })?;
+        LooseTable::new(ids.entities().at("ids")?, columns)
+    });
+    SavedTables::gather(tables?.into_iter().flatten().collect())
+}
 
 /// Each handle is two CBOR integers: its index less the one before, then its generation.
 pub(super) fn unpack_handles(mut packed: &[u8]) -> Result<Vec<Entity>> {
