@@ -111,3 +111,21 @@ fn a_map_past_the_limit_is_refused() {
     let home = Home::with_map(&format!("@{}", "\n".repeat(2 << 20)));
     assert!(home.refusal(&["--map", "map", "--keys", ""]).contains("1 MiB"));
 }
+
+#[test]
+fn exploring_and_travelling_stop_when_the_player_is_hurt() {
+    // The archer is dead by then, and its second bolt is on its way.
+    let home = Home::with_map("@.....a>............");
+    assert_eq!(home.state(MAP, "q     ")["things"], json!([{"kind": "bolt", "x": 3, "y": 0}]));
+    for key in ["e", "t"] {
+        assert_eq!(home.state(MAP, &format!("q     {key}"))["player"], json!({"x": 2, "y": 0, "hp": 74}));
+    }
+    assert_eq!(home.state(MAP, "q     tt")["floor"], 2);
+}
+
+#[test]
+fn exploring_pauses_after_300_steps() {
+    let home = Home::with_map(&format!("@{}\n{}.\n{}", ".".repeat(199), "#".repeat(199), ".".repeat(200)));
+    let frame = home.frame(MAP, "e");
+    assert!(frame.contains("Turn 300 ") && frame.contains("You pause for breath"), "{frame}");
+}

@@ -127,3 +127,26 @@ fn a_save_of_the_first_release_plays_on_as_it_did_there() {
         serde_json::from_str::<Value>(include_str!("../fixtures/v1-floor-2.later.json")).unwrap()
     );
 }
+
+#[test]
+fn a_finished_game_of_the_first_release_is_summed_up_and_can_start_again() {
+    let home = Home::new();
+    home.write("game", include_str!("../fixtures/v1.json").replace("\"playing\"", "\"dead\""));
+    let summary = home.frame(&["--save", "game"], "");
+    assert!(summary.contains("since turn 8"), "{summary}");
+
+    let fresh = home.state(&["--save", "game"], "n");
+    assert_eq!(json!([fresh["status"], fresh["turn"], fresh["floor"]]), json!(["playing", 0, 1]));
+    assert_ne!(fresh["things"], json!([]));
+    assert_eq!(home.state(&["--save", "game"], " ")["turn"], 1);
+}
+
+#[test]
+fn a_save_of_the_first_release_gets_todays_monsters_on_the_floors_ahead() {
+    let home = Home::new();
+    let on_floor_2 = include_str!("../fixtures/v1.json").replace("\"depth\": 1", "\"depth\": 2");
+    home.write("game", on_floor_2);
+    let state = home.state(&["--save", "game"], &format!("dssd{}", "d".repeat(30)));
+    assert_eq!(state["floor"], 3);
+    assert!(state["things"].as_array().unwrap().iter().any(|thing| thing["kind"] == "archer"), "{state}");
+}
