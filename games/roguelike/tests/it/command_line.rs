@@ -114,13 +114,13 @@ fn a_map_past_the_limit_is_refused() {
 
 #[test]
 fn exploring_and_travelling_stop_when_the_player_is_hurt() {
-    // The archer is dead by then, and its second bolt is on its way.
-    let home = Home::with_map("@.....a>............");
-    assert_eq!(home.state(MAP, "q     ")["things"], json!([{"kind": "bolt", "x": 3, "y": 0}]));
-    for key in ["e", "t"] {
+    for (map, key) in [("@.....a.............", "e"), ("@.....a>", "t")] {
+        // The archer is dead by then, and its second bolt is on its way.
+        let home = Home::with_map(map);
+        assert_eq!(home.state(MAP, "q     ")["things"], json!([{"kind": "bolt", "x": 3, "y": 0}]));
         assert_eq!(home.state(MAP, &format!("q     {key}"))["player"], json!({"x": 2, "y": 0, "hp": 74}));
+        assert!(home.state(MAP, &format!("q     {key}{key}"))["turn"].as_u64() > Some(12));
     }
-    assert_eq!(home.state(MAP, "q     tt")["floor"], 2);
 }
 
 #[test]
