@@ -23,7 +23,7 @@ const ROUNDS: usize = 3;
 type Part = fn(usize, &mut Costs) -> Result<()>;
 
 const PARTS: [(&str, usize, Part); 5] = [
-    ("scenes", 10_000, scenes::run),
+    ("scenes", 5_000, scenes::run),
     ("deltas", 100_000, deltas::run),
     ("joins", 10_000, joins::run),
     ("web", 100_000, inspectors::web),
