@@ -87,7 +87,10 @@ impl TryFrom<String> for Kind {
         if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= Self::MAX_LETTERS {
             return Ok(Self(name));
         }
-        Err(format!("a kind is a name of 1 to {} letters, digits, spaces, hyphens and apostrophes", Self::MAX_LETTERS))
+        Err(format!(
+            "a kind is a name of 1 to {} letters, digits, spaces, hyphens and apostrophes",
+            Self::MAX_LETTERS
+        ))
     }
 }
 

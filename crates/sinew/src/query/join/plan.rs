@@ -24,6 +24,8 @@ pub(super) struct JoinStep {
     pub source: CandidateSource,
     /// The constraints that can first be tested now, by position.
     pub checks: SmallVec<[usize; 4]>,
+    /// A list that it follows is far longer than expected once it has this many links.
+    pub long_list: usize,
     /// How many rows are expected after it.
     rows: f64,
 }
@@ -130,13 +132,15 @@ impl<G: Graph, R: Adjacency> Planner<'_, G, R> {
                 }
             }
         }
-        if let CandidateSource::Follow(followed, _) = source {
+        let mut long_list = 0;
+        if let CandidateSource::Follow(followed, from) = source {
             checks.retain(|at| *at != followed);
+            long_list = (self.fan_outs[followed][from as usize] * 4.0 + 8.0) as usize;
         }
         // A search costs far more than a look-up, so it sees only what the others leave.
         checks.sort_by_key(|&at| matches!(self.constraints[at].test, Test::Reach(_)));
         let cap = |count: f64| count.min(f64::MAX / 1e20);
-        (cap(rows * tried.max(1.0)), JoinStep { variable, source, checks, rows: cap(rows * kept) })
+        (cap(rows * tried.max(1.0)), JoinStep { variable, source, checks, long_list, rows: cap(rows * kept) })
     }
 }
 

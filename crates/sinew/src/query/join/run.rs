@@ -10,6 +10,7 @@ use super::plan::{CandidateSource, JoinStep, Spelling, plan, print};
 use crate::raw::EntityIndex;
 use crate::relation::{End, Reach};
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 /// A step stops adding candidates once it has this many.
 const BATCH: usize = 512;
@@ -29,6 +30,40 @@ impl Level {
     #[inline]
     fn len(&self) -> usize {
         self.columns.last().map_or(1, Vec::len)
+    }
+}
+
+/// A link that leads from each of a batch's rows to a step's variable.
+struct Route<'a, R> {
+    links: &'a R,
+    from: End,
+    starts: &'a [EntityIndex],
+}
+
+impl<R: Adjacency> Route<'_, R> {
+    fn list(&self, row: u32) -> impl Iterator<Item = Candidate> {
+        self.links.others(self.starts[row as usize], self.from).map(move |entity| Candidate { row, entity })
+    }
+
+    /// Adds one row's candidates, and says how many links it walked in vain.
+    ///
+    /// A plan knows only averages, and a few entities may have all of a relation's links. Walking those again for
+    /// each row would take quadratic time. So a long list races the others that the variable must be in.
+    fn follow_or_shorter(&self, rivals: &[Self], long: usize, row: u32, found: &mut Vec<Candidate>) -> usize {
+        let (before, mut own) = (found.len(), self.list(row));
+        found.extend(own.by_ref().take(long));
+        let mut lists: SmallVec<[_; 2]> = rivals.iter().map(|rival| rival.list(row)).collect();
+        let shorter = own.find_map(|candidate| {
+            found.push(candidate);
+            lists.iter_mut().position(|list| list.next().is_none())
+        });
+        let Some(shorter) = shorter else { return 0 };
+        let (wasted, start) = (found.drain(before..).len(), self.starts[row as usize]);
+        found.extend(rivals[shorter].list(row).filter(|candidate| match self.from {
+            End::Source => self.links.contains(start, candidate.entity),
+            End::Target => self.links.contains(candidate.entity, start),
+        }));
+        wasted
     }
 }
 
@@ -129,9 +164,9 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
     }
 
     fn follow(&mut self, step: usize, constraint: Constraint<R>, from: End) {
-        let Run { levels, candidates, reach, budget, .. } = self;
+        let Run { constraints, steps, positions, levels, candidates, reach, budget, .. } = self;
         let Level { columns, next, .. } = &mut levels[step];
-        let starts = &columns[self.positions[constraint.ends[from as usize]]];
+        let starts = &columns[positions[constraint.ends[from as usize]]];
         match &constraint.test {
             Test::Link(links) if from == End::Source && links.is_exclusive() => {
                 let (first_target, mut are_all_linked) = (links.first_targets(), true);
@@ -149,13 +184,25 @@ impl<G: Graph, R: Adjacency> Run<G, R> {
                 }
             }
             Test::Link(links) | Test::Reach(links) => {
+                let JoinStep { variable, ref checks, long_list, .. } = steps[step];
+                let as_rival = |&at: &usize| {
+                    let Constraint { ends, test: Test::Link(links), wanted: true } = &constraints[at] else {
+                        return None;
+                    };
+                    let from = if ends[1] == variable { End::Source } else { End::Target };
+                    Some(Route { links, from, starts: columns.get(positions[ends[from as usize]])? })
+                };
+                let rivals: SmallVec<[_; 2]> = checks.iter().filter_map(as_rival).collect();
                 for (row, start) in (*next as u32..).zip(starts[*next..].iter().copied()).take(BATCH) {
                     let add = |entity| candidates.push(Candidate { row, entity });
-                    if matches!(constraint.test, Test::Link(_)) {
-                        links.others(start, from).for_each(add);
-                    } else {
+                    if matches!(constraint.test, Test::Reach(_)) {
                         reach.start_at(start);
                         std::iter::from_fn(|| search(reach, links, from, budget)).for_each(add);
+                    } else if rivals.is_empty() {
+                        links.others(start, from).for_each(add);
+                    } else {
+                        let planned = Route { links, from, starts };
+                        *budget -= planned.follow_or_shorter(&rivals, long_list, row, candidates) as i64;
                     }
                     *next += 1;
                     if candidates.len() >= BATCH {

@@ -78,3 +78,40 @@ fn a_join_that_would_explode_gives_up_even_if_it_finds_no_row() {
     let narrow = View::from(&world).join("(Serves, ?a), Serves(?a, ?b), Serves(?b, ?c)").unwrap();
     assert_eq!(narrow.max_work(3_000).map(Result::unwrap).count(), 297);
 }
+
+/// The plan cannot tell that there are only two lords, so it goes from each port to its lord and on to the ships.
+#[test]
+fn a_few_entities_with_all_the_links_are_not_walked_for_each_row() {
+    for is_reversed in [false, true] {
+        let (mut world, mut expected) = (World::new(), Vec::new());
+        let lords = [(); 2].map(|()| world.spawn(()));
+        for at in 0..200 {
+            let (port, lord) = (world.spawn(Port), lords[at % 2]);
+            world.relate(port, Docked, lord).unwrap();
+            for (ship, own) in
+                world.spawn_batch((0..10).map(|_| Ship)).into_iter().zip(lords.into_iter().cycle())
+            {
+                for other in [port, own] {
+                    let [source, target] = if is_reversed { [other, ship] } else { [ship, other] };
+                    world.relate(source, Serves, target).unwrap();
+                }
+                expected.extend((own == lord).then_some([ship, port, lord]));
+            }
+        }
+        let tied =
+            |a: Variable, b: Variable| if is_reversed { b.link::<Serves>(a) } else { a.link::<Serves>(b) };
+        let join = Join::new(|[ship, port, lord]| {
+            [port.has::<Port>(), port.link::<Docked>(lord), tied(ship, port), tied(ship, lord)]
+        });
+        assert_eq!(sorted(world.join(&join)), expected);
+
+        let ties = ["(Serves, ?port), (Serves, ?lord)", "Serves(?port, ?this), Serves(?lord, ?this)"];
+        let text = format!("{}, Port(?port), Docked(?port, ?lord)", ties[usize::from(is_reversed)]);
+        // Each lord's 1,000 ships for each port would be 200,000.
+        let rows = View::from(&world).join(&text).unwrap().max_work(50_000);
+        let followed =
+            if is_reversed { "3. follow Serves(?lord, ?this)" } else { "3. follow (Serves, ?lord)" };
+        assert_mentions(rows.plan(), &[followed]);
+        assert_eq!(sorted(rows.map(Result::unwrap)), expected);
+    }
+}
