@@ -103,6 +103,8 @@ impl Sieve for Matcher<'_> {
         let slots = || self.structure.slots().stamp();
         for term in &self.plan().row_terms {
             match *term {
+                // Then it is a bound or a look-up, whose stamp `raw` has taken.
+                Term::Has(_) if self.plan().sifted.is_empty() => {}
                 Term::Has(info) => stamps.push(self.structure.sparse_stamp(info.index)),
                 Term::Link(relation, None) => stamps.push(of_links(relation.index)),
                 Term::Link(relation, Some(_)) => stamps.extend([of_links(relation.index), slots()]),

@@ -3,6 +3,7 @@
 //! A plain bit set costs a word for every 64 rows however few are set. This one has a second level, with a bit for
 //! each word, so a scan passes over 4,096 empty rows at a time.
 
+use super::EntityIndex;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -33,11 +34,29 @@ pub(crate) fn ones_across(words: usize, word_at: impl Fn(usize) -> u64) -> impl 
 /// A word with a bit for each of at most 64 items that passes.
 #[inline]
 pub(crate) fn word_of<T: Copy>(items: &[T], passes: impl Fn(T) -> bool) -> u64 {
-    // A byte for each first, since that vectorises. The product then has the low bit of each in its top byte.
+    // A byte for each first, since that vectorises.
     let mut flags = [0; 64];
     flags.iter_mut().zip(items).for_each(|(flag, &item)| *flag = u8::from(passes(item)));
+    pack(&flags)
+}
+
+/// Each flag is 0 or 1.
+#[inline(always)]
+fn pack(flags: &[u8; 64]) -> u64 {
+    // The product has the low bit of each byte in its top byte.
     let pack = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | pack(eight))
+}
+
+/// A bit for each of the first 64 places at which two lists differ.
+#[inline]
+pub(crate) fn word_of_differences(left: &[EntityIndex], right: &[EntityIndex]) -> u64 {
+    let mut flags = [0; 64];
+    flags
+        .iter_mut()
+        .zip(left.iter().zip(right))
+        .for_each(|(flag, (left, right))| *flag = u8::from(left != right));
+    pack(&flags)
 }
 
 /// A word with the lowest `count` bits set, or all of them.

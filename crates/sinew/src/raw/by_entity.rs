@@ -46,6 +46,12 @@ pub(crate) struct Places<'a, T> {
 }
 
 impl<'a, T> Places<'a, T> {
+    /// The flat part, which has the first places.
+    #[inline(always)]
+    pub fn near(self) -> &'a [T] {
+        self.near
+    }
+
     /// `None` for a place that is blank and has no page.
     #[inline(always)]
     pub fn get(self, at: usize) -> Option<&'a T> {

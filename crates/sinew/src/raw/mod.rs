@@ -57,7 +57,7 @@ mod xxh3;
 pub(crate) use access::{
     Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
 };
-pub(crate) use bits::{Bits, low_bits, ones, word_of};
+pub(crate) use bits::{Bits, low_bits, ones, word_of, word_of_differences};
 pub(crate) use by_entity::{Blank, ByEntity, Places, PlacesMut};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
@@ -71,9 +71,9 @@ pub(crate) use draft::Draft;
 pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
-    Ancestry, Bounds, CascadeStep, Climb, Cursor, CursorMut, Describe, Driver, GroupRows, Inputs, Lease,
-    ListedTasks, QueryCache, QueryState, Rights, RowFilter, RowMarker, RowSink, Selection, Sieve, Span,
-    Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
+    Ancestry, Bounds, CascadeStep, CascadeSteps, Climb, Cursor, CursorMut, Describe, Driver, GroupRows,
+    Inputs, Lease, ListedTasks, QueryCache, QueryState, Rights, RowFilter, RowMarker, RowSink, Selection,
+    Sieve, Span, Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]

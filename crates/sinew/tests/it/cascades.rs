@@ -36,6 +36,21 @@ fn check_one_of_the_queries(world: &World, which: u8) {
             check_cascade::<ChildOf, _, _>(world, world.query::<(Entity, ())>().filter::<Related<ChildOf>>())
         }
         7 => check_cascade::<ChildOf, _, _>(world, world.query::<(Entity, &B)>().in_entity_order()),
+        8 => {
+            let Some(first) = world.query::<Entity>().iter().next() else { return };
+            check_cascade::<ChildOf, _, _>(
+                world,
+                world.query::<(Entity, &A)>().not_related_to::<ChildOf>(first),
+            );
+        }
+        9 => {
+            let mut query = world.query::<(Entity, Up<B>, Option<Nearest<Sparse, IsA>>, Option<&Sparse>)>();
+            let look_up = query.clone();
+            query.cascade::<ChildOf>(|own, above| {
+                assert!([Some(own), above].iter().flatten().all(|item| look_up.get(item.0) == Some(*item)));
+            });
+            check_cascade::<ChildOf, _, _>(world, world.query::<(Entity, Up<B>)>());
+        }
         _ => {
             let above = |entity| world.ancestors::<ChildOf>(entity);
             for (entity, up, nearest) in world.query::<(Entity, Option<Up<B>>, Option<Nearest<Sparse>>)>() {
@@ -101,11 +116,49 @@ fn a_mended_order_is_the_one_that_would_be_made_from_scratch() {
         }
         let mut snapshots = Vec::new();
         for _ in 0..120 {
-            (0..random.choice([1, 1, 2, 4]).unwrap())
+            (0..random.choice([1, 1, 1, 2, 4, 16]).unwrap())
                 .for_each(|_| edit(&mut world, &mut random, &mut snapshots));
-            (0..3).for_each(|_| check_one_of_the_queries(&world, random.u8(..9)));
+            (0..3).for_each(|_| check_one_of_the_queries(&world, random.u8(..11)));
         }
     }
+}
+
+#[test]
+fn runs_of_siblings_are_cut_where_one_leaves() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..500).map(A));
+    for family in crowd.chunks(100) {
+        family[1..].iter().for_each(|&child| world.relate(child, ChildOf, family[0]).unwrap());
+    }
+    let mut snapshots = Vec::new();
+    for _ in 0..60 {
+        check_one_of_the_queries(&world, 0);
+        edit(&mut world, &mut random, &mut snapshots);
+    }
+}
+
+#[test]
+fn a_cascade_about_changes_reads_values_above() -> Result<(), Error> {
+    let mut world = World::new();
+    let chain = world.spawn_batch((0..4).map(A));
+    chain.windows(2).try_for_each(|pair| world.relate(pair[1], ChildOf, pair[0]))?;
+    for holder in 0..2 {
+        world.insert(chain[holder], B(holder as i32))?;
+        chain[2..].iter().try_for_each(|&entity| world.insert(entity, A(0)))?;
+        let mut seen = Vec::new();
+        world.reader("test").query::<(Entity, Up<B>), Changed<A>>().cascade::<ChildOf>(
+            |(entity, up), above| {
+                seen.push((entity, up.0, above.map(|above| above.1.0)));
+            },
+        );
+        let value = holder as i32;
+        assert_eq!(
+            seen.last_chunk(),
+            Some(&[(chain[2], value, (holder == 0).then_some(0)), (chain[3], value, Some(value))])
+        );
+    }
+    Ok(())
 }
 
 #[test]

@@ -46,6 +46,17 @@ fn a_chain_built_from_the_leaf_cascades_against_the_order_of_its_rows() -> Resul
 }
 
 #[test]
+fn a_cascade_down_a_chain_reads_the_value_at_its_root() -> Result<(), Error> {
+    let (mut world, chain) = crowd();
+    link(&mut world, chain.windows(2))?;
+    world.insert(chain[0], B(2))?;
+    let mut query = world.query_mut::<(&mut A, Up<B>)>();
+    query.cascade::<ChildOf>(|(own, root), above| own.0 = root.0 + above.map_or(0, |above| above.0.0));
+    assert_eq!(world.get::<A>(chain[chain.len() - 1]), Some(&A(2 * (chain.len() as i32 - 1))));
+    Ok(())
+}
+
+#[test]
 fn a_chain_is_built_in_any_order_and_despawned_under_an_observer() -> Result<(), Error> {
     let (mut world, chain) = crowd();
     link(&mut world, shuffled(chain.windows(2).collect()).into_iter())?;

@@ -186,6 +186,41 @@ fn queries_agree_with_look_ups_after_any_edit_and_keep_their_order_in_another_wo
 }
 
 #[test]
+fn rare_holders_are_found_in_each_of_several_long_tables() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..2500).map(A));
+    for (at, &entity) in crowd.iter().enumerate() {
+        match at % 5 {
+            0 | 1 => world.insert(entity, B(0)).unwrap(),
+            2 => world.insert(entity, Disabled).unwrap(),
+            _ => {}
+        }
+    }
+    for round in 0..3 {
+        for &entity in crowd.iter().filter(|_| random.u8(..10) == 0) {
+            if world.remove::<Sparse>(entity).is_none() {
+                world.insert(entity, Sparse(round)).unwrap();
+            }
+        }
+        world.insert(crowd[random.usize(..2500)], Other(round)).unwrap();
+        let world = &world;
+        let _: Vec<Entity> = compare!(
+            world,
+            world.query::<(Entity, Option<&Other>)>().filter::<Without<Sparse>>(),
+            |(entity, other)| (entity, other.copied()),
+            |entity| (!world.has::<Sparse>(entity)).then(|| world.get::<Other>(entity).copied()),
+        );
+        let _: Vec<Entity> = compare!(
+            world,
+            world.query::<(Entity, Option<&Sparse>)>(),
+            |(entity, sparse)| (entity, sparse.copied()),
+            |entity| Some(world.get::<Sparse>(entity).copied()),
+        );
+    }
+}
+
+#[test]
 fn the_order_of_a_few_links_does_not_show_how_they_were_made() -> Result<(), Error> {
     let related = |backwards: bool| {
         let mut world = World::new();

@@ -7,14 +7,16 @@
 //! | File | Job |
 //! |---|---|
 //! | `seating` | a number for each match, which most changes to other rows leave alone |
-//! | `order` | the order, made from scratch |
-//! | `repair` | making a kept order what one from scratch would be |
+//! | `nearest` | from entities and their links to seats |
+//! | `turns` | the order of the seats, made from scratch or mended |
 //! | `steps` | the order as the typed loop takes it |
+//! | `order` | finding what has changed, and keeping all those up to date |
 
+mod nearest;
 mod order;
-mod repair;
 mod seating;
 mod steps;
+mod turns;
 
 use super::select::Selector;
 use super::{Query, QueryFilter};
@@ -26,8 +28,15 @@ use std::sync::Mutex;
 #[derive(Default)]
 pub(super) struct KeptOrders(Mutex<Vec<(OrderKey, Box<CascadeOrder>)>>);
 
-/// An order's relation, or `None` for one whose rows differ with each loop, and of which only the memory is kept.
-type OrderKey = Option<TypeIndex>;
+/// An order's relation, and whether its rows are the query's own, which have stamps.
+type OrderKey = (TypeIndex, bool);
+
+/// Tells the tests how many seats or links were visited.
+#[inline(always)]
+fn count_work(_visited: usize) {
+    #[cfg(test)]
+    order::tests::WORK.with(|work| work.set(work.get() + _visited));
+}
 
 impl KeptOrders {
     fn take(&self, key: OrderKey) -> Box<CascadeOrder> {
@@ -43,20 +52,21 @@ impl Selector<'_> {
     fn marked_order(&self, relation: TypeIndex) -> Option<Box<CascadeOrder>> {
         let matcher = self.matcher;
         let links = matcher.links.get(relation)?;
-        if matcher.marks {
-            self.marked_spans();
+        let given = (!self.is_kept()).then(|| self.marked_spans());
+        if matcher.marks && given.is_none() {
+            match matcher.state.whole_tables() {
+                Some(tables) => matcher.mark(&tables),
+                None => _ = self.marked_selection(),
+            }
         }
-        let mut order = matcher.plan().cascades.take(self.is_kept().then_some(relation));
-        match self.is_kept() {
-            true => order.update(matcher, links),
-            false => order.make_for_one_loop(matcher.structure, links, &self.spans()),
-        }
+        let mut order = matcher.plan().cascades.take((relation, self.is_kept()));
+        order.update(matcher, links, given.as_deref());
         Some(order)
     }
 
     #[inline(never)]
     fn keep_order(&self, relation: TypeIndex, order: Box<CascadeOrder>) {
-        lock(&self.matcher.plan().cascades.0).push((self.is_kept().then_some(relation), order));
+        lock(&self.matcher.plan().cascades.0).push(((relation, self.is_kept()), order));
     }
 }
 
@@ -65,17 +75,18 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// ancestor that matches while the entity is written. Entities come in the query's own order, except that an
     /// ancestor is brought forward to just before its first descendant.
     ///
-    /// It takes time linear in the entities, at any depth, though an `Up` or `Nearest` in the data climbs for each.
-    /// The order is kept for the next loop, which mends it where entities or links have come or gone. One that does
-    /// not follow the tables' rows, as that of a sorted query or of sparse data, is made again instead.
+    /// It takes time linear in the entities, at any depth. The order is kept for the next loop, which mends it where
+    /// entities or links have come or gone. One that does not follow the tables' rows, as that of a sorted query or of
+    /// sparse data, is made again when its rows change.
     pub fn cascade<R: Hierarchy>(
         &mut self,
         mut visit: impl for<'a> FnMut(D::Item<'a>, Option<D::Shared<'a, 'a>>),
     ) {
-        let Some(order) = self.selector.marked_order(R::type_index()) else {
+        let Some(mut order) = self.selector.marked_order(R::type_index()) else {
             return self.for_each(|item| visit(item, None));
         };
-        self.lease.descend(order.steps.blocks(), visit);
+        let matcher = &self.selector.matcher;
+        self.lease.descend(&mut order.steps.blocks, matcher, matcher.plan().tracked.is_empty(), visit);
         self.selector.keep_order(R::type_index(), order);
     }
 }

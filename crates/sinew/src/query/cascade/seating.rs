@@ -4,20 +4,22 @@
 //! is its place in the lane. An entity then keeps its seat for as long as its row, and what has changed is found by
 //! comparing the rows with the seats, which costs far less than a loop. Any other order is numbered as it comes.
 
-use crate::raw::{EntityIndex, Span, Structure, TableId};
+use crate::raw::{EntityIndex, Location, Row, Span, Structure, TableId, ones, word_of_differences};
 use std::ops::Range;
 
 /// Lanes are used if at least one row in this many matches.
 const ROWS_PER_MATCH: usize = 8;
-/// How many seats are compared at once.
-const STRIDE: usize = 32;
+/// A lane's length is a multiple of this.
+const STRETCH: usize = 32;
 const VACANT: [EntityIndex; 256] = [EntityIndex::NONE; 256];
 
 /// The lane that each table should have, as if it were the first. A small table also gets a share of spare seats that
 /// goes by all the rows, so that making room for it is paid for by the rows that it has gained.
 fn wanted_lanes(structure: &Structure, tables: &[Span]) -> impl Iterator<Item = (TableId, Range<usize>)> {
-    let share = 16 + count_rows(structure, tables) / (4 * tables.len().max(1));
-    tables.iter().map(move |span| (span.table, 0..span.rows(structure).len() * 9 / 8 + share))
+    let share = 16 + count_rows(structure, tables) / (8 * tables.len().max(1));
+    tables.iter().map(move |span| {
+        (span.table, 0..(span.rows(structure).len() * 9 / 8 + share).next_multiple_of(STRETCH))
+    })
 }
 
 fn count_rows(structure: &Structure, spans: &[Span]) -> usize {
@@ -28,6 +30,10 @@ fn count_rows(structure: &Structure, spans: &[Span]) -> usize {
 pub(super) struct Seating {
     /// In the order of the tables, including some that have emptied. None if matches are numbered as they come.
     lanes: Vec<(TableId, Range<usize>)>,
+    /// The first row of each stretch of the lanes. They are few enough to stay in the cache, as the slots do not.
+    stretches: Vec<Location>,
+    /// The matches, if they are numbered as they come.
+    spans: Vec<Span>,
     /// By seat, with `NONE` for a vacant one.
     pub occupants: Vec<EntityIndex>,
 }
@@ -54,6 +60,15 @@ fn for_each_seated<'s>(
 }
 
 impl Seating {
+    /// The row of a seat that someone has. `None` past the last seat.
+    #[inline(always)]
+    pub fn place(&self, structure: &Structure, seat: usize) -> Option<Location> {
+        match self.stretches.get(seat / STRETCH) {
+            Some(&first) => Some(Location { row: Row::new(first.row.index() + seat % STRETCH), ..first }),
+            None => Some(structure.slots().location(*self.occupants.get(seat)?)),
+        }
+    }
+
     /// Whether this many seats are far more than the tables need.
     fn is_wasteful(seats: usize, structure: &Structure, tables: &[Span]) -> bool {
         seats > 4096 && seats / 3 > wanted_lanes(structure, tables).map(|lane| lane.1.len()).sum()
@@ -74,13 +89,21 @@ impl Seating {
             *seats = start..start + seats.len();
             seats.end
         });
+        self.stretches.clear();
+        for &(table, ref seats) in &self.lanes {
+            self.stretches
+                .extend((0..seats.len()).step_by(STRETCH).map(|row| Location { table, row: Row::new(row) }));
+        }
         self.occupants.clear();
         self.occupants.resize(seats, EntityIndex::NONE);
     }
 
-    /// Seats the `matches`, which are among the rows of the `tables`.
-    pub fn reseat(&mut self, structure: &Structure, tables: &[Span], matches: &[Span]) {
-        if count_rows(structure, tables) / ROWS_PER_MATCH <= count_rows(structure, matches) {
+    /// Seats the `matches`. They can have lanes only if they are among the rows of some `tables`.
+    pub fn reseat(&mut self, structure: &Structure, tables: Option<&[Span]>, matches: &[Span]) {
+        self.spans.clear();
+        if let Some(tables) = tables
+            && count_rows(structure, tables) / ROWS_PER_MATCH <= count_rows(structure, matches)
+        {
             self.lay_lanes(structure, tables);
             let seated = for_each_seated(&self.lanes, structure, matches, |first, entities| {
                 self.occupants[first..][..entities.len()].copy_from_slice(entities);
@@ -90,25 +113,30 @@ impl Seating {
                 return;
             }
         }
-        self.seat_as_they_come(structure, matches);
-    }
-
-    pub fn seat_as_they_come(&mut self, structure: &Structure, matches: &[Span]) {
+        self.spans.extend_from_slice(matches);
         self.lanes.clear();
+        self.stretches.clear();
         self.occupants.clear();
         matches.iter().for_each(|span| self.occupants.extend_from_slice(span.entities(structure)));
     }
 
     /// Lists each seat that should have another occupant, with that one. `None` if they are more than `limit`, or the
-    /// matches need other lanes.
+    /// matches need other lanes, or there are no lanes and anything has changed. So a seat stays with its row.
     pub fn list_changes(
         &self,
         structure: &Structure,
-        [tables, matches]: [&[Span]; 2],
+        tables: Option<&[Span]>,
+        matches: &[Span],
         limit: usize,
         changes: &mut Vec<(u32, EntityIndex)>,
     ) -> Option<()> {
-        if self.lanes.is_empty() || Seating::is_wasteful(self.occupants.len(), structure, tables) {
+        if self.lanes.is_empty() {
+            let rest = matches
+                .iter()
+                .try_fold(&self.occupants[..], |rest, span| rest.strip_prefix(span.entities(structure)));
+            return (rest?.is_empty() && self.spans == matches).then_some(());
+        }
+        if Seating::is_wasteful(self.occupants.len(), structure, tables?) {
             return None;
         }
         let mut compared = 0;
@@ -132,19 +160,15 @@ impl Seating {
         changes: &mut Vec<(u32, EntityIndex)>,
     ) -> Option<()> {
         let mut list = |old: &[EntityIndex], new: &[EntityIndex], first: usize| {
-            let pairs = old.iter().zip(new).zip(first as u32..);
-            changes.extend(pairs.filter(|((old, new), _)| old != new).map(|((_, &new), seat)| (seat, new)));
+            ones(word_of_differences(old, new)).for_each(|at| changes.push(((first + at) as u32, new[at])));
             (changes.len() <= limit).then_some(())
         };
-        let (old, old_rest) = self.occupants[first..][..entities.len()].as_chunks::<STRIDE>();
-        let (new, new_rest) = entities.as_chunks::<STRIDE>();
+        let (old, old_rest) = self.occupants[first..][..entities.len()].as_chunks::<64>();
+        let (new, new_rest) = entities.as_chunks::<64>();
         for (at, (old, new)) in old.iter().zip(new).enumerate() {
-            // With no early exit, this vectorises.
-            if old.iter().zip(new).fold(0, |bits, (old, new)| bits | (old.index() ^ new.index()) as u32) != 0
-            {
-                list(old, new, first + at * STRIDE)?;
-            }
+            list(old, new, first + at * 64)?;
         }
-        list(old_rest, new_rest, first + old.len() * STRIDE)
+        // The short spans of a sparse filter seldom differ.
+        if old_rest == new_rest { Some(()) } else { list(old_rest, new_rest, first + old.len() * 64) }
     }
 }

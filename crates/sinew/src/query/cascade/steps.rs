@@ -1,74 +1,49 @@
-//! The steps of a cascade, in blocks that are short enough to edit.
+//! The steps of a cascade, by the turn in which they are taken.
 
-use crate::raw::{CascadeStep, EntityIndex, Location};
+use crate::raw::{CascadeStep, CascadeSteps};
 
 /// How many seats' turns a block holds.
 const BLOCK: usize = 128;
 
 #[derive(Default)]
-pub(super) struct Steps(Vec<Vec<CascadeStep>>);
-
-/// A step that is taken in this seat's turn.
-#[inline]
-pub(super) fn step(turn: u32, written: Location, above: EntityIndex) -> CascadeStep {
-    CascadeStep { written, above, followers: 0, turn: (turn as usize % BLOCK) as u16 }
-}
-
-/// Counts the followers of the steps before `end`. Those before `start` had the right counts for the steps that were
-/// after them.
-fn count_followers(steps: &mut [CascadeStep], start: usize, end: usize) {
-    let mut next = steps.get(end).copied();
-    for (at, step) in steps[..end].iter_mut().enumerate().rev() {
-        let followers = next.map_or(0, |next| {
-            let follows = (next.above == step.above)
-                & (next.written.table == step.written.table)
-                & (next.written.row.index() == step.written.row.index() + 1);
-            next.followers.saturating_add(1) * u16::from(follows)
-        });
-        if at < start && followers == step.followers {
-            return;
-        }
-        step.followers = followers;
-        next = Some(*step);
-    }
+pub(super) struct Steps {
+    pub blocks: CascadeSteps,
+    /// For each turn, where its steps end in its block.
+    ends: Vec<u32>,
+    added: Vec<CascadeStep>,
 }
 
 impl Steps {
-    #[inline]
-    pub fn blocks(&self) -> &[Vec<CascadeStep>] {
-        &self.0
-    }
-
     /// Starts afresh, and has `add` push the steps of each seat's turn.
     #[inline]
     pub fn fill(&mut self, seats: usize, mut add: impl FnMut(u32, &mut Vec<CascadeStep>)) {
-        self.0.resize_with(seats.div_ceil(BLOCK), Vec::new);
-        for (block, first) in self.0.iter_mut().zip((0..seats).step_by(BLOCK)) {
-            let turns = first..seats.min(first + BLOCK);
-            block.clear();
-            block.reserve(turns.len());
-            turns.for_each(|turn| add(turn as u32, block));
-            block.shrink_to(2 * block.len().max(BLOCK));
-            let end = block.len();
-            count_followers(block, 0, end);
+        self.blocks.clear(seats.div_ceil(BLOCK));
+        self.ends.resize(seats, 0);
+        for (block, ends) in self.ends.chunks_mut(BLOCK).enumerate() {
+            self.added.clear();
+            for (end, turn) in ends.iter_mut().zip((block * BLOCK) as u32..) {
+                add(turn, &mut self.added);
+                *end = self.added.len() as u32;
+            }
+            self.blocks.replace(block, 0..0, &self.added);
         }
     }
 
-    /// Replaces the steps of one seat's turn.
-    pub fn replace(&mut self, turn: u32, new: &[CascadeStep]) {
-        let (block, turn) = (&mut self.0[turn as usize / BLOCK], turn as usize % BLOCK);
-        // Most turns have one step, so a search from a guess misses the cache less than a binary one.
-        let guess = turn * block.len() / BLOCK;
-        let is_earlier = |step: &&CascadeStep| usize::from(step.turn) < turn;
-        let start = guess + block[guess..].iter().take_while(is_earlier).count()
-            - block[..guess].iter().rev().take_while(|step| !is_earlier(step)).count();
-        let old = block[start..].iter().take_while(|step| usize::from(step.turn) == turn).count();
-        match (old, new) {
-            (0, []) => return,
-            (1, &[only]) => block[start] = only,
-            _ => _ = block.splice(start..start + old, new.iter().copied()),
+    /// Replaces the steps of one seat's turn with those that `add` pushes.
+    #[inline]
+    pub fn replace(&mut self, turn: u32, add: impl FnOnce(&mut Vec<CascadeStep>)) {
+        self.added.clear();
+        add(&mut self.added);
+        let (block, turn) = (turn as usize / BLOCK, turn as usize % BLOCK);
+        let ends = self.ends.chunks_mut(BLOCK).nth(block).expect("a seat");
+        let old = turn.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[turn] as usize;
+        let growth = self.added.len().wrapping_sub(old.len()) as u32;
+        if growth != 0 {
+            ends[turn..].iter_mut().for_each(|end| *end = end.wrapping_add(growth));
+        } else if old.is_empty() {
+            return;
         }
-        count_followers(block, start, start + new.len());
+        self.blocks.replace(block, old, &self.added);
     }
 }
 
@@ -76,7 +51,7 @@ impl Steps {
 mod tests {
     use super::*;
     use crate::prelude::*;
-    use crate::raw::Row;
+    use crate::raw::{Location, Row};
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
     #[derive(Component)]
@@ -85,36 +60,44 @@ mod tests {
     struct Marked;
 
     #[test]
-    fn a_step_that_would_alias_or_leave_the_querys_rows_panics_before_it_is_taken() {
+    fn a_step_that_would_alias_or_leave_the_querys_rows_is_not_taken() {
         for has_second_table in [false, true] {
             let mut world = World::new();
-            let crowd = world.spawn_batch((0..8).map(Depth));
-            let (stranger, dead) = (world.spawn(Marked), world.spawn(Marked));
+            let crowd = world.spawn_batch((0..40).map(Depth));
+            let stranger = world.spawn(Marked);
             if has_second_table {
                 world.spawn((Depth(0), Marked));
             }
-            world.despawn(dead).unwrap();
             let [first, elsewhere] =
                 [crowd[0], stranger].map(|entity| world.storage.slots().location(entity.slot()));
             let row = |row| Location { row: Row::new(row), ..first };
-            let mut visits = |written, above: Entity, followers| {
-                let blocks = [vec![CascadeStep { followers, ..step(0, written, above.slot()) }]];
-                let (mut query, mut visits) = (world.query_mut::<&mut Depth>(), 0);
-                let outcome =
-                    catch_unwind(AssertUnwindSafe(|| query.lease.descend(&blocks, |_, _| visits += 1)));
-                (outcome.is_ok(), visits)
+            // Whether it ended well, how many rows it wrote, and how many it read.
+            let mut visits = |written: Location, count, read| {
+                let rows = (written.row.index()..).take(count).map(Row::new);
+                let run: Vec<_> =
+                    rows.map(|row| CascadeStep { written: Location { row, ..written }, read }).collect();
+                let (mut query, mut writes, mut reads) = (world.query_mut::<&mut Depth>(), 0, 0);
+                let outcome = catch_unwind(AssertUnwindSafe(|| {
+                    let mut steps = CascadeSteps::default();
+                    steps.clear(1);
+                    steps.replace(0, 0..0, &run);
+                    // This loop finds no runs, and the next does.
+                    _ = catch_unwind(AssertUnwindSafe(|| {
+                        query.lease.descend(&mut steps, &query.selector.matcher, true, |_, _| {})
+                    }));
+                    query.lease.descend(&mut steps, &query.selector.matcher, true, |_, above| {
+                        (writes, reads) = (writes + 1, reads + usize::from(above.is_some()));
+                    });
+                }));
+                (outcome.is_ok(), writes, reads)
             };
-            assert_eq!([visits(row(1), crowd[0], 0), visits(row(1), crowd[0], 6)], [(true, 1), (true, 7)]);
-            for (written, above, followers) in [
-                (row(1), crowd[1], 0),
-                (row(1), crowd[6], 5),
-                (row(1), crowd[0], 7),
-                (row(8), crowd[0], 0),
-                (elsewhere, crowd[0], 0),
-                (row(1), stranger, 0),
-                (row(1), dead, 0),
-            ] {
-                assert_eq!(visits(written, above, followers), (false, 0));
+            for count in [1, 39] {
+                assert_eq!(visits(row(1), count, row(0)), (true, count, count));
+                assert_eq!(visits(row(1), count, row(40)), (true, count, 0));
+                assert_eq!(visits(row(1), count, elsewhere), (true, count, 0));
+                assert_eq!(visits(row(1), count, row(count)), (false, 0, 0));
+                assert_eq!(visits(row(41 - count), count, row(0)), (false, 0, 0));
+                assert_eq!(visits(elsewhere, count, row(0)), (false, 0, 0));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The data terms that read a component of an ancestor: `Up` and `Nearest`.
 //!
-//! A loop gets each value's place from its selection, which has climbed once for all. Only a look-up of one entity
-//! climbs here.
+//! A loop gets each value's place from its selection or its cascade's steps, which have climbed once for all. A look-up of
+//! one entity climbs here, and so does each item of a pair.
 
 use super::data::{Ancestry, At, Describe, QueryData, ReadOnly};
 use super::selection::{Answer, Climb};
@@ -14,7 +14,8 @@ use std::marker::PhantomData;
 /// A query term that gives `&T` from the nearest ancestor that has it, never from the entity itself.
 ///
 /// A loop takes time linear in the entities, at any depth, and climbs again only after entities or links have
-/// changed. The same system cannot also write `T`: for values that flow down a tree, use
+/// changed. A look-up, or a loop over pairs, climbs for each item. The same system cannot also write `T`:
+/// for values that flow down a tree, use
 /// [`Query::cascade`](crate::Query::cascade).
 #[derive(Debug)]
 pub struct Up<T, R = ChildOf>(PhantomData<fn() -> (T, R)>);

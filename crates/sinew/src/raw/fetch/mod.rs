@@ -10,7 +10,7 @@
 //! | which tables, and where their columns are | [`QueryState`] |
 //! | which rows | [`Spans`], or where terms go by entity, a [`Selection`] |
 //! | the right to them | [`Rights`], [`Lease`] |
-//! | handing them out | [`Cursor`], [`SpanPart`](drive::SpanPart), [`Tasks`], [`CascadeStep`] |
+//! | handing them out | [`Cursor`], [`SpanPart`](drive::SpanPart), [`Tasks`], [`CascadeSteps`] |
 
 mod above;
 mod cache;
@@ -46,7 +46,7 @@ pub use chunk::{ChunkData, EntityChunk};
 pub(crate) use cursor::{Cursor, CursorMut, RowMarker};
 pub(crate) use data::{Ancestry, Describe, Use};
 pub use data::{QueryData, ReadOnly};
-pub(crate) use descent::CascadeStep;
+pub(crate) use descent::{CascadeStep, CascadeSteps};
 pub(crate) use drive::Tasks;
 pub(crate) use inputs::{Inputs, Stamps};
 pub(crate) use lease::{Lease, Rights, RowFilter};

@@ -80,6 +80,16 @@ unsafe impl Send for RecordEntry {}
 // SAFETY: the pointer is only followed under a lease, which holds the right to that data.
 unsafe impl Sync for RecordEntry {}
 
+/// Where a table component's row 0 is: for a tag any aligned address, and null if the table lacks it.
+#[inline]
+pub(super) fn first_value(table: &Table, component: &TypeInfo) -> *mut u8 {
+    match table.column(component.index) {
+        Some(column) => column.data(),
+        None if table.has(component.index) => ptr::without_provenance_mut(component.layout.align()),
+        None => ptr::null_mut(),
+    }
+}
+
 /// Collects what query data fetches. Its answer for each part is the terms that the part cannot do without.
 #[derive(Default)]
 pub(super) struct Fetched {
@@ -278,6 +288,18 @@ impl MatchedTables {
         &self.terms
     }
 
+    /// Panics on an entity that is outside the sparse bounds.
+    pub(super) fn check_sparse_bounds(
+        &self,
+        structure: &Structure,
+        entities: impl Iterator<Item = EntityIndex> + Clone,
+    ) {
+        for &(info, is_held) in &self.sparse_bounds {
+            let set = structure.sparse_set(info.index);
+            assert!(entities.clone().all(|entity| set.and_then(|set| set.row(entity)).is_some() == is_held));
+        }
+    }
+
     /// Lifetimes are left out, which change no term.
     #[inline]
     pub fn check_data<D: QueryData>(&self) {
@@ -376,11 +398,7 @@ impl MatchedTables {
         self.records.resize(self.records.len().max(first + self.stride()), BLANK);
         self.records[first] = RecordEntry(ptr::without_provenance_mut(how as usize));
         for (record, &(info, _)) in self.records[first + 1..].iter_mut().zip(&self.terms) {
-            record.0 = match table.column(info.index) {
-                Some(column) => column.data(),
-                None if table.has(info.index) => ptr::without_provenance_mut(info.layout.align()),
-                None => ptr::null_mut(),
-            };
+            record.0 = first_value(table, info);
         }
         if self.writes {
             self.tracks.resize(self.records.len(), TrackAddress::NONE);

@@ -5,8 +5,11 @@
 //! longer than that would, the holder is worked out for every slot at once, in a few passes whose loads do not wait for
 //! each other.
 
+use super::super::state::first_value;
 use super::{Answer, Sieve, WORD};
-use crate::raw::{EntityIndex, Location, Places, Row, Structure, Table, TypeInfo};
+use crate::raw::{
+    EntityIndex, Location, Places, Row, Structure, Table, TypeInfo, low_bits, ones, word_of_differences,
+};
 
 /// The way to a component on an ancestor.
 #[derive(Clone, Copy)]
@@ -20,6 +23,9 @@ pub struct Climb {
 const SLOTS_PER_STEP: usize = 2;
 /// The steps to come are judged by the first ones, once those have cost this fraction of answering for every slot.
 const TRIAL: usize = 32;
+
+/// With at most this many runs of siblings in a word, each is filled by a loop of its own.
+const FEW_RUNS: usize = 3;
 
 /// The parents that a sieve gives are not trusted: an answer is always nothing, or the place of a live value.
 pub(super) struct Climber {
@@ -165,13 +171,7 @@ impl Climber {
 /// Where a table component's row 0 is.
 #[inline(never)]
 fn column_of(table: &Table, component: &TypeInfo) -> Answer {
-    match table.column(component.index) {
-        Some(column) => Answer(column.data()),
-        None if table.has(component.index) => {
-            Answer(std::ptr::without_provenance_mut(component.layout.align()))
-        }
-        None => Answer::NOTHING,
-    }
+    Answer(first_value(table, component))
 }
 
 /// The climbs from one window's entities. `value` gives an entity's own, and takes any index.
@@ -192,48 +192,43 @@ impl Climbs<'_> {
         value: impl Fn(EntityIndex) -> Answer + Copy,
     ) -> Option<()> {
         let (parents, entities) = (self.parents, self.entities);
-        let mut last = (EntityIndex::NONE, Answer::NOTHING);
         let (found, located) = answers.begin(entities.len());
-        let mut at = 0;
-        while let Some(&entity) = entities.get(at) {
-            let first = at;
-            at += 1;
+        let mut runs = SiblingRuns::new();
+        for (word, (found, entities)) in found.chunks_mut(WORD).zip(entities.chunks(WORD)).enumerate() {
+            let count = runs.find(parents, entities);
+            // With no branch on an answer, the runs' look-ups do not wait for each other.
+            let mut lacking = 0_u64;
+            for (run, answer) in runs.answers[..count].iter_mut().enumerate() {
+                *answer = value(runs.parents[usize::from(runs.starts[run]) % WORD]);
+                lacking |= u64::from(!answer.is_something()) << run;
+            }
+            let mut missing = 0;
+            for run in ones(lacking) {
+                let start = usize::from(runs.starts[run]);
+                let members = low_bits(usize::from(runs.starts[run + 1])) & !low_bits(start);
+                if self.open[word] & members != 0 {
+                    runs.answers[run] = self.beyond(runs.parents[start], value)?;
+                }
+                missing |= if runs.answers[run].is_something() { 0 } else { members };
+            }
+            runs.spread(count, found);
             if may_hold {
-                found[first] = value(entity);
-                if found[first].is_something() {
-                    continue;
+                for (bit, (found, &entity)) in found.iter_mut().zip(entities).enumerate() {
+                    let own = value(entity);
+                    *found = if own.is_something() { own } else { *found };
+                    missing &= !(u64::from(own.is_something()) << bit);
                 }
             }
-            let parent = parents.value(entity.index());
-            if parent != last.0 {
-                last = (parent, value(parent));
-                if !last.1.is_something() {
-                    last = self.beyond(first, parent, value)?;
-                }
-            }
-            found[first] = last.1;
-            // The siblings have a loop of their own, with no call in it to take its registers.
-            while !may_hold && at < entities.len() && parents.value(entities[at].index()) == last.0 {
-                found[at] = last.1;
-                at += 1;
-            }
-            if !last.1.is_something() {
-                (first..at).for_each(|at| located[at / WORD] &= !(1 << (at % WORD)));
-            }
+            located[word] = !missing;
         }
         Some(())
     }
 
-    /// The value above a parent that has none, with that parent; or with nobody, if its child need not know.
-    #[inline(never)]
-    fn beyond(
-        &mut self,
-        child: usize,
-        parent: EntityIndex,
-        value: impl Fn(EntityIndex) -> Answer,
-    ) -> Option<(EntityIndex, Answer)> {
-        if parent == EntityIndex::NONE || self.open[child / WORD] >> (child % WORD) & 1 == 0 {
-            return Some((EntityIndex::NONE, Answer::NOTHING));
+    /// The value above a parent that has none.
+    #[inline]
+    fn beyond(&mut self, parent: EntityIndex, value: impl Fn(EntityIndex) -> Answer) -> Option<Answer> {
+        if parent == EntityIndex::NONE {
+            return Some(Answer::NOTHING);
         }
         if self.allowance.is_spent() {
             return None;
@@ -244,8 +239,64 @@ impl Climbs<'_> {
             ancestor = self.parents.value(ancestor.index());
             let found = value(ancestor);
             if found.is_something() || ancestor == EntityIndex::NONE {
-                return Some((parent, found));
+                return Some(found);
             }
+        }
+    }
+}
+
+/// A word of entities, cut where the parent changes. A guess at where that is would often be wrong, so none is made.
+struct SiblingRuns {
+    /// By entity, with a spare one so that whole words are compared.
+    parents: [EntityIndex; WORD + 1],
+    /// By run. After the last one's start comes its end.
+    starts: [u8; WORD + 1],
+    answers: [Answer; WORD],
+}
+
+impl SiblingRuns {
+    #[inline]
+    fn new() -> SiblingRuns {
+        SiblingRuns {
+            parents: [EntityIndex::NONE; WORD + 1],
+            starts: [0; WORD + 1],
+            answers: [Answer::NOTHING; WORD],
+        }
+    }
+
+    /// Says how many runs there are.
+    #[inline(never)]
+    fn find(&mut self, parents: Places<'_, EntityIndex>, entities: &[EntityIndex]) -> usize {
+        match entities.first_chunk::<WORD>() {
+            // With its length known, the loop is unrolled.
+            Some(entities) => parents.gather(entities, &mut self.parents),
+            None => parents.gather(entities, &mut self.parents),
+        }
+        let changes = word_of_differences(&self.parents[1..], &self.parents[..WORD]) << 1;
+        let mut count = 0;
+        for start in ones((changes | 1) & low_bits(entities.len())) {
+            self.starts[count % WORD] = start as u8;
+            count += 1;
+        }
+        self.starts[count] = entities.len() as u8;
+        count
+    }
+
+    /// Gives each entity its run's answer.
+    #[inline(never)]
+    fn spread(&self, count: usize, found: &mut [Answer]) {
+        if count <= FEW_RUNS {
+            for (bounds, &answer) in self.starts[..=count].windows(2).zip(&self.answers) {
+                found[usize::from(bounds[0])..usize::from(bounds[1])].fill(answer);
+            }
+            return;
+        }
+        let mut is_start = [0; WORD];
+        self.starts[1..count].iter().for_each(|&start| is_start[usize::from(start) % WORD] = 1_u8);
+        let mut run = 0;
+        for (found, &is_start) in found.iter_mut().zip(&is_start) {
+            run += usize::from(is_start);
+            *found = self.answers[run % WORD];
         }
     }
 }

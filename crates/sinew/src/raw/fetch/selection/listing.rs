@@ -138,6 +138,30 @@ impl Listing {
         }
     }
 
+    /// Makes it a list of nothing but the look-ups' answers for these living entities. It must always be given the same
+    /// look-ups.
+    pub(in crate::raw::fetch) fn answer(
+        &mut self,
+        matched: &MatchedTables,
+        structure: &Structure,
+        sieve: &dyn Sieve,
+        entities: &[EntityIndex],
+    ) {
+        self.clear(matched, structure, || entities.len());
+        let mut window =
+            Window { list: &mut self.list, work: &mut self.workspace, matched, structure, sieve };
+        for entities in entities.chunks(TABLE_WINDOW) {
+            window.add_unsifted(entities, entities.iter().map(|_| Row::NONE));
+            window.list.rows.clear();
+        }
+    }
+
+    /// Those that `answer` gave, entity by entity.
+    #[inline]
+    pub(in crate::raw::fetch) fn answers(&self, lookups: usize) -> &[Answer] {
+        &self.list.found[lookups..]
+    }
+
     /// Every row of some checked spans, with a group for each span. Panics on one outside the sparse bounds.
     pub(super) fn of_spans(
         matched: &MatchedTables,
@@ -146,10 +170,7 @@ impl Listing {
         sieve: &dyn Sieve,
     ) -> Listing {
         let entities: Vec<_> = spans.iter().flat_map(|span| span.entities(structure)).copied().collect();
-        for &(info, is_held) in &matched.sparse_bounds {
-            let set = structure.sparse_set(info.index);
-            assert!(entities.iter().all(|&entity| set.and_then(|set| set.row(entity)).is_some() == is_held));
-        }
+        matched.check_sparse_bounds(structure, entities.iter().copied());
         let mut listing = Listing { is_whole: true, ..Listing::default() };
         listing.clear(matched, structure, || entities.len());
         let mut window =

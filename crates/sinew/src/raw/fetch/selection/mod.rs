@@ -11,12 +11,14 @@
 //! |---|---|
 //! | `listing` | cutting the candidates into windows, and keeping the list |
 //! | `window` | from one window of candidates to rows |
+//! | `holder_rows` | the rows that hold a rare sparse component |
 //! | `words` | from words of bits to lists |
 //! | `climb` | the nearest ancestors that hold a component |
 //! | `walk` | handing the rows out one at a time |
 //! | `loops` | the tuned loops |
 
 mod climb;
+mod holder_rows;
 mod listing;
 mod loops;
 mod walk;

@@ -5,6 +5,7 @@
 
 use super::super::state::{MatchedTables, TableMatch};
 use super::climb::Climber;
+use super::holder_rows::HolderRows;
 use super::words::{extend_rows, gaps};
 use super::{Answer, BLANK_ANSWERS, Lookup, RowGroup, RowList, Sieve, WORD};
 use crate::raw::{EntityIndex, Location, Row, SparseSet, Structure, TableId, TypeInfo, low_bits, word_of};
@@ -26,6 +27,7 @@ pub(super) struct Workspace {
     picks: Vec<Row>,
     /// For each look-up, if it climbs.
     climbers: Vec<Option<Climber>>,
+    holder_rows: HolderRows,
     /// Where the candidates are, unless they come from a table.
     places: Vec<Location>,
     by_table: TableSort,
@@ -39,6 +41,7 @@ impl Workspace {
             let climber = |lookup: &Lookup| Some(Climber::new(lookup.component, lookup.climb?));
             self.climbers.extend(matched.lookups.iter().map(climber));
         }
+        self.holder_rows.begin();
         self.climbers.iter_mut().flatten().for_each(|climber| climber.begin(structure, candidates()));
     }
 }
@@ -138,12 +141,21 @@ impl Window<'_> {
     fn test(&mut self, entities: &[EntityIndex], provenance: Provenance) -> usize {
         #[cfg(test)]
         super::listing::tests::TESTED.with(|tested| tested.set(tested.get() + entities.len()));
-        let Workspace { open, present, part, climbers, .. } = &mut *self.work;
+        let Workspace { open, present, part, climbers, holder_rows, .. } = &mut *self.work;
+        let Window { matched, structure, .. } = *self;
         for &(info, is_held) in &self.matched.unfetched_bounds {
             if !is_held || provenance.first_row_in(info).is_none() {
                 let (set, flip) = (self.structure.sparse_set(info.index), if is_held { 0 } else { !0 });
-                let words = open.iter_mut().zip(entities.chunks(WORD));
-                words.for_each(|(open, entities)| *open &= holders(set, entities, *open) ^ flip);
+                let in_table = set.zip(provenance.first_place());
+                match in_table.and_then(|(set, first)| {
+                    holder_rows.words(matched, structure, set, first, entities.len())
+                }) {
+                    Some(held) => open.iter_mut().zip(held).for_each(|(open, held)| *open &= held ^ flip),
+                    None => {
+                        let words = open.iter_mut().zip(entities.chunks(WORD));
+                        words.for_each(|(open, entities)| *open &= holders(set, entities, *open) ^ flip);
+                    }
+                }
             }
         }
         // It gets a copy, since it may only take candidates away.
@@ -167,6 +179,9 @@ impl Window<'_> {
                 continue;
             }
             let set = self.structure.sparse_set(lookup.component.index);
+            let located = located.or_else(|| {
+                holder_rows.words(matched, structure, set?, provenance.first_place()?, entities.len())
+            });
             let word = |at: usize, open| match located {
                 Some(located) => located[at],
                 None => holders(set, &entities[at * WORD..], open),
@@ -215,6 +230,13 @@ impl Window<'_> {
             let is_blank = self.choose_part(splits, pattern);
             let count: usize = self.work.part.iter().map(|word| word.count_ones() as usize).sum();
             let has_runs = (entities.len() - count) * LONG_RUN <= entities.len();
+            if count == 0 {
+                continue;
+            }
+            if !has_runs && is_blank {
+                self.list.add_plain_rows(table, first, &self.work.part);
+                continue;
+            }
             if !has_runs {
                 self.pick_part();
             }
@@ -302,6 +324,19 @@ impl Window<'_> {
         let answerer =
             Answerer { matched: self.matched, structure: self.structure, climbers, entities, provenance };
         answerer.add(self.list, 0..entities.len(), rows, false)
+    }
+}
+
+impl RowList {
+    /// Adds a group with no answers: the row `first + bit` for each set bit.
+    #[inline]
+    fn add_plain_rows(&mut self, table: TableId, first: usize, words: &[u64]) {
+        self.rows.pop();
+        let start = self.rows.len();
+        words.iter().enumerate().for_each(|(at, &word)| extend_rows(&mut self.rows, word, first + at * WORD));
+        let end = self.rows.len();
+        self.rows.push(Row::NONE);
+        self.add_group(RowGroup { table, is_run: false, start, end, answers: BLANK_ANSWERS });
     }
 }
 
