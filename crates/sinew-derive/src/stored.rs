@@ -35,7 +35,7 @@ pub fn expand(input: &DeriveInput, kind: Kind) -> syn::Result<TokenStream> {
             // No name is imported, since it would hide a field's type of the same name.
             use #sinew::__derive::{Lacks as _, LacksEq as _, LacksRole as _};
             #sinew::__derive::Descriptor::<Self>::new(#sinew::__derive::Kind::#trait_name, #name, #same)
-                .abilities(
+                .impls(
                     #sinew::__derive::ImplProbe::<Self>::IS_COPY,
                     #sinew::__derive::ImplProbe::<Self>::clone_fn(),
                     #sinew::__derive::ImplProbe::<Self>::debug_fn(),

@@ -43,13 +43,13 @@ impl Found {
     #[inline(never)]
     fn among_many(structure: &Structure, holders: &[EntityIndex]) -> Found {
         let (slots, table) = (structure.slots().all(), structure.table_of(holders[0]));
-        let (mut many, mut share_a_table) = (vec![Entity::PLACEHOLDER; holders.len()], true);
+        let mut share_a_table = true;
         // No branch waits for a slot here, so many are loaded at once.
-        for (handle, holder) in many.iter_mut().zip(holders) {
+        let mut many = Vec::from_iter(holders.iter().map(|holder| {
             let slot = slots[holder.index()];
             share_a_table &= slot.at.table == table.id();
-            *handle = holder.with_generation(slot.generation);
-        }
+            holder.with_generation(slot.generation)
+        }));
         if !share_a_table || Hidden::in_table(table).any() {
             many.retain(|holder| !Hidden::in_table(structure.table_of(holder.slot())).any());
         }

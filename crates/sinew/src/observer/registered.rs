@@ -147,14 +147,7 @@ impl Observers {
     /// Whether despawning an entity that has no links could set one off.
     #[inline(never)]
     pub fn see_death_of(&self, structure: &Structure, entity: EntityIndex) -> bool {
-        !self.index.at_any_death.is_empty() || {
-            let is_observed = |info: &&TypeInfo| self.concern(info);
-            structure.table_of(entity).types().iter().any(is_observed)
-                || structure
-                    .sparse_types()
-                    .iter()
-                    .any(|info| is_observed(info) && structure.holds(entity, info))
-        }
+        !self.index.at_any_death.is_empty() || structure.types_of(entity).any(|info| self.concern(info))
     }
 
     /// To be called when entities come or go without a word to the observers.

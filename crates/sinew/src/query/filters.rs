@@ -21,6 +21,9 @@ pub trait QueryFilter: 'static {
     /// Whether it asks about a sparse component or a link.
     #[doc(hidden)]
     const GOES_BY_ENTITY: bool = false;
+    /// Whether it has one answer for all the rows of a table.
+    #[doc(hidden)]
+    const GOES_BY_TABLE: bool = false;
     #[doc(hidden)]
     fn describe(terms: &mut Terms) -> Expr;
 }
@@ -61,6 +64,7 @@ filter_types! {
 
 impl<T: Component> QueryFilter for With<T> {
     const GOES_BY_ENTITY: bool = T::SPARSE;
+    const GOES_BY_TABLE: bool = !T::SPARSE;
 
     fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info())
@@ -69,6 +73,7 @@ impl<T: Component> QueryFilter for With<T> {
 
 impl<T: Component> QueryFilter for Without<T> {
     const GOES_BY_ENTITY: bool = T::SPARSE;
+    const GOES_BY_TABLE: bool = !T::SPARSE;
 
     fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info()).negated()
@@ -76,6 +81,8 @@ impl<T: Component> QueryFilter for Without<T> {
 }
 
 impl<T: Component> QueryFilter for Allow<T> {
+    const GOES_BY_TABLE: bool = true;
+
     fn describe(terms: &mut Terms) -> Expr {
         terms.mention(T::info());
         Expr::All(Vec::new())
@@ -110,6 +117,7 @@ impl<R: Relation> QueryFilter for Related<R> {
 
 impl<F: QueryFilter> QueryFilter for Not<F> {
     const GOES_BY_ENTITY: bool = F::GOES_BY_ENTITY;
+    const GOES_BY_TABLE: bool = F::GOES_BY_TABLE;
 
     fn describe(terms: &mut Terms) -> Expr {
         F::describe(terms).negated()
@@ -128,6 +136,7 @@ macro_rules! tuple_filter {
         impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
             const NEEDS_CHANGE: bool = false $(|| $ty::NEEDS_CHANGE)*;
             const GOES_BY_ENTITY: bool = false $(|| $ty::GOES_BY_ENTITY)*;
+            const GOES_BY_TABLE: bool = true $(&& $ty::GOES_BY_TABLE)*;
 
             fn describe(terms: &mut Terms) -> Expr {
                 Expr::all([$($ty::describe(terms)),*])
@@ -137,6 +146,7 @@ macro_rules! tuple_filter {
         #[allow(unused_variables)]
         impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
             const GOES_BY_ENTITY: bool = false $(|| $ty::GOES_BY_ENTITY)*;
+            const GOES_BY_TABLE: bool = true $(&& $ty::GOES_BY_TABLE)*;
 
             fn describe(terms: &mut Terms) -> Expr {
                 Expr::Any(vec![$($ty::describe(terms)),*])

@@ -158,7 +158,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     #[inline]
     fn admission<'a>(selector: &'a Selector<'w>) -> Admission<'a, 'w> {
-        Admission { selector, goes_by_entity: Self::IS_LISTED }
+        let goes_by_table = D::LOOKUPS == 0 && F::GOES_BY_TABLE;
+        Admission { selector, goes_by_table, goes_by_entity: Self::IS_LISTED }
     }
 
     /// Whether the entity matches.

@@ -17,11 +17,17 @@ pub(super) struct Selector<'w> {
 /// The filter for a look-up.
 pub(super) struct Admission<'a, 'w> {
     pub selector: &'a Selector<'w>,
-    /// The query's types decide this, so that other queries have no code for it.
+    /// The query's types decide these two, so that a query has code only for its own kind.
+    pub goes_by_table: bool,
     pub goes_by_entity: bool,
 }
 
 impl RowFilter for Admission<'_, '_> {
+    #[inline]
+    fn goes_by_table(&self) -> bool {
+        self.goes_by_table && self.selector.narrowing.is_none()
+    }
+
     #[inline]
     fn leaves_it_to_bounds(&self) -> bool {
         let Selector { matcher, narrowing } = self.selector;

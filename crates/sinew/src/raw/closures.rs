@@ -31,6 +31,10 @@ impl<A, B> Default for ClosureQueue<A, B> {
     }
 }
 
+/// Calls the closure at the cursor, or without arguments drops it.
+///
+/// # Safety
+/// The cursor is at a `Record<A, B, F>`, which nobody uses again.
 unsafe fn consume<A, B, F: FnOnce(&mut A, &mut B)>(
     cursor: &mut *const u8,
     arguments: Option<(&mut A, &mut B)>,

@@ -12,7 +12,8 @@
 //!
 //! Within one crate, Rust lets any module add methods to these types, and those could hide the ones that are used
 //! here. `tests/it/layout.rs` refuses that. The derives vouch for their `unsafe impl`s, so `sinew-derive` and the
-//! names that it uses from `lib.rs` are trusted too.
+//! names that it uses from `lib.rs` are trusted too. Like any derive, they cannot guard against a program that imitates
+//! those hidden names.
 //!
 //! | Part | Guarantees |
 //! |---|---|
@@ -24,6 +25,7 @@
 //! | [`rows`] | slots, tables and sparse sets agree on where each entity is |
 //! | [`fetch`] | a query hands out only rows that it has the right to, and a mutable one only once |
 //! | [`access`], [`cell`] | systems that run together never alias |
+//! | [`bits`], [`cpu`] | a list of set bits is as long as it says; AVX2 code runs only where the processor has it |
 //! | `gate` | work that is lent to other threads is not used after the loan |
 
 mod access;

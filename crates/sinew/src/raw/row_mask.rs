@@ -12,6 +12,9 @@ pub(crate) struct RowMask {
 }
 
 impl RowMask {
+    /// The last word of 2^32 rows is left out, so that the end of the rows fits 32 bits.
+    pub const MAX_WORDS: usize = (1 << 26) - 1;
+
     /// The rows below `len`.
     pub fn all(len: usize) -> RowMask {
         let mut all = RowMask::default();
@@ -25,7 +28,7 @@ impl RowMask {
         if bits == 0 {
             return;
         }
-        assert!(word < 1 << 26 && word * 64 + bits.trailing_zeros() as usize >= self.end());
+        assert!(word < RowMask::MAX_WORDS && word * 64 + bits.trailing_zeros() as usize >= self.end());
         self.len += bits.count_ones() as usize;
         match self.words.last_mut() {
             Some((last, held)) if *last as usize == word => *held |= bits,
@@ -112,7 +115,7 @@ impl Extend<usize> for RowMask {
     fn extend<I: IntoIterator<Item = usize>>(&mut self, rows: I) {
         let mut end = self.end();
         for row in rows {
-            assert!(row >= end && row / 64 < 1 << 26);
+            assert!(row >= end && row / 64 < RowMask::MAX_WORDS);
             match self.words.last_mut() {
                 Some((last, held)) if *last as usize == row / 64 => *held |= 1 << (row % 64),
                 _ => self.words.push(((row / 64) as u32, 1 << (row % 64))),

@@ -5,7 +5,7 @@
 //! promised.
 
 use super::cycle::would_close_cycle;
-use super::{End, Links, Name};
+use super::{End, LinkStore, Links, Name, Names};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{Column, EntityIndex, LinkId, Relation, TypeInfo};
@@ -155,10 +155,10 @@ pub(super) fn movable_link<R: Relation>(
 
 /// Links a new entity by a built-in relation, with no checks and no observers.
 #[inline(always)]
-pub(crate) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relation: R, target: EntityIndex) {
-    let links = match world.links.get_mut(R::type_index()) {
+pub(crate) fn attach<R: Relation>(store: &mut LinkStore, source: EntityIndex, relation: R, target: EntityIndex) {
+    let links = match store.get_mut(R::type_index()) {
         Some(links) => links,
-        None => links_of(world, R::info()),
+        None => store.of(R::info()),
     };
     links.values.push(relation);
     links.attach(source, target);
@@ -167,16 +167,17 @@ pub(crate) fn attach<R: Relation>(world: &mut World, source: EntityIndex, relati
 /// Gives a new entity its parent and its name, with no checks and no observers.
 #[inline(always)]
 pub(crate) fn place(
-    world: &mut World,
+    links: &mut LinkStore,
+    names: &mut Names,
     entity: EntityIndex,
     parent: Option<EntityIndex>,
     name: Option<Arc<str>>,
 ) {
     if let Some(parent) = parent {
-        attach(world, entity, ChildOf, parent);
+        attach(links, entity, ChildOf, parent);
     }
     if let Some(text) = name {
-        world.names.set(entity, Name { parent, text });
+        names.set(entity, Name { parent, text });
     }
 }
 
@@ -184,7 +185,7 @@ pub(crate) fn place(
 pub(crate) fn adopt_into_scope(world: &mut World, entity: EntityIndex) {
     let parent = world.scopes.parent().and_then(|scope| world.storage.slots().index_of(scope));
     // After a restore, the scope's handle can be issued again, and to this very entity.
-    place(world, entity, parent.filter(|&parent| parent != entity), None);
+    place(&mut world.links, &mut world.names, entity, parent.filter(|&parent| parent != entity), None);
 }
 
 /// [`relate`] for a relation that is known only at run time. `push` appends the link's value to a column.

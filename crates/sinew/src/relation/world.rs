@@ -245,7 +245,7 @@ impl World {
             let reached = path.split('.').fold(None, |parent, name| {
                 world.names.holder(parent, name).or_else(|| {
                     let module = world.storage.spawn_dynamic(&mut DynamicBundle::of(Module));
-                    edit::place(world, module, parent, Some(name.into()));
+                    edit::place(&mut world.links, &mut world.names, module, parent, Some(name.into()));
                     world.announce_birth(world.storage.slots().entity(module));
                     Some(module)
                 })

@@ -96,8 +96,8 @@ impl SpawnPlan {
             world.storage.spawn_by(recipes[entity.shape as usize].as_mut().expect("its shape is used")).slot()
         }));
         for (&entity, NewEntity { parent, base, name, .. }) in made[first..].iter().zip(self.entities) {
-            place(world, entity, Some(parent), name);
-            base.into_iter().for_each(|base| attach(world, entity, IsA, base));
+            place(&mut world.links, &mut world.names, entity, Some(parent), name);
+            base.into_iter().for_each(|base| attach(&mut world.links, entity, IsA, base));
         }
         if made.is_empty() { Ok(()) } else { finish_tree(world, &made, self.links).map(drop) }
     }

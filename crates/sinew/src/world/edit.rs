@@ -43,8 +43,11 @@ impl<'w> Rules<'w> {
 
     /// Whether adding these, to a new entity if there is no table, is nothing more than that.
     fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
-        types.iter().all(|info| !info.has_rules() && !self.observers.concern(info))
-            && (from.is_some() || !self.observers.see_any_birth())
+        let is_observed = match from {
+            Some(_) => types.iter().any(|info| self.observers.concern(info)),
+            None => self.observe_birth_with(types.iter().copied()),
+        };
+        !is_observed && !types.iter().any(|info| info.has_rules())
     }
 
     /// It changes whenever an observer comes or goes.

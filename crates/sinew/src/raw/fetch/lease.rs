@@ -102,6 +102,8 @@ impl<'w, D: QueryData> Rights<'w, D> {
 
 /// The caller's part in a look-up. It can only take rows away.
 pub(crate) trait RowFilter {
+    /// Whether to refuse every entity whose table does not match whole, without asking.
+    fn goes_by_table(&self) -> bool;
     /// Whether to let every entity through that is within the bounds and has the data, without asking.
     fn leaves_it_to_bounds(&self) -> bool;
     /// Is otherwise asked about a living entity, unless its table matches whole and the lease is not narrowed.
@@ -219,6 +221,10 @@ impl<'w, D: QueryData> Lease<'w, D> {
         let first = at.table.index().wrapping_mul(D::COLUMNS + 1);
         let mark = self.records.get(first)?.0.addr();
         if mark != self.whole_mark {
+            // Where the compiler knows this, a loop of look-ups has no call in it, and so no spilled registers.
+            if filter.goes_by_table() {
+                return None;
+            }
             // No call gets the lease's address, which would keep it in memory throughout a loop of look-ups.
             let Scope { structure, matched, .. } = self.scope;
             let is_admitted = if filter.leaves_it_to_bounds() {
@@ -246,6 +252,8 @@ impl<'w, D: QueryData> Lease<'w, D> {
     /// A matching entity's place, and its table's columns.
     #[inline]
     fn find(&self, entity: Entity, filter: &impl RowFilter) -> Option<(Location, D::Fetch<'w>)> {
+        // An untyped query's records are of another length.
+        debug_assert_eq!(self.scope.matched.terms().len(), D::COLUMNS);
         // Read before any branch, so that a loop of look-ups keeps them in registers.
         let sole_columns = self.sole_columns;
         let index = entity.slot();

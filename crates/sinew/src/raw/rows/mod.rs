@@ -8,8 +8,10 @@
 //! Nothing here knows of observers, relations or `requires`. These always hold:
 //!
 //! - A living slot names a row, and that row names the slot.
-//! - Each column of a table is as long as the table, and has the table's capacity, as its list of entities does.
-//! - Whenever a column moves, or a table fills or empties, the tables' [`Version`] changes.
+//! - Each column of a table is as long as the table, and has at least the table's capacity, as its list of
+//!   entities does.
+//! - Whenever a table's column moves, or a table fills or empties, the tables' [`Version`] changes. A sparse set's
+//!   column moves without that, so nothing keeps its address.
 //! - Once there is a snapshot, each write to a slot or to a table's list of entities marks its page. Until
 //!   then, those have no base pages.
 
@@ -174,7 +176,7 @@ impl Structure {
 
     #[inline]
     pub(crate) fn has_sparse_components(&self, entity: EntityIndex) -> bool {
-        !self.sparse.is_empty() && self.sparse.iter().any(|set| set.row(entity).is_some())
+        !self.sparse.is_empty() && self.sparse_types_of(entity).next().is_some()
     }
 
     /// The table, or the sparse set's, and the row that hold this component of the entity.
@@ -195,8 +197,13 @@ impl Structure {
 
     /// The types of an entity's components: those in its table, then the sparse ones, each by name.
     pub(crate) fn types_of(&self, entity: EntityIndex) -> impl Iterator<Item = &'static TypeInfo> {
-        let sparse = self.sparse.iter().filter(move |set| set.row(entity).is_some()).map(SparseSet::info);
-        self.table_of(entity).types().iter().copied().chain(sparse)
+        self.table_of(entity).types().iter().copied().chain(self.sparse_types_of(entity))
+    }
+
+    /// The types of an entity's sparse components, by name.
+    #[inline]
+    pub(crate) fn sparse_types_of(&self, entity: EntityIndex) -> impl Iterator<Item = &'static TypeInfo> {
+        self.sparse.iter().filter(move |set| set.row(entity).is_some()).map(SparseSet::info)
     }
 
     /// The address of a component, with its table and row. `None` if the entity has none or is dead.

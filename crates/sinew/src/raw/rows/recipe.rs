@@ -135,7 +135,7 @@ impl Storage {
     }
 
     /// Makes an entity. Panics, before anything changes, unless a value of each type is staged, the tables have not
-    /// been renumbered, and the entities that are copied still have those components.
+    /// been renumbered, and the entities that are copied still have those components, tags aside.
     #[inline(always)]
     pub fn spawn_by(&mut self, recipe: &mut RowRecipe) -> Entity {
         let this = &mut self.0;

@@ -178,7 +178,7 @@ impl<'a> Paired<'a> {
                 true => old.is_some() || pages.len() > 0 || entities.len == 0,
                 false => pages.len() == entities.len,
             };
-            assert!(is_enough && pages.value(0).is_none_or(|value| value.info() == info));
+            assert!(is_enough && pages.value(0).map_or(pages.len() == 0, |value| value.info() == info));
         }
         let archetype = old.map_or_else(|| Archetype::new(types), |old| old.archetype.clone());
         Ok(Paired { revision, archetype, old, old_entities })
@@ -209,7 +209,11 @@ fn sort_pairs(pairs: &mut [Paired<'_>]) -> Result<impl Fn(&TableData) -> bool + 
         return Err(fault!("a table is listed twice"));
     }
     let archetypes: Vec<_> = pairs.iter().map(|pair| pair.archetype.clone()).collect();
-    Ok(move |table: &TableData| archetypes.binary_search_by(|own| own.order(&table.archetype)).is_ok())
+    Ok(move |table: &TableData| {
+        // The order sees only names, which two types may share.
+        let found = archetypes.binary_search_by(|own| own.order(&table.archetype));
+        found.is_ok_and(|at| archetypes[at].types == table.archetype.types)
+    })
 }
 
 impl StorageData {

@@ -150,6 +150,8 @@ impl Slots {
         rows: &mut PagedVec<EntityIndex>,
         count: usize,
     ) -> usize {
+        // Growing can panic, which it must not once a slot is alive.
+        self.reserve(count);
         let at = |row| Location { table, row: Row::new(row) };
         let recycled = count.min(self.free.len());
         for _ in 0..recycled {

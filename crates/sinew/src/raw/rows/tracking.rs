@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 /// Hears of lost components: of all that are [followed](Storage::follow_departures), and perhaps of others.
-/// It is told before the value drops, and only while every invariant stands.
+/// It is told before the value drops, and only where a panic either leaves every invariant standing or aborts.
 pub(crate) trait Departures {
     fn note(&mut self, entity: Entity, component: TypeIndex);
 }

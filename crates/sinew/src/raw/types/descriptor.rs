@@ -80,7 +80,7 @@ impl<T: Send + Sync + 'static> Descriptor<T> {
         }
     }
 
-    pub fn abilities(
+    pub fn impls(
         self,
         is_copy: bool,
         clone: Option<CloneFn<T>>,

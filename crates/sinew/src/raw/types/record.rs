@@ -108,6 +108,8 @@ impl CloneValue for CloneRecord {
     }
 }
 
+/// # Safety
+/// The caller owns `count` live records of this type from `first` on, and does not use them again.
 unsafe fn drop_parts(info: &TypeInfo, first: *mut u8, count: usize) {
     for at in 0..count {
         // SAFETY: the caller owns `count` live records of this type, each of which starts with its parts.

@@ -9,12 +9,11 @@ use super::push_remapped;
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{DynamicBundle, EntityIndex, Relation, Storage, TypeInfo};
-use crate::relation::edit::{adopt_into_scope, link, links_of};
-use crate::relation::{End, LinkStore, Links, Name, Names, Scopes};
+use crate::relation::edit::{adopt_into_scope, link, links_of, place};
+use crate::relation::{End, LinkStore, Links, Names, Scopes};
 use crate::types::{ChildOf, IsA};
 use crate::world::World;
 use crate::world::edit::Rules;
-use std::sync::Arc;
 
 /// The prefab and its bases, with `None` for one whose instances need links besides `IsA`.
 #[inline]
@@ -138,13 +137,9 @@ fn make_parts(storage: &mut Storage, links: &mut LinkStore, names: &mut Names, p
     for (row, entity) in rows.iter_mut().zip(&mut *made) {
         *entity = make_part(storage, bases, row).slot();
     }
-    let Some(parents) = links.get_mut(ChildOf::type_index()) else { return };
     for (part, &entity) in parts.iter().zip(&*made) {
-        let Some(parent) = part.parent.map(|parent| made[parent]) else { continue };
-        parents.values.push(ChildOf);
-        parents.attach(entity, parent);
-        if let Some(text) = &part.name {
-            names.set(entity, Name { parent: Some(parent), text: Arc::clone(text) });
+        if let Some(parent) = part.parent {
+            place(links, names, entity, Some(made[parent]), part.name.clone());
         }
     }
 }

@@ -64,10 +64,10 @@ pub(super) fn clone(world: &mut World, root: EntityIndex) -> Result<Entity, Erro
             match parent.and_then(|parent| copies.get(&parent)) {
                 Some(parent) => {
                     let name = world.names.get(original).map(|name| name.text.clone());
-                    place(world, copy, Some(parent.slot()), name)
+                    place(&mut world.links, &mut world.names, copy, Some(parent.slot()), name)
                 }
                 None if world.scopes.parent().is_some() => adopt_into_scope(world, copy),
-                None => place(world, copy, parent, None),
+                None => place(&mut world.links, &mut world.names, copy, parent, None),
             }
             made.push(copy);
         }

@@ -59,17 +59,13 @@ struct PrefabNote {
     children: Vec<(EntityIndex, Option<Arc<str>>)>,
 }
 
-fn sparse_types(storage: &Storage, entity: EntityIndex) -> impl Iterator<Item = &'static TypeInfo> {
-    storage.sparse_types().iter().copied().filter(move |info| storage.holds(entity, info))
-}
-
 impl PrefabNote {
     fn of(world: &World, prefab: EntityIndex) -> PrefabNote {
         let family = Live(world);
         PrefabNote {
             prefab,
             table: world.storage.slots().location(prefab).table,
-            sparse: sparse_types(&world.storage, prefab).collect(),
+            sparse: world.storage.sparse_types_of(prefab).collect(),
             base: family.base(prefab),
             children: family.children(prefab).map(|child| (child, family.name(child).cloned())).collect(),
         }
@@ -105,7 +101,7 @@ impl PrefabNote {
 
     #[inline(never)]
     fn has_same_sparse_types(&self, storage: &Storage) -> bool {
-        sparse_types(storage, self.prefab).eq(self.sparse.iter().copied())
+        storage.sparse_types_of(self.prefab).eq(self.sparse.iter().copied())
     }
 }
 

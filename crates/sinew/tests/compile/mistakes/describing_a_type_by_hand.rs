@@ -1,7 +1,7 @@
 use sinew::__derive::{Descriptor, Kind, TypeCell, generic_info};
 
 fn false_description() -> Descriptor<String> {
-    Descriptor::new(Kind::Component, "Text", |_, _, _| None).abilities(true, None, None, None, None)
+    Descriptor::new(Kind::Component, "Text", |_, _, _| None).impls(true, None, None, None, None)
 }
 
 fn main() {

@@ -166,6 +166,23 @@ fn fields_that_could_alias_or_are_another_querys_are_refused() {
 }
 
 #[test]
+fn a_tag_is_not_borrowed_mutably_twice() {
+    #[derive(Component)]
+    struct Key;
+
+    let mut world = World::new();
+    world.spawn(Key);
+    let mut query = DynamicQuery::new();
+    let (key, shared) = (query.write_component::<Key>(), query.read_component::<Key>());
+    let mut rows = query.on(&mut world).unwrap();
+    assert_mentions(panic_message(|| rows.for_each((key, key), |_| {})), &["a second time"]);
+    assert_mentions(panic_message(|| rows.for_each((key, shared), |_| {})), &["a second time"]);
+    let mut visits = 0;
+    rows.for_each((shared, shared), |_| visits += 1);
+    assert_eq!(visits, 1);
+}
+
+#[test]
 fn systems_take_them_and_readers_see_their_writes() {
     let mut world = World::new();
     let fuse = component(&mut world, "Fuse", r#"{"turns": "i32"}"#);

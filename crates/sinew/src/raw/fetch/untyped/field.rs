@@ -69,11 +69,12 @@ impl FieldPlace {
         fits.then_some(FieldPlace { info, term, offset, len: size_of::<T>(), stride: info.layout.size() })
     }
 
+    /// A component with no size still overlaps itself, since `&mut` of it may stand for the right to something else.
     #[inline]
     fn overlaps(self, other: FieldPlace) -> bool {
         self.term == other.term
-            && self.offset < other.offset + other.len
-            && other.offset < self.offset + self.len
+            && self.offset < other.offset + other.len.max(1)
+            && other.offset < self.offset + self.len.max(1)
     }
 }
 
