@@ -21,7 +21,7 @@ mod records;
 mod world;
 
 #[cfg(feature = "serde")]
-pub(crate) use crate::raw::PendingWord;
+pub(crate) use crate::raw::RowWord;
 pub(crate) use claims::Claimant;
 pub use events::{EventReader, EventWriter, Removed};
 pub use index::{Found, Indexed, IndexedMut};

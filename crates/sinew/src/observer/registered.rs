@@ -3,7 +3,7 @@
 //! Callbacks take values of many types, and must run in one order. So each is kept in one list with its types
 //! erased, beside the [`Trigger`] that says when it runs.
 
-use super::index::Index;
+use super::index::{Index, Occasion};
 use super::watch::{Watch, Watched};
 use crate::command::{CommandBuffer, Commands};
 use crate::entity::Entity;
@@ -142,6 +142,11 @@ impl Observers {
     /// Whether a filter such as `Without<T>` is observed, which entities enter with none of its types.
     pub fn see_any_birth(&self) -> bool {
         !self.index.at_any_birth.is_empty()
+    }
+
+    #[inline]
+    pub fn see_overwrite_of(&self, types: &[&'static TypeInfo]) -> bool {
+        self.index.hears(Occasion::AfterOverwrite, types)
     }
 
     /// Whether despawning an entity that has no links could set one off.

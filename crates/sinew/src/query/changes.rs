@@ -8,12 +8,15 @@ use super::matcher::Matcher;
 use super::sieve::{ROWS_PER_HOLDER, those};
 use super::{Expr, Term};
 use crate::raw::{
-    Bits, Change, Interest, RowSink, Spans, SparseSet, Table, TableId, TableList, TypeInfo, low_bits, ones,
+    Bits, Change, Interest, Masks, RowSink, SparseSet, Table, TableId, TableList, TypeInfo, low_bits, ones,
 };
 use rustc_hash::FxHashMap;
 
 /// Putting a table in its place in the query's order costs as much as looking at this many.
 const LOOKS_PER_SORTED_TABLE: usize = 8;
+
+/// Looking this many rows up one by one costs as much as looking up a whole word at once.
+const FEW_LOOKUPS: u32 = 16;
 
 /// One kind of change to a sparse component, by the tables of its holders.
 pub(super) struct SparseChanges {
@@ -25,34 +28,40 @@ pub(super) struct SparseChanges {
 }
 
 impl<'w> Matcher<'w> {
-    pub fn select_changes(self) -> Spans<'w> {
+    pub fn select_changes(self) -> Masks<'w> {
         let Matcher { structure, state, .. } = self;
-        let admits = |entity, at| self.admits(entity, at);
         let sparse_changes = self.required_terms().find_map(|term| {
             let Term::Saw(info, change) = *term else { return None };
-            Some(((info, change), self.shown_in_set(info, change)?))
+            Some((self.shown_in_set(info, change)?.0, change))
         });
-        if let Some((driver, (set, changed))) = sparse_changes {
-            let is_settled = self.plan().by_row.iter().all(|part| match *part {
-                Expr::Term(Term::Has(info)) => info == driver.0,
-                Expr::Term(Term::Saw(info, change)) => (info, change) == driver,
-                _ => false,
-            });
-            return state.select_holders(structure, set, Some(changed), |entity, at| {
-                is_settled || admits(entity, at)
-            });
+        if let Some((set, change)) = sparse_changes {
+            return self.select_holders(set, Some(change));
         }
         let sparse: Vec<_> = self.plan().tracked.iter().filter_map(|&of| self.sparse_changes(of)).collect();
         let tables = self.tables_with_changes(&sparse);
         match self.smallest_set() {
-            Some(None) => state.select_entities(structure, std::iter::empty(), admits),
+            Some(None) => state.no_rows(),
             Some(Some(set)) if self.has_candidates(&tables, &sparse, set.table().len() * ROWS_PER_HOLDER) => {
-                state.select_holders(structure, set, None, admits)
+                self.select_holders(set, None)
             }
             _ => state.select_by_table(structure, &tables, |table, rows| {
                 Scan { matcher: self, sparse: &sparse, table }.run(rows);
             }),
         }
+    }
+
+    /// The matches among the holders of a sparse component that all matches have, or among those with a change.
+    fn select_holders(self, set: &'w SparseSet, change: Option<Change>) -> Masks<'w> {
+        let is_open = |part: &&Expr| match **part {
+            Expr::Term(Term::Has(info)) => info != set.info(),
+            Expr::Term(Term::Saw(info, asked)) => info != set.info() || Some(asked) != change,
+            _ => true,
+        };
+        let open: Vec<&Expr> = self.plan().by_row.iter().filter(is_open).collect();
+        let changed = change.and_then(|change| self.shown(set.table(), set.info(), change));
+        self.state.select_holders(self.structure, set, changed, |entity, at| {
+            open.iter().all(|part| self.meets(part, entity, at))
+        })
     }
 
     /// At least the tables that have a match. Whether it is all of them or fewer, their order is the same.
@@ -147,10 +156,12 @@ impl<'a> Scan<'a> {
     fn run(self, mut rows: RowSink<'_>) {
         let plan = self.matcher.plan();
         if let Some(changed) = plan.only_change.and_then(|(info, change)| self.shown(info, change)) {
-            return rows.push_set(changed);
+            return changed.words().for_each(|(word, changed)| rows.push_word(word, changed));
         }
         for (word, all) in self.words(&plan.expr) {
-            rows.push_word(word, plan.expr.select(all, &|term, open| self.keep(term, word, open)));
+            let keep = |term: &Term, open| self.keep(term, word, open);
+            // The other parts are settled by the table.
+            rows.push_word(word, plan.by_row.iter().fold(all, |open, part| part.select(open, &keep)));
         }
     }
 
@@ -196,6 +207,7 @@ impl<'a> Scan<'a> {
         let entities = &self.table.entities()[word * 64..];
         match *term {
             Term::Has(info) => match self.matcher.structure.sparse_set(info.index) {
+                Some(set) if rows.count_ones() > FEW_LOOKUPS => rows & set.holders_among(entities),
                 Some(set) => those(entities, rows, |entity| set.row(entity).is_some()),
                 None if self.table.has(info.index) => rows,
                 None => 0,

@@ -38,7 +38,7 @@ impl<'w, 'q, D: QueryData> Iterator for Iter<'w, 'q, D> {
     }
 }
 
-/// Rows count as written a span or a group at a time, as the loop enters it.
+/// Rows count as written a stretch of one table at a time, as the loop enters it.
 impl<'q, D: QueryData> Iterator for IterMut<'q, D> {
     type Item = D::Item<'q>;
 
@@ -86,6 +86,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         let matcher = self.selector.matcher;
         match Self::IS_LISTED {
             true => Iter(self.lease.listed_cursor(self.selector.unkept_selection(), matcher), matcher),
+            false if Self::IS_MASKED => Iter(self.lease.masked_cursor(self.selector.masks()), matcher),
             false => Iter(self.lease.cursor(self.selector.spans()), matcher),
         }
     }
@@ -102,6 +103,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         let matcher = selector.matcher;
         match Self::IS_LISTED {
             true => IterMut(lease.into_listed_cursor(selector.unkept_selection(), matcher), matcher),
+            false if Self::IS_MASKED => IterMut(lease.into_masked_cursor(selector.masks()), matcher),
             false => IterMut(lease.into_cursor(selector.spans()), matcher),
         }
     }

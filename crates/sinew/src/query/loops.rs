@@ -1,8 +1,9 @@
 //! The tuned loops: by entity or by chunk, on one thread or on several.
 
+use super::select::Selector;
 use super::{Query, QueryFilter};
 use crate::pool::{map_tasks, run_tasks};
-use crate::raw::{ChunkData, ListedTasks, QueryData, Tasks};
+use crate::raw::{ChunkData, ListedTasks, QueryData, Spans, Tasks};
 use std::marker::PhantomData;
 
 /// A query's rows, cut into parts that threads can take. Only the field that its types call for is filled.
@@ -63,7 +64,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             let shown = move |table| matcher.shown(table, info, change);
             return self.lease.for_each_set(&matcher.tables_with_changes(&[]), shown, visit);
         }
-        self.lease.part(&self.selector.marked_spans()).for_each(visit);
+        self.lease.part(&Self::marked_spans(&self.selector)).for_each(visit);
     }
 
     /// Visits runs of neighbouring rows as slices: whole tables, unless a filter goes by row.
@@ -75,11 +76,16 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         if const { Self::IS_LISTED && !D::CONTIGUOUS } {
             return self.lease.listed_part(&self.selector.marked_selection()).for_each_chunk(visit);
         }
-        self.lease.part(&self.selector.marked_spans()).for_each_chunk(visit);
+        self.lease.part(&Self::marked_spans(&self.selector)).for_each_chunk(visit);
+    }
+
+    #[inline(always)]
+    fn marked_spans<'w>(selector: &Selector<'w>) -> Spans<'w> {
+        if Self::IS_MASKED { selector.marked_changes() } else { selector.marked_spans() }
     }
 
     pub(crate) fn tasks(&mut self) -> Tasks<'_, D> {
-        self.lease.tasks(&self.selector.marked_spans())
+        self.lease.tasks(&Self::marked_spans(&self.selector))
     }
 
     pub(crate) fn parts(&mut self) -> Parts<'_, D, F> {

@@ -7,9 +7,12 @@
 use super::matcher::Matcher;
 use super::{Expr, Plan, passes};
 use crate::raw::{
-    Change, EntityIndex, GroupRows, Interest, QueryState, ReaderId, Row, RowMarker, Span, Structure, Table,
-    TypeInfo, Use,
+    Change, EntityIndex, GroupRows, Interest, QueryState, ReaderId, Row, RowMarker, RowWord, Span, Structure,
+    Table, TypeInfo, Use,
 };
+
+/// Rows count as a whole stretch if they are at least one in this many of it.
+const CROWDED: usize = 4;
 
 #[inline(never)]
 pub(super) fn writes_tracked(structure: &Structure, state: &QueryState<Plan>) -> bool {
@@ -26,6 +29,13 @@ impl RowMarker for Matcher<'_> {
     #[inline]
     fn enter_spans(&self, spans: &[Span]) {
         self.mark(spans);
+    }
+
+    #[inline]
+    fn enter_words(&self, words: &[RowWord]) {
+        if self.marks {
+            Matcher { ..*self }.mark_words(words, 1);
+        }
     }
 
     fn enter_group(&self, group: GroupRows<'_>) {
@@ -51,6 +61,14 @@ impl<'w> Matcher<'w> {
         if self.marks {
             // A copy, so that only this branch lays a matcher out in memory.
             Matcher { ..self }.mark_spans(spans);
+        }
+    }
+
+    /// The same for the rows of some words.
+    #[inline]
+    pub fn mark_masks(self, words: &[RowWord]) {
+        if self.marks {
+            Matcher { ..self }.mark_words(words, usize::MAX);
         }
     }
 
@@ -88,15 +106,50 @@ impl<'w> Matcher<'w> {
         }
     }
 
+    /// It stops after this many stretches of words that share a table.
+    #[inline(never)]
+    fn mark_words(&self, words: &[RowWord], stretches: usize) {
+        for words in words.chunk_by(|left, right| left.table == right.table).take(stretches) {
+            let masks = words.iter().map(|word| (word.word as usize, word.rows));
+            self.mark_in(self.structure.table(words[0].table), masks, || {
+                words.iter().flat_map(|word| word.rows())
+            });
+        }
+    }
+
     #[inline(never)]
     fn mark_scattered(&self, table: &Table, rows: &[Row]) {
+        let is_exact = |(_, info, how): (_, &TypeInfo, _)| {
+            info.options.sparse || how == Use::Write && self.structure.is_tracked(info.index)
+        };
+        // A snapshot copies such a stretch whole anyway, and only a reader needs to know the very rows.
+        if let [first, .., last] = *rows
+            && last.index().wrapping_sub(first.index()) < rows.len() * CROWDED
+            && !self.marked_terms().any(is_exact)
+            && rows.is_sorted()
+        {
+            return self.mark_spans(&[Span::new(table.id(), first.index()..last.index() + 1)]);
+        }
+        let rows = || rows.iter().map(|row| row.index());
+        self.mark_in(table, rows().map(|row| (row / 64, 1 << (row % 64))), rows);
+    }
+
+    /// Some rows of one table, given both as masks of words and one by one.
+    #[inline(always)]
+    fn mark_in<R: Iterator<Item = usize>>(
+        &self,
+        table: &Table,
+        masks: impl Iterator<Item = (usize, u64)> + Clone,
+        rows: impl Fn() -> R,
+    ) {
         for (term, info, how) in self.marked_terms() {
             if !self.is_written_in_every_row(term, info, how, table) {
-                self.mark_entities(term, info, table, rows.iter().map(|row| &table.entities()[row.index()]));
+                let entities = table.entities();
+                self.mark_entities(term, info, table, rows().map(|row| &entities[row]));
             } else if let Some(recorder) = table.recorder(info.index, self.reader, self.shares_tables) {
                 match how {
-                    Use::Write => rows.iter().for_each(|&row| recorder.row(row)),
-                    _ => rows.iter().for_each(|row| recorder.announce(row.index()..row.index() + 1)),
+                    Use::Write => recorder.words(masks.clone()),
+                    _ => recorder.announce_words(masks.clone().map(|(word, _)| word)),
                 }
             }
         }
@@ -151,7 +204,8 @@ impl<'w> Matcher<'w> {
             // Queries of different tables share a set.
             && let Some(recorder) = set.table().recorder(info.index, reader, true)
         {
-            recorder.rows(handed_out.filter_map(|entity| set.row(entity)));
+            let index = set.index();
+            recorder.rows(handed_out.filter_map(|entity| index.value(entity.index()).some()));
         }
     }
 }

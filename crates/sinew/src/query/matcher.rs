@@ -86,20 +86,27 @@ impl<'w> Matcher<'w> {
         match self.state.table_match(at.table) {
             TableMatch::Nothing => false,
             TableMatch::AllRows => true,
-            TableMatch::SomeRows => self.passes_by_row(entity),
+            // The other parts are settled by the table.
+            TableMatch::SomeRows => self.plan().by_row.iter().all(|part| self.meets(part, entity, at)),
         }
     }
 
-    /// The rest of the terms are settled by the entity's table.
-    fn passes_by_row(self, entity: EntityIndex) -> bool {
-        let passes = |term: &Term| match *term {
-            Term::Has(info) => self.structure.holds(entity, info),
-            _ => self.passes(entity, term),
-        };
-        self.plan().by_row.iter().all(|part| match part {
-            Expr::Term(term) => passes(term),
-            Expr::Not(inner) if let Expr::Term(term) = &**inner => !passes(term),
-            _ => part.holds(passes),
-        })
+    /// Whether this reader is shown a change to a table component in that row.
+    #[inline]
+    pub fn is_shown(self, at: Location, info: &'static TypeInfo, change: Change) -> bool {
+        self.shown(self.structure.table(at.table), info, change)
+            .is_some_and(|shown| shown.get(at.row.index()))
+    }
+
+    /// Whether the living entity in that row meets a part of the query.
+    #[inline]
+    pub fn meets(self, part: &Expr, entity: EntityIndex, at: Location) -> bool {
+        let holds = |info| self.structure.holds(entity, info);
+        match *part {
+            Expr::Term(Term::Saw(info, change)) if !info.options.sparse => self.is_shown(at, info, change),
+            Expr::Term(Term::Has(info)) => holds(info),
+            Expr::Not(ref inner) if let Expr::Term(Term::Has(info)) = **inner => !holds(info),
+            _ => part.holds(|term| self.passes(entity, term)),
+        }
     }
 }

@@ -90,8 +90,10 @@ pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
-    /// Whether its loops go over a selection. Each query is compiled only for that or only for spans.
+    /// Whether its loops go over a selection. Each query is compiled only for its own kind of list.
     const IS_LISTED: bool = (D::LOOKUPS > 0 || F::GOES_BY_ENTITY) && !F::NEEDS_CHANGE;
+    /// Whether it asks about changes instead, so that its rows come as masks.
+    const IS_MASKED: bool = !Self::IS_LISTED && !F::GOES_BY_TABLE;
 
     /// `state` was planned for `D` and `F`.
     #[inline(always)]
@@ -156,68 +158,70 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         !self.selector.matcher.state.tables().is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn admission<'a>(selector: &'a Selector<'w>) -> Admission<'a, 'w> {
         let goes_by_table = D::LOOKUPS == 0 && F::GOES_BY_TABLE;
-        Admission { selector, goes_by_table, goes_by_entity: Self::IS_LISTED }
+        Admission { selector, goes_by_table, goes_by_entity: Self::IS_LISTED, needs_change: F::NEEDS_CHANGE }
     }
 
     /// Whether the entity matches.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, entity: Entity) -> bool {
         self.lease.contains(entity, &Self::admission(&self.selector))
     }
 
     /// Reads one entity, or gives `None` if it is dead or does not match. A few array look-ups.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<D::Shared<'w, '_>> {
         self.lease.get(entity, &Self::admission(&self.selector))
     }
 
     /// Like [`get`](Self::get), with the right to write.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         self.lease.get_mut(entity, &Self::admission(&self.selector))
     }
 
-    #[inline]
+    #[inline(always)]
     fn into_one(self, entity: Entity) -> Option<D::Item<'w>> {
         self.lease.into_item(entity, &Self::admission(&self.selector))
     }
 
     /// Several entities at once, or an error naming one that is dead, does not match or comes twice.
+    #[inline]
     pub fn get_many_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N], Error> {
         let matcher = self.selector.matcher;
-        self.lease.reborrow().into_items(entities, &Self::admission(&self.selector)).map_err(|position| {
-            match entities[position] {
-                entity if entities[..position].contains(&entity) => Error::DuplicateEntity(entity),
-                entity if matcher.structure.slots().locate(entity).is_none() => Error::NoSuchEntity(entity),
-                entity => Error::NoMatch { entity, query: matcher.plan().text.clone() },
-            }
+        let items = self.lease.get_many_mut(entities, &Self::admission(&self.selector));
+        items.map_err(|position| {
+            why_refused(Matcher { ..matcher }, entities[position], &{ entities }[..position])
         })
     }
 
     /// The row of the one entity that matches.
+    #[inline]
     fn only_row(&self) -> Result<Spans<'w>, Error> {
         let spans = self.selector.spans();
         match self.selector.count(&spans) {
             1 => Ok(spans),
-            found => Err(Error::NotSingle { query: self.selector.matcher.plan().text.clone(), found }),
+            found => Err(not_single(self.selector.matcher.plan(), found)),
         }
     }
 
     /// Reads the one entity that matches, or gives an error if there are none or several.
+    #[inline]
     pub fn single(&self) -> Result<D::Shared<'w, '_>, Error> {
         Ok(self.lease.cursor(self.only_row()?).next(&self.selector.matcher).expect("one row"))
     }
 
     /// Like [`single`](Self::single), with the right to write.
+    #[inline]
     pub fn single_mut(&mut self) -> Result<D::Item<'_>, Error> {
         self.reborrow().into_single()
     }
 
     /// Like [`single_mut`](Self::single_mut), for an item that outlives the query, as in
     /// `let health = world.query_mut::<&mut Health>().into_single()?`.
+    #[inline]
     pub fn into_single(self) -> Result<D::Item<'w>, Error> {
         let row = self.only_row()?;
         Ok(self.lease.into_cursor(row).next(&self.selector.matcher).expect("one row"))
@@ -236,6 +240,21 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             self.lease.for_each_pair(&spans, visit);
         }
     }
+}
+
+/// Why an entity that was asked for after `earlier` cannot be handed out.
+#[cold]
+fn why_refused(matcher: Matcher<'_>, entity: Entity, earlier: &[Entity]) -> Error {
+    match matcher.structure.slots().locate(entity) {
+        _ if earlier.contains(&entity) => Error::DuplicateEntity(entity),
+        None => Error::NoSuchEntity(entity),
+        Some(_) => Error::NoMatch { entity, query: matcher.plan().text.clone() },
+    }
+}
+
+#[cold]
+fn not_single(plan: &Plan, found: usize) -> Error {
+    Error::NotSingle { query: plan.text.clone(), found }
 }
 
 /// A query that only reads can be copied, and so narrowed without `reborrow`.

@@ -5,7 +5,7 @@
 
 use super::matcher::Matcher;
 use super::narrow::Narrowing;
-use crate::raw::{EntityIndex, Location, RowFilter, RowMarker, Selection, Span, Spans};
+use crate::raw::{EntityIndex, Location, Masks, RowFilter, RowMarker, Selection, Span, Spans};
 
 /// A query's own terms, with whatever has narrowed or sorted it since.
 #[derive(Clone)]
@@ -17,24 +17,30 @@ pub(super) struct Selector<'w> {
 /// The filter for a look-up.
 pub(super) struct Admission<'a, 'w> {
     pub selector: &'a Selector<'w>,
-    /// The query's types decide these two, so that a query has code only for its own kind.
+    /// The query's types decide these, so that a query has code only for its own kind.
     pub goes_by_table: bool,
     pub goes_by_entity: bool,
+    pub needs_change: bool,
 }
 
 impl RowFilter for Admission<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn goes_by_table(&self) -> bool {
         self.goes_by_table && self.selector.narrowing.is_none()
     }
 
-    #[inline]
-    fn leaves_it_to_bounds(&self) -> bool {
-        let Selector { matcher, narrowing } = self.selector;
-        self.goes_by_entity && narrowing.is_none() && matcher.plan().sifted.is_empty()
+    #[inline(always)]
+    fn goes_by_entity(&self) -> bool {
+        self.goes_by_entity
     }
 
-    #[inline]
+    #[inline(always)]
+    fn leaves_it_to_bounds(&self) -> bool {
+        let Selector { matcher, narrowing } = self.selector;
+        narrowing.is_none() && matcher.plan().sifted.is_empty()
+    }
+
+    #[inline(always)]
     fn admits(&self, entity: EntityIndex, at: Location) -> bool {
         #[inline(never)]
         fn admits(
@@ -45,8 +51,16 @@ impl RowFilter for Admission<'_, '_> {
         ) -> bool {
             matcher.admits(entity, at) && narrowing.is_none_or(|narrowing| narrowing.admits(matcher, entity))
         }
+        let Selector { matcher, narrowing } = self.selector;
+        if self.needs_change
+            && narrowing.is_none()
+            && let Some((info, change)) = matcher.plan().only_change
+        {
+            return matcher.is_shown(at, info, change);
+        }
+        std::hint::cold_path();
         // It gets a copy, so that the query itself need not lie in memory.
-        admits(Matcher { ..self.selector.matcher }, self.selector.narrowing.as_deref(), entity, at)
+        admits(Matcher { ..*matcher }, narrowing.as_deref(), entity, at)
     }
 }
 
@@ -68,6 +82,20 @@ impl<'w> Selector<'w> {
         spans
     }
 
+    /// The same for a query about changes, whose rows are quicker to record as masks.
+    pub fn marked_changes(&self) -> Spans<'w> {
+        let masks = self.masks();
+        self.matcher.mark_masks(&masks);
+        masks.spans()
+    }
+
+    /// The matching rows, each once.
+    #[inline]
+    pub fn masks(&self) -> Masks<'w> {
+        select_masks(self.matcher, self.narrowing.as_deref())
+    }
+
+    #[inline]
     pub fn count(&self, spans: &[Span]) -> usize {
         spans.iter().map(|span| span.rows(self.matcher.structure).len()).sum()
     }
@@ -111,7 +139,7 @@ impl<'w> Selector<'w> {
             None if self.is_kept() => {
                 self.matcher.state.selection(self.matcher.structure, &self.matcher).len()
             }
-            None => self.count(&self.spans()),
+            None => self.masks().iter().map(|word| word.rows.count_ones() as usize).sum(),
         }
     }
 
@@ -122,7 +150,7 @@ impl<'w> Selector<'w> {
             None if self.is_kept() => {
                 self.matcher.state.selects_nothing(self.matcher.structure, &self.matcher)
             }
-            None => self.spans().is_empty(),
+            None => self.masks().is_empty(),
         }
     }
 }
@@ -132,13 +160,21 @@ fn select<'w>(matcher: Matcher<'w>, narrowing: Option<&Narrowing>) -> Spans<'w> 
     narrowing.map_or_else(|| matcher.spans(), |narrowing| narrowing.select(matcher))
 }
 
+#[inline(never)]
+fn select_masks<'w>(matcher: Matcher<'w>, narrowing: Option<&Narrowing>) -> Masks<'w> {
+    match narrowing.is_none() && !matcher.plan().tracked.is_empty() {
+        true => matcher.select_changes(),
+        false => select(matcher, narrowing).masks(matcher.structure),
+    }
+}
+
 impl<'w> Matcher<'w> {
     /// The rows that meet the query's own terms, in its own order.
     pub fn spans(self) -> Spans<'w> {
         match self.state.whole_tables() {
             Some(tables) if !self.state.has_lookups() => tables,
             _ if self.plan().tracked.is_empty() => self.state.selection(self.structure, &self).spans(),
-            _ => self.select_changes(),
+            _ => self.select_changes().spans(),
         }
     }
 }

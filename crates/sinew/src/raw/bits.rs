@@ -3,7 +3,7 @@
 //! A plain bit set costs a word for every 64 rows however few are set. This one has a second level, with a bit for
 //! each word, so a scan passes over 4,096 empty rows at a time.
 
-use super::EntityIndex;
+use super::{EntityIndex, TableId};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -71,10 +71,37 @@ pub(crate) fn word_of_range(at: usize, rows: &Range<usize>) -> u64 {
     low_bits(rows.end.saturating_sub(at * 64)) & !low_bits(rows.start.saturating_sub(at * 64))
 }
 
+/// A bit for each of 64 neighbouring rows.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RowWord {
+    /// `NONE` for a sparse set.
+    pub table: TableId,
+    pub word: u32,
+    pub rows: u64,
+}
+
+impl RowWord {
+    #[inline]
+    pub fn new(table: TableId, word: usize, rows: u64) -> RowWord {
+        RowWord { table, word: word as u32, rows }
+    }
+
+    /// The row of its lowest bit, set or not.
+    #[inline]
+    pub fn base(self) -> usize {
+        self.word as usize * 64
+    }
+
+    #[inline]
+    pub fn rows(self) -> impl Iterator<Item = usize> {
+        ones(self.rows).map(move |bit| self.base() + bit)
+    }
+}
+
 /// Rows under one word of the summary.
 pub(crate) const BLOCK: usize = 64 * 64;
 /// A block with more members than this is better walked by runs than by rows.
-const FEW_ROWS: usize = 192;
+pub(super) const FEW_ROWS: usize = 192;
 /// Blocks are listed until they have this many rows, as each loop over a list ends in a mispredicted branch.
 const LISTED_ROWS: usize = 512;
 /// Room for that many, and one more block's and word's.
@@ -193,6 +220,12 @@ impl Bits {
         raise(&self.summary[at / 64], 1 << (at % 64));
     }
 
+    /// Sets summary bits alone.
+    #[inline]
+    pub(super) fn set_summary(&self, block: usize, words: u64, locks: bool) {
+        if locks { raise(&self.summary[block], words) } else { raise_unlocked(&self.summary[block], words) }
+    }
+
     #[inline]
     pub fn set_mut(&mut self, row: usize) {
         *self.words[row / 64].get_mut() |= 1 << (row % 64);
@@ -300,7 +333,7 @@ impl Bits {
     }
 
     /// Clears the set while nobody else writes to it.
-    pub fn clear_shared(&self) {
+    pub fn clear(&self) {
         for (block, summary) in self.summary.iter().enumerate() {
             let touched = summary.load(Relaxed);
             if touched != 0 {
@@ -319,14 +352,6 @@ impl Bits {
                 if let Some(word) = self.words.get_mut(block * 64 + bit) {
                     *word.get_mut() &= word_of_range(block * 64 + bit, &(0..first));
                 }
-            }
-        }
-    }
-
-    pub fn clear(&mut self) {
-        for (summary, words) in self.summary.iter_mut().zip(self.words.chunks_mut(64)) {
-            if std::mem::take(summary.get_mut()) != 0 {
-                words.iter_mut().for_each(|word| *word.get_mut() = 0);
             }
         }
     }

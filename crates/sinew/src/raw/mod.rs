@@ -59,7 +59,7 @@ mod xxh3;
 pub(crate) use access::{
     Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
 };
-pub(crate) use bits::{Bits, low_bits, ones, word_of, word_of_differences};
+pub(crate) use bits::{Bits, RowWord, low_bits, ones, word_of, word_of_differences};
 pub(crate) use by_entity::{Blank, ByEntity, Places, PlacesMut};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
@@ -74,8 +74,8 @@ pub(crate) use dynamic_bundle::DynamicBundle;
 pub(crate) use fetch::derived;
 pub(crate) use fetch::{
     Ancestry, Bounds, CascadeStep, CascadeSteps, Climb, Cursor, CursorMut, Describe, Driver, GroupRows,
-    Inputs, Lease, ListedTasks, QueryCache, QueryState, Rights, RowFilter, RowMarker, RowSink, Selection,
-    Sieve, Span, Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
+    Inputs, Lease, ListedTasks, Masks, QueryCache, QueryState, Rights, RowFilter, RowMarker, RowSink,
+    Selection, Sieve, Span, Spans, Stamps, TableFilter, TableList, TableMatch, Tasks, Use, Values, ValuesMut,
 };
 pub use fetch::{ChunkData, EntityChunk, Has, Mut, Nearest, Or, QueryData, ReadOnly, Up};
 #[cfg(feature = "serde")]
@@ -97,7 +97,7 @@ pub(crate) use rows::{
     SparseSet, Storage, StorageData, StorageView, Structure, Table, TableData, TableView, Version,
 };
 #[cfg(feature = "serde")]
-pub(crate) use rows::{ListEdit, PendingWord, Revision, StorageBuilder, TableRevision};
+pub(crate) use rows::{ListEdit, Revision, StorageBuilder, TableRevision};
 #[cfg(feature = "serde")]
 pub(crate) use shared::Grain;
 pub use types::bundle::Bundle;

@@ -155,7 +155,12 @@ pub(super) fn movable_link<R: Relation>(
 
 /// Links a new entity by a built-in relation, with no checks and no observers.
 #[inline(always)]
-pub(crate) fn attach<R: Relation>(store: &mut LinkStore, source: EntityIndex, relation: R, target: EntityIndex) {
+pub(crate) fn attach<R: Relation>(
+    store: &mut LinkStore,
+    source: EntityIndex,
+    relation: R,
+    target: EntityIndex,
+) {
     let links = match store.get_mut(R::type_index()) {
         Some(links) => links,
         None => store.of(R::info()),

@@ -22,6 +22,7 @@ use crate::raw::{
 };
 use crate::relation::adopt_into_scope;
 use crate::types::{IsA, Registry};
+use std::mem::needs_drop;
 
 /// What decides the path of an operation. When its answers change, the storage must forget its edges.
 pub(crate) struct Rules<'w> {
@@ -166,11 +167,18 @@ pub(crate) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> En
 #[inline(never)]
 pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) -> Result<(), Error> {
     let types = types_of(B::visit);
-    if !types.iter().any(|info| info.has_rules()) && !world.storage.holds_of::<B>(entity.slot()).0 {
+    let overwrites = world.storage.holds_of::<B>(entity.slot()).0;
+    // An old value must outlast the observers if one hears of it, or if its drop could panic.
+    let keeps_old = overwrites && (needs_drop::<B>() || world.observers.see_overwrite_of(&types));
+    if !keeps_old && !types.iter().any(|info| info.has_rules()) {
+        let mut added = types;
+        if overwrites {
+            added.retain(|info| !world.storage.holds(entity.slot(), info));
+        }
         return world.sure_operation(|world| {
-            world.announce_coming(entity, &types, &[]);
+            world.announce_coming(entity, &added, &[]);
             world.storage.insert_bare(entity.slot(), bundle);
-            world.announce_done(entity, &types, &[], None);
+            world.announce_done(entity, &added, &[], None);
         });
     }
     let (storage, mut rules) = Rules::split(world);

@@ -3,8 +3,10 @@
 use super::Invariant;
 use super::data::QueryData;
 use super::lease::{Lease, Scope};
+use super::masks::Masks;
 use super::selection::{GroupRows, GroupWalk, ListedRows, Selection, Sieve};
 use super::spans::{Span, Spans};
+use crate::raw::RowWord;
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -13,13 +15,23 @@ use std::ops::Range;
 /// Is told of the rows that an iterator is about to hand out to be written.
 pub(crate) trait RowMarker {
     fn enter_spans(&self, spans: &[Span]);
+    /// Only the words at the front that share a table.
+    fn enter_words(&self, words: &[RowWord]);
     fn enter_group(&self, group: GroupRows<'_>);
 }
 
 /// What a cursor owns.
 enum Backing {
     Spans(#[expect(dead_code, reason = "it is read through the cursor's slice")] Vec<Span>),
+    Masks(#[expect(dead_code, reason = "it is read through the cursor's slice")] Vec<RowWord>),
     Walk(GroupWalk),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ListKind {
+    Spans,
+    Masks,
+    Selection,
 }
 
 /// All that a cursor has to drop. Dropping it is so short that it is inlined even where a panic unwinds. Otherwise
@@ -39,18 +51,23 @@ impl Drop for Owned {
     }
 }
 
-/// Gives each row of some checked spans once, or else each of a selection.
+/// Gives each row of a checked list once.
 struct Rows<'w, D: QueryData> {
     scope: Scope<'w>,
-    /// The query's types decide this, so wherever the loop is inlined, the code for the other kind goes away.
-    is_listed: bool,
+    /// The query's types decide this, so wherever the loop is inlined, the code for the other kinds goes away.
+    kind: ListKind,
     owned: Owned,
     /// Borrowed from the query's state, or from `owned`.
     spans: *const [Span],
-    next_span: usize,
-    /// Initialised whenever `rows` is not empty.
+    /// Borrowed from `owned`.
+    words: *const [RowWord],
+    /// How many spans or words it has entered.
+    entered: usize,
+    /// That of the table of the last of those, if there is one.
     fetch: MaybeUninit<D::Fetch<'w>>,
+    /// What is left of it: a run, or else the rows of `mask`, counted from the start of the empty run.
     rows: Range<usize>,
+    mask: u64,
     listed: ListedRows<'w, D>,
     data: Invariant<D>,
 }
@@ -62,15 +79,17 @@ unsafe impl<D: QueryData> Sync for Rows<'_, D> {}
 
 impl<'w, D: QueryData> Rows<'w, D> {
     #[inline(always)]
-    fn of(scope: Scope<'w>, is_listed: bool, backing: Option<Box<Backing>>, spans: *const [Span]) -> Self {
+    fn of(scope: Scope<'w>, kind: ListKind, backing: Option<Box<Backing>>, spans: *const [Span]) -> Self {
         Rows {
             scope,
-            is_listed,
+            kind,
             owned: Owned(backing.map(ManuallyDrop::new)),
             spans,
-            next_span: 0,
+            words: &[],
+            entered: 0,
             fetch: MaybeUninit::uninit(),
             rows: 0..0,
+            mask: 0,
             listed: ListedRows::new(),
             data: PhantomData,
         }
@@ -84,20 +103,68 @@ impl<'w, D: QueryData> Rows<'w, D> {
             Cow::Borrowed(_) => None,
             Cow::Owned(list) => Some(Box::new(Backing::Spans(list))),
         };
-        Rows::of(lease.scope, false, backing, slice)
+        Rows::of(lease.scope, ListKind::Spans, backing, slice)
+    }
+
+    #[inline(always)]
+    fn masked(lease: &Lease<'w, D>, masks: Masks<'w>) -> Self {
+        lease.check_masks(&masks);
+        let words: *const [RowWord] = &*masks.list;
+        let backing = (!masks.is_empty()).then(|| Box::new(Backing::Masks(masks.list)));
+        Rows { words, ..Rows::of(lease.scope, ListKind::Masks, backing, &[]) }
     }
 
     #[inline(always)]
     fn listed(lease: &Lease<'w, D>, given: Option<Selection<'w>>, sieve: impl Sieve) -> Self {
         let walk = GroupWalk::new(&{ lease.scope }, D::LOOKUPS, given, &sieve);
-        Rows::of(lease.scope, true, Some(Box::new(Backing::Walk(walk))), &[])
+        Rows::of(lease.scope, ListKind::Selection, Some(Box::new(Backing::Walk(walk))), &[])
     }
 
     /// The spans that it has yet to enter.
     #[inline]
     fn rest(&self) -> &[Span] {
         // SAFETY: they are the state's, which is borrowed for `'w`, or in a list that `owned` keeps and never touches.
-        unsafe { (&*self.spans).get_unchecked(self.next_span..) }
+        unsafe { &*self.spans }.get(self.entered..).unwrap_or_default()
+    }
+
+    #[inline]
+    fn words(&self) -> &[RowWord] {
+        // SAFETY: there are none, or they are in a list that `owned` keeps and never touches.
+        unsafe { &*self.words }
+    }
+
+    #[inline(always)]
+    fn next_masked(
+        &mut self,
+        marker: &(impl RowMarker + Copy),
+        marks: bool,
+    ) -> Option<(D::Fetch<'w>, usize)> {
+        let row = loop {
+            if let Some(row) = self.rows.next() {
+                break row;
+            }
+            if self.mask != 0 {
+                let bit = self.mask.trailing_zeros() as usize;
+                self.mask &= self.mask - 1;
+                break self.rows.end + bit;
+            }
+            let (before, rest) = self.words().split_at_checked(self.entered)?;
+            let word = *rest.first()?;
+            if before.last().is_none_or(|last| last.table != word.table) {
+                if marks {
+                    { *marker }.enter_words(rest);
+                }
+                // SAFETY: the word was checked for a lease of `D` with this scope.
+                self.fetch.write(unsafe { self.scope.open::<D>(&self.scope.matched.records, word.table) });
+            }
+            self.entered += 1;
+            // A step along a run does not wait for the one before, as a step along a mask does.
+            let run = if word.rows & word.rows.wrapping_add(1) == 0 { word.rows.trailing_ones() } else { 0 };
+            self.rows = word.base()..word.base() + run as usize;
+            self.mask = if run == 0 { word.rows } else { 0 };
+        };
+        // SAFETY: a word has been entered.
+        Some((unsafe { self.fetch.assume_init() }, row))
     }
 
     #[inline(always)]
@@ -123,8 +190,10 @@ impl<'w, D: QueryData> Rows<'w, D> {
         sieve: &(impl Sieve + RowMarker + Copy),
         marks: bool,
     ) -> Option<(D::Fetch<'w>, usize)> {
-        if self.is_listed {
-            return self.next_listed(sieve, marks);
+        match self.kind {
+            ListKind::Spans => {}
+            ListKind::Masks => return self.next_masked(sieve, marks),
+            ListKind::Selection => return self.next_listed(sieve, marks),
         }
         loop {
             if let Some(row) = self.rows.next() {
@@ -132,7 +201,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
                 return Some((unsafe { self.fetch.assume_init() }, row));
             }
             let span = *self.rest().first()?;
-            self.next_span += 1;
+            self.entered += 1;
             if marks {
                 { *sieve }.enter_spans(&[span]);
             }
@@ -150,8 +219,8 @@ impl<'w, D: QueryData> Rows<'w, D> {
         marks: bool,
         mut step: impl FnMut(A, D::Fetch<'w>, usize) -> A,
     ) -> A {
-        if self.is_listed {
-            while let Some((fetch, row)) = self.next_listed(&sieve, marks) {
+        if self.kind != ListKind::Spans {
+            while let Some((fetch, row)) = self.next(&sieve, marks) {
                 state = step(state, fetch, row);
             }
             return state;
@@ -174,6 +243,10 @@ impl<'w, D: QueryData> Rows<'w, D> {
         if let Some(Backing::Walk(walk)) = self.owned.0.as_ref().map(|backing| &***backing) {
             return self.listed.len() + walk.len(&{ self.scope }, &sieve);
         }
+        if self.kind == ListKind::Masks {
+            let masks = self.words()[self.entered..].iter().map(|word| word.rows).chain([self.mask]);
+            return self.rows.len() + masks.map(|mask| mask.count_ones() as usize).sum::<usize>();
+        }
         let structure = self.scope.structure;
         self.rows.len() + self.rest().iter().map(|span| span.rows(structure).len()).sum::<usize>()
     }
@@ -182,7 +255,7 @@ impl<'w, D: QueryData> Rows<'w, D> {
 /// Reads rows, while the lease is borrowed for `'q`.
 pub(crate) struct Cursor<'w, 'q, D: QueryData>(Rows<'w, D>, PhantomData<&'q ()>);
 
-/// Gives rows with the right to write. Its methods tell the marker of each span or group before any of its rows.
+/// Gives rows with the right to write. Its methods tell the marker of rows before they hand them out.
 pub(crate) struct CursorMut<'w, D: QueryData>(Rows<'w, D>);
 
 impl<'w, D: QueryData> Lease<'w, D> {
@@ -194,6 +267,16 @@ impl<'w, D: QueryData> Lease<'w, D> {
     #[inline(always)]
     pub fn into_cursor(self, spans: Spans<'w>) -> CursorMut<'w, D> {
         CursorMut(Rows::new(&self, spans))
+    }
+
+    #[inline(always)]
+    pub fn masked_cursor<'q>(&'q self, masks: Masks<'w>) -> Cursor<'w, 'q, D> {
+        Cursor(Rows::masked(self, masks), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn into_masked_cursor(self, masks: Masks<'w>) -> CursorMut<'w, D> {
+        CursorMut(Rows::masked(&self, masks))
     }
 
     /// Over the given selection, or else over the query's own, which is made only as far as it is needed.

@@ -1,11 +1,14 @@
 //! The right to a query's rows, and looking single entities up under it.
 
 use super::data::{Ancestry, At, OpenSet, QueryData, ReadOnly};
+use super::masks::Masks;
 use super::spans::{Span, Spans};
 use super::state::{Bounds, MatchedTables, NO_SOLE_TABLE, QueryState, RecordEntry, SOLE_COLUMNS, TableMatch};
 use crate::entity::Entity;
 use crate::raw::rows::Slot;
-use crate::raw::{EntityIndex, Location, ReaderId, Row, Storage, Structure, TableId, TypeInfo, Unique};
+use crate::raw::{
+    EntityIndex, Location, Places, ReaderId, Row, SparseSet, Storage, Structure, TableId, TypeInfo, Unique,
+};
 use std::mem::MaybeUninit;
 
 /// For `'w`, nobody else writes what `D` reads or touches what it writes.
@@ -89,6 +92,8 @@ impl<'w, D: QueryData> Rights<'w, D> {
                     MaybeUninit::new(OpenSet::new(self.structure, first.component.index, writer))
                 }
             },
+            first_bound: (matched.unfetched_bounds.first().or(matched.sparse_bounds.first()))
+                .map(|&(info, is_held)| (holders(self.structure, info), is_held)),
             whole_mark: match D::LOOKUPS > 0 && matched.is_up_to_the_data {
                 true => TableMatch::SomeRows as usize,
                 false => TableMatch::AllRows as usize,
@@ -104,9 +109,12 @@ impl<'w, D: QueryData> Rights<'w, D> {
 pub(crate) trait RowFilter {
     /// Whether to refuse every entity whose table does not match whole, without asking.
     fn goes_by_table(&self) -> bool;
-    /// Whether to let every entity through that is within the bounds and has the data, without asking.
+    /// Whether the query may have sparse bounds, so that it pays to test one before anything else.
+    fn goes_by_entity(&self) -> bool;
+    /// If so, whether to let every entity through that is within the bounds and has the data, without asking.
     fn leaves_it_to_bounds(&self) -> bool;
-    /// Is otherwise asked about a living entity, unless its table matches whole and the lease is not narrowed.
+    /// Is otherwise asked about a living entity of a matching table, unless that matches whole and the lease is not
+    /// narrowed.
     fn admits(&self, entity: EntityIndex, at: Location) -> bool;
 }
 
@@ -153,6 +161,9 @@ pub(crate) struct Lease<'w, D> {
     sole_columns: [RecordEntry; SOLE_COLUMNS],
     /// That of the first term with a look-up. Initialised if there is one.
     first_set: MaybeUninit<OpenSet<'w>>,
+    /// The holders of a sparse bound, and whether a match is among them. It is the first that the data does not enforce,
+    /// if there is such a one.
+    first_bound: Option<(Places<'w, Row>, bool)>,
     /// What the record of a table starts with if the filter need not be asked. Once narrowed, none does.
     whole_mark: usize,
     /// Whether the rights end at the query's bounds, since other systems may have the rest.
@@ -207,6 +218,15 @@ impl<'w, D: QueryData> Lease<'w, D> {
         }
     }
 
+    /// Panics unless the lease has the right to every row of the masks.
+    #[inline]
+    pub(super) fn check_masks(&self, masks: &Masks<'_>) {
+        assert!(std::ptr::eq(masks.of, self.scope.matched));
+        if self.checks_rows() {
+            check_rows(self.scope.structure, self.scope.matched, &masks.spans());
+        }
+    }
+
     #[inline(always)]
     fn at(&self, table: TableId, columns: *const RecordEntry) -> At<'w> {
         // SAFETY: it is initialised if there is a look-up.
@@ -216,26 +236,28 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
     /// The columns of a table in which the lease has the right to this living entity, or dead slot's, row.
     #[inline(always)]
-    fn open(&self, entity: EntityIndex, at: Location, filter: &impl RowFilter) -> Option<D::Fetch<'w>> {
+    fn open(
+        &self,
+        entity: EntityIndex,
+        at: Location,
+        filter: &impl RowFilter,
+        meets_first_bound: bool,
+    ) -> Option<D::Fetch<'w>> {
         // A dead slot's table is `NONE`, which with 32-bit pointers wraps, to a place that is still out of range.
         let first = at.table.index().wrapping_mul(D::COLUMNS + 1);
         let mark = self.records.get(first)?.0.addr();
         if mark != self.whole_mark {
-            // Where the compiler knows this, a loop of look-ups has no call in it, and so no spilled registers.
-            if filter.goes_by_table() {
+            // Where the compiler knows the first, a loop of look-ups has no call in it, and so no spilled registers.
+            if filter.goes_by_table() || mark == TableMatch::Nothing as usize {
                 return None;
             }
             // No call gets the lease's address, which would keep it in memory throughout a loop of look-ups.
             let Scope { structure, matched, .. } = self.scope;
-            let is_admitted = if filter.leaves_it_to_bounds() {
-                let holds = |info: &TypeInfo| {
-                    structure.sparse_set(info.index).is_some_and(|set| set.row(entity).is_some())
-                };
-                mark != TableMatch::Nothing as usize
-                    && matched.unfetched_bounds.iter().all(|&(info, is_held)| holds(info) == is_held)
+            let is_admitted = if meets_first_bound && filter.leaves_it_to_bounds() {
+                matched.unfetched_bounds.len() < 2 || is_within_bounds(structure, matched, entity)
             } else {
-                std::hint::cold_path();
-                is_within_rights(structure, matched, self.checks_rows, entity) && filter.admits(entity, at)
+                (!self.checks_rows || is_within_bounds(structure, matched, entity))
+                    && filter.admits(entity, at)
             };
             if !is_admitted {
                 return None;
@@ -250,39 +272,45 @@ impl<'w, D: QueryData> Lease<'w, D> {
     }
 
     /// A matching entity's place, and its table's columns.
-    #[inline]
+    #[inline(always)]
     fn find(&self, entity: Entity, filter: &impl RowFilter) -> Option<(Location, D::Fetch<'w>)> {
         // An untyped query's records are of another length.
         debug_assert_eq!(self.scope.matched.terms().len(), D::COLUMNS);
         // Read before any branch, so that a loop of look-ups keeps them in registers.
         let sole_columns = self.sole_columns;
         let index = entity.slot();
+        let goes_by_entity = filter.goes_by_entity();
+        if let Some((holders, is_held)) = self.first_bound.filter(|_| goes_by_entity)
+            && (holders.value(index.index()) != Row::NONE) != is_held
+        {
+            return None;
+        }
         let at = self.slots.get(index.index()).filter(|slot| slot.generation == entity.generation())?.at;
         if D::COLUMNS <= SOLE_COLUMNS && D::LOOKUPS == 0 && at.table == self.sole_table {
             // SAFETY: the sole table matches whole, and these are its columns.
             return Some((at, unsafe { D::open(self.scope.at::<D>(at.table, sole_columns.as_ptr())) }));
         }
-        Some((at, self.open(index, at, filter)?))
+        Some((at, self.open(index, at, filter, goes_by_entity)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, entity: Entity, filter: &impl RowFilter) -> bool {
         self.find(entity, filter).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get<'q>(&'q self, entity: Entity, filter: &impl RowFilter) -> Option<D::Shared<'w, 'q>> {
         // SAFETY: the lease has the right to the row, and writing it would take `&mut self`.
         self.find(entity, filter).map(|(at, fetch)| unsafe { D::shared(fetch, at.row.index()) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut<'q>(&'q mut self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'q>> {
         // SAFETY: the lease is borrowed mutably for `'q`.
         unsafe { Lease::<'q, D>::item(self, entity, filter) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_item(self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'w>> {
         // SAFETY: the lease is used up.
         unsafe { self.item(entity, filter) }
@@ -290,7 +318,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
     /// # Safety
     /// The lease gives out nothing else during `'w`.
-    #[inline]
+    #[inline(always)]
     unsafe fn item(&self, entity: Entity, filter: &impl RowFilter) -> Option<D::Item<'w>> {
         let (at, fetch) = self.find(entity, filter)?;
         // SAFETY: the lease has the right to the row, and the caller keeps it from giving it again.
@@ -299,7 +327,7 @@ impl<'w, D: QueryData> Lease<'w, D> {
 
     /// # Safety
     /// The lease has the right to the row, and gives it only once. `fetch` is of its table.
-    #[inline]
+    #[inline(always)]
     unsafe fn hand_out(&self, fetch: D::Fetch<'w>, at: Location) -> D::Item<'w> {
         // SAFETY: the caller vouches for the row. Marking reads no column.
         unsafe {
@@ -311,36 +339,43 @@ impl<'w, D: QueryData> Lease<'w, D> {
     }
 
     /// Fails with the position of the first entity that does not match or comes a second time.
-    pub fn into_items<const N: usize>(
-        self,
+    #[inline]
+    pub fn get_many_mut<'q, const N: usize>(
+        &'q mut self,
         entities: [Entity; N],
         filter: &impl RowFilter,
-    ) -> Result<[D::Item<'w>; N], usize> {
+    ) -> Result<[D::Item<'q>; N], usize> {
+        let this: &Lease<'q, D> = self;
         let mut places = [Location { table: TableId::NONE, row: Row::NONE }; N];
-        for (position, entity) in entities.into_iter().enumerate() {
-            let found = self.find(entity, filter).filter(|(at, _)| !places[..position].contains(at));
+        for (position, &entity) in entities.iter().enumerate() {
+            let found = this.find(entity, filter).filter(|(at, _)| !places[..position].contains(at));
             places[position] = found.ok_or(position)?.0;
         }
-        // SAFETY: the lease has the right to each row, they all differ, and it is used up.
-        Ok(places.map(|at| unsafe { self.hand_out(self.scope.open::<D>(self.records, at.table), at) }))
+        let mut items = [const { MaybeUninit::uninit() }; N];
+        for (item, at) in items.iter_mut().zip(places) {
+            // SAFETY: the lease has the right to each row, they all differ, and it is borrowed mutably for `'q`.
+            item.write(unsafe { this.hand_out(this.scope.open::<D>(this.records, at.table), at) });
+        }
+        // SAFETY: each has been written, and is read once. `map` would do, but is not inlined.
+        Ok(unsafe { items.as_ptr().cast::<[D::Item<'q>; N]>().read() })
     }
 }
 
-/// Whether the slot's table matches, and its entity is within the sparse bounds if those matter.
-#[cold]
+/// By entity, its row in a sparse component's set or `NONE`.
+#[inline]
+fn holders<'w>(structure: &'w Structure, component: &TypeInfo) -> Places<'w, Row> {
+    structure.sparse_set(component.index).map_or(Places::BLANK, SparseSet::index)
+}
+
+/// Whether a living entity of a matching table is within the sparse bounds.
 #[inline(never)]
-fn is_within_rights(
-    structure: &Structure,
-    matched: &MatchedTables,
-    checks_rows: bool,
-    entity: EntityIndex,
-) -> bool {
-    matched.table_match(structure.slots().location(entity).table) != TableMatch::Nothing
-        && (!checks_rows || matched.bounds().admit_entity(structure, entity))
+fn is_within_bounds(structure: &Structure, matched: &MatchedTables, entity: EntityIndex) -> bool {
+    let holds = |component| holders(structure, component).value(entity.index()) != Row::NONE;
+    matched.sparse_bounds.iter().all(|&(info, is_held)| holds(info) == is_held)
 }
 
 #[inline(never)]
 fn check_rows(structure: &Structure, matched: &MatchedTables, spans: &[Span]) {
     let mut entities = spans.iter().flat_map(|span| span.entities(structure));
-    assert!(entities.all(|&entity| matched.bounds().admit_entity(structure, entity)));
+    assert!(entities.all(|&entity| is_within_bounds(structure, matched, entity)));
 }

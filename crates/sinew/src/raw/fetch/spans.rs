@@ -1,15 +1,14 @@
 //! The rows that a loop is to visit.
 //!
-//! The typed loops only ever walk a list, of spans or else a [`Selection`](super::Selection). So whatever goes by
+//! The typed loops only ever walk a list, of spans, of masks or else a [`Selection`](super::Selection). So whatever goes by
 //! row, such as changes and sorting, costs them nothing, and is worked out by code that is compiled once. That code is safe, so a list
 //! is checked as it is made: each row is in a table that the query matches, and none that it writes comes twice.
 
 use super::state::{MatchedTables, QueryState, TableMatch};
-use crate::raw::bits::{BLOCK, Bits, RowBuffer, low_bits, ones};
-use crate::raw::{EntityIndex, InstructionSet, Location, Row, SparseSet, Structure, Table, TableId};
+use crate::raw::bits::{Bits, FEW_ROWS, RowBuffer, RowWord, low_bits, ones};
+use crate::raw::{EntityIndex, InstructionSet, Location, Row, Structure, Table, TableId};
 use fixedbitset::FixedBitSet;
 use std::borrow::Cow;
-use std::mem::MaybeUninit;
 use std::ops::{Deref, Range};
 
 /// Neighbouring rows of one table.
@@ -23,7 +22,7 @@ pub(crate) struct Span {
 
 impl Span {
     #[inline]
-    pub(super) fn new(table: TableId, rows: Range<usize>) -> Span {
+    pub fn new(table: TableId, rows: Range<usize>) -> Span {
         Span { table, start: Row::new(rows.start), end: Row::new(rows.end) }
     }
 
@@ -86,26 +85,35 @@ pub(super) fn push(list: &mut Vec<Span>, span: Span) {
     }
 }
 
-/// Adds the runs of one word of a table's rows. Bits past the table's end are ignored.
+/// Adds the runs of one word's rows.
 #[inline]
-fn push_word(list: &mut Vec<Span>, table: &Table, word: usize, rows: u64) {
-    let base = word * 64;
-    let mut rows = rows & low_bits(table.len().saturating_sub(base));
-    while rows != 0 {
-        let first = rows.trailing_zeros() as usize;
-        // Adding the lowest bit carries through its run, and clears it.
-        let carried = rows.wrapping_add(1 << first);
-        push(list, Span::new(table.id(), base + first..base + carried.trailing_zeros() as usize));
-        rows &= carried;
+pub(super) fn push_word(list: &mut Vec<Span>, word: RowWord) {
+    let (RowWord { table, rows, .. }, base) = (word, word.base());
+    if rows == 0 {
+        return;
     }
+    let (mut firsts, mut lasts) = (rows & !(rows << 1), rows & !(rows >> 1));
+    let count = firsts.count_ones();
+    let mut next_run = move || {
+        let run = base + firsts.trailing_zeros() as usize..base + lasts.trailing_zeros() as usize + 1;
+        (firsts, lasts) = (firsts & (firsts - 1), lasts & (lasts - 1));
+        Span::new(table, run)
+    };
+    // Only the first can continue a run of the word before.
+    push(list, next_run());
+    list.extend((1..count).map(move |_| next_run()));
 }
 
 /// Adds the runs of set rows in one block of a table.
 pub(super) fn push_runs(list: &mut Vec<Span>, table: &Table, set: &Bits, block: usize) {
     for word in ones(set.summary(block)).map(|bit| block * 64 + bit) {
-        push_word(list, table, word, set.word(word));
+        let rows = set.word(word) & low_bits(table.len().saturating_sub(word * 64));
+        push_word(list, RowWord::new(table.id(), word, rows));
     }
 }
+
+/// Such a table would hardly count as crowded even with all its rows set, so it always goes by runs.
+const SMALL_TABLE: usize = FEW_ROWS + 64;
 
 /// Some of the set rows of a table.
 pub(super) enum SetRows<'a> {
@@ -130,6 +138,7 @@ pub(super) fn next_set_rows<'a>(
     }
     let first = blocks.start;
     let found = match structure.instruction_set() {
+        _ if table.len() <= SMALL_TABLE => 0,
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a structure only has this instruction set where it was detected.
         InstructionSet::Avx2 => unsafe { list_with_bmi(set, blocks, buffer) },
@@ -145,39 +154,6 @@ pub(super) fn next_set_rows<'a>(
     let rows = unsafe { buffer[..found].assume_init_ref() };
     let in_table = rows.iter().rposition(|&row| (row as usize) < table.len());
     SetRows::Scattered(&rows[..in_table.map_or(0, |last| last + 1)])
-}
-
-/// Takes the matching rows of one table, in ascending order.
-pub(crate) struct RowSink<'a> {
-    list: &'a mut Vec<Span>,
-    structure: &'a Structure,
-    table: &'a Table,
-    /// The first word that may still be given.
-    next_word: usize,
-}
-
-impl RowSink<'_> {
-    /// Panics unless the word comes after those given before.
-    #[inline]
-    pub fn push_word(&mut self, word: usize, rows: u64) {
-        assert!((self.next_word..self.table.len().div_ceil(64)).contains(&word));
-        self.next_word = word + 1;
-        push_word(self.list, self.table, word, rows);
-    }
-
-    /// Takes all the table's rows at once.
-    pub fn push_set(self, set: &Bits) {
-        assert!(self.next_word == 0);
-        let mut buffer = [MaybeUninit::uninit(); _];
-        let mut blocks = 0..self.table.len().div_ceil(BLOCK);
-        let one = |&row: &u32| Span::one(Location { table: self.table.id(), row: Row::new(row as usize) });
-        while !blocks.is_empty() {
-            match next_set_rows(self.structure, self.table, set, &mut blocks, &mut buffer) {
-                SetRows::Scattered(rows) => self.list.extend(rows.iter().map(one)),
-                SetRows::Crowded(block) => push_runs(self.list, self.table, set, block),
-            }
-        }
-    }
 }
 
 /// It costs the entities, and not the world's `slots`.
@@ -215,44 +191,6 @@ impl<P> QueryState<P> {
         TableList { list: ids.into_iter().map(Span::whole).collect(), of: &self.tables }
     }
 
-    /// Those of the tables that match whole, and what `scan` finds in each of the others.
-    pub fn select_by_table<'w>(
-        &'w self,
-        structure: &'w Structure,
-        tables: &TableList<'_>,
-        mut scan: impl FnMut(&'w Table, RowSink<'_>),
-    ) -> Spans<'w> {
-        assert!(self.tables.is_current(structure) && std::ptr::eq(tables.of, &self.tables));
-        let mut list = Vec::new();
-        for &span in tables.list.iter() {
-            let table = structure.table(span.table);
-            match self.table_match(span.table) {
-                TableMatch::SomeRows => {
-                    scan(table, RowSink { list: &mut list, structure, table, next_word: 0 })
-                }
-                _ => list.push(span),
-            }
-        }
-        Spans { list: list.into(), of: &self.tables }
-    }
-
-    /// The holders of a sparse component that `keep` admits, in the set's order: all, or those in `only`.
-    pub fn select_holders<'w>(
-        &'w self,
-        structure: &'w Structure,
-        set: &SparseSet,
-        only: Option<&Bits>,
-        keep: impl Fn(EntityIndex, Location) -> bool,
-    ) -> Spans<'w> {
-        let holders = set.table().entities();
-        match only {
-            Some(rows) => {
-                self.locate_all(structure, rows.rows().filter_map(|row| holders.get(row).copied()), keep)
-            }
-            None => self.locate_all(structure, holders.iter().copied(), keep),
-        }
-    }
-
     /// The living entities that `keep` admits, in this order. If the query writes, it panics on one that comes twice.
     pub fn select_entities<'w>(
         &'w self,
@@ -265,15 +203,6 @@ impl<P> QueryState<P> {
             !self.tables.writes || all_differ(&entities, structure.slots().all().len()),
             "a query would write an entity twice"
         );
-        self.locate_all(structure, entities.into_iter(), keep)
-    }
-
-    fn locate_all<'w>(
-        &'w self,
-        structure: &'w Structure,
-        entities: impl Iterator<Item = EntityIndex>,
-        keep: impl Fn(EntityIndex, Location) -> bool,
-    ) -> Spans<'w> {
         assert!(self.tables.is_current(structure));
         let mut list = Vec::new();
         for entity in entities {

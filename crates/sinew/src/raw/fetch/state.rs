@@ -37,10 +37,6 @@ impl Bounds {
         ptr::eq(self, outer) || outer.limits().all(|limit| self.limits().any(|own| own == limit))
     }
 
-    pub(super) fn admit_entity(&self, structure: &Structure, entity: EntityIndex) -> bool {
-        self.limits().all(|(info, is_held)| structure.holds(entity, info) == is_held)
-    }
-
     fn admit_table(&self, table: &Table) -> bool {
         self.limits().all(|(info, is_held)| info.options.sparse || table.has(info.index) == is_held)
     }

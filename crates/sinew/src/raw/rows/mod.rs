@@ -45,8 +45,6 @@ pub(crate) use builder::StorageBuilder;
 pub(crate) use change_bits::{Change, Interest, ReaderId};
 pub(crate) use data::{StorageData, TableData};
 pub(crate) use edges::{Approach, InsertPlan};
-#[cfg(feature = "serde")]
-pub(crate) use pending::PendingWord;
 pub(crate) use pending::PendingWords;
 pub(crate) use recipe::RowRecipe;
 pub(in crate::raw) use recording::TrackAddress;

@@ -6,20 +6,11 @@
 use super::change_bits::{ChangeBits, ChangeReader, Interest};
 use super::{Storage, Structure, Table};
 use crate::raw::shared::Shared;
-use crate::raw::{Bits, EntityIndex, Row, TableId, lock};
+use crate::raw::{Bits, EntityIndex, Row, RowWord, TableId, lock};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// A bit for each of 64 neighbouring rows.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct PendingWord {
-    /// `NONE` for the sparse set.
-    pub table: TableId,
-    pub word: u32,
-    pub rows: u64,
-}
-
-impl PendingWord {
+impl RowWord {
     fn block(&self) -> (TableId, u32) {
         (self.table, self.word / 64)
     }
@@ -27,11 +18,11 @@ impl PendingWord {
 
 /// The words of a record that have bits set. Those of one table are together, and the tables in no fixed order.
 #[derive(Clone, Default)]
-pub(crate) struct PendingWords(Arc<[Shared<[PendingWord]>]>);
+pub(crate) struct PendingWords(Arc<[Shared<[RowWord]>]>);
 
 impl PendingWords {
     /// One for each 4,096 rows of a table that have something pending. Equal pointers mean equal words.
-    pub fn blocks(&self) -> &[Shared<[PendingWord]>] {
+    pub fn blocks(&self) -> &[Shared<[RowWord]>] {
         &self.0
     }
 
@@ -46,7 +37,7 @@ impl PendingWords {
 
     /// Each block's table and hash. A block keeps its hash, which `work` gives and which must leave the table out.
     #[cfg(feature = "serde")]
-    pub fn hashes(&self, work: impl Fn(&[PendingWord]) -> u64) -> impl Iterator<Item = (TableId, u64)> {
+    pub fn hashes(&self, work: impl Fn(&[RowWord]) -> u64) -> impl Iterator<Item = (TableId, u64)> {
         self.0.iter().map(move |block| {
             let Ok(hash) =
                 block.hash(crate::raw::Grain::Page, |words| Ok::<_, std::convert::Infallible>(work(words)));
@@ -56,13 +47,12 @@ impl PendingWords {
 
     /// With the rows of `toggles` flipped, and without those past the end of their tables. It shares the other blocks.
     #[cfg(feature = "serde")]
-    pub fn toggled(&self, toggles: &[PendingWord], len_of: impl Fn(TableId) -> usize) -> PendingWords {
-        let kept = |word: &PendingWord, len: usize| {
+    pub fn toggled(&self, toggles: &[RowWord], len_of: impl Fn(TableId) -> usize) -> PendingWords {
+        let kept = |word: &RowWord, len: usize| {
             word.rows & crate::raw::low_bits(len.saturating_sub(word.word as usize * 64))
         };
-        let fits = |block: &[PendingWord]| {
-            block.last().is_some_and(|last| kept(last, len_of(last.table)) == last.rows)
-        };
+        let fits =
+            |block: &[RowWord]| block.last().is_some_and(|last| kept(last, len_of(last.table)) == last.rows);
         if toggles.is_empty() && self.0.iter().all(|block| fits(block)) {
             return self.clone();
         }
@@ -74,7 +64,7 @@ impl PendingWords {
             .map(|words| (words[0].block(), words));
         for (key @ (table, block), flips) in overlong.chain(flipped) {
             let mut words: [_; 64] =
-                std::array::from_fn(|at| PendingWord { table, word: block * 64 + at as u32, rows: 0 });
+                std::array::from_fn(|at| RowWord { table, word: block * 64 + at as u32, rows: 0 });
             let old = blocks.remove(&key);
             old.iter()
                 .flat_map(|old| &old[..])
@@ -83,7 +73,7 @@ impl PendingWords {
             let len = len_of(table);
             let words = words
                 .iter()
-                .map(|word| PendingWord { rows: kept(word, len), ..*word })
+                .map(|word| RowWord { rows: kept(word, len), ..*word })
                 .filter(|word| word.rows != 0);
             let words: Vec<_> = words.collect();
             blocks.extend((!words.is_empty()).then(|| (key, Shared::copy_of(&words))));
@@ -98,7 +88,7 @@ impl PendingWords {
         let mut words = Vec::new();
         for (table, bits) in tables {
             for block in 0..bits.pending.blocks() {
-                let word = |(word, rows)| PendingWord { table: table.id(), word: word as u32, rows };
+                let word = |(word, rows)| RowWord::new(table.id(), word, rows);
                 words.clear();
                 words.extend(bits.pending.words_in(block).map(word));
                 let Some(first) = words.first() else { continue };
@@ -114,11 +104,11 @@ impl PendingWords {
 }
 
 impl<'a> IntoIterator for &'a PendingWords {
-    type Item = &'a PendingWord;
+    type Item = &'a RowWord;
     type IntoIter = std::iter::FlatMap<
-        std::slice::Iter<'a, Shared<[PendingWord]>>,
-        &'a [PendingWord],
-        fn(&Shared<[PendingWord]>) -> &[PendingWord],
+        std::slice::Iter<'a, Shared<[RowWord]>>,
+        &'a [RowWord],
+        fn(&Shared<[RowWord]>) -> &[RowWord],
     >;
 
     fn into_iter(self) -> Self::IntoIter {
@@ -126,8 +116,8 @@ impl<'a> IntoIterator for &'a PendingWords {
     }
 }
 
-impl FromIterator<PendingWord> for PendingWords {
-    fn from_iter<I: IntoIterator<Item = PendingWord>>(words: I) -> PendingWords {
+impl FromIterator<RowWord> for PendingWords {
+    fn from_iter<I: IntoIterator<Item = RowWord>>(words: I) -> PendingWords {
         let words: Vec<_> = words.into_iter().collect();
         PendingWords(
             words.chunk_by(|left, right| left.block() == right.block()).map(Shared::copy_of).collect(),
@@ -148,7 +138,7 @@ impl Structure {
         while let Some(&id) = ids.last() {
             if let Some((table, bits)) = self.bits_in(id, interest) {
                 visit(table, &bits.pending);
-                bits.pending.clear_shared();
+                bits.pending.clear();
                 bits.unlist();
             }
             ids.pop();

@@ -13,6 +13,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+/// A scan of this many is quicker than a binary search.
+const FEW_READERS: usize = 8;
+
 /// The tracks whose logs may hold writes.
 #[derive(Default)]
 pub(super) struct Inbox {
@@ -41,7 +44,10 @@ impl Track {
 
     #[inline]
     fn position(&self, key: (ReaderId, Change)) -> Option<usize> {
-        self.readers.binary_search_by_key(&key, |bits| bits.key).ok()
+        match self.readers.len() <= FEW_READERS {
+            true => self.readers.iter().position(|bits| bits.key == key),
+            false => self.readers.binary_search_by_key(&key, |bits| bits.key).ok(),
+        }
     }
 
     #[inline]
@@ -197,6 +203,29 @@ pub(crate) struct RowRecorder<'a> {
     is_shared: bool,
 }
 
+/// The word that has this bit, and its mask.
+#[inline]
+fn place_of_bit(bit: usize) -> (usize, u64) {
+    (bit / 64, 1 << (bit % 64))
+}
+
+/// Gathers neighbouring masks for one word in a register, and stores them together.
+#[inline(always)]
+fn gather(masks: impl Iterator<Item = (usize, u64)>, store: impl Fn(usize, u64)) {
+    let (at, gathered) = masks.fold((0, 0), |(at, gathered), (word, mask)| {
+        if word == at {
+            return (at, gathered | mask);
+        }
+        if gathered != 0 {
+            store(at, gathered);
+        }
+        (word, mask)
+    });
+    if gathered != 0 {
+        store(at, gathered);
+    }
+}
+
 impl RowRecorder<'_> {
     #[inline]
     fn word(self, at: usize, rows: u64) {
@@ -208,22 +237,21 @@ impl RowRecorder<'_> {
         self.word(row.index() / 64, 1 << (row.index() % 64));
     }
 
-    /// Neighbours are gathered in a register, and stored together.
     #[inline]
     pub fn rows(self, rows: impl Iterator<Item = Row>) {
-        let (at, gathered) = rows.fold((0, 0), |(at, gathered), row| {
-            let (word, bit) = (row.index() / 64, 1 << (row.index() % 64));
-            if word == at {
-                return (at, gathered | bit);
-            }
-            if gathered != 0 {
-                self.word(at, gathered);
-            }
-            (word, bit)
-        });
-        if gathered != 0 {
-            self.word(at, gathered);
-        }
+        self.words(rows.map(|row| place_of_bit(row.index())));
+    }
+
+    /// Takes the rows under each word's mask.
+    #[inline]
+    pub fn words(self, words: impl Iterator<Item = (usize, u64)>) {
+        gather(words, |at, rows| self.word(at, rows));
+    }
+
+    /// [`announce`](Self::announce) for whole words.
+    #[inline]
+    pub fn announce_words(self, words: impl Iterator<Item = usize>) {
+        gather(words.map(place_of_bit), |block, words| self.bits.set_summary(block, words, self.is_shared));
     }
 
     #[inline]

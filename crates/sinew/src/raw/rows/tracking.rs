@@ -272,12 +272,21 @@ impl Storage {
 
     /// Shows the reader what changed since the last call. Costs the tables that had changes.
     pub fn show_changes(&mut self, interest: Interest) {
-        let Some(reader) = self.change_reader(interest).cloned() else { return };
-        self.collect_writes_of(interest.info.index);
+        let component = interest.info.index;
+        let Some(tracked) = self.tracking.types.get(component) else { return };
+        let Ok(at) = tracked.position(interest) else { return };
+        let reader = Arc::clone(&tracked.readers[at]);
+        self.collect_writes_of(component);
         let mut shown_in = lock(&reader.shown_in);
         let mut pending_in = lock(&reader.pending_in);
         let mut for_each = |ids: &[TableId], act: fn(&mut ChangeBits)| {
-            ids.iter().for_each(|&id| _ = self.0.bits_in_mut(id, interest).map(act));
+            for &id in ids {
+                if let Some(track) =
+                    self.0.holder_mut(component, id).and_then(|table| table.track_mut(component))
+                {
+                    act(&mut track.readers[at]);
+                }
+            }
         };
         for_each(&shown_in, |bits| bits.shown.clear());
         for_each(&pending_in, ChangeBits::show);

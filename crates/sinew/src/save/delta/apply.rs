@@ -12,8 +12,8 @@ use crate::change::{ChangesData, Departed, QueueData, RecordData};
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::kind::Kind;
 use crate::raw::{
-    Column, Draft, EntityIndex, Page, Pages, PendingWord, Revision, RowMask, StorageData, TableId,
-    TableRevision, TypeInfo,
+    Column, Draft, EntityIndex, Page, Pages, Revision, RowMask, RowWord, StorageData, TableId, TableRevision,
+    TypeInfo,
 };
 use crate::relation::{End, LinksData, Name, NamesData};
 use crate::save::snapshot::{KnownType, check_one_of_in, check_record_memory, check_savable};
@@ -366,7 +366,7 @@ impl Applier<'_> {
             };
             let tables = toggles.iter().filter_map(|(table, rows)| Some((ids[*table]?, rows)));
             let words = tables.flat_map(|(table, rows)| {
-                rows.words().map(move |(word, rows)| PendingWord { table, word: word as u32, rows })
+                rows.words().map(move |(word, rows)| RowWord { table, word: word as u32, rows })
             });
             record.pending = record.pending.toggled(&Vec::from_iter(words), len_of);
             record

@@ -14,8 +14,8 @@ use crate::codec::Digest;
 use crate::codec::fault::{AtPlace, fault};
 use crate::kind::Kind;
 use crate::raw::{
-    Column, EntityIndex, ListEdit, Page, Pages, PendingWord, RowMask, StorageData, TableData, TableId,
-    TypeInfo, ValueRef, is_alike, low_bits,
+    Column, EntityIndex, ListEdit, Page, Pages, RowMask, RowWord, StorageData, TableData, TableId, TypeInfo,
+    ValueRef, is_alike, low_bits,
 };
 use crate::relation::{LinkScript, LinksData, NamesData};
 use crate::save::Format;
@@ -326,7 +326,7 @@ impl<'a> Maker<'a> {
             _ => self.new.table_like(self.old.table(id)?),
         };
         // The words on each side, and how far the earlier ones still count.
-        let mut blocks = BTreeMap::<_, ([&[PendingWord]; 2], usize)>::new();
+        let mut blocks = BTreeMap::<_, ([&[RowWord]; 2], usize)>::new();
         for block in old.iter().flat_map(|old| old.pending.blocks()) {
             if let Some(table) = later_table(block[0].table) {
                 blocks.insert((table.id(), block[0].word / 64), ([block, &[]], table.entities().len()));

@@ -123,7 +123,8 @@ impl<'a> DeltaReader<'a> {
                 _ => self.rest.array().map(u64::from_le_bytes),
             };
             let word = next + (code >> 3);
-            let bits = bits.filter(|&bits| bits != 0 && word < RowMask::MAX_WORDS as u64).ok_or_else(malformed)?;
+            let bits =
+                bits.filter(|&bits| bits != 0 && word < RowMask::MAX_WORDS as u64).ok_or_else(malformed)?;
             rows.push_word(word as usize, bits);
             next = word + 1;
         }

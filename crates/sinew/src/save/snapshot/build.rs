@@ -15,7 +15,7 @@ use crate::codec::Token;
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::kind::Kind;
 
-use crate::change::{ChangesData, Departed, PendingWord, QueueData, RecordData};
+use crate::change::{ChangesData, Departed, QueueData, RecordData, RowWord};
 use crate::raw::{Column, EntityIndex, Pages, StorageBuilder, StorageData, TableId, TypeInfo};
 use crate::relation::{End, LinksData, Name, NamesData};
 use crate::save::values::{Contents, SaveFile, SavedChanges, SavedQueue, SavedRelation};
@@ -237,7 +237,7 @@ fn build_records(
         let places = changes.unseen.iter().filter_map(|entity| row_holding(storage, entity.slot(), info));
         let mut rows: Vec<_> = places.collect();
         rows.sort_unstable();
-        let word = |rows: &[(TableId, usize)]| PendingWord {
+        let word = |rows: &[(TableId, usize)]| RowWord {
             table: rows[0].0,
             word: (rows[0].1 / 64) as u32,
             rows: rows.iter().fold(0, |bits, (_, row)| bits | 1 << (row % 64)),
