@@ -118,6 +118,13 @@ workloads! {
     GetMutTracked16     "get_mut_tracked_16",     "ns/get",    LARGE, 1, 7, Some(1.0);
     GetMutTrackedWorld  "get_mut_tracked_world",  "ns/get",    LARGE, 1, 7, Some(1.0);
     GetMutTrackedSparse "get_mut_tracked_sparse", "ns/get",    LARGE, 1, 7, Some(1.0);
+    ChangedHalf         "changed_half",           "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedTables       "changed_tables",         "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedSomeTables   "changed_some_tables",    "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedDerived      "changed_derived",        "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedWith         "changed_with",           "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedWithout      "changed_without",        "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedGet          "changed_get",            "ns/entity", LARGE, 1, 7, Some(1.0);
     Index               "index",                  "ns/entity", LARGE, 1, 7, Some(0.8);
     IndexAll            "index_all",              "ns/entity", LARGE, 1, 7, Some(0.8);
     IndexCrowded        "index_crowded",          "ns/entity", LARGE, 1, 7, Some(0.8);
@@ -140,6 +147,7 @@ workloads! {
     SparseJoinSmall    "sparse_join_small",   "ns/entity", 300,                      400, 7, Some(1.0);
     SparseJoinTables   "sparse_join_tables",  "ns/entity", LARGE,                    2,  7, Some(1.0);
     SparseJoinWithoutTables "sparse_join_without_tables", "ns/entity", LARGE,                    2,  7, Some(1.0);
+    SparseJoinContains  "sparse_join_contains",   "ns/get",    LARGE, 1, 7, Some(1.0);
     SparseJoinGet      "sparse_join_get",     "ns/get", LARGE,                    1,  7, Some(1.0);
     GetManyTables      "get_many_tables",     "ns/get",    LARGE,                    1,  7, Some(1.0);
     GetManyTables3     "get_many_tables_3",   "ns/get",    LARGE,                    1,  7, Some(1.0);

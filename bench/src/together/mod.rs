@@ -11,6 +11,7 @@ mod join;
 mod many_tables;
 mod observe;
 mod prefab_tree;
+mod readers;
 mod rollback;
 mod saves;
 mod scene;
@@ -24,6 +25,7 @@ use crate::libraries::Registry;
 const FAMILIES: &[fn(&mut Registry)] = &[
     // Families in the order of the report.
     tracked::register,
+    readers::register,
     index::register,
     rollback::register,
     sparse_join::register,
