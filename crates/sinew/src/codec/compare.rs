@@ -6,9 +6,9 @@
 
 use serde::Serialize;
 
+use super::Digest;
 use super::fault::Result;
 use super::positional::FieldWriter;
-use super::{Digest, hash_bytes};
 
 /// A value that needs more room is compared by its hash.
 const ROOM: usize = 512;
@@ -24,7 +24,7 @@ impl Digest {
     pub(crate) fn hashes_differ<T: Serialize>(&mut self, old: &T, new: &T) -> Result<bool> {
         let mut hash = |value| {
             let written = self.write(std::slice::from_ref(value));
-            let hash = self.take(hash_bytes);
+            let hash = self.take();
             written.map(|()| hash)
         };
         Ok(hash(old)? != hash(new)?)

@@ -87,10 +87,21 @@ impl Digest {
         self.buffer.resize(2 * self.buffer.len().max(ROOM), 0);
     }
 
-    /// The hash of what has been written, which is then forgotten. `hash` is some form of [`hash_bytes`].
+    /// The hash of a number for each item, in room that stays free.
     #[inline]
-    pub(crate) fn take(&mut self, hash: impl FnOnce(&[u8]) -> u64) -> u64 {
-        let hash = hash(&self.buffer[self.start..self.end]) ^ self.shape;
+    pub(crate) fn of_numbers<T>(&mut self, items: &[T], number: impl Fn(&T) -> u32) -> u64 {
+        while self.buffer.len() - self.end < 4 * items.len() {
+            self.grow();
+        }
+        let numbers = &mut self.buffer[self.end..].as_chunks_mut().0[..items.len()];
+        numbers.iter_mut().zip(items).for_each(|(to, item)| *to = number(item).to_le_bytes());
+        hash_bytes(numbers.as_flattened())
+    }
+
+    /// The hash of what has been written, which is then forgotten.
+    #[inline]
+    pub(crate) fn take(&mut self) -> u64 {
+        let hash = hash_bytes(&self.buffer[self.start..self.end]) ^ self.shape;
         self.clear();
         hash
     }

@@ -53,8 +53,6 @@ mod shared;
 pub(crate) mod types;
 mod unique;
 mod value;
-#[cfg(feature = "serde")]
-mod xxh3;
 
 pub(crate) use access::{
     Borrows, CheckedBorrows, Grant, QueryGrant, ReadComponent, ReadResource, WriteComponent, WriteResource,
@@ -110,8 +108,6 @@ pub use types::{Component, Event, Hierarchy, Mutable, Relation, Resource};
 pub use unique::TypeIndex;
 pub(crate) use unique::{Numbering, unique_number};
 pub(crate) use value::ValueRef;
-#[cfg(feature = "serde")]
-pub(crate) use xxh3::{hash_numbers, hash_page};
 
 use std::alloc::Layout;
 use std::marker::PhantomData;

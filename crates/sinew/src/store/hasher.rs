@@ -5,9 +5,9 @@
 //! width and order, so that all platforms agree.
 
 use crate::codec::fault::Fault;
-use crate::codec::{Digest, hash_pair};
+use crate::codec::{Digest, hash_bytes, hash_pair};
 use crate::error::Error;
-use crate::raw::{EntityIndex, Grain, Page, Pages, TypeInfo, ValueRef, ValueRun, hash_numbers, hash_page};
+use crate::raw::{EntityIndex, Grain, Page, Pages, TypeInfo, ValueRef, ValueRun};
 
 pub(crate) struct Hasher {
     outline: Vec<u8>,
@@ -26,7 +26,7 @@ pub(crate) fn check_hashable(info: &'static TypeInfo) -> Result<(), Error> {
 pub(crate) fn hash_values(values: ValueRun<'_>, digest: &mut Digest) -> Result<u64, Error> {
     let info = values.info();
     let written = if info.impls.fieldless { Ok(()) } else { info.functions.hash(values, digest) };
-    let hash = digest.take(hash_page);
+    let hash = digest.take();
     written.map(|()| hash).map_err(|fault: Fault| fault.at(info.name).into())
 }
 
@@ -115,10 +115,12 @@ impl Hasher {
     #[inline]
     pub fn numbers<T>(&mut self, pages: &Pages<[T]>, number: impl Fn(&T) -> u32) -> Result<(), Error> {
         self.count(pages.len());
-        self.pages(pages, |first, items, _| Ok(hash_pair(hash_numbers(items, &number), first as u64)))
+        self.pages(pages, |first, items, digest| {
+            Ok(hash_pair(digest.of_numbers(items, &number), first as u64))
+        })
     }
 
     pub fn finish(self) -> u64 {
-        hash_page(&self.outline)
+        hash_bytes(&self.outline)
     }
 }
