@@ -221,6 +221,19 @@ fn rare_holders_are_found_in_each_of_several_long_tables() {
 }
 
 #[test]
+fn a_list_is_taken_up_after_a_holder_that_does_not_match_has_moved_to_a_new_table() -> Result<(), Error> {
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..1000).map(A));
+    crowd[..64].iter().try_for_each(|&entity| world.insert(entity, (Sparse(0), Other(0))))?;
+    let stranger = world.spawn((Sparse(0), Other(0)));
+    type Neither = (Without<Sparse>, Without<Other>);
+    assert!(!world.query::<&A>().filter::<Neither>().is_empty());
+    world.insert(stranger, B(0))?;
+    assert!(world.query::<&A>().filter::<Neither>().iter().map(|a| a.0).eq(64..1000));
+    Ok(())
+}
+
+#[test]
 fn the_order_of_a_few_links_does_not_show_how_they_were_made() -> Result<(), Error> {
     let related = |backwards: bool| {
         let mut world = World::new();

@@ -26,8 +26,9 @@ pub(super) struct CascadeOrder {
     nearest: NearestSeats,
     turns: Turns,
     lists: RepairLists,
-    /// What it is the order of. `None` for rows that have no stamps.
+    /// What it is the order of.
     lineage: u64,
+    /// `None` for rows that have no stamps.
     rows: Option<Inputs>,
     parents: ParentsVersion,
 }

@@ -17,7 +17,8 @@ use std::ops::Range;
 #[derive(Clone, Copy)]
 pub(crate) struct CascadeStep {
     pub written: Location,
-    /// The row that is read meanwhile. Any but one of the query's stands for none.
+    /// The row that is read meanwhile, or `NOWHERE`. One that is not the query's is never read: it counts as none, or
+    /// panics.
     pub read: Location,
 }
 

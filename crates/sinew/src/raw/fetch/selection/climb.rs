@@ -54,7 +54,8 @@ impl Allowance {
     #[inline]
     fn is_spent(&self) -> bool {
         self.steps > 8 + self.budget / TRIAL
-            && self.steps.saturating_mul(self.expected) > self.budget.saturating_mul(self.asked)
+            && (self.steps as u64).saturating_mul(self.expected as u64)
+                > (self.budget as u64).saturating_mul(self.asked as u64)
     }
 }
 

@@ -75,7 +75,9 @@ impl HolderRows {
                 // All the look-ups come first, since on some CPUs each would wait for the store before it.
                 for (bit, holder) in bits.iter_mut().zip(holders) {
                     let at = slots[holder.index()].at;
-                    *bit = first_bits[at.table.index()].saturating_add(at.row.index()).min(spare);
+                    // A list that is taken up later may meet a table that is newer than `first_bits`.
+                    let first = first_bits.get(at.table.index()).copied().unwrap_or(usize::MAX);
+                    *bit = first.saturating_add(at.row.index()).min(spare);
                 }
                 bits[..holders.len()].iter().for_each(|bit| words[bit / WORD] |= 1 << (bit % WORD));
             }
