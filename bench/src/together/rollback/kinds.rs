@@ -140,10 +140,22 @@ impl Kind for Brain {
     }
 }
 
-#[derive(Clone, Serialize, sinew::Component)]
+#[derive(Serialize, sinew::Component)]
 struct Bag {
     owner: String,
     items: Vec<u32>,
+}
+
+/// A derive would leave out `clone_from`, by which a snapshot by hand reuses its memory.
+impl Clone for Bag {
+    fn clone(&self) -> Bag {
+        Bag { owner: self.owner.clone(), items: self.items.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Bag) {
+        self.owner.clone_from(&source.owner);
+        self.items.clone_from(&source.items);
+    }
 }
 
 impl Kind for Bag {
