@@ -2,7 +2,7 @@
 //!
 //! A rollback game drops a snapshot and takes one in each frame, with pages of much the same sizes. Passing those
 //! through the allocator would cost a tenth of the frame. So each thread keeps what it frees, up to about twice what
-//! it asked for between its last two snapshots. It keeps nothing before a snapshot, or after a world shrinks or drops.
+//! it asked for between its last two snapshots. It keeps nothing before a snapshot, or after it shrinks or drops a world.
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;

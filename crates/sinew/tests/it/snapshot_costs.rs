@@ -139,14 +139,69 @@ fn no_memory_of_snapshots_is_kept_once_their_world_is_gone() {
         play_frames(&mut world, &mut kept, 8);
         if world_goes_first { drop((world, kept)) } else { drop((kept, world)) }
     };
-    // The types' descriptions are made once.
-    World::from_iter([(A(0), B(0))]).query_mut::<(&mut A, &mut B)>().for_each(drop);
-    play(true);
+    // What is made once for the process is made on another thread.
+    std::thread::spawn(move || play(true)).join().unwrap();
     let before = held_bytes();
     for world_goes_first in [false, true] {
         play(world_goes_first);
         assert_eq!(held_bytes(), before);
     }
+}
+
+#[test]
+fn a_thread_keeps_a_bounded_part_of_a_dropped_history_and_none_once_it_shrinks() {
+    let mut world = World::from_iter((0..100_000).map(|n| (A(n), B(n))));
+    let all: Vec<_> = world.entities().collect();
+    let held_after_history = |world: &mut World| {
+        let mut history = History::new(20);
+        for _ in 0..20 {
+            // Every other page is copied by itself.
+            all.chunks(512)
+                .step_by(2)
+                .flatten()
+                .for_each(|&entity| world.get_mut::<A>(entity).unwrap().0 += 1);
+            history.record(world).unwrap();
+        }
+        drop(history);
+        held_bytes()
+    };
+    world.shrink_to_fit();
+    let bare = held_bytes();
+    let with_spares = held_after_history(&mut world);
+    // Dropping any world frees the thread's spare memory.
+    drop(World::new());
+    let spare = with_spares - held_bytes();
+    assert!((100_000..=256 << 10).contains(&spare), "{spare}");
+    held_after_history(&mut world);
+    world.shrink_to_fit();
+    assert!(held_bytes() - bare < 20_000, "{}", held_bytes() - bare);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn checksums_keep_chains_of_patches_short_but_leave_a_few_rows_cheap() {
+    // The most that one snapshot adds, when each frame writes so many rows, this far from the last frame's.
+    let dearest = |writes: usize, stride: usize, checksums: bool| {
+        let mut world = World::new();
+        let all = world.spawn_batch((0..512).map(A));
+        let (mut kept, mut most) = (vec![world.snapshot().unwrap()], 0);
+        kept.reserve(6);
+        for frame in 0..6 {
+            if checksums {
+                kept[frame].checksum().unwrap();
+            }
+            all[frame * stride..][..writes]
+                .iter()
+                .for_each(|&entity| world.get_mut::<A>(entity).unwrap().0 += 1);
+            most = most.max(allocated(|| kept.push(world.snapshot().unwrap())));
+        }
+        most
+    };
+    let page = 512 * size_of::<A>();
+    for (writes, stride, checksums) in [(3, 3, true), (30, 0, true), (20, 20, false)] {
+        assert!(dearest(writes, stride, checksums) < page, "{writes}");
+    }
+    assert!(dearest(20, 20, true) > page);
 }
 
 #[test]

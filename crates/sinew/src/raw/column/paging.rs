@@ -151,7 +151,7 @@ impl Column {
     #[inline]
     fn patch_for(&self, page: usize) -> Option<(&Shared<Page>, RowSet)> {
         let len = page_rows(page, self.len).len();
-        self.dirty.dirty_rows(page, len).filter(|(base, rows)| Page::takes_patch(base, rows.len()))
+        self.dirty.dirty_rows(page, len).filter(|(base, rows)| Page::takes_patch(base, rows))
     }
 
     /// One copy of a group of pages, if none of them can be shared or patched.

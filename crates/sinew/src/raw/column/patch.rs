@@ -18,7 +18,7 @@ use std::borrow::Cow;
 const PATCH_SHARE: usize = PAGE / FEW_ROWS;
 /// A page with fewer bytes, and few rows, is copied faster than it is patched.
 const SHORTEST_PATCHED: usize = 2048;
-/// Over a page that a checksum has met, a chain weighs at most one part in this many.
+/// Over a page that a checksum has met, the rows of a chain weigh at most one part in this many.
 #[cfg(feature = "serde")]
 const HASHED_SHARE: usize = 8;
 /// A look-up may walk this many patches.
@@ -68,18 +68,24 @@ impl Page {
         is_long && info.impls.copy && rows <= len / PATCH_SHARE && 2 * weight(info, rows) <= bytes
     }
 
-    /// The same, for so many rows over this page of a snapshot.
+    /// The same, for these rows over this page of a snapshot.
     #[inline]
-    pub(super) fn takes_patch(page: &Shared<Page>, rows: usize) -> bool {
+    pub(super) fn takes_patch(page: &Shared<Page>, rows: &RowSet) -> bool {
+        let (info, count) = (page.info(), rows.len());
         // The next checksum would put the whole page together from its chain.
         #[cfg(feature = "serde")]
-        if rows > 0 && page.kept_hash(crate::raw::Grain::Page).is_some() {
-            let chain = page.patch().map_or(0, |below| below.weight) + weight(page.info(), rows);
-            if chain * HASHED_SHARE > page.len() * page.info().layout.size() {
+        if let Some(top) =
+            page.patch().filter(|_| count > 0 && page.kept_hash(crate::raw::Grain::Page).is_some())
+        {
+            let own = page.own_rows().0;
+            let replaces_top = own.len() == count && own.iter().all(|&row| rows.has(row.into()));
+            let heads = (usize::from(top.depth) + 1) * size_of::<PageHead>();
+            let row_bytes = top.weight + weight(info, count) - heads;
+            if !replaces_top && row_bytes * HASHED_SHARE > page.len() * info.layout.size() {
                 return false;
             }
         }
-        Page::is_worth_patching(page.info(), page.len(), rows)
+        Page::is_worth_patching(info, page.len(), count)
     }
 
     #[inline]
