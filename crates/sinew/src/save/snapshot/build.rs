@@ -97,9 +97,16 @@ fn add_sparse_sets(
     for set in sparse_sets {
         parts.extend(sparse(&set.name).map(|known| (known, Cow::Borrowed(&set.entities[..]), &set.values)));
     }
-    for (name, values) in &tables.components {
-        let holders = || tables.iter().filter(|table| table.has(name)).flat_map(|table| table.entities);
-        parts.extend(sparse(name).map(|known| (known, holders().copied().collect(), values)));
+    let mut moving: Vec<_> = tables.names().map(|name| Some((sparse(name)?, Vec::new()))).collect();
+    for table in tables.iter() {
+        for &at in table.positions {
+            if let Some((_, holders)) = &mut moving[at as usize] {
+                holders.extend_from_slice(table.entities);
+            }
+        }
+    }
+    for (moving, (_, values)) in moving.into_iter().zip(&tables.components) {
+        parts.extend(moving.map(|(known, holders)| (known, Cow::Owned(holders), values)));
     }
     parts.sort_by_key(|part| part.0.info.name);
     for parts in parts.chunk_by(|a, b| a.0.info == b.0.info) {

@@ -193,10 +193,9 @@ impl SaveFile {
         if let Some(entity) = first_repeat(&set.entities, seen) {
             return Err(fault!("{entity} is listed twice"));
         }
-        let is_in_tables = self.contents.tables.has(&set.name);
-        let has_it = |(table, _): (SavedTable<'_>, usize)| table.has(&set.name);
-        let twice =
-            set.entities.iter().find(|entity| is_in_tables && self.place(entity.slot()).is_some_and(has_it));
+        let Some(at) = self.contents.tables.position(&set.name) else { return Ok(()) };
+        let has_it = |(table, _): (SavedTable<'_>, usize)| table.positions.binary_search(&at).is_ok();
+        let twice = set.entities.iter().find(|entity| self.place(entity.slot()).is_some_and(has_it));
         twice.map_or(Ok(()), |entity| Err(fault!("{entity} also has it among its other components")))
     }
 

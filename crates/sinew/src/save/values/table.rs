@@ -99,9 +99,9 @@ impl SavedTables {
         self.components.iter().map(|(name, _)| &**name)
     }
 
-    /// Whether any table has the component.
-    pub fn has(&self, component: &str) -> bool {
-        order::find(&self.components, component, |component| &component.0).is_some()
+    /// Of a component among all, if any table has it. Names may be long, so a loop over tables goes by this.
+    pub fn position(&self, component: &str) -> Option<u32> {
+        self.components.binary_search_by_key(&component, |(name, _)| &**name).ok().map(|at| at as u32)
     }
 
     #[inline]

@@ -79,7 +79,7 @@ fn compare_entities(files @ [here, there]: Files<'_>, causes: &mut Causes) {
 fn compare_sparse_sets(files: Files<'_>, causes: &mut Causes) {
     let sets = files.map(|file| file.contents.sparse_sets.iter().map(|set| (&*set.name, set)));
     for (name, sets) in paired(sets) {
-        if files.iter().any(|file| file.contents.tables.has(name)) {
+        if files.iter().any(|file| file.contents.tables.position(name).is_some()) {
             causes.sparse_only(name, sets[0].is_some());
         }
         let holders: BTreeSet<_> = sets.iter().flatten().flat_map(|set| &set.entities).copied().collect();
@@ -134,10 +134,12 @@ fn compare_links(files: Files<'_>, causes: &mut Causes) {
 }
 
 fn compare_row_orders([here, there]: Files<'_>, causes: &mut Causes) {
-    let twins: HashMap<Vec<_>, _> =
-        there.contents.tables.iter().map(|table| (table.components().collect(), table)).collect();
-    for table in here.contents.tables.iter() {
-        let Some(&twin) = twins.get(&Vec::from_iter(table.components())) else { continue };
+    let (ours, theirs) = (&here.contents.tables, &there.contents.tables);
+    let twins: HashMap<_, _> = theirs.iter().map(|table| (table.positions, table)).collect();
+    let moved: Vec<_> = ours.names().map(|name| theirs.position(name)).collect();
+    for table in ours.iter() {
+        let positions: Option<Vec<_>> = table.positions.iter().map(|&at| moved[at as usize]).collect();
+        let Some(twin) = positions.and_then(|positions| twins.get(&positions[..]).copied()) else { continue };
         let orders = [(table, there, twin), (twin, here, table)].map(|(table, other, twin)| {
             let is_in_twin = move |&entity: &Entity| {
                 other.place_of(entity).is_some_and(|place| place.0.number == twin.number)

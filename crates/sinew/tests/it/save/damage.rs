@@ -150,6 +150,10 @@ fn claims_of_four_billion_cost_nothing() {
     for (section, words) in cases {
         assert_mentions(refusal(&mut world, sealed(&[b"\xa2\x65sinew\x01", section].concat())), &[words]);
     }
+    for (header, tree) in [(1, 2), (2, 1)] {
+        let file = sealed_as(header, &[b"\xa1\x65sinew", &[tree][..]].concat());
+        assert_mentions(refusal(&mut world, file), &["the header has format version"]);
+    }
     let endless = [&BINARY[..12], &u64::MAX.to_le_bytes()].concat();
     assert_mentions(refusal(&mut world, endless), &["limit of 1073741824 bytes"]);
     assert_mentions(refusal(&mut world, [&BINARY[..8], &[3], &BINARY[9..]].concat()), &["format version 3"]);

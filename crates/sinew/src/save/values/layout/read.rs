@@ -64,6 +64,9 @@ fn sections(
     };
     let version = TreeNode::plain(version).number().at("sinew")?;
     check_version(version)?;
+    if let Some(file) = file.as_ref().filter(|file| u64::from(file.version) != version) {
+        return Err(fault!("the header has format version {}, but the tree has {version}", file.version));
+    }
 
     let nodes = root.fields(&SECTIONS)?;
     let sections = || SECTIONS.into_iter().zip(nodes).skip(1);
