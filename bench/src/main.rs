@@ -32,6 +32,9 @@ struct Options {
     /// Interleaved rounds; each value is the median over them
     #[arg(long, value_name = "N", default_value = "7")]
     rounds: NonZeroUsize,
+    /// Whole runs; each workload is reported from the run with its median ratio
+    #[arg(long, value_name = "N", default_value = "1")]
+    runs: NonZeroUsize,
     /// Also print every variant, not only each library's fastest
     #[arg(long)]
     variants: bool,
@@ -76,16 +79,19 @@ fn run(options: &Options) -> Result<()> {
     }
 
     heap::warm();
-    let mut outcomes = Vec::new();
-    for &workload in Workload::ALL {
-        let cases: Vec<Case> = cases.iter().filter(|case| case.workload == workload).copied().collect();
-        if !cases.is_empty() {
-            show_progress(workload.spec().name);
-            let outcome = runner::measure(workload, &cases, options.rounds.get());
-            show_progress("");
-            outcomes.push(outcome?);
+    let mut by_workload: Vec<Vec<Outcome>> = Workload::ALL.iter().map(|_| Vec::new()).collect();
+    for _ in 0..options.runs.get() {
+        for (&workload, runs) in Workload::ALL.iter().zip(&mut by_workload) {
+            let cases: Vec<Case> = cases.iter().filter(|case| case.workload == workload).copied().collect();
+            if !cases.is_empty() {
+                show_progress(workload.spec().name);
+                let outcome = runner::measure(workload, &cases, options.rounds.get());
+                show_progress("");
+                runs.push(outcome?);
+            }
         }
     }
+    let outcomes: Vec<Outcome> = by_workload.into_iter().filter_map(report::median_run).collect();
 
     // The table comes first, so that a file that cannot be written does not lose the run.
     let printed = io::stdout().write_all(report::text(&outcomes, options.variants).as_bytes());

@@ -36,6 +36,14 @@ impl Outcome {
     }
 }
 
+/// Of one workload's runs, the one with the median ratio, or the lower of two. Without a peer it goes by Sinew's cost.
+pub fn median_run(mut runs: Vec<Outcome>) -> Option<Outcome> {
+    let merit = |run: &Outcome| run.ratio().or(run.value(SINEW).map(f64::recip)).unwrap_or_default();
+    runs.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
+    let middle = runs.len().checked_sub(1)? / 2;
+    Some(runs.swap_remove(middle))
+}
+
 pub fn json(outcomes: &[Outcome]) -> String {
     #[derive(Serialize)]
     struct Row {
@@ -109,6 +117,14 @@ mod tests {
             "{report}"
         );
         assert!(report.contains("(0.500)") && report.contains("1 of 2 targets met"), "{report}");
+    }
+
+    #[test]
+    fn several_runs_give_the_one_with_the_median_ratio() {
+        let run = |(own, peer)| outcome(Workload::Spawn, &[("sinew", own), ("hecs", peer)]);
+        let runs = [(2.0, 10.0), (1.0, 1.0), (4.0, 8.0)];
+        assert_eq!(median_run(runs.map(run).into()).unwrap().ratio(), Some(2.0));
+        assert_eq!(median_run(runs[..2].iter().copied().map(run).collect()).unwrap().ratio(), Some(1.0));
     }
 
     #[test]
