@@ -112,8 +112,7 @@ pub fn banner(brush: &Brush, title: &str, detail: &str, color: Color, opacity: f
 /// Breaks a message into lines that fit the page.
 pub fn wrap(message: &str) -> Vec<String> {
     const COLUMNS: usize = 120;
-    let lines: Vec<Vec<char>> = message.lines().map(|line| line.chars().collect()).collect();
-    lines.iter().flat_map(|line| line.chunks(COLUMNS)).map(String::from_iter).collect()
+    textwrap::wrap(message.trim_end(), COLUMNS).into_iter().map(String::from).collect()
 }
 
 /// Lines that stay for a few seconds.
