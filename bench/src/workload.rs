@@ -124,7 +124,7 @@ workloads! {
     ChangedDerived      "changed_derived",        "ns/entity", LARGE, 1, 7, Some(1.0);
     ChangedWith         "changed_with",           "ns/entity", LARGE, 1, 7, Some(1.0);
     ChangedWithout      "changed_without",        "ns/entity", LARGE, 1, 7, Some(1.0);
-    ChangedGet          "changed_get",            "ns/entity", LARGE, 1, 7, Some(1.0);
+    ChangedGet          "changed_get",            "ns/get",    LARGE, 1, 7, Some(1.0);
     Index               "index",                  "ns/entity", LARGE, 1, 7, Some(0.8);
     IndexAll            "index_all",              "ns/entity", LARGE, 1, 7, Some(0.8);
     IndexCrowded        "index_crowded",          "ns/entity", LARGE, 1, 7, Some(0.8);

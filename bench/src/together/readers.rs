@@ -36,7 +36,11 @@ macro_rules! rows {
         }
 
         fn count_derived(turned: Query<&Rotation, Changed<Rotation>>, mut seen: ResMut<Seen>) {
-            seen.sum += turned.iter().filter(|rotation| rotation.0.y > 1.0).count() as u64;
+            let mut count = 0;
+            for rotation in &turned {
+                count += u64::from(rotation.0.y > 1.0);
+            }
+            seen.sum += count;
         }
 
         fn ask<F: QueryFilter + 'static>(query: Query<&Position, F>, mut seen: ResMut<Seen>) {

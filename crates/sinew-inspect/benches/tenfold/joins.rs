@@ -20,7 +20,7 @@ struct Serves;
 pub fn run(size: usize, costs: &mut Costs) -> Result<()> {
     let mut world = World::new();
     let lords = world.spawn_batch((0..LORDS).map(|_| ()));
-    let ports = world.spawn_batch((0..size / 100).map(|_| Shipyard));
+    let ports = world.spawn_batch((0..size.div_ceil(100)).map(|_| Shipyard));
     let ships = world.spawn_batch((0..size).map(|_| ()));
     for (at, &port) in ports.iter().enumerate() {
         world.relate(port, Serves, lords[at % LORDS])?;

@@ -11,7 +11,9 @@ use crate::raw::{
     Table, TypeInfo, Use,
 };
 
-/// Rows count as a whole stretch if they are at least one in this many of it.
+/// So few rows may fit a patch.
+const FEW_ROWS: usize = 64;
+/// More count as a whole stretch if they are at least one in this many of it.
 const CROWDED: usize = 4;
 
 #[inline(never)]
@@ -122,8 +124,9 @@ impl<'w> Matcher<'w> {
         let is_exact = |(_, info, how): (_, &TypeInfo, _)| {
             info.options.sparse || how == Use::Write && self.structure.is_tracked(info.index)
         };
-        // A snapshot copies such a stretch whole anyway, and only a reader needs to know the very rows.
+        // A snapshot would copy most of such a stretch as whole pages, and only a reader needs to know the very rows.
         if let [first, .., last] = *rows
+            && rows.len() > FEW_ROWS
             && last.index().wrapping_sub(first.index()) < rows.len() * CROWDED
             && !self.marked_terms().any(is_exact)
             && rows.is_sorted()

@@ -84,6 +84,9 @@ impl<'w> Selector<'w> {
 
     /// The same for a query about changes, whose rows are quicker to record as masks.
     pub fn marked_changes(&self) -> Spans<'w> {
+        if self.narrowing.is_some() {
+            return self.marked_spans();
+        }
         let masks = self.masks();
         self.matcher.mark_masks(&masks);
         masks.spans()
@@ -139,6 +142,7 @@ impl<'w> Selector<'w> {
             None if self.is_kept() => {
                 self.matcher.state.selection(self.matcher.structure, &self.matcher).len()
             }
+            None if self.narrowing.is_some() => self.count(&self.spans()),
             None => self.masks().iter().map(|word| word.rows.count_ones() as usize).sum(),
         }
     }
@@ -150,6 +154,7 @@ impl<'w> Selector<'w> {
             None if self.is_kept() => {
                 self.matcher.state.selects_nothing(self.matcher.structure, &self.matcher)
             }
+            None if self.narrowing.is_some() => self.spans().is_empty(),
             None => self.masks().is_empty(),
         }
     }

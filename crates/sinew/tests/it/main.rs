@@ -25,6 +25,7 @@ mod linear;
 mod local;
 mod loops;
 mod marks;
+mod masks;
 mod model;
 mod modules;
 mod names;

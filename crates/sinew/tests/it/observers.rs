@@ -263,3 +263,28 @@ fn a_prefab_sets_off_only_events_and_filters_that_name_it() -> Result<(), Error>
     assert_eq!(log.take(), ["enter", "event", "exit"]);
     Ok(())
 }
+
+#[test]
+fn of_new_and_held_components_only_the_new_are_heard_as_added() {
+    for hears_overwrites in [false, true] {
+        let (mut world, log) = (World::new(), Log::new());
+        let entity = world.spawn((A(1), Sparse(1)));
+        world.on_add(logging!(log, |_, _: &A, _, _| log.push("add A")));
+        world.on_add(logging!(log, |_, _: &Sparse, _, _| log.push("add Sparse")));
+        world.on_add(logging!(log, |entity, _: &B, world, _| {
+            assert_eq!((world.get(entity), world.get(entity)), (Some(&A(2)), Some(&Sparse(2))));
+            log.push("add B");
+        }));
+        if hears_overwrites {
+            world.on_overwrite(logging!(log, |_, _: &A, _, _, _| log.push("overwrite A")));
+        }
+        let seen = |world: &mut World| {
+            let changed = world.reader("changed").query::<(), Changed<A>>().len();
+            [changed, world.reader("added").query::<(), Added<A>>().len()]
+        };
+        seen(&mut world);
+        world.insert(entity, (A(2), B(2), Sparse(2))).unwrap();
+        assert_eq!(log.take(), ["add B", "overwrite A"][..1 + usize::from(hears_overwrites)]);
+        assert_eq!(seen(&mut world), [1, 0]);
+    }
+}

@@ -61,7 +61,8 @@ impl<const N: usize> Join<N> {
 /// The rows of a [`Join`], found as they are asked for: each is one entity for each variable.
 ///
 /// No row comes twice. The order is that of the [plan](Self::plan)'s nested loops, in which a scan goes by index and
-/// links in their own order. It depends only on the world's state, so it is the same after a restore or a load.
+/// links in their own order, or in that of a far shorter list which the step checks. It depends only on the world's
+/// state, so it is the same after a restore or a load.
 pub struct JoinRows<'w, const N: usize> {
     join: &'w Join<N>,
     world: Entities<'w>,

@@ -71,7 +71,7 @@ impl RowSink<'_> {
     }
 }
 
-/// Each of these panics unless the state is current for the structure.
+/// Each of these that takes a structure panics unless the state is current for it.
 impl<P> QueryState<P> {
     pub fn no_rows(&self) -> Masks<'_> {
         Masks { list: Vec::new(), of: &self.tables }

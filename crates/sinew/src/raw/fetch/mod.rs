@@ -8,7 +8,7 @@
 //! |---|---|
 //! | what to fetch | [`QueryData`] |
 //! | which tables, and where their columns are | [`QueryState`] |
-//! | which rows | [`Spans`], or where terms go by entity, a [`Selection`] |
+//! | which rows | [`Spans`]; for changes, [`Masks`]; where terms go by entity, a [`Selection`] |
 //! | the right to them | [`Rights`], [`Lease`] |
 //! | handing them out | [`Cursor`], [`SpanPart`](drive::SpanPart), [`Tasks`], [`CascadeSteps`] |
 
