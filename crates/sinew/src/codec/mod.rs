@@ -58,7 +58,7 @@ pub(crate) use json_parse::{JsonFault, JsonReader, SceneMarks, line_and_column, 
 pub(crate) use json_print::print_for_scene;
 pub(crate) use json_print::{print_entity, print_key, print_new_line, print_text};
 pub(crate) use mixer::HashRows;
-pub(crate) use packed::{Attempt, PackedValues, Shape, pack_encoded};
+pub(crate) use packed::{Attempt, PackedValues, Shape, ShapeBudget, pack_encoded};
 pub use packed::{Packer, Unpacker};
 pub(crate) use refit::Refit;
 pub use schema::Tracer;

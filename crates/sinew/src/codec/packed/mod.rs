@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 pub use de::Unpacker;
 pub use ser::Packer;
-pub(crate) use shape::Shape;
+pub(crate) use shape::{Shape, ShapeBudget};
 pub(crate) use spell::pack_encoded;
 
 use super::SharedBytes;

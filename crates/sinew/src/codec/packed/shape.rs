@@ -135,6 +135,22 @@ pub(crate) struct Shape {
     bytes: Box<[u8]>,
 }
 
+/// How many bytes of shapes one save or delta has had. Each may become a node, which is over a hundred times as large.
+#[derive(Default)]
+pub(crate) struct ShapeBudget(usize);
+
+impl ShapeBudget {
+    const LIMIT: usize = 4 << 20;
+
+    pub fn spend<'a>(&mut self, shape: &'a [u8]) -> Result<&'a [u8]> {
+        self.0 = self.0.saturating_add(shape.len());
+        match self.0 <= Self::LIMIT {
+            true => Ok(shape),
+            false => Err(fault!("the shapes together are over the limit of {} bytes", Self::LIMIT)),
+        }
+    }
+}
+
 impl Shape {
     pub fn parse(bytes: &[u8]) -> Result<Shape> {
         let mut parser = ShapeParser { rest: Wire(bytes), nodes_left: MAX_NODES };

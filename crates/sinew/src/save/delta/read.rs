@@ -11,7 +11,7 @@ use super::edits::{Edits, QueueEdit, RecordEdit, TableEdit, TypeEdit};
 use super::write::{KINDS, MOST_LISTED};
 use crate::codec::fault::{AtPlace, Fault, Result, fault};
 use crate::codec::wire::{Wire, unfold_sign, unpack_handles};
-use crate::codec::{EncodedValues, PackedValues, Shape, SharedBytes, ValuesBuilder, hash_bytes};
+use crate::codec::{EncodedValues, PackedValues, Shape, ShapeBudget, SharedBytes, ValuesBuilder, hash_bytes};
 use crate::kind::Kind;
 use crate::raw::{Change, EntityIndex, ListEdit, RowMask};
 use crate::relation::{LinkScript, fault_in_name};
@@ -46,6 +46,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Edits> {
         body: &body,
         rest: Wire(&body),
         shapes: Vec::new(),
+        shape_budget: ShapeBudget::default(),
         types: Vec::new(),
         unused: Vec::new(),
     };
@@ -58,6 +59,7 @@ struct DeltaReader<'a> {
     body: &'a SharedBytes,
     rest: Wire<'a>,
     shapes: Vec<Arc<Shape>>,
+    shape_budget: ShapeBudget,
     types: Vec<TypeEdit>,
     /// For each type, how many of its values no edit has used yet.
     unused: Vec<usize>,
@@ -226,8 +228,8 @@ impl<'a> DeltaReader<'a> {
             return EncodedValues::from_spelled(len, keys, self.body.part(self.need(Wire::bytes)?));
         };
         if shape == self.shapes.len() {
-            let new = Shape::parse(self.need(Wire::bytes)?)?;
-            self.shapes.push(Arc::new(new));
+            let new = self.need(Wire::bytes)?;
+            self.shapes.push(Arc::new(Shape::parse(self.shape_budget.spend(new)?)?));
         }
         let bytes = self.body.part(self.need(Wire::bytes)?);
         let packed = PackedValues::new(self.shapes.get(shape).ok_or_else(malformed)?, len, bytes)?;

@@ -154,6 +154,10 @@ fn claims_of_four_billion_cost_nothing() {
         let file = sealed_as(header, &[b"\xa1\x65sinew", &[tree][..]].concat());
         assert_mentions(refusal(&mut world, file), &["the header has format version"]);
     }
+    // A record of one byte, under a key of 90 letters.
+    let shape = [&b"\x58\x5e"[..], &[14, 1, 90], &[b'k'; 90], &[3]].concat();
+    let shapes = [&b"\xa2\x65sinew\x02\x66shapes\x99\xff\xff"[..], &shape.repeat(0xffff)].concat();
+    assert_mentions(refusal(&mut world, sealed_as(2, &shapes)), &["shapes", "limit of 4194304 bytes"]);
     let endless = [&BINARY[..12], &u64::MAX.to_le_bytes()].concat();
     assert_mentions(refusal(&mut world, endless), &["limit of 1073741824 bytes"]);
     assert_mentions(refusal(&mut world, [&BINARY[..8], &[3], &BINARY[9..]].concat()), &["format version 3"]);

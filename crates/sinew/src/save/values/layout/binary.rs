@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use super::outline::Outline;
 use crate::codec::wire::pack_handles;
-use crate::codec::{ByteCursor, EncodedValues, Encoder};
+use crate::codec::{ByteCursor, EncodedValues, Encoder, ShapeBudget};
 use crate::save::bytes;
 
 pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io::Result<()> {
@@ -17,6 +17,9 @@ pub(super) fn write(sections: &[(&str, Outline<'_>)], out: &mut dyn Write) -> io
     tree.small.bytes.reserve(512);
     tree.small.map_head(sections.len() + 1);
     tree.add_entries(sections);
+    let mut budget = ShapeBudget::default();
+    let spent = tree.shapes.keys().try_for_each(|shape| budget.spend(shape).map(drop));
+    spent.map_err(|fault| io::Error::other(fault.to_string()))?;
     tree.add_shapes();
     let mut pieces = Vec::with_capacity(2 * tree.columns.len() + 1);
     let mut taken = 0;

@@ -10,7 +10,7 @@ use super::tables::unpack_layout;
 use super::{CHANGES, KINDS, version_1};
 use crate::Entity;
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Shape, ValuesBuilder};
+use crate::codec::{ByteCursor, EncodedValue, EncodedValues, Shape, ShapeBudget, ValuesBuilder};
 use crate::kind::Kind;
 use crate::save::bytes::{FileTree, OnProgress, check_version};
 use crate::save::values::order::sort_unique;
@@ -48,8 +48,9 @@ pub(in crate::save) fn read(tree: FileTree, progress: OnProgress<'_>) -> Result<
     }
 }
 
-fn shape(node: TreeNode<'_>) -> Result<Arc<Shape>> {
-    Shape::parse(node.bytes()?).map(Arc::new)
+fn parse_shapes(node: TreeNode<'_>) -> Result<Vec<Arc<Shape>>> {
+    let mut budget = ShapeBudget::default();
+    node.map_items(|shape| Shape::parse(budget.spend(shape.bytes()?)?).map(Arc::new))
 }
 
 fn sections(
@@ -71,7 +72,7 @@ fn sections(
     let nodes = root.fields(&SECTIONS)?;
     let sections = || SECTIONS.into_iter().zip(nodes).skip(1);
     if let (Some(file), Some((key, shapes))) = (&mut file, sections().find(|(key, _)| *key == "shapes")) {
-        file.shapes = shapes.map_items(shape).at(key)?;
+        file.shapes = parse_shapes(shapes).at(key)?;
     }
 
     let mut contents = Contents::default();
