@@ -90,7 +90,7 @@ workloads! {
     Load               "load",                "ns/entity", HUGE,                     1,  1, Some(1.0);
 
     // The features together. Rollback frames and checksums:
-    RollbackFrame100   "rollback_frame_100",  "ns/entity", SMALL / 100,              300, 9, Some(0.75);
+    RollbackFrame100   "rollback_frame_100",  "ns/entity", SMALL / 100,              300, 9, Some(1.0);
     RollbackFrame1k    "rollback_frame_1k",   "ns/entity", SMALL / 10,               90, 9, Some(1.0);
     RollbackFrame      "rollback_frame",      "ns/entity", SMALL,                    18, 9, Some(1.2);
     RollbackFrame100k  "rollback_frame_100k", "ns/entity", LARGE,                    3,  9, Some(1.2);

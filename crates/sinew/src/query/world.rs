@@ -28,7 +28,7 @@ impl Queries {
         self.0.get((typeid::of::<(D, F)>(), at_most), |(_, at_most)| state_of::<D, F>(at_most), structure)
     }
 
-    #[inline]
+    #[inline(always)]
     fn open<'w, D: QueryData, F: QueryFilter>(
         &'w self,
         rights: Rights<'w, D>,
@@ -58,7 +58,7 @@ impl World {
     /// let world = World::from_iter([Gold(2), Gold(3)]);
     /// assert_eq!(world.query::<&Gold>().iter().map(|gold| gold.0).sum::<u32>(), 5);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn query<D: ReadOnly>(&self) -> Query<'_, D> {
         self.queries.open(Rights::reading(&self.storage), &self.links, ReaderId::NOBODY)
     }
@@ -78,7 +78,7 @@ impl World {
     ///
     /// # Panics
     /// If `D` borrows a component mutably and a second time.
-    #[inline]
+    #[inline(always)]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
         self.queries.open(Rights::writing(&mut self.storage), &self.links, ReaderId::NOBODY)
     }

@@ -333,7 +333,7 @@ impl Bits {
     }
 
     /// Clears the set while nobody else writes to it.
-    pub fn clear(&self) {
+    pub fn clear_shared(&self) {
         for (block, summary) in self.summary.iter().enumerate() {
             let touched = summary.load(Relaxed);
             if touched != 0 {
@@ -341,6 +341,15 @@ impl Bits {
                 ones(touched)
                     .filter_map(|bit| self.words.get(block * 64 + bit))
                     .for_each(|w| w.store(0, Relaxed));
+            }
+        }
+    }
+
+    /// Clears whole blocks, which is quicker than finding many words.
+    pub fn clear(&mut self) {
+        for (summary, words) in self.summary.iter_mut().zip(self.words.chunks_mut(64)) {
+            if std::mem::take(summary.get_mut()) != 0 {
+                words.iter_mut().for_each(|word| *word.get_mut() = 0);
             }
         }
     }

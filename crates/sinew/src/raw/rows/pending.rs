@@ -138,7 +138,7 @@ impl Structure {
         while let Some(&id) = ids.last() {
             if let Some((table, bits)) = self.bits_in(id, interest) {
                 visit(table, &bits.pending);
-                bits.pending.clear();
+                bits.pending.clear_shared();
                 bits.unlist();
             }
             ids.pop();
