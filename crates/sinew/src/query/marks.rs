@@ -207,8 +207,7 @@ impl<'w> Matcher<'w> {
             // Queries of different tables share a set.
             && let Some(recorder) = set.table().recorder(info.index, reader, true)
         {
-            let index = set.index();
-            recorder.rows(handed_out.filter_map(|entity| index.value(entity.index()).some()));
+            recorder.rows(handed_out.filter_map(|entity| set.row(entity)));
         }
     }
 }

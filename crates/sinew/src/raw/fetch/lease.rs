@@ -376,6 +376,5 @@ fn is_within_bounds(structure: &Structure, matched: &MatchedTables, entity: Enti
 
 #[inline(never)]
 fn check_rows(structure: &Structure, matched: &MatchedTables, spans: &[Span]) {
-    let mut entities = spans.iter().flat_map(|span| span.entities(structure));
-    assert!(entities.all(|&entity| is_within_bounds(structure, matched, entity)));
+    matched.check_sparse_bounds(structure, spans.iter().flat_map(|span| span.entities(structure)).copied());
 }

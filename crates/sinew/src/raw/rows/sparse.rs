@@ -46,7 +46,7 @@ impl SparseSet {
 
     /// Each entity's row, or `NONE`.
     #[inline]
-    pub fn index(&self) -> Places<'_, Row> {
+    pub(in crate::raw) fn index(&self) -> Places<'_, Row> {
         self.rows.places()
     }
 
