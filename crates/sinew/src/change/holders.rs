@@ -1,21 +1,48 @@
 //! The entities that hold one value of an indexed component, in order of index.
 //!
-//! A cell of a map has a holder or two, and a team has thousands. No one set is quick at both, so there are three.
+//! A cell of a map has a holder or two, a bucket of a coarse grid a few dozen, and a team thousands. No one set is quick
+//! at all of those, so a set changes its form as it grows.
 
 use crate::raw::EntityIndex;
 use std::collections::BTreeSet;
+use std::hint::select_unpredictable;
 
 /// How many holders need no allocation.
 pub(super) const FEW: usize = 4;
+/// Rewriting this many with vector instructions is quicker than searching them and shifting some.
+const BLOCK: usize = 32;
 /// A sorted list is quickest until shifting it costs more than a tree.
 const LONGEST_LIST: usize = 1024;
 
+/// Sorted, and padded with `NONE`, which sorts last. An edit rewrites every place, and so needs no branch.
+type Padded<const LEN: usize> = [EntityIndex; LEN];
+
 pub(super) enum Holders {
-    /// Padded with `NONE`, which sorts last, so that no edit needs a branch.
-    Inline([EntityIndex; FEW]),
+    Inline(Padded<FEW>),
+    /// With how many there are.
+    Block(Box<Padded<BLOCK>>, usize),
     List(Vec<EntityIndex>),
     #[allow(clippy::box_collection, reason = "it keeps each entry of the map small")]
     Tree(Box<BTreeSet<EntityIndex>>),
+}
+
+/// The last place is free.
+#[inline(always)]
+fn insert_padded<const LEN: usize>(places: &mut Padded<LEN>, entity: EntityIndex) {
+    let old = *places;
+    places[0] = entity.min(old[0]);
+    for at in 1..LEN {
+        places[at] = entity.max(old[at - 1]).min(old[at]);
+    }
+}
+
+#[inline(always)]
+fn remove_padded<const LEN: usize>(places: &mut Padded<LEN>, entity: EntityIndex) {
+    let kept = |own, next| select_unpredictable(own < entity, own, next);
+    for at in 0..LEN - 1 {
+        places[at] = kept(places[at], places[at + 1]);
+    }
+    places[LEN - 1] = kept(places[LEN - 1], EntityIndex::NONE);
 }
 
 impl Holders {
@@ -30,16 +57,17 @@ impl Holders {
     #[inline]
     pub fn insert(&mut self, entity: EntityIndex) {
         match self {
-            Holders::Inline(few @ [.., EntityIndex::NONE]) => {
-                let [a, b, c, _] = *few;
-                *few = [entity.min(a), entity.max(a).min(b), entity.max(b).min(c), entity.max(c)];
-            }
+            Holders::Inline(few @ [.., EntityIndex::NONE]) => insert_padded(few, entity),
             _ => self.insert_among_many(entity),
         }
     }
 
     fn insert_among_many(&mut self, entity: EntityIndex) {
         match self {
+            Holders::Block(block, len) if *len < BLOCK => {
+                *len += 1;
+                return insert_padded(block, entity);
+            }
             Holders::List(list) if list.len() < LONGEST_LIST => {
                 return list.insert(list.partition_point(|&other| other < entity), entity);
             }
@@ -47,27 +75,34 @@ impl Holders {
                 tree.insert(entity);
                 return;
             }
-            Holders::List(list) => *self = Holders::Tree(Box::new(list.iter().copied().collect())),
             Holders::Inline(few) => {
-                let mut list = Vec::with_capacity(2 * FEW);
-                list.extend_from_slice(few);
-                *self = Holders::List(list);
+                let mut block = Box::new([EntityIndex::NONE; BLOCK]);
+                block[..FEW].copy_from_slice(few);
+                *self = Holders::Block(block, FEW);
             }
+            Holders::Block(block, _) => *self = Holders::List(block.to_vec()),
+            Holders::List(list) => *self = Holders::Tree(Box::new(list.iter().copied().collect())),
         }
         self.insert_among_many(entity);
     }
 
+    /// The entity is among them.
     #[inline]
     pub fn remove(&mut self, entity: EntityIndex) {
-        let Holders::Inline(few) = self else { return self.remove_among_many(entity) };
-        let [a, b, c, d] = *few;
-        let kept = |own, next| std::hint::select_unpredictable(own < entity, own, next);
-        *few = [kept(a, b), kept(b, c), kept(c, d), kept(d, EntityIndex::NONE)];
+        match self {
+            Holders::Inline(few) => remove_padded(few, entity),
+            _ => self.remove_among_many(entity),
+        }
     }
 
     fn remove_among_many(&mut self, entity: EntityIndex) {
         let is_empty = match self {
             Holders::Inline(_) => false,
+            Holders::Block(block, len) => {
+                remove_padded(block, entity);
+                *len -= 1;
+                *len == 0
+            }
             Holders::List(list) => {
                 _ = list.binary_search(&entity).map(|at| list.remove(at));
                 list.is_empty()
@@ -76,6 +111,45 @@ impl Holders {
         };
         if is_empty {
             *self = Holders::EMPTY;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn listed(holders: &Holders) -> Vec<EntityIndex> {
+        match holders {
+            Holders::Inline(few) => few.iter().filter_map(|entity| entity.some()).collect(),
+            Holders::Block(block, len) => block[..*len].to_vec(),
+            Holders::List(list) => list.clone(),
+            Holders::Tree(tree) => tree.iter().copied().collect(),
+        }
+    }
+
+    #[test]
+    fn each_form_agrees_with_a_sorted_set_as_it_fills_and_empties() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for most in [FEW, FEW + 1, BLOCK, BLOCK + 1, LONGEST_LIST + 1] {
+            let (mut holders, mut model) = (Holders::EMPTY, BTreeSet::new());
+            // Both halves of the range, since a vector instruction compares with a sign.
+            let mut entities =
+                Vec::from_iter((0..most).map(|at| EntityIndex::new(at * (u32::MAX as usize / most))));
+            for is_filling in [true, false, true] {
+                random.shuffle(&mut entities);
+                for &entity in &entities {
+                    if is_filling {
+                        holders.insert(entity);
+                        model.insert(entity);
+                    } else {
+                        holders.remove(entity);
+                        model.remove(&entity);
+                    }
+                    assert!(listed(&holders).iter().eq(&model));
+                    assert_eq!(holders.is_empty(), model.is_empty());
+                }
+            }
         }
     }
 }

@@ -43,13 +43,13 @@ impl Found {
     #[inline(never)]
     fn among_many(structure: &Structure, holders: &[EntityIndex]) -> Found {
         let (slots, table) = (structure.slots().all(), structure.table_of(holders[0]));
-        let mut share_a_table = true;
+        let (mut many, mut share_a_table) = (Vec::with_capacity(holders.len()), true);
         // No branch waits for a slot here, so many are loaded at once.
-        let mut many = Vec::from_iter(holders.iter().map(|holder| {
+        for holder in holders {
             let slot = slots[holder.index()];
             share_a_table &= slot.at.table == table.id();
-            holder.with_generation(slot.generation)
-        }));
+            many.push(holder.with_generation(slot.generation));
+        }
         if !share_a_table || Hidden::in_table(table).any() {
             many.retain(|holder| !Hidden::in_table(structure.table_of(holder.slot())).any());
         }
@@ -145,6 +145,7 @@ impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
         let keys = index.keys.downcast_ref::<Keys<T>>().expect("an index of this type");
         match keys.holders(value).unwrap_or(&Holders::EMPTY) {
             Holders::Inline(few) => Found::among_few(structure, few),
+            Holders::Block(block, len) => Found::among_many(structure, &block[..*len]),
             Holders::List(list) => Found::among_many(structure, list),
             Holders::Tree(tree) => Found::among_many(structure, &Vec::from_iter(tree.iter().copied())),
         }
