@@ -89,14 +89,14 @@ pub(super) struct SceneEntry {
     /// Sorted by the name of their type.
     pub components: Range<usize>,
     pub links: Range<usize>,
-    pub without: Option<Box<Without>>,
+    pub without: Option<Box<Omissions>>,
     /// Entries with the same number name the same components, and are prefabs or not alike.
     pub signature: usize,
 }
 
 /// What an entity does not take from its prefab.
 #[derive(Default)]
-pub(super) struct Without {
+pub(super) struct Omissions {
     /// Components and relations.
     pub types: Vec<usize>,
     /// Each with its place.

@@ -202,10 +202,10 @@ fn a_narrowed_cascade_uses_the_memory_of_the_last_one() -> Result<(), Error> {
     let crowd = world.spawn_batch((0..20_000).map(A));
     crowd[1..].iter().step_by(500).try_for_each(|&child| world.relate(child, ChildOf, crowd[0]))?;
     let taken = || {
-        let (before, mut during) = (held_bytes(), 0);
+        let (before, mut during) = (held_bytes(), None);
         let mut children = world.query::<&A>().related_to::<ChildOf>(crowd[0]);
-        children.cascade::<ChildOf>(|_, _| during = held_bytes());
-        during - before
+        children.cascade::<ChildOf>(|_, _| during = Some(held_bytes()));
+        during.unwrap() - before
     };
     taken();
     assert!(taken() < 4096, "{} bytes", taken());

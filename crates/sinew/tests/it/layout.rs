@@ -99,8 +99,7 @@ fn nothing_outside_raw_adds_methods_to_its_types() {
             .collect()
     };
     let mut sealed = defined(&raw);
-    let ids = sources["raw/ids.rs"].split("\nids! {").nth(1).unwrap().split('}').next().unwrap();
-    sealed.extend(ids.lines().filter_map(|line| line.trim().strip_suffix(';')).map(str::to_owned));
+    sealed.extend(made_by("ids", &sources["raw/ids.rs"]).map(str::to_owned));
     assert!(["Storage", "ImplProbe", "TableId"].iter().all(|name| sealed.contains(*name)));
     for (file, code) in others {
         // A file may have a namesake of its own.
@@ -126,6 +125,12 @@ fn the_calls_of_the_world_are_in_about_a_dozen_files() {
     assert!((1..=14).contains(&files.len()), "{files:?}");
 }
 
+/// The types that a file lists in its call of this macro.
+fn made_by<'a>(maker: &str, code: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let list = code.split(&format!("\n{maker}! {{")).nth(1).unwrap_or_default().split("\n}").next().unwrap();
+    list.lines().filter_map(|line| line.trim().strip_suffix(';'))
+}
+
 #[test]
 fn no_two_types_share_a_name() {
     let mut homes = BTreeMap::<String, BTreeSet<String>>::new();
@@ -136,7 +141,11 @@ fn no_two_types_share_a_name() {
                 .into_iter()
                 .for_each(|name| _ = homes.entry(name.to_owned()).or_default().insert(file.clone()));
         }
+        for name in ["ids", "filter_types"].iter().flat_map(|maker| made_by(maker, &code)) {
+            homes.entry(name.to_owned()).or_default().insert(file.clone());
+        }
     }
+    assert!(homes.contains_key("TableId") && homes.contains_key("Without"));
     homes.retain(|_, files| files.len() > 1);
     // `reflect::Storage` is public, and a module may have its own alias of `Result`.
     assert_eq!(Vec::from_iter(homes.keys()), ["Result", "Storage"], "{homes:?}");

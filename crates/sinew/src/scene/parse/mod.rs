@@ -7,7 +7,7 @@ mod json;
 mod settle;
 
 use super::document::{
-    Document, NamedType, PathStep, PathUse, ROOT, SceneEntry, ScenePath, Without, Written, WrittenLink,
+    Document, NamedType, Omissions, PathStep, PathUse, ROOT, SceneEntry, ScenePath, Written, WrittenLink,
 };
 use super::{MAX_DEPTH, MAX_ENTITIES, MAX_NAME_BYTES, VERSION};
 use crate::codec::fault::fault;
@@ -255,8 +255,8 @@ impl SceneParser<'_> {
         Ok(())
     }
 
-    fn without(&mut self) -> ParseResult<Without> {
-        let mut without = Without::default();
+    fn without(&mut self) -> ParseResult<Omissions> {
+        let mut without = Omissions::default();
         let what = r#"an object such as {"components": ["Shield"]}"#;
         self.record(what, &["components", "links", "children"], |this, key| {
             this.list("a list of names", |this| {

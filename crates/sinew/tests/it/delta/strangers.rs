@@ -50,6 +50,20 @@ fn forged(body: &[&[u8]]) -> Vec<u8> {
 }
 
 #[test]
+fn shapes_past_their_limit_are_refused() {
+    // Each type has one value, a record of one byte under a key of 90 letters, and a shape of its own.
+    let shape = [&[94, 14, 1, 90][..], &[b'k'; 90], &[3]].concat();
+    let long_number = |number: usize| [number as u8 | 0x80, (number >> 7) as u8 | 0x80, (number >> 14) as u8];
+    let one_type = |number| [&[0, 1, b'A', 1, 1][..], &long_number(number), &shape, &[1, 7]].concat();
+    let refusal = |count: usize| {
+        let types: Vec<u8> = (1..=count).flat_map(one_type).collect();
+        Delta::from_bytes(&forged(&[&long_number(count), &types])).unwrap_err().to_string()
+    };
+    let (below, past) = (refusal((4 << 20) / 94), refusal((4 << 20) / 94 + 1));
+    assert!(below.contains("listed twice") && past.contains("limit of 4194304 bytes"), "{below}; {past}");
+}
+
+#[test]
 fn a_huge_claim_allocates_nothing() {
     const HUGE: &[u8] = &[0xf0, 0xff, 0xff, 0xff, 0x0f];
     /// A list edit that gives no rows, to a list of none.
