@@ -4,16 +4,20 @@
 //! component are in the order of its set, so they are first laid out by table too. Only words that may have a match are
 //! then tested, 64 rows at a time.
 
-use super::matcher::Matcher;
-use super::sieve::{ROWS_PER_HOLDER, those};
+use super::matcher::{Matcher, inherits};
+use super::sieve::those;
 use super::{Expr, Term};
 use crate::raw::{
-    Bits, Change, Interest, Masks, RowSink, SparseSet, Table, TableId, TableList, TypeInfo, low_bits, ones,
+    Ancestry, Bits, Change, Interest, Masks, RowSink, SparseSet, Table, TableId, TableList, TypeInfo,
+    low_bits, ones,
 };
 use rustc_hash::FxHashMap;
 
 /// Putting a table in its place in the query's order costs as much as looking at this many.
 const LOOKS_PER_SORTED_TABLE: usize = 8;
+
+/// Testing one holder of a sparse component costs as much as scanning this many changed rows.
+const CHANGES_PER_HOLDER: usize = 12;
 
 /// Looking this many rows up one by one costs as much as looking up a whole word at once.
 const FEW_LOOKUPS: u32 = 16;
@@ -32,16 +36,18 @@ impl<'w> Matcher<'w> {
         let Matcher { structure, state, .. } = self;
         let sparse_changes = self.required_terms().find_map(|term| {
             let Term::Saw(info, change) = *term else { return None };
-            Some((self.shown_in_set(info, change)?.0, change))
+            self.shown_in_set(info, change).map(|(set, changed)| (set, (change, changed)))
         });
-        if let Some((set, change)) = sparse_changes {
-            return self.select_holders(set, Some(change));
+        if let Some((set, shown)) = sparse_changes {
+            return self.select_holders(set, Some(shown));
         }
         let sparse: Vec<_> = self.plan().tracked.iter().filter_map(|&of| self.sparse_changes(of)).collect();
         let tables = self.tables_with_changes(&sparse);
         match self.smallest_set() {
             Some(None) => state.no_rows(),
-            Some(Some(set)) if self.has_candidates(&tables, &sparse, set.table().len() * ROWS_PER_HOLDER) => {
+            Some(Some(set))
+                if self.has_candidates(&tables, &sparse, set.table().len() * CHANGES_PER_HOLDER) =>
+            {
                 self.select_holders(set, None)
             }
             _ => state.select_by_table(structure, &tables, |table, rows| {
@@ -51,14 +57,17 @@ impl<'w> Matcher<'w> {
     }
 
     /// The matches among the holders of a sparse component that all matches have, or among those with a change.
-    fn select_holders(self, set: &'w SparseSet, change: Option<Change>) -> Masks<'w> {
+    fn select_holders(self, set: &'w SparseSet, shown: Option<(Change, &'w Bits)>) -> Masks<'w> {
+        let (change, changed) = shown.unzip();
         let is_open = |part: &&Expr| match **part {
             Expr::Term(Term::Has(info)) => info != set.info(),
             Expr::Term(Term::Saw(info, asked)) => info != set.info() || Some(asked) != change,
             _ => true,
         };
         let open: Vec<&Expr> = self.plan().by_row.iter().filter(is_open).collect();
-        let changed = change.and_then(|change| self.shown(set.table(), set.info(), change));
+        if open.is_empty() {
+            return self.state.select_holders(self.structure, set, changed, |_, _| true);
+        }
         self.state.select_holders(self.structure, set, changed, |entity, at| {
             open.iter().all(|part| self.meets(part, entity, at))
         })
@@ -220,6 +229,11 @@ impl<'a> Scan<'a> {
             }
             Term::Saw(info, change) => {
                 rows & self.shown(info, change).map_or(0, |changed| changed.word(word))
+            }
+            Term::Above { relation, component, with_self } => {
+                let Matcher { structure, links, .. } = self.matcher;
+                let parents = links.parents(relation.index);
+                those(entities, rows, |entity| inherits(structure, parents, entity, component, with_self))
             }
             _ => those(entities, rows, |entity| self.matcher.passes(entity, term)),
         }

@@ -7,13 +7,11 @@
 use super::matcher::Matcher;
 use super::{Expr, Plan, passes};
 use crate::raw::{
-    Change, EntityIndex, GroupRows, Interest, QueryState, ReaderId, Row, RowMarker, RowWord, Span, Structure,
-    Table, TypeInfo, Use,
+    Change, EntityIndex, GroupRows, Interest, PATCH_ROWS, QueryState, ReaderId, Row, RowMarker, RowWord,
+    Span, Structure, Table, TypeInfo, Use,
 };
 
-/// So few rows may fit a patch.
-const FEW_ROWS: usize = 64;
-/// More count as a whole stretch if they are at least one in this many of it.
+/// More rows than fit a patch count as a whole stretch if they are at least one in this many of it.
 const CROWDED: usize = 4;
 
 #[inline(never)]
@@ -43,6 +41,7 @@ impl RowMarker for Matcher<'_> {
     fn enter_group(&self, group: GroupRows<'_>) {
         match group {
             GroupRows::Run(span) => self.mark(&[span]),
+            GroupRows::Words(words) => self.mark_masks(words),
             GroupRows::Scattered(table, rows) => self.mark_rows(self.structure.table(table), rows),
         }
     }
@@ -126,7 +125,7 @@ impl<'w> Matcher<'w> {
         };
         // A snapshot would copy most of such a stretch as whole pages, and only a reader needs to know the very rows.
         if let [first, .., last] = *rows
-            && rows.len() > FEW_ROWS
+            && rows.len() > PATCH_ROWS
             && last.index().wrapping_sub(first.index()) < rows.len() * CROWDED
             && !self.marked_terms().any(is_exact)
             && rows.is_sorted()

@@ -3,10 +3,26 @@
 use super::marks::writes_tracked;
 use super::{Expr, Plan, Term};
 use crate::raw::{
-    Ancestry, Bits, Change, EntityIndex, Interest, Location, QueryState, ReaderId, Structure, Table,
+    Ancestry, Bits, Change, EntityIndex, Interest, Location, Places, QueryState, ReaderId, Structure, Table,
     TableMatch, TypeInfo,
 };
 use crate::relation::LinkStore;
+
+/// Whether an ancestor of a living entity has the component, or `with_self` the entity itself.
+#[inline(always)]
+pub(super) fn inherits(
+    structure: &Structure,
+    parents: Places<'_, EntityIndex>,
+    entity: EntityIndex,
+    component: &TypeInfo,
+    with_self: bool,
+) -> bool {
+    let mut next = if with_self { entity } else { parents.value(entity.index()) };
+    while next != EntityIndex::NONE && !structure.holds(next, component) {
+        next = parents.value(next.index());
+    }
+    next != EntityIndex::NONE
+}
 
 /// Answers a term about a living entity, for someone who is shown no changes.
 pub(crate) fn passes(structure: &Structure, links: &LinkStore, entity: EntityIndex, term: &Term) -> bool {
@@ -19,8 +35,7 @@ pub(crate) fn passes(structure: &Structure, links: &LinkStore, entity: EntityInd
             link.is_some_and(|(links, target)| links.find(entity, target).is_some())
         }
         Term::Above { relation, component, with_self } => {
-            with_self && structure.holds(entity, component)
-                || links.holder_above(structure, entity, relation.index, component).is_some()
+            inherits(structure, links.parents(relation.index), entity, component, with_self)
         }
         Term::Family { base, with_base } => {
             let mut bases = links.lineage(entity).skip(usize::from(!with_base));

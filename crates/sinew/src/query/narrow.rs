@@ -9,29 +9,43 @@ use crate::entity::Entity;
 use crate::raw::{EntityIndex, QueryData, Relation, Spans};
 use crate::relation::End;
 use crate::types::IsA;
+use smallvec::SmallVec;
 
 #[derive(Clone, Default)]
 pub(super) struct Narrowing {
     /// Each term, and the answer that it must give.
-    parts: Vec<(Term, bool)>,
+    parts: SmallVec<[(Term, bool); 1]>,
     /// The entities that matched when the query was sorted, in that order.
     order: Option<Vec<EntityIndex>>,
 }
 
-/// Exactly the entities that pass the term, where they can be listed.
-fn members(term: &Term, Matcher { structure, links, .. }: Matcher<'_>) -> Option<Vec<EntityIndex>> {
-    let living = |entity| structure.slots().index_of(entity).into_iter();
+/// A parent's children mostly need no allocation.
+type MemberList = SmallVec<[EntityIndex; 32]>;
+
+/// Adds exactly the entities that pass the term, and says whether they can be listed.
+fn list_members(
+    term: &Term,
+    Matcher { structure, links, .. }: Matcher<'_>,
+    members: &mut MemberList,
+) -> bool {
+    let living = |entity| structure.slots().index_of(entity);
     match *term {
         Term::Family { base, with_base } => {
-            let descendants = living(base).flat_map(|base| links.descendants(IsA::type_index(), base));
-            Some(living(base).filter(|_| with_base).chain(descendants).collect())
+            if let Some(base) = living(base) {
+                members.extend(with_base.then_some(base));
+                links.descendants(IsA::type_index(), base).for_each(|member| members.push(member));
+            }
         }
         Term::Link(relation, Some(target)) => {
-            let list = living(target).flat_map(|target| links.around(relation.index, target, End::Target));
-            Some(list.map(|(_, source)| source).collect())
+            if let Some(target) = living(target) {
+                links
+                    .around(relation.index, target, End::Target)
+                    .for_each(|(_, source)| members.push(source));
+            }
         }
-        _ => None,
+        _ => return false,
     }
+    true
 }
 
 impl Narrowing {
@@ -70,18 +84,16 @@ impl Narrowing {
                     && open.all(|(_, (term, wanted))| matcher.passes(entity, term) == *wanted)
             }
         };
-        let mut wanted = self.parts.iter().enumerate().filter(|(_, (_, wanted))| *wanted);
         if let Some(order) = &self.order {
-            state.select_entities(structure, order.iter().copied(), keep(None))
-        } else if let Some((part, members)) =
-            wanted.find_map(|(at, (term, _))| Some((at, members(term, matcher)?)))
-        {
-            state.select_entities(structure, members.into_iter(), keep(Some(part)))
-        } else {
-            let spans = matcher.spans();
-            let entities = spans.iter().flat_map(|span| span.entities(structure));
-            state.select_entities(structure, entities.copied(), keep(None))
+            return state.select_entities(structure, order, keep(None));
         }
+        let mut members = MemberList::new();
+        let listed =
+            self.parts.iter().position(|(term, wanted)| *wanted && list_members(term, matcher, &mut members));
+        if listed.is_none() {
+            matcher.spans().iter().for_each(|span| members.extend_from_slice(span.entities(structure)));
+        }
+        state.select_entities(structure, &members, keep(listed))
     }
 }
 

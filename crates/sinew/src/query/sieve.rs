@@ -5,14 +5,14 @@
 
 use super::matcher::Matcher;
 use super::{Expr, Term};
-use crate::raw::{Driver, EntityIndex, Places, Relation, Sieve, Stamps, TypeInfo, ones, word_of};
+use crate::raw::{Ancestry, Driver, EntityIndex, Places, Relation, Sieve, Stamps, TypeInfo, ones, word_of};
 use crate::relation::{End, Links};
 use crate::types::IsA;
 
 /// What a candidate costs, in rows of a table that is scanned. Those from links must be sorted, since the order of
 /// links is an accident of history.
 const ROWS_PER_LINK: usize = 16;
-pub(super) const ROWS_PER_HOLDER: usize = 4;
+const ROWS_PER_HOLDER: usize = 4;
 /// Past this many rows, the holders are used as long as they are no more than the rows. A scan would be as fast,
 /// but might be long in finding its first match.
 const SHORT_SCAN: usize = 256;
@@ -94,8 +94,8 @@ impl Sieve for Matcher<'_> {
         }
     }
 
-    fn parents(&self, relation: &TypeInfo) -> Option<Places<'_, EntityIndex>> {
-        Some(self.links.get(relation.index)?.parents().places())
+    fn parents(&self, relation: &TypeInfo) -> Places<'_, EntityIndex> {
+        self.links.parents(relation.index)
     }
 
     fn stamps(&self, stamps: &mut Stamps) {
@@ -108,13 +108,8 @@ impl Sieve for Matcher<'_> {
                 Term::Has(info) => stamps.push(self.structure.sparse_stamp(info.index)),
                 Term::Link(relation, None) => stamps.push(of_links(relation.index)),
                 Term::Link(relation, Some(_)) => stamps.extend([of_links(relation.index), slots()]),
-                Term::Above { relation, component, .. } => {
-                    stamps.extend([
-                        of_links(relation.index),
-                        slots(),
-                        self.structure.sparse_stamp(component.index),
-                    ]);
-                }
+                // It is a look-up, so `raw` has taken the stamps of its holders.
+                Term::Above { relation, .. } => stamps.push(of_links(relation.index)),
                 Term::Family { .. } => stamps.extend([of_links(IsA::type_index()), slots()]),
                 Term::Saw(..) => unreachable!("nothing is kept for a query about changes"),
                 Term::Value(never) => match never {},

@@ -36,16 +36,32 @@ pub(crate) fn ones_across(words: usize, word_at: impl Fn(usize) -> u64) -> impl 
 pub(crate) fn word_of<T: Copy>(items: &[T], passes: impl Fn(T) -> bool) -> u64 {
     // A byte for each first, since that vectorises.
     let mut flags = [0; 64];
-    flags.iter_mut().zip(items).for_each(|(flag, &item)| *flag = u8::from(passes(item)));
+    flags.iter_mut().zip(items).for_each(|(flag, &item)| *flag = RAISED * u8::from(passes(item)));
     pack(&flags)
 }
 
-/// Each flag is 0 or 1.
+/// A flag is a byte that is this or 0. Vector instructions give these for a comparison, and pack their top bits.
+pub(super) const RAISED: u8 = 0xff;
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+fn pack_portably(flags: &[u8; 64]) -> u64 {
+    let top_bits = |eight: &[u8; 8]| u64::from_le_bytes(*eight) & 0x8080_8080_8080_8080;
+    // The product has the top bit of each byte in its own top byte.
+    let pack_eight = |eight| top_bits(eight).wrapping_mul(0x0002_0408_1020_4081) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | pack_eight(eight))
+}
+
+/// A bit for each raised flag.
 #[inline(always)]
-fn pack(flags: &[u8; 64]) -> u64 {
-    // The product has the low bit of each byte in its top byte.
-    let pack = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | pack(eight))
+pub(super) fn pack(flags: &[u8; 64]) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    return flags.as_chunks::<16>().0.iter().rfold(0, |word, sixteen| {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
+        // SAFETY: every x86-64 has SSE2, and the load is of these 16 bytes.
+        word << 16 | unsafe { _mm_movemask_epi8(_mm_loadu_si128(sixteen.as_ptr().cast())) } as u64
+    });
+    #[cfg(not(target_arch = "x86_64"))]
+    pack_portably(flags)
 }
 
 /// A bit for each of the first 64 places at which two lists differ.
@@ -55,7 +71,7 @@ pub(crate) fn word_of_differences(left: &[EntityIndex], right: &[EntityIndex]) -
     flags
         .iter_mut()
         .zip(left.iter().zip(right))
-        .for_each(|(flag, (left, right))| *flag = u8::from(left != right));
+        .for_each(|(flag, (left, right))| *flag = RAISED * u8::from(left != right));
     pack(&flags)
 }
 
@@ -362,6 +378,20 @@ impl Bits {
                     *word.get_mut() &= word_of_range(block * 64 + bit, &(0..first));
                 }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_pack_into_the_bits_of_their_rows() {
+        let patterns = [0, !0, 0x0123_4567_89ab_cdef, 0xaaaa_5555_ff00_00ff];
+        for word in (0..64).flat_map(|bit| [1_u64 << bit, !(1 << bit)]).chain(patterns) {
+            let flags = std::array::from_fn(|row| if word >> row & 1 == 1 { RAISED } else { 0 });
+            assert_eq!((pack(&flags), pack_portably(&flags)), (word, word));
         }
     }
 }

@@ -40,7 +40,7 @@ impl<T> Default for ByEntity<T> {
 
 /// The places, for a loop that must not load their address anew at each step.
 #[derive(Clone, Copy)]
-pub(crate) struct Places<'a, T> {
+pub struct Places<'a, T> {
     near: &'a [T],
     far: &'a Vec<FarPage<T>>,
 }

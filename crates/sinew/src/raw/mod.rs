@@ -62,7 +62,7 @@ pub(crate) use by_entity::{Blank, ByEntity, Places, PlacesMut};
 pub(crate) use by_type::ByType;
 pub(crate) use cell::{ResourceMut, StorageCell, Wave};
 pub(crate) use closures::ClosureQueue;
-pub(crate) use column::{Capture, Column, Page, Pass, Restore, ValueList};
+pub(crate) use column::{Capture, Column, PATCH_ROWS, Page, Pass, Restore, ValueList};
 #[cfg(feature = "serde")]
 pub(crate) use column::{ValueRun, is_alike};
 pub use cpu::InstructionSet;
@@ -155,6 +155,7 @@ pub(crate) fn finish_despite_panic(step: impl FnMut() -> bool) {
 
 /// Runs work that suspends an invariant and calls no outside code. A panic in it is a fault of the library's own,
 /// and ends the process before anything can see the broken state.
+#[inline(always)]
 fn without_unwinding<R>(work: impl FnOnce() -> R) -> R {
     struct Abort;
     impl Drop for Abort {

@@ -21,6 +21,14 @@ pub(crate) struct Stamp {
     len: usize,
 }
 
+impl Stamp {
+    /// Stands for an address instead. No edition gets so high.
+    #[inline]
+    pub(super) fn of_address(address: *const u8) -> Stamp {
+        Stamp { edition: u64::MAX, len: address.addr() }
+    }
+}
+
 impl<T> PagedVec<T> {
     #[inline]
     pub fn stamp(&self) -> Stamp {

@@ -71,7 +71,7 @@ impl DynamicRows<'_> {
         let matcher = self.0.selector.matcher;
         let index = matcher.structure.slots().index_of(entity)?;
         let admits = |entity, at| matcher.admits(entity, at);
-        let row = matcher.state.select_entities(matcher.structure, std::iter::once(index), admits);
+        let row = matcher.state.select_entities(matcher.structure, &[index], admits);
         matcher.mark(&row);
         self.0.lease.first_run(&row).map(DynamicChunk)
     }

@@ -21,6 +21,7 @@ pub(crate) use page::Page;
 pub(crate) use paging::{Capture, Pass, Restore};
 #[cfg(feature = "serde")]
 pub(crate) use revise::is_alike;
+pub(crate) use row_set::FEW_ROWS as PATCH_ROWS;
 #[cfg(feature = "serde")]
 pub(crate) use run::ValueRun;
 

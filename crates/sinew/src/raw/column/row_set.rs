@@ -6,7 +6,7 @@ use crate::raw::pages::PAGE;
 pub(super) const WORDS: usize = PAGE / 64;
 
 /// The most rows that are ever [listed](RowSet::list).
-pub(super) const FEW_ROWS: usize = 64;
+pub(crate) const FEW_ROWS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct RowSet(pub [u64; WORDS]);

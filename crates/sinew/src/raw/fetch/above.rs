@@ -7,7 +7,6 @@ use super::data::{Ancestry, At, Describe, QueryData, ReadOnly};
 use super::selection::{Answer, Climb};
 use super::values::Values;
 use crate::ChildOf;
-use crate::entity::Entity;
 use crate::raw::{Component, EntityIndex, Hierarchy, SparseSet};
 use std::marker::PhantomData;
 
@@ -68,13 +67,15 @@ impl<'a, T: Component> Above<'a, T> {
     #[inline]
     fn climb<R: Hierarchy>(self, entity: EntityIndex, with_self: bool) -> Answer {
         let structure = self.values.structure();
-        let of = |holder: Entity| {
-            let (value, _, row) = structure.find::<T>(holder)?;
-            Some(if T::SPARSE { Answer::in_set(row) } else { Answer(value.cast()) })
-        };
-        let own = with_self.then(|| of(structure.slots().entity(entity))).flatten();
-        let holder = || self.ancestry.holder_above(structure, entity, R::type_index(), T::info());
-        own.or_else(|| of(holder()?)).unwrap_or(Answer::NOTHING)
+        let (slots, parents) = (structure.slots().all(), self.ancestry.parents(R::type_index()));
+        let mut next = if with_self { entity } else { parents.value(entity.index()) };
+        while let Some(slot) = slots.get(next.index()) {
+            if let Some((value, _, row)) = structure.find::<T>(next.with_generation(slot.generation)) {
+                return if T::SPARSE { Answer::in_set(row) } else { Answer(value.cast()) };
+            }
+            next = parents.value(next.index());
+        }
+        Answer::NOTHING
     }
 
     /// Out of line, so that a loop which has its answers stays small.

@@ -195,11 +195,9 @@ impl<'w, D: QueryData> Rows<'w, D> {
             ListKind::Masks => return self.next_masked(sieve, marks),
             ListKind::Selection => return self.next_listed(sieve, marks),
         }
-        loop {
-            if let Some(row) = self.rows.next() {
-                // SAFETY: `rows` was not empty.
-                return Some((unsafe { self.fetch.assume_init() }, row));
-            }
+        while self.rows.is_empty() {
+            // The compiler would take this inner loop for the hot one, and lay the caller's out badly.
+            std::hint::cold_path();
             let span = *self.rest().first()?;
             self.entered += 1;
             if marks {
@@ -209,6 +207,9 @@ impl<'w, D: QueryData> Rows<'w, D> {
             self.fetch.write(unsafe { self.scope.open::<D>(&self.scope.matched.records, span.table) });
             self.rows = span.rows(self.scope.structure);
         }
+        self.rows.start += 1;
+        // SAFETY: `rows` was not empty.
+        Some((unsafe { self.fetch.assume_init() }, self.rows.start - 1))
     }
 
     #[inline(always)]

@@ -44,16 +44,11 @@ pub trait Describe: Sized {
     fn any(parts: Vec<Self::Expr>) -> Self::Expr;
 }
 
-/// Climbs relations for [`Up`](super::Up). A wrong answer gives the wrong entity's value, and nothing worse.
+/// Gives [`Up`](super::Up) its way. A wrong answer gives the wrong entity's value, or with parents in a circle an endless
+/// climb, and nothing worse.
 pub trait Ancestry: Sync {
-    /// The nearest ancestor along the relation that has the component.
-    fn holder_above(
-        &self,
-        structure: &Structure,
-        entity: EntityIndex,
-        relation: TypeIndex,
-        component: &TypeInfo,
-    ) -> Option<Entity>;
+    /// By slot, with `NONE` for a root.
+    fn parents(&self, relation: TypeIndex) -> Places<'_, EntityIndex>;
 }
 
 /// What a query gives for each entity: a term, or a tuple of up to 16.

@@ -4,41 +4,62 @@
 //! with the stamps of all that it was made from, and serves for as long as those are the same.
 
 use super::selection::Sieve;
-use super::state::{MatchedTables, QueryState};
-use crate::raw::{Stamp, Structure, TypeIndex, Version};
+use super::state::{MatchedTables, QueryState, first_value};
+use crate::raw::{Stamp, Structure, TypeIndex, TypeInfo, Version};
 use smallvec::SmallVec;
 
 pub(crate) type Stamps = SmallVec<[Stamp; 8]>;
 
 /// A query with more tables than this goes by the slots, so that checking takes constant time.
 const STAMPED_TABLES: usize = 32;
+/// A query that climbs does too, unless it has this many rows for each table that is searched for holders.
+const ROWS_PER_SCANNED_TABLE: usize = 8;
 
 /// While these are the same, a query has the same rows in the same order, with the same answers to its look-ups. The
 /// default is that of no query.
 #[derive(Default, PartialEq)]
 pub(crate) struct Inputs {
     lineage: u64,
-    /// Where the stamp of the slots stands in for those of the tables.
+    /// Where the stamp of the slots stands in for those of the tables. No value moves while both hold.
     version: Option<Version>,
     /// How many of the stamps are those of tables.
     tables: usize,
     stamps: Stamps,
 }
 
+/// Adds what stands for who holds a table component, and for the address of each one's value.
+#[inline(never)]
+fn stamp_holders(structure: &Structure, component: &TypeInfo, stamps: &mut Stamps) {
+    for table in structure.holders(component.index).filter(|table| !table.is_empty()) {
+        stamps.push(table.stamp());
+        stamps.push(Stamp::of_address(first_value(table, component)));
+    }
+}
+
 impl MatchedTables {
+    fn repays_a_scan_of_tables(&self, structure: &Structure) -> bool {
+        let rows: usize = self.spans.iter().map(|span| structure.table(span.table).len()).sum();
+        rows / ROWS_PER_SCANNED_TABLE >= structure.tables().len()
+    }
+
     /// Panics unless the state is current for the structure.
     #[inline]
     pub(super) fn inputs(&self, structure: &Structure, sieve: &dyn Sieve) -> Inputs {
         assert!(self.is_current(structure));
         let version = structure.version();
         let mut inputs = Inputs { lineage: version.lineage, ..Inputs::default() };
-        // An ancestor's value may be in any table, and its address holds while the slots and the version do.
-        if self.spans.len() > STAMPED_TABLES || self.lookups.iter().any(|lookup| lookup.climb.is_some()) {
+        // An ancestor's value may be in any table that has the component.
+        let climbed = self.lookups.iter().map(|lookup| lookup.component).filter(|info| !info.options.sparse);
+        let climbs = climbed.clone().next().is_some();
+        if self.spans.len() > STAMPED_TABLES || climbs && !self.repays_a_scan_of_tables(structure) {
             inputs.version = Some(version);
             inputs.stamps.push(structure.slots().stamp());
         } else {
             inputs.tables = self.spans.len();
             self.spans.iter().for_each(|span| inputs.stamps.push(structure.table(span.table).stamp()));
+            if climbs {
+                climbed.for_each(|component| stamp_holders(structure, component, &mut inputs.stamps));
+            }
         }
         let sparse = self.lookups.iter().map(|lookup| lookup.component).filter(|info| info.options.sparse);
         for info in sparse.chain(self.unfetched_bounds.iter().map(|limit| limit.0)) {

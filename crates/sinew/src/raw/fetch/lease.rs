@@ -370,8 +370,7 @@ fn holders<'w>(structure: &'w Structure, component: &TypeInfo) -> Places<'w, Row
 /// Whether a living entity of a matching table is within the sparse bounds.
 #[inline(never)]
 fn is_within_bounds(structure: &Structure, matched: &MatchedTables, entity: EntityIndex) -> bool {
-    let holds = |component| holders(structure, component).value(entity.index()) != Row::NONE;
-    matched.sparse_bounds.iter().all(|&(info, is_held)| holds(info) == is_held)
+    matched.are_within_sparse_bounds(structure, std::iter::once(entity))
 }
 
 #[inline(never)]

@@ -110,6 +110,8 @@ impl<P> QueryState<P> {
         // Neighbours mostly share a table. A dead slot's does not match.
         let (mut table, mut is_match) = (TableId::NONE, false);
         let mut add = |entities: &[EntityIndex], rows: u64| {
+            // The last word is gathered in registers.
+            let mut last = list.pop().unwrap_or(RowWord::new(TableId::NONE, 0, 0));
             for &entity in ones(rows).map_while(|row| entities.get(row)) {
                 let at = slots[entity.index()].at;
                 if at.table != table {
@@ -117,16 +119,14 @@ impl<P> QueryState<P> {
                 }
                 if is_match && keep(entity, at) {
                     let new = RowWord::new(table, at.row.index() / 64, 1 << (at.row.index() % 64));
-                    match list.last_mut() {
-                        Some(last)
-                            if (last.table, last.word) == (table, new.word) && last.rows < new.rows =>
-                        {
-                            last.rows |= new.rows
-                        }
-                        _ => list.push(new),
+                    if (last.table, last.word) == (table, new.word) && last.rows < new.rows {
+                        last.rows |= new.rows;
+                    } else {
+                        list.extend(Some(std::mem::replace(&mut last, new)).filter(|full| full.rows != 0));
                     }
                 }
             }
+            list.extend(Some(last).filter(|last| last.rows != 0));
         };
         match only {
             Some(only) => {

@@ -156,8 +156,14 @@ pub(super) fn next_set_rows<'a>(
     SetRows::Scattered(&rows[..in_table.map_or(0, |last| last + 1)])
 }
 
+/// So few are compared in pairs, and get room for a span each.
+const FEW_ENTITIES: usize = 16;
+
 /// It costs the entities, and not the world's `slots`.
 fn all_differ(entities: &[EntityIndex], slots: usize) -> bool {
+    if entities.len() <= FEW_ENTITIES {
+        return entities.iter().enumerate().all(|(at, entity)| !entities[..at].contains(entity));
+    }
     if entities.len() * 512 >= slots {
         let mut seen = FixedBitSet::with_capacity(slots);
         return entities.iter().all(|entity| !seen.put(entity.index()));
@@ -195,17 +201,16 @@ impl<P> QueryState<P> {
     pub fn select_entities<'w>(
         &'w self,
         structure: &'w Structure,
-        entities: impl Iterator<Item = EntityIndex>,
+        entities: &[EntityIndex],
         keep: impl Fn(EntityIndex, Location) -> bool,
     ) -> Spans<'w> {
-        let entities: Vec<EntityIndex> = entities.collect();
         assert!(
-            !self.tables.writes || all_differ(&entities, structure.slots().all().len()),
+            !self.tables.writes || all_differ(entities, structure.slots().all().len()),
             "a query would write an entity twice"
         );
         assert!(self.tables.is_current(structure));
-        let mut list = Vec::new();
-        for entity in entities {
+        let mut list = Vec::with_capacity(entities.len().min(FEW_ENTITIES));
+        for &entity in entities {
             let at = structure.slots().location(entity);
             if self.table_match(at.table) != TableMatch::Nothing && keep(entity, at) {
                 push(&mut list, Span::one(at));

@@ -284,16 +284,25 @@ impl MatchedTables {
         &self.terms
     }
 
+    #[inline]
+    pub(super) fn are_within_sparse_bounds(
+        &self,
+        structure: &Structure,
+        entities: impl Iterator<Item = EntityIndex> + Clone,
+    ) -> bool {
+        self.sparse_bounds.iter().all(|&(info, is_held)| {
+            let set = structure.sparse_set(info.index);
+            entities.clone().all(|entity| set.and_then(|set| set.row(entity)).is_some() == is_held)
+        })
+    }
+
     /// Panics on an entity that is outside the sparse bounds.
     pub(super) fn check_sparse_bounds(
         &self,
         structure: &Structure,
         entities: impl Iterator<Item = EntityIndex> + Clone,
     ) {
-        for &(info, is_held) in &self.sparse_bounds {
-            let set = structure.sparse_set(info.index);
-            assert!(entities.clone().all(|entity| set.and_then(|set| set.row(entity)).is_some() == is_held));
-        }
+        assert!(self.are_within_sparse_bounds(structure, entities));
     }
 
     /// Lifetimes are left out, which change no term.

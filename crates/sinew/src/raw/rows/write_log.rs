@@ -8,16 +8,13 @@
 //! instruction. It sets a *flag* instead, a byte that comes with the right to the row. That is one plain store, which
 //! vectorises. Collecting packs 64 flags into a word.
 
-use crate::raw::bits::{BLOCK, Bits, BlockRows, ones};
+use crate::raw::bits::{BLOCK, Bits, BlockRows, RAISED, ones, pack};
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8};
-
-/// The top bit, which is the one that a vector instruction packs.
-const RAISED: u8 = 0x80;
 
 /// The flags of 64 rows, or of 64 such lines.
 #[repr(align(64))]
@@ -26,26 +23,6 @@ struct Line(UnsafeCell<[u8; 64]>);
 // SAFETY: a row's flag is only used with the sole right to the row, and a line's flag is stored atomically. Lines are
 // read only while nobody has such a right.
 unsafe impl Sync for Line {}
-
-#[cfg(any(test, not(target_arch = "x86_64")))]
-fn pack_portably(flags: &[u8; 64]) -> u64 {
-    // The product has the top bit of each byte in its own top byte.
-    let pack_eight = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0002_0408_1020_4081) >> 56;
-    flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | pack_eight(eight))
-}
-
-/// A bit for each raised flag.
-#[inline]
-fn pack(flags: &[u8; 64]) -> u64 {
-    #[cfg(target_arch = "x86_64")]
-    return flags.as_chunks::<16>().0.iter().rfold(0, |word, sixteen| {
-        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
-        // SAFETY: every x86-64 has SSE2, and the load is of these 16 bytes.
-        word << 16 | unsafe { _mm_movemask_epi8(_mm_loadu_si128(sixteen.as_ptr().cast())) } as u64
-    });
-    #[cfg(not(target_arch = "x86_64"))]
-    pack_portably(flags)
-}
 
 impl Line {
     /// Lowers the flags, and gives those that were raised.
@@ -199,20 +176,6 @@ impl WriteLog {
             if present != 0 {
                 visit(&BlockRows { at: block, present, words: &words });
             }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn flags_pack_into_the_bits_of_their_rows() {
-        let patterns = [0, !0, 0x0123_4567_89ab_cdef, 0xaaaa_5555_ff00_00ff];
-        for word in (0..64).flat_map(|bit| [1_u64 << bit, !(1 << bit)]).chain(patterns) {
-            let flags = std::array::from_fn(|row| if word >> row & 1 == 1 { RAISED } else { 0 });
-            assert_eq!((pack(&flags), pack_portably(&flags)), (word, word));
         }
     }
 }

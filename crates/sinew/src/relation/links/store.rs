@@ -4,7 +4,7 @@ use super::{Around, End, Links, LinksData, List};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::raw::{
-    Ancestry, ByType, Capture, EntityIndex, LinkId, Pass, Relation, Restore, Slots, Structure, TypeIndex,
+    Ancestry, ByType, Capture, EntityIndex, LinkId, Pass, Places, Relation, Restore, Slots, TypeIndex,
     TypeInfo,
 };
 #[cfg(feature = "serde")]
@@ -102,16 +102,9 @@ impl LinkStore {
 }
 
 impl Ancestry for LinkStore {
-    fn holder_above(
-        &self,
-        structure: &Structure,
-        entity: EntityIndex,
-        relation: TypeIndex,
-        component: &TypeInfo,
-    ) -> Option<Entity> {
-        let holder =
-            self.get(relation)?.ancestors(entity).find(|&ancestor| structure.holds(ancestor, component))?;
-        Some(structure.slots().entity(holder))
+    #[inline]
+    fn parents(&self, relation: TypeIndex) -> Places<'_, EntityIndex> {
+        self.get(relation).map_or(Places::BLANK, |links| links.parents().places())
     }
 }
 

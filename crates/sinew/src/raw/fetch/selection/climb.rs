@@ -96,8 +96,8 @@ impl Climber {
         Climber { component, climb, columns, allowance, forest, answers }
     }
 
-    /// Forgets all but the memory that it uses. Until the next call, the slots, the component's set and the tables' version must
-    /// stay as they are.
+    /// Forgets all but the memory that it uses. Until the next call, the component's holders must keep their rows, and
+    /// its values their addresses.
     pub fn begin(&mut self, structure: &Structure, expected: usize) {
         let tables = structure.tables();
         self.columns.clear();
@@ -141,7 +141,7 @@ impl Climber {
             }
             may_hold = false;
         }
-        let parents = sieve.parents(climb.relation).unwrap_or(Places::BLANK);
+        let parents = sieve.parents(climb.relation);
         if forest.holders.is_empty() {
             let climbs = Climbs { allowance, parents, entities, open };
             let climbed = if component.options.sparse {
@@ -383,8 +383,8 @@ mod tests {
 
         fn sift(&self, _: &[EntityIndex], _: &mut [u64]) {}
 
-        fn parents(&self, _: &TypeInfo) -> Option<Places<'_, EntityIndex>> {
-            Some(self.0)
+        fn parents(&self, _: &TypeInfo) -> Places<'_, EntityIndex> {
+            self.0
         }
 
         fn stamps(&self, _: &mut Stamps) {}

@@ -88,6 +88,7 @@ impl Listing {
         list.len = 0;
         list.groups.clear();
         list.rows.clear();
+        list.words.clear();
         list.found.resize(matched.lookups.len(), Answer::NOTHING);
         self.workspace.begin(matched, structure, candidates);
     }
@@ -135,6 +136,7 @@ impl Listing {
             trim(&mut self.list.groups);
             trim(&mut self.list.rows);
             trim(&mut self.list.found);
+            trim(&mut self.list.words);
         }
     }
 
@@ -250,6 +252,33 @@ pub(super) mod tests {
         assert_eq!(burning(&world), (499, 499));
         world.despawn(entities[700]).unwrap();
         assert_eq!(burning(&world), (499, 499));
+    }
+
+    #[test]
+    fn a_climb_is_kept_while_entities_come_and_go_in_other_tables() {
+        #[derive(Component)]
+        struct Team(u8);
+        #[derive(Component)]
+        struct Bullet;
+
+        let (mut world, entities) = crowd();
+        let [red, squad] = [world.spawn(Team(1)), world.spawn(())];
+        world.relate(squad, ChildOf, red).unwrap();
+        entities.iter().for_each(|&entity| world.relate(entity, ChildOf, squad).unwrap());
+        let teams = |world: &World| {
+            TESTED.set(0);
+            let sum: usize =
+                world.query::<(&Health, Up<Team>)>().iter().map(|(_, team)| usize::from(team.0)).sum();
+            (sum, TESTED.get())
+        };
+        assert_eq!(teams(&world), (20_000, 20_000));
+        let bullet = world.spawn(Bullet);
+        assert_eq!(teams(&world), (20_000, 0));
+        world.despawn(bullet).unwrap();
+        world.insert(squad, Bullet).unwrap();
+        assert_eq!(teams(&world), (20_000, 0));
+        world.insert(squad, Team(2)).unwrap();
+        assert_eq!(teams(&world), (40_000, 20_000));
     }
 
     #[test]

@@ -31,9 +31,9 @@ pub(crate) use loops::ListedTasks;
 pub(super) use walk::{GroupWalk, ListedRows};
 
 use super::inputs::Stamps;
-use super::spans::{Span, Spans, push};
+use super::spans::{Span, Spans, push, push_word};
 use super::state::{MatchedTables, QueryState};
-use crate::raw::{EntityIndex, Location, Places, Row, Structure, TableId, TypeInfo};
+use crate::raw::{EntityIndex, Location, Places, Row, RowWord, Structure, TableId, TypeInfo};
 use listing::Extent;
 use std::ops::Range;
 use std::sync::Arc;
@@ -59,8 +59,8 @@ pub(crate) trait Sieve {
     fn driver(&self) -> Driver;
     /// `open` has a bit for each entity. This clears those that fail the terms other than the bounds and the look-ups.
     fn sift(&self, entities: &[EntityIndex], open: &mut [u64]);
-    /// By slot, with `NONE` for a root. `None` if the relation has never had a link.
-    fn parents(&self, relation: &TypeInfo) -> Option<Places<'_, EntityIndex>>;
+    /// As [`Ancestry::parents`](super::Ancestry::parents).
+    fn parents(&self, relation: &TypeInfo) -> Places<'_, EntityIndex>;
     /// Adds the stamps of the sparse sets and the links that these answers rest on.
     fn stamps(&self, stamps: &mut Stamps);
 }
@@ -125,6 +125,8 @@ struct RowGroup {
     end: usize,
     /// The place of its first row's answers.
     answers: usize,
+    /// Its places among the list's words, if the same rows are there.
+    words: (u32, u32),
 }
 
 impl RowGroup {
@@ -148,7 +150,13 @@ impl RowGroup {
     #[inline]
     fn piece(self, rows: Range<usize>) -> RowGroup {
         let answers = self.answers + rows.start * self.answers_step();
-        RowGroup { start: self.start + rows.start, end: self.start + rows.end, answers, ..self }
+        RowGroup {
+            start: self.start + rows.start,
+            end: self.start + rows.end,
+            answers,
+            words: (0, 0),
+            ..self
+        }
     }
 }
 
@@ -156,6 +164,7 @@ impl RowGroup {
 pub(crate) enum GroupRows<'a> {
     Run(Span),
     Scattered(TableId, &'a [Row]),
+    Words(&'a [RowWord]),
 }
 
 /// Each row of a group is in a matching table and within the query's bounds, and none that it writes comes twice.
@@ -168,6 +177,8 @@ struct RowList {
     rows: Vec<Row>,
     /// For each place, the answer to each look-up.
     found: Vec<Answer>,
+    /// The rows of some groups again, in the form in which writes are recorded.
+    words: Vec<RowWord>,
 }
 
 impl RowList {
@@ -183,9 +194,12 @@ impl RowList {
     #[inline]
     fn rows_of(&self, group: RowGroup) -> GroupRows<'_> {
         let rows = &self.rows[group.places()];
-        match group.is_run {
-            true => GroupRows::Run(Span::new(group.table, rows[0].index()..rows[0].index() + rows.len())),
-            false => GroupRows::Scattered(group.table, rows),
+        match group.words {
+            _ if group.is_run => {
+                GroupRows::Run(Span::new(group.table, rows[0].index()..rows[0].index() + rows.len()))
+            }
+            (start, end) if start < end => GroupRows::Words(&self.words[start as usize..end as usize]),
+            _ => GroupRows::Scattered(group.table, rows),
         }
     }
 }
@@ -212,6 +226,7 @@ impl<'w> Selection<'w> {
         for group in self.groups() {
             match group {
                 GroupRows::Run(span) => push(&mut list, span),
+                GroupRows::Words(words) => words.iter().for_each(|&word| push_word(&mut list, word)),
                 GroupRows::Scattered(table, rows) => {
                     rows.iter().for_each(|&row| push(&mut list, Span::one(Location { table, row })));
                 }

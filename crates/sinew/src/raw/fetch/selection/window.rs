@@ -8,7 +8,9 @@ use super::climb::Climber;
 use super::holder_rows::HolderRows;
 use super::words::{extend_rows, gaps};
 use super::{Answer, BLANK_ANSWERS, Lookup, RowGroup, RowList, Sieve, WORD};
-use crate::raw::{EntityIndex, Location, Row, SparseSet, Structure, TableId, TypeInfo, low_bits, word_of};
+use crate::raw::{
+    EntityIndex, Location, Row, RowWord, SparseSet, Structure, TableId, TypeInfo, low_bits, word_of,
+};
 
 /// A window is cut into runs if they are this long on average, since only a loop over a run is vectorised.
 const LONG_RUN: usize = 32;
@@ -328,7 +330,7 @@ impl Window<'_> {
 }
 
 impl RowList {
-    /// Adds a group with no answers: the row `first + bit` for each set bit.
+    /// Adds a group with no answers: the row `first + bit` for each set bit. `first` begins a word.
     #[inline]
     fn add_plain_rows(&mut self, table: TableId, first: usize, words: &[u64]) {
         self.rows.pop();
@@ -336,7 +338,11 @@ impl RowList {
         words.iter().enumerate().for_each(|(at, &word)| extend_rows(&mut self.rows, word, first + at * WORD));
         let end = self.rows.len();
         self.rows.push(Row::NONE);
-        self.add_group(RowGroup { table, is_run: false, start, end, answers: BLANK_ANSWERS });
+        let first_word = self.words.len() as u32;
+        let masks = words.iter().zip(first / WORD..).filter(|(rows, _)| **rows != 0);
+        self.words.extend(masks.map(|(&rows, word)| RowWord::new(table, word, rows)));
+        let words = (first_word, self.words.len() as u32);
+        self.add_group(RowGroup { table, is_run: false, start, end, answers: BLANK_ANSWERS, words });
     }
 }
 
@@ -366,7 +372,14 @@ impl Answerer<'_> {
         let end = list.rows.len();
         list.rows.push(Row::NONE);
         assert!(end - start == picks.len());
-        let mut group = RowGroup { table: TableId::NONE, is_run: false, start, end, answers: BLANK_ANSWERS };
+        let mut group = RowGroup {
+            table: TableId::NONE,
+            is_run: false,
+            start,
+            end,
+            answers: BLANK_ANSWERS,
+            words: (0, 0),
+        };
         let width = self.climbers.len();
         if is_blank || width == 0 {
             return group;
