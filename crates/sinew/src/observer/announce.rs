@@ -99,9 +99,11 @@ impl World {
 
     /// Whether the entity meets the condition, if it had `with` and lacked `without`.
     fn would_meet(&self, entity: Entity, condition: &Expr, with: Types<'_>, without: Types<'_>) -> bool {
+        let table = self.storage.table_of(entity.slot());
         condition.holds(|term| match term {
             Term::Has(info) | Term::Link(info, None) if with.contains(info) => true,
             Term::Has(info) | Term::Link(info, None) if without.contains(info) => false,
+            Term::Has(info) if !info.options.sparse => table.has(info.index),
             _ => passes(&self.storage, &self.links, entity.slot(), term),
         })
     }

@@ -129,8 +129,16 @@ impl<Type, Test> Expr<Type, Test> {
     }
 
     /// Evaluates for one entity.
+    #[inline]
     pub(crate) fn holds(&self, answer: impl Fn(&Term<Type, Test>) -> bool) -> bool {
-        self.decide(&|term| Some(answer(term))) == Some(true)
+        // Most are a flat list of terms and their negations, which need no recursion.
+        self.conjuncts().iter().all(|part| {
+            let (inner, wanted) = if let Expr::Not(inner) = part { (&**inner, false) } else { (part, true) };
+            match inner {
+                Expr::Term(term) => answer(term) == wanted,
+                _ => inner.decide(&|term| Some(answer(term))) == Some(wanted),
+            }
+        })
     }
 
     /// Those of the candidates that match. `keep` does the same for one term, and is asked only about those whom

@@ -44,6 +44,7 @@ impl Default for DynamicBundle {
 }
 
 impl DynamicBundle {
+    #[inline]
     pub fn types(&self) -> impl Iterator<Item = &'static TypeInfo> {
         self.entries.iter().map(|entry| entry.info)
     }
@@ -165,6 +166,7 @@ impl DynamicBundle {
     }
 
     /// Moves the value of the column's type to its end.
+    #[inline]
     pub fn move_into(&mut self, column: &mut Column) {
         column.reserve(1);
         let value = self.release(column.info()).expect("a value for the column");
@@ -195,6 +197,7 @@ impl DynamicBundle {
 }
 
 impl Sink for DynamicBundle {
+    #[inline]
     fn put<T: Component>(&mut self, value: T) {
         // SAFETY: the room is for a `T`.
         unsafe { self.add(T::info(), |room| room.cast::<T>().write(value)) }
@@ -219,6 +222,9 @@ impl DynamicBundle {
     }
 
     fn drop_values(&mut self) {
+        if self.entries.iter().all(|entry| entry.info.drop.is_none()) {
+            return self.entries.clear();
+        }
         let mut entries = std::mem::take(&mut self.entries).into_iter();
         finish_despite_panic(|| {
             let Some(entry) = entries.next() else { return false };

@@ -99,7 +99,7 @@ pub(crate) use rows::{ListEdit, Revision, StorageBuilder, TableRevision};
 #[cfg(feature = "serde")]
 pub(crate) use shared::Grain;
 pub use types::bundle::Bundle;
-pub(crate) use types::bundle::{TypeList, types_of};
+pub(crate) use types::bundle::{BundleSummary, TypeList, types_of};
 pub(crate) use types::for_tuples;
 pub(crate) use types::info::{Functions, Options, Policy, Requirement, TypeInfo};
 pub(crate) use types::naming::{give_name, without_paths};

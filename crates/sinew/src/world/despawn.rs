@@ -39,7 +39,7 @@ pub(crate) fn together(world: &mut World, mut to_despawn: DespawnList) -> Result
     add_dependents(world, &mut to_despawn);
     check_refusals(world, &to_despawn)?;
     world.sure_operation(|world| {
-        if !world.observers.is_empty() {
+        if is_observed(world, &to_despawn) {
             let going = OnceCell::new();
             let is_going = |entity| going.get_or_init(|| set_of(&to_despawn)).contains(&entity);
             for entity in parents_first(world, &to_despawn).into_iter().rev() {
@@ -49,6 +49,14 @@ pub(crate) fn together(world: &mut World, mut to_despawn: DespawnList) -> Result
         }
         erase(world, &to_despawn);
     })
+}
+
+/// Whether an observer could hear of any of these going, or of their links.
+#[inline]
+fn is_observed(World { observers, storage, links, .. }: &World, to_despawn: &[EntityIndex]) -> bool {
+    !observers.is_empty()
+        && (links.types().iter().any(|relation| observers.concern(relation))
+            || to_despawn.iter().any(|&entity| observers.see_death_of(storage, entity)))
 }
 
 /// Removes all of these, the last first: names, links, components and slots. It finishes even if a drop panics.

@@ -5,7 +5,7 @@
 //! | Path | When | Values go |
 //! |---|---|---|
 //! | plain | no rule or observer concerns the types | straight into their columns |
-//! | announced | only observers do, and all are new or all held | likewise, between the observers |
+//! | announced | only observers do, or a removal is of a mix of kinds | likewise, between the observers |
 //! | planned | the rules follow from the types alone | likewise, by a cached [`InsertPlan`] |
 //! | general | they depend on the entity | through a [`DynamicBundle`] |
 //!
@@ -17,12 +17,13 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::observer::Observers;
 use crate::raw::{
-    Approach, Bundle, DynamicBundle, EntityIndex, InsertPlan, MAX_TYPED, Relation, Storage, Table, TypeInfo,
-    TypeList, types_of,
+    Approach, Bundle, BundleSummary, DynamicBundle, EntityIndex, InsertPlan, MAX_TYPED, Relation, Storage,
+    Table, TypeInfo, TypeList, types_of,
 };
 use crate::relation::adopt_into_scope;
 use crate::types::{IsA, Registry};
 use std::mem::needs_drop;
+use std::sync::Arc;
 
 /// What decides the path of an operation. When its answers change, the storage must forget its edges.
 pub(crate) struct Rules<'w> {
@@ -134,26 +135,45 @@ fn spawn_with(world: &mut World, make: impl FnOnce(&mut Storage) -> EntityIndex)
     world.quiet_operation(|world| {
         let index = make(&mut world.storage);
         let entity = world.storage.slots().entity(index);
-        adopt_into_scope(world, index);
+        if world.scopes.parent().is_some() {
+            adopt_into_scope(world, index);
+        }
         world.announce_birth(entity);
         entity
     })
 }
 
+/// Also checks and registers the bundle's types.
+#[inline]
+pub(super) fn spawn_plan<B: Bundle>(world: &mut World) -> Option<Arc<InsertPlan>> {
+    let (storage, mut rules) = Rules::split(world);
+    storage.insert_plan::<B>(None, |from, types| rules.adding(from, types))
+}
+
+#[inline(never)]
+pub(super) fn spawn_in_scope<B: Bundle>(world: &mut World, bundle: B) -> Entity {
+    world.storage.check_copy();
+    types_of(B::visit).iter().for_each(|info| world.registry.add(info));
+    spawn(world, bundle)
+}
+
+/// The bundle's types have been checked and registered.
 #[inline(never)]
 pub(super) fn spawn<B: Bundle>(world: &mut World, bundle: B) -> Entity {
-    let types = types_of(B::visit);
-    if types.len() <= MAX_TYPED && !types.iter().any(|info| info.has_rules()) {
-        world.storage.check_copy();
-        types.iter().for_each(|info| world.registry.add(info));
+    let summary = BundleSummary::of::<B>();
+    if summary.len <= MAX_TYPED && !summary.has_rules {
         return spawn_with(world, |storage| storage.spawn_bare(bundle).slot());
     }
-    let (storage, mut rules) = Rules::split(world);
-    let Some(plan) = storage.insert_plan::<B>(None, |from, types| rules.adding(from, types)) else {
-        return spawn_dynamic(world, &mut DynamicBundle::of(bundle));
-    };
-    let mut required = required_values(world, &plan);
-    let entity = spawn_with(world, |storage| storage.spawn_planned(&plan, bundle, &mut required));
+    match spawn_plan::<B>(world) {
+        Some(plan) => spawn_planned(world, &plan, bundle),
+        None => spawn_dynamic(world, &mut DynamicBundle::of(bundle)),
+    }
+}
+
+#[inline]
+pub(super) fn spawn_planned<B: Bundle>(world: &mut World, plan: &InsertPlan, bundle: B) -> Entity {
+    let mut required = required_values(world, plan);
+    let entity = spawn_with(world, |storage| storage.spawn_planned(plan, bundle, &mut required));
     put_by(world, required);
     entity
 }
@@ -163,23 +183,11 @@ pub(crate) fn spawn_dynamic(world: &mut World, bundle: &mut DynamicBundle) -> En
     spawn_with(world, |storage| storage.spawn_dynamic(bundle))
 }
 
-/// The entity is alive.
+/// The entity is alive, and the rules have been asked about the bundle.
 #[inline(never)]
 pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) -> Result<(), Error> {
-    let types = types_of(B::visit);
-    let overwrites = world.storage.holds_of::<B>(entity.slot()).0;
-    // An old value must outlast the observers if one hears of it, or if its drop could panic.
-    let keeps_old = overwrites && (needs_drop::<B>() || world.observers.see_overwrite_of(&types));
-    if !keeps_old && !types.iter().any(|info| info.has_rules()) {
-        let mut added = types;
-        if overwrites {
-            added.retain(|info| !world.storage.holds(entity.slot(), info));
-        }
-        return world.sure_operation(|world| {
-            world.announce_coming(entity, &added, &[]);
-            world.storage.insert_bare(entity.slot(), bundle);
-            world.announce_done(entity, &added, &[], None);
-        });
+    if !BundleSummary::of::<B>().has_rules {
+        return insert_announced(world, entity, bundle);
     }
     let (storage, mut rules) = Rules::split(world);
     let from = storage.slots().location(entity.slot()).table;
@@ -198,6 +206,28 @@ pub(super) fn insert<B: Bundle>(world: &mut World, entity: Entity, bundle: B) ->
         world.announce_done(entity, plan.added(), &[], None);
     });
     put_by(world, required);
+    inserted
+}
+
+#[inline(always)]
+fn insert_announced<B: Bundle>(world: &mut World, entity: Entity, bundle: B) -> Result<(), Error> {
+    let [mut added, mut held] = [TypeList::new(), TypeList::new()];
+    world.storage.sort_types::<B>(entity.slot(), &mut held, &mut added);
+    // An old value must outlast the observers if one hears of it, or if its drop could panic.
+    if held.is_empty() || !needs_drop::<B>() && !world.observers.see_overwrite_of(&held) {
+        return world.sure_operation(|world| {
+            world.announce_coming(entity, &added, &[]);
+            world.storage.insert_bare(entity.slot(), bundle);
+            world.announce_done(entity, &added, &[], None);
+        });
+    }
+    let mut old = world.spare_bundle.take().unwrap_or_default();
+    let inserted = world.sure_operation(|world| {
+        world.announce_coming(entity, &added, &[]);
+        world.storage.replace_bare(entity.slot(), bundle, &mut old);
+        world.announce_done(entity, &added, &[], Some(&old));
+    });
+    put_by(world, old);
     inserted
 }
 
@@ -228,18 +258,28 @@ pub(super) fn exchange(
     world.sure_operation(|world| between_observers(world, entity, bundle, &removed))
 }
 
+/// The entity is alive, and the rules have been asked about the bundle.
 #[inline(never)]
 pub(super) fn remove<B: Bundle>(world: &mut World, entity: Entity) -> Option<B> {
-    let types = types_of(B::visit);
-    match world.storage.holds_of::<B>(entity.slot()) {
-        (true, true) => world.quiet_operation(|world| {
-            world.announce_coming(entity, &[], &types);
-            let taken = world.storage.take_bare(entity.slot(), &mut world.changes);
-            world.announce_done(entity, &[], &types, None);
-            taken
-        }),
-        _ => B::take(&mut remove_dynamic(world, entity, &types)),
+    let [mut held, mut lacked] = [TypeList::new(), TypeList::new()];
+    world.storage.sort_types::<B>(entity.slot(), &mut held, &mut lacked);
+    if held.is_empty() && !lacked.is_empty() {
+        return None;
     }
+    // A drop could panic, so it waits until the observers have run.
+    let mut to_drop = None;
+    world.quiet_operation(|world| {
+        world.announce_coming(entity, &[], &held);
+        let World { storage, changes, .. } = world;
+        let taken = if lacked.is_empty() {
+            storage.take_bare(entity.slot(), changes)
+        } else {
+            storage.discard_bare::<B>(entity.slot(), changes, &mut to_drop);
+            None
+        };
+        world.announce_done(entity, &[], &held, None);
+        taken
+    })
 }
 
 /// Removes those of `types` that a living entity has, and returns their values.

@@ -29,7 +29,7 @@ impl World {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         if self.scopes.parent().is_some() {
-            return edit::spawn(self, bundle);
+            return edit::spawn_in_scope(self, bundle);
         }
         let (storage, mut rules) = Rules::split(self);
         let spawned = storage.try_spawn(bundle, move |from, types| rules.adding(from, types));
@@ -51,16 +51,21 @@ impl World {
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let mut bundles = bundles.into_iter();
         self.storage.slots().check_room(bundles.size_hint().0);
-        let is_scoped = self.scopes.parent().is_some();
-        let (storage, mut rules) = Rules::split(self);
-        let rules = |from: Option<&_>, types: &[_]| rules.adding(from, types);
-        if is_scoped {
-            // Even an empty batch has its types checked and registered.
-            storage.insert_plan::<B>(None, rules);
-        } else if let Some(entities) = storage.try_spawn_batch(&mut bundles, rules) {
-            return entities;
+        if self.scopes.parent().is_none() {
+            let (storage, mut rules) = Rules::split(self);
+            if let Some(entities) =
+                storage.try_spawn_batch(&mut bundles, |from, types| rules.adding(from, types))
+            {
+                return entities;
+            }
         }
-        bundles.map(|bundle| self.spawn(bundle)).collect()
+        // An observer's commands could outdate the plan.
+        match edit::spawn_plan::<B>(self)
+            .filter(|plan| !plan.requirements().is_empty() && self.observers.is_empty())
+        {
+            Some(plan) => bundles.map(|bundle| edit::spawn_planned(self, &plan, bundle)).collect(),
+            None => bundles.map(|bundle| self.spawn(bundle)).collect(),
+        }
     }
 
     /// Adds components to an entity, replacing those that it has. Adding a table component moves the

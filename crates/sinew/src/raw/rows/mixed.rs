@@ -5,20 +5,39 @@
 
 use super::{Departures, Location, Storage, Structure};
 use crate::raw::types::bundle::{Sink, Source, Visitor};
-use crate::raw::{Bundle, Component, DynamicBundle, EntityIndex, TableId, without_unwinding};
-use std::mem::{ManuallyDrop, needs_drop};
+use crate::raw::{
+    Bundle, Component, DynamicBundle, EntityIndex, TableId, TypeInfo, TypeList, without_unwinding,
+};
+use std::mem::needs_drop;
+
+/// Where the values go that are overwritten or discarded, since none may drop until the row is whole again.
+enum Displaced<'a> {
+    /// Only those that need a drop, in a bundle that is made for the first.
+    ToDrop(&'a mut Option<DynamicBundle>),
+    All(&'a mut DynamicBundle),
+}
+
+impl Displaced<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        match self {
+            Displaced::ToDrop(bundle) if needs_drop::<T>() => bundle.get_or_insert_default().put(value),
+            Displaced::ToDrop(_) => {}
+            Displaced::All(bundle) => bundle.put(value),
+        }
+    }
+}
 
 /// Puts each value where it belongs, before the entity's row moves to `to`. It runs no user code.
-struct Distribute<'a> {
+struct Distribute<'a, 'b> {
     structure: &'a mut Structure,
     entity: EntityIndex,
     from: Location,
     to: TableId,
-    /// The overwritten values that must be dropped, once the row is whole again.
-    displaced: &'a mut Option<DynamicBundle>,
+    displaced: Displaced<'b>,
 }
 
-impl Sink for Distribute<'_> {
+impl Sink for Distribute<'_, '_> {
     #[inline]
     fn put<T: Component>(&mut self, value: T) {
         let Distribute { structure: Structure { sparse, tables, .. }, entity, from, to, .. } = self;
@@ -36,9 +55,7 @@ impl Sink for Distribute<'_> {
             unsafe { first.add(tables[*to].len()).write(value) };
             None
         };
-        if let Some(old) = old.filter(|_| needs_drop::<T>()) {
-            self.displaced.get_or_insert_default().put(old);
-        }
+        old.into_iter().for_each(|old| self.displaced.put(old));
     }
 }
 
@@ -54,9 +71,13 @@ impl Source for Collect<'_> {
     #[inline]
     fn take<T: Component>(&mut self) -> Option<T> {
         if T::SPARSE {
-            self.departures.note(self.structure.slots.entity(self.entity), T::type_index());
+            let set = self.structure.sparse.get_mut(T::type_index())?;
             // SAFETY: the set under `T`'s index holds `T`.
-            return unsafe { self.structure.sparse.get_mut(T::type_index())?.take(self.entity) };
+            let taken = unsafe { set.take(self.entity) }?;
+            if set.table.is_tracked {
+                self.departures.note(self.structure.slots.entity(self.entity), T::type_index());
+            }
+            return Some(taken);
         }
         let first = self.structure.tables[self.from.table].first_value::<T>()?;
         // SAFETY: the entity's row is a live `T`, which the caller takes out of the table.
@@ -64,80 +85,158 @@ impl Source for Collect<'_> {
     }
 }
 
-impl Structure {
-    /// Whether a living entity has any of the bundle's components, and whether it has all.
+/// Collects those of a bundle's components that the entity has, and gives none of them out.
+struct Discard<'a, 'b>(Collect<'a>, Displaced<'b>);
+
+impl Visitor for Discard<'_, '_> {
     #[inline]
-    pub(crate) fn holds_of<B: Bundle>(&self, entity: EntityIndex) -> (bool, bool) {
-        struct Ask<'a>(&'a Structure, EntityIndex, (bool, bool));
-        impl Visitor for Ask<'_> {
-            #[inline]
+    fn visit<T: Component>(&mut self) {
+        self.0.take::<T>().into_iter().for_each(|value| self.1.put(value));
+    }
+}
+
+impl Structure {
+    /// Shows `see` each of a bundle's types, and whether a living entity has it.
+    #[inline(always)]
+    fn ask_about<B: Bundle>(&self, entity: EntityIndex, see: impl FnMut(&'static TypeInfo, bool)) {
+        struct Ask<'a, F>(&'a Structure, EntityIndex, F);
+        impl<F: FnMut(&'static TypeInfo, bool)> Visitor for Ask<'_, F> {
+            #[inline(always)]
             fn visit<T: Component>(&mut self) {
-                let Ask(structure, entity, (any, all)) = self;
+                let Ask(structure, entity, see) = self;
                 let has = match T::SPARSE {
                     true => {
                         structure.sparse.get(T::type_index()).is_some_and(|set| set.row(*entity).is_some())
                     }
                     false => structure.table_of(*entity).has(T::type_index()),
                 };
-                (*any, *all) = (*any | has, *all & has);
+                see(T::info(), has);
             }
         }
-        let mut ask = Ask(self, entity, (false, true));
-        B::visit(&mut ask);
-        ask.2
+        B::visit(&mut Ask(self, entity, see));
+    }
+
+    /// Adds each of a bundle's types to one of the lists, by whether a living entity has it.
+    #[inline(always)]
+    pub(crate) fn sort_types<B: Bundle>(
+        &self,
+        entity: EntityIndex,
+        held: &mut TypeList,
+        lacked: &mut TypeList,
+    ) {
+        self.ask_about::<B>(entity, |info, has| if has { held.push(info) } else { lacked.push(info) });
     }
 
     /// # Safety
     /// `to` is the living entity's table with the bundle's table components, and the bundle's sparse sets exist.
     #[inline(never)]
     pub(super) unsafe fn insert_mixed<B: Bundle>(&mut self, entity: EntityIndex, to: TableId, bundle: B) {
-        let (from, mut displaced) = (self.slots.location(entity), None);
+        // SAFETY: the caller vouches for the table and the sets.
+        unsafe { self.distribute(entity, to, bundle, Displaced::ToDrop(&mut None)) };
+    }
+
+    /// # Safety
+    /// As for `insert_mixed`.
+    #[inline(always)]
+    unsafe fn distribute<B: Bundle>(
+        &mut self,
+        entity: EntityIndex,
+        to: TableId,
+        bundle: B,
+        displaced: Displaced<'_>,
+    ) {
+        let from = self.slots.location(entity);
         if to != from.table {
             self.tables.open_row(to);
         }
         without_unwinding(|| {
-            bundle.put(&mut Distribute { structure: self, entity, from, to, displaced: &mut displaced });
+            bundle.put(&mut Distribute { structure: self, entity, from, to, displaced });
             if to != from.table {
                 // SAFETY: the row was opened, and each column that `from` lacks was just written.
                 unsafe { self.move_row(entity, from, to) };
             }
         });
     }
+
+    /// Moves a living entity to the table without the bundle's components, once `collect` has taken their values.
+    ///
+    /// # Safety
+    /// `collect` takes each of the bundle's components that the entity has, once, and no other. It runs no user code.
+    #[inline(always)]
+    unsafe fn collect<B: Bundle, R>(
+        &mut self,
+        entity: EntityIndex,
+        departures: &mut dyn Departures,
+        collect: impl FnOnce(Collect<'_>) -> R,
+    ) -> R {
+        self.check_copy();
+        let (from, table) = (self.slots.location(entity), self.table_of(entity).id());
+        // Finding the table also checks that no type comes twice.
+        let to = if B::lone_sparse().is_some() { table } else { self.table_without::<B>(table) };
+        if to != table {
+            self.tables.open_row(to);
+        }
+        without_unwinding(|| {
+            let taken = collect(Collect { structure: self, entity, from, departures });
+            // SAFETY: the row was opened, and `to` lacks exactly the columns that were just read.
+            if to != table && unsafe { self.move_row(entity, from, to) } {
+                self.note_departures(self.slots.entity(entity), table, Some(to), departures);
+            }
+            taken
+        })
+    }
 }
 
+/// These are for a living entity, and ask no rules. The caller has registered the types.
 impl Storage {
-    /// Inserts on a living entity, and asks no rules. The caller has registered the types.
     #[inline]
     pub fn insert_bare<B: Bundle>(&mut self, entity: EntityIndex, bundle: B) {
         let from = self.table_of(entity).id();
-        let to = self.0.table_with::<B>(from);
-        // SAFETY: that is the table, and finding it made the sets.
+        let has_set = B::lone_sparse().is_some_and(|component| self.sparse.get(component).is_some());
+        let to = if has_set { from } else { self.0.table_with::<B>(from) };
+        // SAFETY: that is the table. The only set is there, or finding the table made them.
         unsafe { self.0.insert_mixed(entity, to, bundle) };
     }
 
-    /// Takes a bundle from a living entity if it has all of it, and asks no rules.
+    /// The same, and `old` gets the values that were overwritten. Panics unless it is empty.
+    #[inline]
+    pub fn replace_bare<B: Bundle>(&mut self, entity: EntityIndex, bundle: B, old: &mut DynamicBundle) {
+        assert!(old.types().next().is_none());
+        let from = self.table_of(entity).id();
+        let to = self.0.table_with::<B>(from);
+        // SAFETY: that is the table, and finding it made the sets.
+        unsafe { self.0.distribute(entity, to, bundle, Displaced::All(old)) };
+    }
+
+    /// Takes a bundle if the entity has all of it.
     #[inline]
     pub fn take_bare<B: Bundle>(
         &mut self,
         entity: EntityIndex,
         departures: &mut dyn Departures,
     ) -> Option<B> {
-        let this = &mut self.0;
-        let (from, table) = (this.slots.location(entity), this.table_of(entity).id());
-        let (_, true) = this.holds_of::<B>(entity) else { return None };
-        let to = this.table_without::<B>(table);
-        if to != from.table {
-            this.tables.open_row(to);
+        let mut has_all = true;
+        self.ask_about::<B>(entity, |_, has| has_all &= has);
+        if !has_all {
+            return None;
         }
-        let mut taken = ManuallyDrop::new(None);
-        without_unwinding(|| {
-            *taken = B::take(&mut Collect { structure: this, entity, from, departures });
-            // SAFETY: the row was opened, and `to` lacks exactly the columns that were just read: the entity had all
-            // of the bundle, and finding `to` checked that no type comes twice.
-            if to != from.table && unsafe { this.move_row(entity, from, to) } {
-                this.note_departures(this.slots.entity(entity), from.table, Some(to), departures);
-            }
-        });
-        ManuallyDrop::into_inner(taken)
+        // SAFETY: the entity has all of the bundle, so it takes each component.
+        unsafe { self.0.collect::<B, _>(entity, departures, |mut source| B::take(&mut source)) }
+    }
+
+    /// Removes those of a bundle's components that the entity has. `to_drop` gets the values that need a drop.
+    #[inline]
+    pub fn discard_bare<B: Bundle>(
+        &mut self,
+        entity: EntityIndex,
+        departures: &mut dyn Departures,
+        to_drop: &mut Option<DynamicBundle>,
+    ) {
+        // SAFETY: a bundle visits each of its types once, and no value drops that has code to run.
+        unsafe {
+            self.0.collect::<B, _>(entity, departures, |source| {
+                B::visit(&mut Discard(source, Displaced::ToDrop(to_drop)))
+            })
+        };
     }
 }

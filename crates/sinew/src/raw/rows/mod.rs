@@ -178,7 +178,7 @@ impl Structure {
     }
 
     /// The table, or the sparse set's, and the row that hold this component of the entity.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn place_of(&self, entity: EntityIndex, info: &TypeInfo) -> Option<(&Table, Row)> {
         if info.options.sparse {
             let set = self.sparse.get(info.index)?;
@@ -190,7 +190,10 @@ impl Structure {
 
     #[inline]
     pub(crate) fn holds(&self, entity: EntityIndex, info: &TypeInfo) -> bool {
-        self.place_of(entity, info).is_some()
+        match info.options.sparse {
+            true => self.sparse.get(info.index).is_some_and(|set| set.row(entity).is_some()),
+            false => self.table_of(entity).has(info.index),
+        }
     }
 
     /// The types of an entity's components: those in its table, then the sparse ones, each by name.
@@ -252,7 +255,7 @@ impl Storage {
         Some(unsafe { NonNull::new_unchecked(first).add(row.index()).as_mut() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, entity: EntityIndex, info: &'static TypeInfo) -> Option<ValueRef<'_>> {
         let (table, row) = self.place_of(entity, info)?;
         table.value(info, row)

@@ -41,6 +41,7 @@ impl Table {
     }
 
     /// Pushes the table components among `types` to their columns, ahead of the row that will hold them.
+    #[inline]
     pub(super) fn unpack(&mut self, types: &[&'static TypeInfo], bundle: &mut DynamicBundle) {
         for info in types.iter().filter(|info| !info.options.sparse) {
             match self.column_mut(info.index) {

@@ -189,7 +189,7 @@ impl Table {
     }
 
     /// The caller has the right to read all values.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&self, info: &'static TypeInfo, row: Row) -> Option<ValueRef<'_>> {
         match self.column(info.index) {
             Some(column) => Some(column.value(row.index())),

@@ -51,6 +51,30 @@ impl Visitor for TypeList {
     }
 }
 
+/// What the path of an operation depends on.
+#[derive(Default)]
+pub(crate) struct BundleSummary {
+    pub len: usize,
+    pub has_rules: bool,
+}
+
+impl BundleSummary {
+    #[inline(always)]
+    pub fn of<B: Bundle>() -> BundleSummary {
+        let mut summary = BundleSummary::default();
+        B::visit(&mut summary);
+        summary
+    }
+}
+
+impl Visitor for BundleSummary {
+    #[inline(always)]
+    fn visit<T: Component>(&mut self) {
+        self.len += 1;
+        self.has_rules |= T::info().has_rules();
+    }
+}
+
 /// Where a bundle's components go.
 pub trait Sink {
     /// Takes one component.

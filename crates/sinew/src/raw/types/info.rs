@@ -167,6 +167,7 @@ impl TypeInfo {
     }
 
     /// Whether inserting it involves other components.
+    #[inline]
     pub(crate) fn has_rules(&self) -> bool {
         !self.options.requires.is_empty() || self.options.one_of.is_some()
     }
