@@ -4,6 +4,7 @@
 //! at all of those, so a set changes its form as it grows.
 
 use crate::raw::EntityIndex;
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hint::select_unpredictable;
 
@@ -51,6 +52,16 @@ impl Holders {
     #[inline]
     pub fn is_empty(&self) -> bool {
         matches!(self, Holders::Inline([EntityIndex::NONE, ..]))
+    }
+
+    #[inline]
+    pub fn listed(&self) -> Cow<'_, [EntityIndex]> {
+        match self {
+            Holders::Inline(few) => few[..few.partition_point(|&entity| entity != EntityIndex::NONE)].into(),
+            Holders::Block(block, len) => block[..*len].into(),
+            Holders::List(list) => list.into(),
+            Holders::Tree(tree) => tree.iter().copied().collect(),
+        }
     }
 
     /// The entity is not among them.
@@ -119,15 +130,6 @@ impl Holders {
 mod tests {
     use super::*;
 
-    fn listed(holders: &Holders) -> Vec<EntityIndex> {
-        match holders {
-            Holders::Inline(few) => few.iter().filter_map(|entity| entity.some()).collect(),
-            Holders::Block(block, len) => block[..*len].to_vec(),
-            Holders::List(list) => list.clone(),
-            Holders::Tree(tree) => tree.iter().copied().collect(),
-        }
-    }
-
     #[test]
     fn each_form_agrees_with_a_sorted_set_as_it_fills_and_empties() {
         let mut random = fastrand::Rng::with_seed(1);
@@ -146,7 +148,7 @@ mod tests {
                         holders.remove(entity);
                         model.remove(&entity);
                     }
-                    assert!(listed(&holders).iter().eq(&model));
+                    assert!(holders.listed().iter().eq(&model));
                     assert_eq!(holders.is_empty(), model.is_empty());
                 }
             }

@@ -27,32 +27,44 @@ pub struct Found {
     left: Range<usize>,
 }
 
+/// There is at least one holder.
+#[inline(never)]
+fn visible_handles(structure: &Structure, holders: &Holders) -> Vec<Entity> {
+    let holders = holders.listed();
+    let (slots, table) = (structure.slots().all(), structure.table_of(holders[0]));
+    let (mut handles, mut share_a_table) = (vec![Entity::PLACEHOLDER; holders.len()], true);
+    // No branch waits for a slot here, so many are loaded at once.
+    for (handle, holder) in handles.iter_mut().zip(&*holders) {
+        let slot = slots[holder.index()];
+        share_a_table &= slot.at.table == table.id();
+        *handle = holder.with_generation(slot.generation);
+    }
+    if !share_a_table || Hidden::in_table(table).any() {
+        handles.retain(|handle| !Hidden::in_table(structure.table_of(handle.slot())).any());
+    }
+    handles
+}
+
 impl Found {
-    /// The holders that are not hidden. It needs no allocation.
-    #[inline]
-    fn among_few(structure: &Structure, holders: &[EntityIndex; FEW]) -> Found {
+    /// The holders that are not hidden. A few need no allocation.
+    #[inline(always)]
+    fn among(structure: &Structure, holders: &Holders) -> Found {
+        let Holders::Inline(inline) = holders else { return Found::among_many(structure, holders) };
         let (mut few, mut count) = ([Entity::PLACEHOLDER; FEW], 0);
-        for &holder in holders.iter().take_while(|&&holder| holder != EntityIndex::NONE) {
-            few[count] = structure.slots().entity(holder);
-            count += usize::from(!Hidden::in_table(structure.table_of(holder)).any());
+        for (found, &holder) in few.iter_mut().zip(inline) {
+            let Some(slot) = structure.slots().all().get(holder.index()) else { break };
+            if Hidden::in_table(structure.table(slot.at.table)).any() {
+                return Found::among_many(structure, holders);
+            }
+            *found = holder.with_generation(slot.generation);
+            count += 1;
         }
         Found { few, many: Vec::new(), left: 0..count }
     }
 
-    /// There is at least one.
-    #[inline(never)]
-    fn among_many(structure: &Structure, holders: &[EntityIndex]) -> Found {
-        let (slots, table) = (structure.slots().all(), structure.table_of(holders[0]));
-        let (mut many, mut share_a_table) = (Vec::with_capacity(holders.len()), true);
-        // No branch waits for a slot here, so many are loaded at once.
-        for holder in holders {
-            let slot = slots[holder.index()];
-            share_a_table &= slot.at.table == table.id();
-            many.push(holder.with_generation(slot.generation));
-        }
-        if !share_a_table || Hidden::in_table(table).any() {
-            many.retain(|holder| !Hidden::in_table(structure.table_of(holder.slot())).any());
-        }
+    #[inline(always)]
+    fn among_many(structure: &Structure, holders: &Holders) -> Found {
+        let many = visible_handles(structure, holders);
         Found { few: [Entity::PLACEHOLDER; FEW], left: 0..many.len(), many }
     }
 
@@ -143,12 +155,7 @@ impl<T: Component + Hash + Eq + Clone> Indexed<'_, T> {
             index = self.catch_up();
         }
         let keys = index.keys.downcast_ref::<Keys<T>>().expect("an index of this type");
-        match keys.holders(value).unwrap_or(&Holders::EMPTY) {
-            Holders::Inline(few) => Found::among_few(structure, few),
-            Holders::Block(block, len) => Found::among_many(structure, &block[..*len]),
-            Holders::List(list) => Found::among_many(structure, list),
-            Holders::Tree(tree) => Found::among_many(structure, &Vec::from_iter(tree.iter().copied())),
-        }
+        Found::among(structure, keys.holders(value).unwrap_or(&Holders::EMPTY))
     }
 
     #[inline(never)]

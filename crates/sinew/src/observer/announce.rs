@@ -198,7 +198,9 @@ impl World {
         index.gather(Occasion::AfterGain, added, &mut positions);
         index.gather(Occasion::AfterLoss, removed, &mut positions);
         if let Some(old) = old {
-            old.types().for_each(|info| index.gather(Occasion::AfterOverwrite, &[info], &mut positions));
+            for info in old.types() {
+                index.gather(Occasion::AfterOverwrite, &[info], &mut positions);
+            }
         }
         rows::doubt_entity(self, &positions, entity);
         self.announce(entity, in_order(&mut positions), |world, trigger, listener| match *trigger {

@@ -5,7 +5,9 @@
 
 use super::matcher::Matcher;
 use super::{Expr, Term};
-use crate::raw::{Ancestry, Driver, EntityIndex, Places, Relation, Sieve, Stamps, TypeInfo, ones, word_of};
+use crate::raw::{
+    Ancestry, Driver, EntityIndex, Places, Relation, Sieve, Stamps, TableId, TypeInfo, ones, word_of,
+};
 use crate::relation::{End, Links};
 use crate::types::IsA;
 
@@ -76,20 +78,25 @@ impl Sieve for Matcher<'_> {
         }
     }
 
-    fn sift(&self, entities: &[EntityIndex], open: &mut [u64]) {
+    fn sift(&self, entities: &[EntityIndex], table: Option<TableId>, open: &mut [u64]) {
         for (open, entities) in open.iter_mut().zip(entities.chunks(64)) {
-            let keep = |term: &Term, open: u64| match *term {
-                Term::Has(info) if info.options.sparse => {
-                    self.structure.sparse_set(info.index).map_or(0, |set| open & set.holders_among(entities))
-                }
-                Term::Link(relation, None) => {
-                    let links = self.links.get(relation.index);
-                    links.map_or(0, |links| {
-                        open & word_of(entities, |entity| links.is_end(entity, End::Source))
-                    })
-                }
-                _ => those(entities, open, |entity| self.passes(entity, term)),
-            };
+            let keep =
+                |term: &Term, open: u64| match *term {
+                    Term::Has(info) if info.options.sparse => self
+                        .structure
+                        .sparse_set(info.index)
+                        .map_or(0, |set| open & set.holders_among(entities)),
+                    Term::Has(info) if let Some(table) = table => {
+                        if self.structure.table(table).has(info.index) { open } else { 0 }
+                    }
+                    Term::Link(relation, None) => {
+                        let links = self.links.get(relation.index);
+                        links.map_or(0, |links| {
+                            open & word_of(entities, |entity| links.is_end(entity, End::Source))
+                        })
+                    }
+                    _ => those(entities, open, |entity| self.passes(entity, term)),
+                };
             *open = self.plan().sifted.iter().fold(*open, |open, part| part.select(open, &keep));
         }
     }

@@ -70,7 +70,8 @@ impl DynamicBundle {
     #[inline]
     unsafe fn add(&mut self, info: &'static TypeInfo, write: impl FnOnce(*mut u8)) {
         assert!(!self.has(info), "a bundle holds {} twice; remove one of them", info.name);
-        let offset = self.used.next_multiple_of(info.layout.align());
+        // `next_multiple_of` would divide.
+        let offset = (self.used + (info.layout.align() - 1)) & !(info.layout.align() - 1);
         let end = offset + info.layout.size();
         if end > self.block.size() || info.layout.align() > self.block.align() {
             self.grow(end, info.layout.align());

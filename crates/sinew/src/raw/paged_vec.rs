@@ -199,6 +199,20 @@ impl<T: Copy> PagedVec<T> {
         self.dirty.differing(self.items.len(), target)
     }
 
+    /// The positions at which restoring `target` would leave no item, or one with another key.
+    pub fn replaced_by<'a, Key: PartialEq>(
+        &'a self,
+        target: &'a Pages<[T]>,
+        key: impl Fn(&T) -> Key + Copy + 'a,
+    ) -> impl Iterator<Item = usize> + 'a {
+        self.differing(target).flat_map(move |page| {
+            let (rows, saved) = (page_rows(page, self.items.len()), target.page(page).unwrap_or_default());
+            let own = &self.items[rows.clone()];
+            let differs = move |&at: &usize| saved.get(at).map(key) != Some(key(&own[at]));
+            (0..own.len()).filter(differs).map(move |at| rows.start + at)
+        })
+    }
+
     pub fn restore(&mut self, target: &Pages<[T]>, pass: Pass) {
         if pass == Pass::Apply {
             let len = self.items.len();

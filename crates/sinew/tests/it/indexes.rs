@@ -132,3 +132,31 @@ fn systems_see_their_own_and_earlier_writes() -> Result<(), Error> {
     assert_eq!(log.take(), [walkers[2], walkers[1], walkers[0]]);
     Ok(())
 }
+
+#[test]
+fn after_a_restore_an_index_hashes_only_the_values_that_went_back() -> Result<(), Error> {
+    static HASHED: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Component, Clone, Copy, PartialEq, Eq)]
+    struct Tile(usize);
+    impl Hash for Tile {
+        fn hash<H: Hasher>(&self, hasher: &mut H) {
+            HASHED.fetch_add(1, Relaxed);
+            self.0.hash(hasher);
+        }
+    }
+
+    let mut world = World::new();
+    world.add_index::<Tile>();
+    let crowd = world.spawn_batch((0..5000).map(Tile));
+    let before = world.snapshot()?;
+    crowd.iter().step_by(500).for_each(|&entity| world.get_mut::<Tile>(entity).unwrap().0 += 1);
+    world.despawn(crowd[77])?;
+    assert!(world.find(&Tile(1))?.eq([crowd[0], crowd[1]]));
+
+    world.restore(&before)?;
+    HASHED.store(0, Relaxed);
+    assert!(world.find(&Tile(1))?.eq([crowd[1]]));
+    assert!(HASHED.load(Relaxed) < 40, "{HASHED:?}");
+    assert!((0..5000).all(|at| world.find(&Tile(at)).unwrap().eq([crowd[at]])));
+    Ok(())
+}

@@ -299,6 +299,48 @@ fn a_value_above_is_found_again_after_its_column_has_moved() -> Result<(), Error
     Ok(())
 }
 
+#[test]
+fn a_long_list_follows_a_column_that_has_moved_and_gained_no_row() -> Result<(), Error> {
+    let (mut world, census) = (World::new(), Census::new());
+    let prefab = world.spawn_prefab((B(1), census.token()));
+    let parent = world.instantiate(prefab)?;
+    for child in world.spawn_batch((0..1000).map(A)) {
+        world.relate(child, ChildOf, parent)?;
+    }
+    let addresses = |world: &World| {
+        let above: Vec<_> = world.query::<(&A, Up<B>)>().iter().map(|(_, b)| std::ptr::from_ref(b)).collect();
+        let own = std::ptr::from_ref(world.get::<B>(parent).unwrap());
+        assert_eq!(above, [own; 1000]);
+        own
+    };
+    let before = addresses(&world);
+    // The table grows before the first clone fails.
+    census.panic_in_clone_after(0);
+    panic_message(|| world.instantiate_many(prefab, 100_000));
+    assert_ne!(addresses(&world), before);
+    Ok(())
+}
+
+#[test]
+fn a_loop_that_goes_by_a_sparse_filter_marks_its_rows_in_every_window() -> Result<(), Error> {
+    let mut world = World::new();
+    let crowd = world.spawn_batch((0..3000).map(A));
+    let (holders, others): (Vec<_>, Vec<_>) = crowd.iter().partition(|entity| entity.index() % 7 < 3);
+    holders.iter().try_for_each(|&entity| world.insert(entity, SparseTag))?;
+    let changed = |world: &mut World| sorted(world.reader("test").query::<Entity, Changed<A>>());
+    changed(&mut world);
+    // The second time, the lists are kept.
+    for _ in 0..2 {
+        world.query_mut::<&mut A>().filter::<Without<SparseTag>>().for_each(|a| a.0 += 1);
+        assert_eq!(changed(&mut world), others);
+        for mut a in world.query_mut::<Mut<A>>().filter::<With<SparseTag>>() {
+            a.0 += 1;
+        }
+        assert_eq!(changed(&mut world), holders);
+    }
+    Ok(())
+}
+
 #[derive(Component, Clone, Debug, PartialEq)]
 #[component(no_inherit)]
 struct Model(&'static str);

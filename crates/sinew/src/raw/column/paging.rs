@@ -81,7 +81,7 @@ pub(crate) enum Pass {
 /// What the stores share from one pass to the next. Dropping it drops the values that were displaced.
 pub(crate) struct Restore {
     pub pass: Pass,
-    /// Each entity that had an indexed component in a page that `Apply` has replaced.
+    /// Each entity that had an indexed component in a row that `Apply` has taken from it.
     pub reindexed: Vec<(TypeIndex, EntityIndex)>,
     /// For each of the snapshot's tables, its id there and in the world. Sorted.
     pub table_ids: Vec<(TableId, TableId)>,

@@ -207,8 +207,10 @@ impl Table {
                 let of_values =
                     self.columns.get(at).into_iter().flat_map(|column| column.differing(values(at)));
                 let pages: Vec<usize> = self.entities.differing(entities).chain(of_values).collect();
-                let holders = pages.iter().flat_map(|&page| &self.entities[page_rows(page, self.len())]);
-                restore.reindexed.extend(holders.map(|&entity| (interest.info.index, entity)));
+                // Whoever keeps their row only counts as written, which is far cheaper to file again.
+                let leavers =
+                    self.entities.replaced_by(entities, |&entity| entity).map(|row| self.entities[row]);
+                restore.reindexed.extend(leavers.map(|entity| (interest.info.index, entity)));
                 reindexed.push((interest, pages));
             }
             self.entities.restore(entities, Pass::Apply);

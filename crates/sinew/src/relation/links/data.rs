@@ -4,7 +4,6 @@ use super::{Around, End, Heads, Links, List, PooledLink};
 use crate::error::Error;
 use crate::raw::{
     Capture, EntityIndex, LinkId, Page, Pages, Pass, Restore, Sequence, TypeInfo, ValueList, ValueRef,
-    page_rows,
 };
 
 #[derive(Clone)]
@@ -163,9 +162,12 @@ impl Links {
     pub(super) fn restore(&mut self, data: &LinksData, restore: &mut Restore) {
         let has_caches = !self.is_exclusive || self.parents.get().is_some();
         let reindexes = restore.pass == Pass::Apply && has_caches;
-        let replaced: Vec<usize> =
-            if reindexes { self.pool.differing(&data.pool).collect() } else { Vec::new() };
-        let positions = |len| replaced.iter().flat_map(move |&page| page_rows(page, len));
+        let mut replaced = Vec::new();
+        if reindexes {
+            self.pool.replaced_by(&data.pool, |link| link.ends).for_each(|at| replaced.push(at));
+            replaced.extend(self.len()..data.pool.len());
+        }
+        let positions = |len| replaced.iter().copied().take_while(move |&at| at < len);
         let former_children = self.cached_children(positions(self.len()));
         if !self.is_exclusive {
             positions(self.len()).for_each(|at| _ = self.by_ends.remove(&self.pool[at].ends));

@@ -369,7 +369,7 @@ mod tests {
     use super::super::Driver;
     use super::*;
     use crate::prelude::*;
-    use crate::raw::{ByEntity, Stamps};
+    use crate::raw::{ByEntity, Stamps, TableId};
 
     #[derive(Component)]
     struct Health(u8);
@@ -381,7 +381,7 @@ mod tests {
             Driver::Tables
         }
 
-        fn sift(&self, _: &[EntityIndex], _: &mut [u64]) {}
+        fn sift(&self, _: &[EntityIndex], _: Option<TableId>, _: &mut [u64]) {}
 
         fn parents(&self, _: &TypeInfo) -> Places<'_, EntityIndex> {
             self.0

@@ -58,7 +58,8 @@ pub(crate) enum Driver {
 pub(crate) trait Sieve {
     fn driver(&self) -> Driver;
     /// `open` has a bit for each entity. This clears those that fail the terms other than the bounds and the look-ups.
-    fn sift(&self, entities: &[EntityIndex], open: &mut [u64]);
+    /// `table` is that of them all, if it is known.
+    fn sift(&self, entities: &[EntityIndex], table: Option<TableId>, open: &mut [u64]);
     /// As [`Ancestry::parents`](super::Ancestry::parents).
     fn parents(&self, relation: &TypeInfo) -> Places<'_, EntityIndex>;
     /// Adds the stamps of the sparse sets and the links that these answers rest on.

@@ -163,7 +163,7 @@ impl Window<'_> {
         // It gets a copy, since it may only take candidates away.
         if self.matched.sifts {
             part.clone_from(open);
-            self.sieve.sift(entities, part);
+            self.sieve.sift(entities, provenance.first_place().map(|first| first.table), part);
             open.iter_mut().zip(&*part).for_each(|(open, kept)| *open &= kept);
         }
         let mut splits = 0;
