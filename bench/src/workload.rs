@@ -128,6 +128,7 @@ workloads! {
     Index               "index",                  "ns/entity", LARGE, 1, 7, Some(0.8);
     IndexAll            "index_all",              "ns/entity", LARGE, 1, 7, Some(0.8);
     IndexCrowded        "index_crowded",          "ns/entity", LARGE, 1, 7, Some(0.8);
+    IndexStill          "index_still",            "ns/get",    LARGE, 1, 7, Some(0.8);
 
     // Sparse joins, look-ups and trees:
     SparseJoin1        "sparse_join_1",       "ns/entity", LARGE,                    20, 7, Some(1.0);
@@ -162,6 +163,7 @@ workloads! {
     UpChurnBushy       "up_churn_bushy",      "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpChurnDeep        "up_churn_deep",       "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpChurnScattered   "up_churn_scattered",  "ns/entity", LARGE,                    1,  7, Some(1.0);
+    UpElsewhere        "up_elsewhere",        "ns/entity", LARGE,                    1,  7, Some(1.0);
     UpSmall            "up_small",            "ns/entity", 300,                      200, 7, Some(1.0);
     UpBusy             "up_busy",             "ns/entity", LARGE,                    4,  7, Some(1.0);
     UpBusyDeep         "up_busy_deep",        "ns/entity", LARGE,                    4,  7, Some(1.0);
@@ -185,7 +187,10 @@ workloads! {
     InsertMixedHeld    "insert_mixed_held",   "ns/entity", SMALL,                    1,  5, Some(1.5);
     InsertMixedSparse  "insert_mixed_sparse", "ns/entity", SMALL,                    1,  5, Some(1.5);
     ObserveAddRemove   "observe_add_remove",  "ns/entity", SMALL,                    1,  5, Some(1.2);
+    ObserveSparse      "observe_sparse",      "ns/entity", SMALL,                    1,  5, Some(1.2);
+    ObserveOverwrite   "observe_overwrite",   "ns/entity", SMALL,                    1,  5, Some(1.2);
     ObserveSpawn       "observe_spawn",       "ns/entity", SMALL,                    1,  5, Some(1.2);
+    ObserveBatch       "observe_batch",       "ns/entity", SMALL,                    1,  5, Some(1.2);
     ObserveTrigger     "observe_trigger",     "ns/event",  SMALL,                    1,  7, Some(1.2);
 
     // Prefab trees and scenes:

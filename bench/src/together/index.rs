@@ -48,9 +48,13 @@ impl Field {
         })
     }
 
+    fn asked(self, count: usize) -> Vec<Cell> {
+        (0..count).map(|index| self.random_cell(3, index)).collect()
+    }
+
     /// Times frames of moves and then [`SMALL`] look-ups, after one that builds whatever is built lazily.
     fn frames(self, clock: &mut Clock, mut frame: impl FnMut(usize, &[Cell]) -> u64) -> u64 {
-        let asked: Vec<_> = (0..SMALL).map(|index| self.random_cell(3, index)).collect();
+        let asked = self.asked(SMALL);
         let first = frame(9, &asked);
         clock.frames().fold(first, |sum, at| mix(sum, clock.time(|| frame(at % 10, &asked))))
     }
@@ -61,24 +65,53 @@ fn count(sum: u64, found: Entity) -> u64 {
     sum + u64::from(found.index())
 }
 
-fn indexed(clock: &mut Clock, field: Field) -> u64 {
-    let mut world = field.world();
+fn with_index(mut world: World) -> World {
     world.add_index::<Cell>();
+    world
+}
+
+fn indexed(clock: &mut Clock, field: Field) -> u64 {
+    let mut world = with_index(field.world());
     field.frames(clock, |frame, asked| {
         world.query_mut::<(Mut<Cell>, &Turn)>().for_each(|(mut cell, turn)| {
             if let Some(to) = field.step(frame, *cell, turn) {
                 *cell = to;
             }
         });
-        asked.iter().fold(0, |sum, cell| world.find(cell).unwrap().fold(sum, count))
+        find_all(&world, asked)
     })
+}
+
+#[inline]
+fn find_all(world: &World, asked: &[Cell]) -> u64 {
+    asked.iter().fold(0, |sum, cell| world.find(cell).unwrap().fold(sum, count))
+}
+
+type CellMap = FxHashMap<Cell, SmallVec<[Entity; 2]>>;
+
+fn map_of(world: &World) -> CellMap {
+    let mut map = CellMap::default();
+    world.query::<(Entity, &Cell)>().for_each(|(entity, &cell)| map.entry(cell).or_default().push(entity));
+    map
+}
+
+#[inline]
+fn get_all(map: &CellMap, asked: &[Cell]) -> u64 {
+    asked.iter().filter_map(|cell| map.get(cell)).flatten().copied().fold(0, count)
+}
+
+/// Times the look-ups alone, in what `prepare` makes of the world. They are too many for the CPU to learn their branches.
+fn still<T>(clock: &mut Clock, prepare: impl Fn(World) -> T, look_up: impl Fn(&T, &[Cell]) -> u64) -> u64 {
+    let field = Field::new(1, false);
+    let (prepared, asked, mut sum) = (prepare(field.world()), field.asked(LARGE), 0);
+    clock.repeat(|| sum = mix(sum, look_up(&prepared, &asked)));
+    sum
 }
 
 /// The map is edited at each move, and keeps no order.
 fn by_hand(clock: &mut Clock, field: Field) -> u64 {
     let mut world = field.world();
-    let mut map = FxHashMap::<Cell, SmallVec<[Entity; 2]>>::default();
-    world.query::<(Entity, &Cell)>().for_each(|(entity, &cell)| map.entry(cell).or_default().push(entity));
+    let mut map = map_of(&world);
     field.frames(clock, |frame, asked| {
         world.query_mut::<(Entity, &mut Cell, &Turn)>().for_each(|(entity, cell, turn)| {
             if let Some(to) = field.step(frame, *cell, turn) {
@@ -88,7 +121,7 @@ fn by_hand(clock: &mut Clock, field: Field) -> u64 {
                 *cell = to;
             }
         });
-        asked.iter().filter_map(|cell| map.get(cell)).flatten().copied().fold(0, count)
+        get_all(&map, asked)
     })
 }
 
@@ -100,4 +133,8 @@ pub fn register(registry: &mut Registry) {
         )*};
     }
     add!(Index 1 false, IndexAll 1 true, IndexCrowded 16 false);
+    registry.library(SINEW).add(W::IndexStill, "find", |clock| still(clock, with_index, find_all));
+    registry
+        .library(BY_HAND)
+        .add(W::IndexStill, "FxHashMap", |clock| still(clock, |world| map_of(&world), get_all));
 }

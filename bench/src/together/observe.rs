@@ -1,4 +1,4 @@
-//! Adding, removing and triggering with one observer each, beside 50 that watch other things.
+//! Adding, overwriting, removing and triggering with one observer each, beside 50 that watch other things.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -6,18 +6,23 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::clock::Clock;
 use crate::libraries::{Registry, SINEW};
 use crate::scenario::*;
-use crate::workload::Workload::{ObserveAddRemove, ObserveSpawn, ObserveTrigger};
+use crate::workload::Workload::{
+    ObserveAddRemove, ObserveBatch, ObserveOverwrite, ObserveSparse, ObserveSpawn, ObserveTrigger,
+};
 
 pub fn register(registry: &mut Registry) {
-    registry.library(SINEW).add(ObserveAddRemove, "on_add, on_remove", add_remove::<sinew::World>);
-    registry.add(ObserveSpawn, "on_add, on_remove", spawn_despawn::<sinew::World>);
-    registry.add(ObserveTrigger, "on_event", trigger::<sinew::World>);
+    add::<sinew::World>(registry.library(SINEW));
     #[cfg(feature = "bevy_ecs")]
-    {
-        registry.library("bevy_ecs").add(ObserveAddRemove, "observers", add_remove::<bevy_ecs::world::World>);
-        registry.add(ObserveSpawn, "observers", spawn_despawn::<bevy_ecs::world::World>);
-        registry.add(ObserveTrigger, "observer", trigger::<bevy_ecs::world::World>);
-    }
+    add::<bevy_ecs::world::World>(registry.library("bevy_ecs"));
+}
+
+fn add<W: Observed>(registry: &mut Registry) {
+    registry.add(ObserveAddRemove, "observers", add_remove::<W>);
+    registry.add(ObserveSparse, "observers", add_remove_sparse::<W>);
+    registry.add(ObserveOverwrite, "observers", overwrite::<W>);
+    registry.add(ObserveSpawn, "observers", spawn_despawn::<W>);
+    registry.add(ObserveBatch, "observers", batch_despawn::<W>);
+    registry.add(ObserveTrigger, "observers", trigger::<W>);
 }
 
 /// What the observers have heard. Only one thread counts, so it needs no locked instruction.
@@ -33,13 +38,18 @@ impl Tally {
 trait Observed {
     type Id: Copy;
 
-    /// A world of bodies, whose observers add 1 for a `Charge` that comes, 2 for one that goes, and a hit's damage.
+    /// A world of bodies, whose observers add 1 for a `Charge` or a sparse `Stun` that comes, 2 for one that goes, 3
+    /// for a `Velocity` that is overwritten, and a hit's damage.
     fn new(tally: &Tally) -> (Self, Vec<Self::Id>)
     where
         Self: Sized;
     fn add(&mut self, id: Self::Id);
     fn remove(&mut self, id: Self::Id);
+    fn add_sparse(&mut self, id: Self::Id);
+    fn remove_sparse(&mut self, id: Self::Id);
+    fn overwrite(&mut self, id: Self::Id, velocity: Velocity);
     fn spawn_charged(&mut self, index: usize) -> Self::Id;
+    fn spawn_all_charged(&mut self, count: usize) -> Vec<Self::Id>;
     fn delete(&mut self, id: Self::Id);
     fn hit(&mut self, id: Self::Id, damage: u64);
 }
@@ -58,6 +68,25 @@ fn add_remove<W: Observed>(clock: &mut Clock) -> u64 {
     })
 }
 
+fn add_remove_sparse<W: Observed>(clock: &mut Clock) -> u64 {
+    measure(clock, |world: &mut W, ids| {
+        ids.iter().for_each(|&id| world.add_sparse(id));
+        ids.iter().for_each(|&id| world.remove_sparse(id));
+    })
+}
+
+fn overwrite<W: Observed>(clock: &mut Clock) -> u64 {
+    measure(clock, |world: &mut W, ids| {
+        ids.iter().zip(0..).for_each(|(&id, index)| world.overwrite(id, mover(index).1))
+    })
+}
+
+fn batch_despawn<W: Observed>(clock: &mut Clock) -> u64 {
+    measure(clock, |world: &mut W, ids| {
+        world.spawn_all_charged(ids.len()).into_iter().for_each(|id| world.delete(id))
+    })
+}
+
 fn spawn_despawn<W: Observed>(clock: &mut Clock) -> u64 {
     measure(clock, |world: &mut W, ids| {
         ids.iter_mut().enumerate().for_each(|(index, id)| *id = world.spawn_charged(index));
@@ -72,6 +101,10 @@ fn trigger<W: Observed>(clock: &mut Clock) -> u64 {
 #[derive(sinew::Event)]
 struct Hit(u64);
 
+#[derive(sinew::Component)]
+#[component(sparse)]
+struct Stun;
+
 impl Observed for sinew::World {
     type Id = sinew::Entity;
 
@@ -84,6 +117,10 @@ impl Observed for sinew::World {
         world.on_add(move |_, _: &Charge, _, _| added.add(1));
         world.on_remove(move |_, _: &Charge, _, _| removed.add(2));
         world.on_event(move |_, event: &Hit, _, _| hit.add(event.0));
+        let [added, removed, overwritten] = [(); 3].map(|()| tally.clone());
+        world.on_add(move |_, _: &Stun, _, _| added.add(1));
+        world.on_remove(move |_, _: &Stun, _, _| removed.add(2));
+        world.on_overwrite(move |_, _: &Velocity, _, _, _| overwritten.add(3));
         let ids = world.spawn_batch((0..SMALL).map(body));
         (world, ids)
     }
@@ -98,6 +135,22 @@ impl Observed for sinew::World {
 
     fn spawn_charged(&mut self, index: usize) -> Self::Id {
         self.spawn((position(index), Charge(1.0)))
+    }
+
+    fn add_sparse(&mut self, id: Self::Id) {
+        self.insert(id, Stun).unwrap();
+    }
+
+    fn remove_sparse(&mut self, id: Self::Id) {
+        self.remove::<Stun>(id);
+    }
+
+    fn overwrite(&mut self, id: Self::Id, velocity: Velocity) {
+        self.insert(id, velocity).unwrap();
+    }
+
+    fn spawn_all_charged(&mut self, count: usize) -> Vec<Self::Id> {
+        self.spawn_batch((0..count).map(|index| (position(index), Charge(1.0))))
     }
 
     fn delete(&mut self, id: Self::Id) {
@@ -122,6 +175,10 @@ mod bevy {
         damage: u64,
     }
 
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Stun;
+
     impl Observed for World {
         type Id = Entity;
 
@@ -135,6 +192,11 @@ mod bevy {
             world.add_observer(move |_: On<Remove<Charge>>| removed.add(2));
             world.add_observer(move |event: On<Hit>| hit.add(event.damage));
             let ids = world.spawn_batch((0..SMALL).map(body)).collect();
+            let [added, removed, overwritten] = [(); 3].map(|()| tally.clone());
+            world.add_observer(move |_: On<Add<Stun>>| added.add(1));
+            world.add_observer(move |_: On<Remove<Stun>>| removed.add(2));
+            // It also hears of a first insert, so it comes after the bodies.
+            world.add_observer(move |_: On<Insert<Velocity>>| overwritten.add(3));
             (world, ids)
         }
 
@@ -148,6 +210,22 @@ mod bevy {
 
         fn spawn_charged(&mut self, index: usize) -> Entity {
             self.spawn((position(index), Charge(1.0))).id()
+        }
+
+        fn add_sparse(&mut self, id: Entity) {
+            self.entity_mut(id).insert(Stun);
+        }
+
+        fn remove_sparse(&mut self, id: Entity) {
+            self.entity_mut(id).remove::<Stun>();
+        }
+
+        fn overwrite(&mut self, id: Entity, velocity: Velocity) {
+            self.entity_mut(id).insert(velocity);
+        }
+
+        fn spawn_all_charged(&mut self, count: usize) -> Vec<Entity> {
+            self.spawn_batch((0..count).map(|index| (position(index), Charge(1.0)))).collect()
         }
 
         fn delete(&mut self, id: Entity) {

@@ -43,6 +43,8 @@ enum Churn {
     Still,
     /// The last node moves to another parent.
     OneLink,
+    /// An entity that is no node is spawned and despawned.
+    Elsewhere,
     /// For every 300 nodes, one moves to another parent, one gains or loses a tag, and a leaf is replaced.
     Busy,
 }
@@ -55,6 +57,8 @@ enum Edit {
         parent: usize,
     },
     ToggleTag(usize),
+    /// Spawns and despawns an entity that is no node.
+    Passer,
     /// Despawns the leaf if there is one, and spawns another.
     Replace {
         leaf: usize,
@@ -90,6 +94,9 @@ impl Trees {
         *frame += 1;
         if self.churn == Churn::OneLink {
             apply(Edit::Move { child: self.nodes - 1, parent: *frame % 2 * 100 });
+        }
+        if self.churn == Churn::Elsewhere {
+            apply(Edit::Passer);
         }
         let count = if self.churn == Churn::Busy { self.nodes / 300 } else { 0 };
         for at in 0..count {
@@ -135,7 +142,7 @@ macro_rules! for_shapes {
         for_shapes!($registry, $variant, $pass;
             UpWide Wide Still, UpBushy Bushy Still, UpDeep Deep Still, UpScattered Scattered Still,
             UpChurn Wide OneLink, UpChurnBushy Bushy OneLink, UpChurnDeep Deep OneLink, UpChurnScattered Scattered OneLink,
-            UpSmall Bushy OneLink, UpBusy Wide Busy, UpBusyDeep Deep Busy)
+            UpElsewhere Wide Elsewhere, UpSmall Bushy OneLink, UpBusy Wide Busy, UpBusyDeep Deep Busy)
     };
     ($registry:ident, nearest, $variant:literal, $pass:expr) => {
         for_shapes!($registry, $variant, $pass; Nearest Wide Still, NearestChurn Wide OneLink)
@@ -182,6 +189,10 @@ mod on_sinew {
                     if world.remove::<Tag0>(ids[node]).is_none() {
                         world.insert(ids[node], Tag0).unwrap();
                     }
+                }
+                Edit::Passer => {
+                    let passer = world.spawn(Charge(1.0));
+                    world.despawn(passer).unwrap();
                 }
                 Edit::Replace { leaf, parent } => {
                     let new = world.spawn(mover(leaf));
@@ -253,6 +264,10 @@ mod on_hecs {
                     if world.remove_one::<Tag0>(ids[node]).is_err() {
                         world.insert_one(ids[node], Tag0).unwrap();
                     }
+                }
+                Edit::Passer => {
+                    let passer = world.spawn((Charge(1.0),));
+                    world.despawn(passer).unwrap();
                 }
                 Edit::Replace { leaf, parent } => {
                     let (position, offset) = mover(leaf);
@@ -326,6 +341,10 @@ mod on_bevy {
                     if node.take::<Tag0>().is_none() {
                         node.insert(Tag0);
                     }
+                }
+                Edit::Passer => {
+                    let passer = world.spawn(Charge(1.0)).id();
+                    assert!(world.despawn(passer));
                 }
                 Edit::Replace { leaf, parent } => {
                     let new = world.spawn((mover(leaf), ChildOf(ids[parent]))).id();
