@@ -21,14 +21,6 @@ pub(crate) struct Stamp {
     len: usize,
 }
 
-impl Stamp {
-    /// Stands for an address instead. No edition gets so high.
-    #[inline]
-    pub(super) fn of_address(address: *const u8) -> Stamp {
-        Stamp { edition: u64::MAX, len: address.addr() }
-    }
-}
-
 impl<T> PagedVec<T> {
     #[inline]
     pub fn stamp(&self) -> Stamp {
@@ -39,10 +31,16 @@ impl<T> PagedVec<T> {
         Stamp { edition: self.edition.load(Relaxed), len: self.items.len() }
     }
 
+    /// No later stamp equals an earlier one.
+    #[inline]
+    pub(super) fn outdate_stamps(&mut self) {
+        *self.edition.get_mut() = 0;
+    }
+
     /// Whatever changes or removes an item calls this first.
     #[inline]
     fn edited(&mut self) -> &mut Vec<T> {
-        *self.edition.get_mut() = 0;
+        self.outdate_stamps();
         &mut self.items
     }
 }

@@ -317,7 +317,9 @@ fn a_long_list_follows_a_column_that_has_moved_and_gained_no_row() -> Result<(),
     // The table grows before the first clone fails.
     census.panic_in_clone_after(0);
     panic_message(|| world.instantiate_many(prefab, 100_000));
-    assert_ne!(addresses(&world), before);
+    let grown = addresses(&world);
+    world.shrink_to_fit();
+    assert!(grown != before && addresses(&world) != grown);
     Ok(())
 }
 
@@ -337,6 +339,10 @@ fn a_loop_that_goes_by_a_sparse_filter_marks_its_rows_in_every_window() -> Resul
             a.0 += 1;
         }
         assert_eq!(changed(&mut world), holders);
+        for mut a in world.query_mut::<Mut<A>>().filter::<Without<SparseTag>>() {
+            a.0 += 1;
+        }
+        assert_eq!(changed(&mut world), others);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@
 //! with the stamps of all that it was made from, and serves for as long as those are the same.
 
 use super::selection::Sieve;
-use super::state::{MatchedTables, QueryState, first_value};
+use super::state::{MatchedTables, QueryState};
 use crate::raw::{Stamp, Structure, TypeIndex, TypeInfo, Version};
 use smallvec::SmallVec;
 
@@ -12,8 +12,10 @@ pub(crate) type Stamps = SmallVec<[Stamp; 8]>;
 
 /// A query with more tables than this goes by the slots, so that checking takes constant time.
 const STAMPED_TABLES: usize = 32;
-/// A query that climbs does too, unless it has this many rows for each table that is searched for holders.
-const ROWS_PER_SCANNED_TABLE: usize = 8;
+/// A query that climbs does too, unless the world has at most this many tables with rows to search for holders...
+const SEARCHED_TABLES: usize = 128;
+/// ...and the query has this many rows for each of those.
+const ROWS_PER_SEARCHED_TABLE: usize = 8;
 
 /// While these are the same, a query has the same rows in the same order, with the same answers to its look-ups. The
 /// default is that of no query.
@@ -30,16 +32,14 @@ pub(crate) struct Inputs {
 /// Adds what stands for who holds a table component, and for the address of each one's value.
 #[inline(never)]
 fn stamp_holders(structure: &Structure, component: &TypeInfo, stamps: &mut Stamps) {
-    for table in structure.holders(component.index).filter(|table| !table.is_empty()) {
-        stamps.push(table.stamp());
-        stamps.push(Stamp::of_address(first_value(table, component)));
-    }
+    let holders = structure.occupied_tables().filter(|table| table.has(component.index));
+    holders.for_each(|table| stamps.push(table.stamp()));
 }
 
 impl MatchedTables {
-    fn repays_a_scan_of_tables(&self, structure: &Structure) -> bool {
+    fn repays_a_search_for_holders(&self, structure: &Structure) -> bool {
         let rows: usize = self.spans.iter().map(|span| structure.table(span.table).len()).sum();
-        rows / ROWS_PER_SCANNED_TABLE >= structure.tables().len()
+        structure.tables().occupied().len() <= SEARCHED_TABLES.min(rows / ROWS_PER_SEARCHED_TABLE)
     }
 
     /// Panics unless the state is current for the structure.
@@ -51,7 +51,7 @@ impl MatchedTables {
         // An ancestor's value may be in any table that has the component.
         let climbed = self.lookups.iter().map(|lookup| lookup.component).filter(|info| !info.options.sparse);
         let climbs = climbed.clone().next().is_some();
-        if self.spans.len() > STAMPED_TABLES || climbs && !self.repays_a_scan_of_tables(structure) {
+        if self.spans.len() > STAMPED_TABLES || climbs && !self.repays_a_search_for_holders(structure) {
             inputs.version = Some(version);
             inputs.stamps.push(structure.slots().stamp());
         } else {

@@ -225,6 +225,7 @@ impl Storage {
     }
 
     /// Removes those of a bundle's components that the entity has. `to_drop` gets the values that need a drop.
+    /// Panics unless it is `None`.
     #[inline]
     pub fn discard_bare<B: Bundle>(
         &mut self,
@@ -232,6 +233,7 @@ impl Storage {
         departures: &mut dyn Departures,
         to_drop: &mut Option<DynamicBundle>,
     ) {
+        assert!(to_drop.is_none());
         // SAFETY: a bundle visits each of its types once, and no value drops that has code to run.
         unsafe {
             self.0.collect::<B, _>(entity, departures, |source| {

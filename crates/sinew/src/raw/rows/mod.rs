@@ -12,6 +12,7 @@
 //!   entities does.
 //! - Whenever a table's column moves, or a table fills or empties, the tables' [`Version`] changes. A sparse set's
 //!   column moves without that, so nothing keeps its address.
+//! - Whenever a table's column moves, the table's stamp changes too.
 //! - Once there is a snapshot, each write to a slot or to a table's list of entities marks its page. Until
 //!   then, those have no base pages.
 

@@ -117,7 +117,7 @@ impl Table {
         &self.entities
     }
 
-    /// Stands for which entity is in which row.
+    /// Stands for which entity is in which row, and for where the columns are.
     #[inline]
     pub fn stamp(&self) -> Stamp {
         self.entities.stamp()
@@ -204,6 +204,7 @@ impl Table {
         let needed = self.len().checked_add(additional).expect("capacity overflow");
         if needed > self.capacity {
             let capacity = needed.max(grown(self.capacity, self.bytes()));
+            self.entities.outdate_stamps();
             self.entities.reserve_total(capacity);
             self.columns.iter_mut().for_each(|column| column.set_capacity(capacity));
             self.resize_tracks(capacity);
@@ -213,6 +214,7 @@ impl Table {
 
     pub(super) fn shrink(&mut self) {
         self.capacity = self.len();
+        self.entities.outdate_stamps();
         self.entities.shrink();
         self.resize_tracks(self.capacity);
         self.columns.iter_mut().for_each(Column::shrink);
