@@ -38,8 +38,8 @@ impl Tally {
 trait Observed {
     type Id: Copy;
 
-    /// A world of bodies, whose observers add 1 for a `Charge` or a sparse `Stun` that comes, 2 for one that goes, 3
-    /// for a `Velocity` that is overwritten, and a hit's damage.
+    /// A world of bodies, whose observers add 1 for a `Charge` or a sparse `Stun` that comes, 2 for one that goes, and
+    /// a hit's damage.
     fn new(tally: &Tally) -> (Self, Vec<Self::Id>)
     where
         Self: Sized;
@@ -47,6 +47,8 @@ trait Observed {
     fn remove(&mut self, id: Self::Id);
     fn add_sparse(&mut self, id: Self::Id);
     fn remove_sparse(&mut self, id: Self::Id);
+    /// Adds an observer that adds 3 for a `Velocity` that is overwritten. It would slow bevy_ecs' other inserts.
+    fn observe_overwrites(&mut self, tally: Tally);
     fn overwrite(&mut self, id: Self::Id, velocity: Velocity);
     fn spawn_charged(&mut self, index: usize) -> Self::Id;
     fn spawn_all_charged(&mut self, count: usize) -> Vec<Self::Id>;
@@ -76,9 +78,11 @@ fn add_remove_sparse<W: Observed>(clock: &mut Clock) -> u64 {
 }
 
 fn overwrite<W: Observed>(clock: &mut Clock) -> u64 {
-    measure(clock, |world: &mut W, ids| {
-        ids.iter().zip(0..).for_each(|(&id, index)| world.overwrite(id, mover(index).1))
-    })
+    let tally = Tally::default();
+    let (mut world, ids) = W::new(&tally);
+    world.observe_overwrites(tally.clone());
+    clock.repeat(|| ids.iter().zip(0..).for_each(|(&id, index)| world.overwrite(id, mover(index).1)));
+    tally.0.load(Relaxed)
 }
 
 fn batch_despawn<W: Observed>(clock: &mut Clock) -> u64 {
@@ -117,10 +121,9 @@ impl Observed for sinew::World {
         world.on_add(move |_, _: &Charge, _, _| added.add(1));
         world.on_remove(move |_, _: &Charge, _, _| removed.add(2));
         world.on_event(move |_, event: &Hit, _, _| hit.add(event.0));
-        let [added, removed, overwritten] = [(); 3].map(|()| tally.clone());
+        let [added, removed] = [(); 2].map(|()| tally.clone());
         world.on_add(move |_, _: &Stun, _, _| added.add(1));
         world.on_remove(move |_, _: &Stun, _, _| removed.add(2));
-        world.on_overwrite(move |_, _: &Velocity, _, _, _| overwritten.add(3));
         let ids = world.spawn_batch((0..SMALL).map(body));
         (world, ids)
     }
@@ -143,6 +146,10 @@ impl Observed for sinew::World {
 
     fn remove_sparse(&mut self, id: Self::Id) {
         self.remove::<Stun>(id);
+    }
+
+    fn observe_overwrites(&mut self, tally: Tally) {
+        self.on_overwrite(move |_, _: &Velocity, _, _, _| tally.add(3));
     }
 
     fn overwrite(&mut self, id: Self::Id, velocity: Velocity) {
@@ -192,11 +199,9 @@ mod bevy {
             world.add_observer(move |_: On<Remove<Charge>>| removed.add(2));
             world.add_observer(move |event: On<Hit>| hit.add(event.damage));
             let ids = world.spawn_batch((0..SMALL).map(body)).collect();
-            let [added, removed, overwritten] = [(); 3].map(|()| tally.clone());
+            let [added, removed] = [(); 2].map(|()| tally.clone());
             world.add_observer(move |_: On<Add<Stun>>| added.add(1));
             world.add_observer(move |_: On<Remove<Stun>>| removed.add(2));
-            // It also hears of a first insert, so it comes after the bodies.
-            world.add_observer(move |_: On<Insert<Velocity>>| overwritten.add(3));
             (world, ids)
         }
 
@@ -218,6 +223,10 @@ mod bevy {
 
         fn remove_sparse(&mut self, id: Entity) {
             self.entity_mut(id).remove::<Stun>();
+        }
+
+        fn observe_overwrites(&mut self, tally: Tally) {
+            self.add_observer(move |_: On<Insert<Velocity>>| tally.add(3));
         }
 
         fn overwrite(&mut self, id: Entity, velocity: Velocity) {
