@@ -26,19 +26,28 @@ fn short_number(number: u64) -> ([u8; 2], usize) {
     (((number + (number & !0x7f)) as u16 | u16::from(is_long) << 7).to_le_bytes(), 1 + usize::from(is_long))
 }
 
-fn put_long_number(out: &mut Vec<u8>, mut number: u64) {
-    loop {
-        let low = number as u32;
-        let spread = low & 0x7f | (low & 0x3f80) << 1 | (low & 0x1f_c000) << 2 | (low & 0xfe0_0000) << 3;
-        let further = [7, 14, 21, 28].iter().filter(|&&bits| number >> bits != 0).count();
-        let end = out.len() + 4.min(further + 1);
-        out.extend_from_slice(&(spread | (0x8080_8080_u64 >> (32 - 8 * further)) as u32).to_le_bytes());
-        out.truncate(end);
-        number >>= 28;
-        if number == 0 {
-            return;
-        }
+/// How many bits [`long_bytes`] takes.
+const LONG_BITS: u32 = 35;
+
+/// A number under 2^35, and how many of the bytes it takes.
+#[inline(always)]
+fn long_bytes(number: u64) -> ([u8; 8], usize) {
+    let spread = (0..5).fold(0, |spread, byte| spread | (number & 0x7f << (7 * byte)) << byte);
+    let further = (number | 1).ilog2() / 7;
+    ((spread | 0x8080_8080 >> (32 - 8 * further)).to_le_bytes(), further as usize + 1)
+}
+
+fn put_long_number(out: &mut Vec<u8>, number: u64) {
+    let (low, high) = (number & ((1 << LONG_BITS) - 1), number >> LONG_BITS);
+    if high != 0 {
+        let bytes: [u8; 5] = std::array::from_fn(|byte| (low >> (7 * byte)) as u8 | 0x80);
+        out.extend_from_slice(&bytes);
+        return put_number(out, high);
     }
+    let (bytes, len) = long_bytes(low);
+    let end = out.len() + len;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
 }
 
 /// Writes the length first.
@@ -155,23 +164,32 @@ pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
             expected += STRIDE as u64;
             continue;
         }
-        if let Ok(whole) = stride.try_into()
-            && put_short_steps(&mut out, whole, expected)
-        {
-            expected = successor(whole[STRIDE - 1]);
-            continue;
+        if !stride.try_into().is_ok_and(|whole| put_short_steps(&mut out, whole, expected)) {
+            put_any_steps(&mut out, stride, expected);
         }
-        for &handle in stride {
-            let step = fold_sign(handle.index().wrapping_sub(expected as u32).cast_signed().into());
-            let has_generation = u64::from(handle.generation()) != expected >> 32;
-            put_number(&mut out, step << 1 | u64::from(has_generation));
-            if has_generation {
-                put_number(&mut out, handle.generation().into());
-            }
-            expected = successor(handle);
-        }
+        expected = successor(stride[stride.len() - 1]);
     }
     out
+}
+
+/// Writes at most a stride. In a world that has aged, lengths and generations are as good as random, so it has no branch on them.
+#[inline(never)]
+fn put_any_steps(out: &mut Vec<u8>, handles: &[Entity], mut expected: u64) {
+    let (mut bytes, mut len) = ([0; 10 * STRIDE + 8], 0);
+    for &handle in handles {
+        let step = fold_sign(handle.index().wrapping_sub(expected as u32).cast_signed().into());
+        let generation = u64::from(handle.generation());
+        let has_generation = generation != expected >> 32;
+        let (code, taken) = long_bytes(step << 1 | u64::from(has_generation));
+        bytes[len..][..8].copy_from_slice(&code);
+        len += taken;
+        let (generation, taken) =
+            if generation < 0x80 { (generation.to_le_bytes(), 1) } else { long_bytes(generation) };
+        bytes[len..][..8].copy_from_slice(&generation);
+        len += taken * usize::from(has_generation);
+        expected = successor(handle);
+    }
+    out.extend_from_slice(&bytes[..len]);
 }
 
 /// Writes the handles if they stay in one generation and none takes over two bytes, as in most fragmented tables.

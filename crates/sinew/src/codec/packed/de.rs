@@ -319,6 +319,7 @@ impl<'de> de::Deserializer<'de> for UnpackPlace<'_, 'de> {
         visitor: V,
     ) -> Attempt<V::Value> {
         let (name, data) = match (self.resolve()?, &self.node.parts[..]) {
+            (Form::Word, _) => (self.node.key(), None),
             (Form::Record, [data]) => (data.key(), Some(data)),
             _ => (self.text()?, None),
         };

@@ -319,11 +319,11 @@ fn numbers_and_handles_come_back() {
 fn handles_take_the_same_bytes_a_stride_at_a_time_as_one_by_one() {
     let mut dice = 1_u32;
     for widest in [1, 31, 32, 33, 2047, 2048, 2049, 4096, 1 << 20] {
-        for (start, generations) in [(0, 1), (u32::MAX - 40, 1), (7, 3)] {
+        for (start, generations) in [(0, 1), (u32::MAX - 40, 1), (7, 3), (1 << 30, 5)] {
             let (mut handles, mut bytes) = (Vec::new(), Vec::new());
             let (mut expected, mut index, mut last) = (0_u32, start, 1);
             for at in 0..150 {
-                let generation = 1 + at / 37 % generations;
+                let generation = 1 << (7 * (at / 29 % generations));
                 handles.push(Entity::new(index, generation));
                 let step = crate::codec::wire::fold_sign(index.wrapping_sub(expected).cast_signed().into());
                 put_number(&mut bytes, step << 1 | u64::from(generation != last));

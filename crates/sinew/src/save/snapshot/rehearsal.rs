@@ -4,7 +4,7 @@
 //! decoded on the spot, as a load would, and thrown away.
 
 use crate::codec::fault::{AtPlace, Result, fault};
-use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts};
+use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts, PackedValues, Unpacker};
 use crate::raw::{Column, TypeInfo, ValueRef};
 use crate::types::fieldless;
 
@@ -22,6 +22,14 @@ impl Rehearsal {
             fieldless::push_saved(info, &mut Column::new(info)).at(REFUSAL)?;
         }
         Ok(Rehearsal { info })
+    }
+
+    /// Whether the values all come straight from their packed bytes, as a load first tries.
+    pub fn unpacks(&self, values: &PackedValues, count: usize) -> bool {
+        let (mut from, mut column) = (Unpacker::new(values), Column::new(self.info));
+        !self.info.impls.fieldless
+            && self.info.functions.unpack(&mut from, count, &mut column).is_ok()
+            && from.is_at_end()
     }
 
     /// Writes a value to the type's one encoder. The first is always in doubt.
