@@ -214,6 +214,10 @@ workloads! {
     LoadTables         "load_tables",         "ns/entity", LARGE,                    1,  3, Some(1.0);
     SaveLinks          "save_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);
     LoadLinks          "load_links",          "ns/entity", LARGE,                    1,  3, Some(1.0);
+    SaveAged           "save_aged",           "ns/entity", LARGE,                    1,  3, Some(1.0);
+    LoadAged           "load_aged",           "ns/entity", LARGE,                    1,  3, Some(1.0);
+    SaveTerrain        "save_terrain",        "ns/tile",   LARGE,                    1,  5, Some(1.0);
+    LoadTerrain        "load_terrain",        "ns/tile",   LARGE,                    1,  5, Some(1.0);
     // Deltas:
     Delta              "delta",               "ns/entity", LARGE,                    1, 25, Some(1.5);
     DeltaClustered     "delta_clustered",     "ns/entity", LARGE,                    1, 25, Some(1.5);

@@ -65,10 +65,36 @@ fn maps(index: usize) -> (Position, Ledger) {
     (position(index), Ledger { skills: skills.collect(), stock: stock.collect() })
 }
 
-type Parts<'a> = (Option<(&'a Label, &'a Order, &'a Bag)>, Option<&'a Ledger>);
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Tile {
+    Floor,
+    Wall,
+    Water,
+}
+
+#[derive(Clone, Serialize, Deserialize, sinew::Component)]
+struct Terrain(Vec<Tile>);
+
+fn terrain() -> (Position, Terrain) {
+    let tile =
+        |index: usize| [Tile::Floor, Tile::Wall, Tile::Water][(mix(3, index as u64 / 8) >> 16) as usize % 3];
+    (position(0), Terrain((0..LARGE).map(tile).collect()))
+}
+
+/// Three times over, has `replace` despawn a shuffled half of the entities and spawn as many.
+fn age<Id: Copy>(mut ids: Vec<Id>, mut replace: impl FnMut(&[Id]) -> Vec<Id>) {
+    for _ in 0..3 {
+        ids = shuffled(ids);
+        let new = replace(&ids.split_off(LARGE / 2));
+        ids.extend(new);
+    }
+}
+
+type Parts<'a> = (Option<(&'a Label, &'a Order, &'a Bag)>, Option<&'a Ledger>, Option<&'a Terrain>);
 
 fn digest(position: &Position, parts: Parts<'_>, relatives: usize) -> u64 {
-    let parts = if let (None, None) = parts { String::new() } else { serde_json::to_string(&parts).unwrap() };
+    let parts =
+        if let (None, None, None) = parts { String::new() } else { serde_json::to_string(&parts).unwrap() };
     parts.bytes().map(u64::from).fold(position.digest(relatives as u64), mix)
 }
 
@@ -80,6 +106,8 @@ trait Saved: Sized {
     fn maps() -> Self;
     fn tables() -> Self;
     fn links() -> Self;
+    fn aged() -> Self;
+    fn terrain() -> Self;
     fn save(&self) -> Vec<u8>;
     fn load(bytes: &[u8]) -> Self;
     /// For a world whose ids do not ascend from table to table.
@@ -113,6 +141,10 @@ fn add<S: Saved>(registry: &mut Registry, variant: &'static str) {
     registry.add(W::LoadTables, variant, |clock| load(clock, S::tables(), S::load_unordered));
     registry.add(W::SaveLinks, variant, |clock| save(clock, S::links()));
     registry.add(W::LoadLinks, variant, |clock| load(clock, S::links(), S::load_unordered));
+    registry.add(W::SaveAged, variant, |clock| save(clock, S::aged()));
+    registry.add(W::LoadAged, variant, |clock| load(clock, S::aged(), S::load_unordered));
+    registry.add(W::SaveTerrain, variant, |clock| save(clock, S::terrain()));
+    registry.add(W::LoadTerrain, variant, |clock| load(clock, S::terrain(), S::load));
 }
 
 pub fn register(registry: &mut Registry) {
@@ -158,6 +190,19 @@ impl Saved for sinew::World {
         world
     }
 
+    fn aged() -> Self {
+        let mut world = Self::new();
+        age(world.spawn_batch((0..LARGE).map(mover)), |old| {
+            old.iter().for_each(|&id| world.despawn(id).unwrap());
+            (0..old.len()).map(|index| world.spawn(mover(index))).collect()
+        });
+        world
+    }
+
+    fn terrain() -> Self {
+        Self::from_iter([terrain()])
+    }
+
     fn save(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.write_to(&mut bytes, sinew::save::Format::Binary).unwrap();
@@ -172,6 +217,7 @@ impl Saved for sinew::World {
         world.register::<Order>();
         world.register::<Bag>();
         world.register::<Ledger>();
+        world.register::<Terrain>();
         for_each_tag!(TABLES - 1, Tag => world.register::<Tag>());
         world.read_from(bytes).unwrap();
         world
@@ -182,7 +228,7 @@ impl Saved for sinew::World {
             let parts = || Some((self.get(id)?, self.get(id)?, self.get(id)?));
             let relatives =
                 self.sources::<sinew::ChildOf>(id).count() + self.targets::<sinew::ChildOf>(id).count();
-            digest(self.get(id).unwrap(), (parts(), self.get(id)), relatives)
+            digest(self.get(id).unwrap(), (parts(), self.get(id), self.get(id)), relatives)
         };
         self.entities().map(of).fold(0, u64::wrapping_add)
     }
@@ -201,7 +247,7 @@ mod on_hecs {
     struct Children(Vec<Entity>);
 
     crate::libraries::hecs::saves::saves!(
-        columns: Position Velocity Label Order Bag Ledger Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9
+        columns: Position Velocity Label Order Bag Ledger Terrain Parent Children Tag0 Tag1 Tag2 Tag3 Tag4 Tag5 Tag6 Tag7 Tag8 Tag9
     );
 
     impl Saved for World {
@@ -240,6 +286,19 @@ mod on_hecs {
                 family[1..].iter().for_each(|&child| world.insert_one(child, Parent(family[0])).unwrap());
             }
             world
+        }
+
+        fn aged() -> Self {
+            let mut world = Self::new();
+            age(world.spawn_batch((0..LARGE).map(mover)).collect(), |old| {
+                old.iter().for_each(|&id| world.despawn(id).unwrap());
+                (0..old.len()).map(|index| world.spawn(mover(index))).collect()
+            });
+            world
+        }
+
+        fn terrain() -> Self {
+            Self::from_iter([terrain()])
         }
 
         fn save(&self) -> Vec<u8> {
