@@ -172,7 +172,8 @@ pub(crate) fn pack_handles(handles: &[Entity]) -> Vec<u8> {
     out
 }
 
-/// Writes at most a stride. In a world that has aged, lengths and generations are as good as random, so it has no branch on them.
+/// Writes at most a stride. In a world that has aged, lengths and changes of generation are as good as random, so it has
+/// no branch on them. Generations are nearly always small.
 #[inline(never)]
 fn put_any_steps(out: &mut Vec<u8>, handles: &[Entity], mut expected: u64) {
     let (mut bytes, mut len) = ([0; 10 * STRIDE + 8], 0);

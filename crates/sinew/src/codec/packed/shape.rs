@@ -6,6 +6,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
+use rustc_hash::FxHashSet;
+
 use crate::codec::fault::{Fault, Result, fault};
 use crate::codec::wire::{Wire, put_bytes, put_number};
 
@@ -101,6 +103,13 @@ impl Node {
         self.form == form || (self.form == Form::Choice && self.parts.iter().any(|part| part.form == form))
     }
 
+    /// Whether a record in it has a key twice, and so can be read only by position.
+    pub fn repeats_a_key(&self) -> bool {
+        let mut keys = FxHashSet::default();
+        self.form == Form::Record && !self.parts.iter().all(|part| keys.insert(part.key()))
+            || self.parts.iter().any(Node::repeats_a_key)
+    }
+
     /// Whether its value takes no bytes, so that it can only be an alternative.
     #[inline]
     pub fn is_constant(&self) -> bool {
@@ -159,6 +168,10 @@ impl Shape {
             return Err(malformed());
         }
         Ok(Shape { root, bytes: bytes.into() })
+    }
+
+    pub fn repeats_a_key(&self) -> bool {
+        self.root.repeats_a_key()
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -12,8 +12,6 @@ use crate::save::Format;
 
 /// How many values tell the size of the rest.
 const SAMPLE: usize = 256;
-/// Spelling one value out and decoding it costs as much as unpacking this many. It matters for a large resource.
-const UNPACKED_PER_SPELLED: usize = 4;
 
 /// Where the values of one type come from.
 pub(crate) enum ValueSource<'a> {
@@ -86,10 +84,10 @@ pub(in crate::save) fn encode(
         None => source.pack(info, to),
     };
     if let Some((packed, novel)) = (format == Format::Binary).then(|| Packer::run(total, feed)).flatten() {
-        // Only a value that has shown something new can be in doubt.
-        if total <= novel.len() * UNPACKED_PER_SPELLED && rehearsal.unpacks(&packed, total) {
+        if rehearsal.passes_as_packed(&packed, novel.len()) {
             return Ok(packed.into());
         }
+        // Only a value that has shown something new can be in doubt.
         let mut scratch = Encoder::plain();
         for row in novel {
             rehearsal.write(source.get(row), &mut scratch, row == 0).map_err(|fault| fault.at(place(row)))?;

@@ -1,7 +1,7 @@
 //! Refuses a value that would not load again.
 //!
 //! A save that cannot be loaded must not replace one that can. So each value that the encoder doubts is
-//! decoded on the spot, as a load would, and thrown away.
+//! decoded on the spot, as a load would, and thrown away. A large one, such as a map's tiles, is only unpacked.
 
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts, PackedValues, Unpacker};
@@ -9,6 +9,10 @@ use crate::raw::{Column, TypeInfo, ValueRef};
 use crate::types::fieldless;
 
 const REFUSAL: &str = "it would not load again";
+/// Spelling one value out and decoding it costs as much as unpacking this many.
+const UNPACKED_PER_SPELLED: usize = 4;
+/// Below this, that costs little, and also tries the way in which JSON is read.
+const LARGE_BYTES: usize = 4096;
 
 /// Tries the values of one type.
 pub(super) struct Rehearsal {
@@ -24,12 +28,15 @@ impl Rehearsal {
         Ok(Rehearsal { info })
     }
 
-    /// Whether the values all come straight from their packed bytes, as a load first tries.
-    pub fn unpacks(&self, values: &PackedValues, count: usize) -> bool {
+    /// Whether the values are few and large, and all come straight from their packed bytes, as a load first tries. Then
+    /// none of the `doubted` has to be spelled out.
+    pub fn passes_as_packed(&self, values: &PackedValues, doubted: usize) -> bool {
+        let is_quicker = values.bytes.len() >= LARGE_BYTES && values.len <= doubted * UNPACKED_PER_SPELLED;
+        if !is_quicker || self.info.impls.fieldless || values.shape.repeats_a_key() {
+            return false;
+        }
         let (mut from, mut column) = (Unpacker::new(values), Column::new(self.info));
-        !self.info.impls.fieldless
-            && self.info.functions.unpack(&mut from, count, &mut column).is_ok()
-            && from.is_at_end()
+        self.info.functions.unpack(&mut from, values.len, &mut column).is_ok() && from.is_at_end()
     }
 
     /// Writes a value to the type's one encoder. The first is always in doubt.

@@ -328,3 +328,31 @@ fn values_return_to_their_own_tables() -> Result<(), Error> {
     assert_eq!(world.checksum()?, checksum);
     Ok(())
 }
+
+#[test]
+#[expect(unreachable_patterns, reason = "serde's derive notices the doubled key")]
+fn a_large_value_is_refused_for_the_same_mistakes_as_a_small_one() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Sound(Vec<u8>);
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Skips {
+        tiles: Vec<u8>,
+        #[serde(skip_serializing)]
+        _seed: u8,
+    }
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Doubled {
+        tiles: Vec<u8>,
+        #[serde(rename = "tiles")]
+        more: Vec<u8>,
+    }
+
+    let save = |world: World| world.write_to(std::io::sink(), Format::Binary);
+    for tiles in [vec![7; 10], vec![7; 10_000]] {
+        save(World::from_iter([Sound(tiles.clone())])).unwrap();
+        let skips = save(World::from_iter([Skips { tiles: tiles.clone(), _seed: 1 }]));
+        assert_mentions(skips.unwrap_err(), &["would not load", "_seed"]);
+        let doubled = save(World::from_iter([Doubled { tiles: tiles.clone(), more: tiles }]));
+        assert_mentions(doubled.unwrap_err(), &["would not load", "tiles"]);
+    }
+}
