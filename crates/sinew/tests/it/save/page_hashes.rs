@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use proptest::prelude::{Strategy, any, prop};
 use proptest::sample::Index;
@@ -375,7 +376,8 @@ fn each_value_counts_wherever_it_lies_in_a_batch_and_however_long_it_is() {
         Real(f32),
         Text(&'static str),
     }
-    let [long, other] = ["a", "b"].map(|end| Cell::Text(("x".repeat(9000) + end).leak()));
+    static TEXTS: LazyLock<[String; 2]> = LazyLock::new(|| ["a", "b"].map(|end| "x".repeat(9000) + end));
+    let [long, other] = TEXTS.each_ref().map(|text| Cell::Text(text));
     let with = |row, cell| checksum_of((0..27).map(|at| if at == row { cell } else { Cell::Whole(0) }));
     let checksums =
         (0..27).flat_map(|row| [Cell::Real(0.0), Cell::Whole(1), long, other].map(|cell| with(row, cell)));
