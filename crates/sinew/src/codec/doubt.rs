@@ -2,8 +2,8 @@
 //!
 //! Serde writes some things that it cannot read: a `u128` under `flatten`, or a skipped field with no default.
 //! Only decoding tells, and decoding everything would double the cost of a save. But a type's plain values are
-//! all read by the same code, so the encoder doubts only the first that shows each field or variant, and those
-//! with a part that serde is known to lose.
+//! all read by the same code, so the encoder doubts only the first that shows each struct, field or variant, and
+//! those with a part that serde is known to lose.
 
 use rustc_hash::FxHashSet;
 
@@ -12,7 +12,7 @@ use super::Encoder;
 /// Why the value that was just encoded should be decoded again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Doubt {
-    /// It is the first with some field or variant.
+    /// It is the first with some struct, field or variant.
     NewShape,
     /// It has a 128-bit integer or a flattened part, or is the first to skip some field.
     Fragile,
@@ -25,9 +25,28 @@ pub(crate) struct FragileParts {
     pub flattenings: usize,
 }
 
-/// The names of fields and variants that one type has written, by address.
+/// Stands for a struct, a variant or a field, by the addresses of its name and of its owner's.
+///
+/// A name's own address would not do, since the compiler makes one string of equal names in different types.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Site(usize);
+
+impl Site {
+    #[inline]
+    pub fn of(name: &'static str) -> Site {
+        Site(name.as_ptr().addr())
+    }
+
+    #[inline]
+    pub fn part(self, name: &'static str) -> Site {
+        // An odd factor spreads the owner's address over the word, so that sums of near addresses stay apart.
+        Site(self.0.wrapping_mul(0x9e37_79b9).wrapping_add(Site::of(name).0))
+    }
+}
+
+/// The sites that one type has written.
 #[derive(Default)]
-pub(crate) struct SeenNames {
+pub(crate) struct SeenSites {
     /// Spares most look-ups in `all`.
     recent: [usize; 32],
     all: FxHashSet<usize>,
@@ -38,11 +57,11 @@ impl Encoder {
         self.doubt = self.doubt.max(Some(doubt));
     }
 
-    /// Doubts the value unless `name` has been seen for this reason before.
+    /// Doubts the value unless `site` has been seen for this reason before.
     #[inline]
-    pub(super) fn doubt_once(&mut self, name: &'static str, doubt: Doubt) {
+    pub(super) fn doubt_once(&mut self, site: Site, doubt: Doubt) {
         let Some(seen) = &self.seen else { return };
-        let key = name.as_ptr().addr() << 1 | doubt as usize;
+        let key = site.0 << 1 | doubt as usize;
         if seen.recent[slot(key)] != key {
             self.doubt_if_new(key, doubt);
         }

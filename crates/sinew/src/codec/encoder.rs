@@ -9,7 +9,8 @@ use std::ops::Range;
 use super::cbor::*;
 use super::fault::Result;
 use super::{
-    ByteCursor, Doubt, FragileParts, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, SeenNames, Token, float, too_deep,
+    ByteCursor, Doubt, FragileParts, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, SeenSites, Site, Token, float,
+    too_deep,
 };
 use crate::entity::Entity;
 
@@ -30,7 +31,7 @@ pub struct Encoder {
     pub(super) somes: u32,
     pub(crate) doubt: Option<Doubt>,
     /// `None` unless new fields and variants are to be doubted.
-    pub(crate) seen: Option<Box<SeenNames>>,
+    pub(crate) seen: Option<Box<SeenSites>>,
     pub(crate) fragile: FragileParts,
 }
 
@@ -215,7 +216,7 @@ impl Encoder {
         if let Some(at) = self.fields.iter().position(|field| std::ptr::eq(field.name, name)) {
             return self.repeat_field(at);
         }
-        self.doubt_once(name, Doubt::NewShape);
+        self.doubt_once(Site::of(name), Doubt::NewShape);
         let start = self.bytes.len();
         let mut written = [0; 16];
         self.key(name);

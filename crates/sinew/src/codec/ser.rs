@@ -6,7 +6,7 @@
 use serde::ser::{self, Serialize};
 
 use super::fault::{Fault, Result, fault};
-use super::{ByteCursor, Container, Doubt, ENTITY_NAME, Encoder, MAX_DEPTH, Token, too_deep};
+use super::{ByteCursor, Container, Doubt, ENTITY_NAME, Encoder, MAX_DEPTH, Site, Token, too_deep};
 use crate::entity::Entity;
 
 /// Most `Some`s are not written, so they are no level of a value. This only keeps a chain of them off the stack.
@@ -14,11 +14,13 @@ const MAX_SOMES: u32 = 8 * MAX_DEPTH;
 
 impl Encoder {
     /// An enum variant with data is a map of one entry.
-    fn open_variant(&mut self, variant: &'static str) -> Result<()> {
+    fn open_variant(&mut self, name: &'static str, variant: &'static str) -> Result<Site> {
+        let site = Site::of(name).part(variant);
+        self.doubt_once(site, Doubt::NewShape);
         self.descend()?;
         self.map_head(1);
         self.field(variant);
-        Ok(())
+        Ok(site)
     }
 
     /// Rewrites the bits written since `start` as a handle.
@@ -122,8 +124,8 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         self.serialize_unit()
     }
 
-    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<()> {
-        self.doubt_once(variant, Doubt::NewShape);
+    fn serialize_unit_variant(self, name: &'static str, _: u32, variant: &'static str) -> Result<()> {
+        self.doubt_once(Site::of(name).part(variant), Doubt::NewShape);
         self.serialize_str(variant)
     }
 
@@ -138,12 +140,12 @@ impl<'a> ser::Serializer for &'a mut Encoder {
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
-        _: &'static str,
+        name: &'static str,
         _: u32,
         variant: &'static str,
         value: &T,
     ) -> Result<()> {
-        self.open_variant(variant)?;
+        self.open_variant(name, variant)?;
         value.serialize(&mut *self)?;
         self.ascend();
         Ok(())
@@ -155,22 +157,23 @@ impl<'a> ser::Serializer for &'a mut Encoder {
 
     #[inline]
     fn serialize_tuple(self, len: usize) -> Result<Compound<'a>> {
-        Ok(Compound { container: self.open_list(len)?, out: self })
+        Ok(Compound { container: self.open_list(len)?, site: Site::default(), out: self })
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Result<Compound<'a>> {
+    fn serialize_tuple_struct(self, name: &'static str, len: usize) -> Result<Compound<'a>> {
+        self.doubt_once(Site::of(name), Doubt::NewShape);
         self.serialize_tuple(len)
     }
 
     fn serialize_tuple_variant(
         self,
-        _: &'static str,
+        name: &'static str,
         _: u32,
         variant: &'static str,
         len: usize,
     ) -> Result<Compound<'a>> {
-        self.open_variant(variant)?;
+        self.open_variant(name, variant)?;
         self.serialize_tuple(len)
     }
 
@@ -180,12 +183,15 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         if len.is_none() {
             self.count_flattening();
         }
-        Ok(MapCompound { map: self.serialize_struct("", len.unwrap_or(0))?, starts: Vec::new() })
+        let map = Compound { container: self.open_map(len.unwrap_or(0))?, site: Site::default(), out: self };
+        Ok(MapCompound { map, starts: Vec::new() })
     }
 
     #[inline]
-    fn serialize_struct(self, _: &'static str, len: usize) -> Result<Compound<'a>> {
-        Ok(Compound { container: self.open_map(len)?, out: self })
+    fn serialize_struct(self, name: &'static str, len: usize) -> Result<Compound<'a>> {
+        let site = Site::of(name);
+        self.doubt_once(site, Doubt::NewShape);
+        Ok(Compound { container: self.open_map(len)?, site, out: self })
     }
 
     fn serialize_struct_variant(
@@ -195,8 +201,8 @@ impl<'a> ser::Serializer for &'a mut Encoder {
         variant: &'static str,
         len: usize,
     ) -> Result<Compound<'a>> {
-        self.open_variant(variant)?;
-        self.serialize_struct(name, len)
+        let site = self.open_variant(name, variant)?;
+        Ok(Compound { container: self.open_map(len)?, site, out: self })
     }
 }
 
@@ -204,6 +210,8 @@ impl<'a> ser::Serializer for &'a mut Encoder {
 pub struct Compound<'a> {
     out: &'a mut Encoder,
     container: Container,
+    /// The owner of any named fields.
+    site: Site,
 }
 
 macro_rules! compounds {
@@ -221,7 +229,7 @@ macro_rules! compounds {
 
             $(#[inline]
             fn skip_field(&mut self, $key: &'static str) -> Result<()> {
-                self.out.doubt_once($key, Doubt::Fragile);
+                self.out.doubt_once(self.site.part($key), Doubt::Fragile);
                 Ok(())
             })?
 

@@ -1,7 +1,8 @@
 //! Refuses a value that would not load again.
 //!
 //! A save that cannot be loaded must not replace one that can. So each value that the encoder doubts is
-//! decoded on the spot, as a load would, and thrown away. A large one, such as a map's tiles, is only unpacked.
+//! decoded on the spot, as a load would, and thrown away. A few large ones, such as a map's tiles, are
+//! only unpacked.
 
 use crate::codec::fault::{AtPlace, Result, fault};
 use crate::codec::{ByteCursor, Decoder, Doubt, Encoder, FragileParts, PackedValues, Unpacker};
@@ -11,7 +12,7 @@ use crate::types::fieldless;
 const REFUSAL: &str = "it would not load again";
 /// Spelling one value out and decoding it costs as much as unpacking this many.
 const UNPACKED_PER_SPELLED: usize = 4;
-/// Below this, that costs little, and also tries the way in which JSON is read.
+/// Values that are smaller on average are spelled out, which costs little and also tries the way in which JSON is read.
 const LARGE_BYTES: usize = 4096;
 
 /// Tries the values of one type.
@@ -31,7 +32,8 @@ impl Rehearsal {
     /// Whether the values are few and large, and all come straight from their packed bytes, as a load first tries. Then
     /// none of the `doubted` has to be spelled out.
     pub fn passes_as_packed(&self, values: &PackedValues, doubted: usize) -> bool {
-        let is_quicker = values.bytes.len() >= LARGE_BYTES && values.len <= doubted * UNPACKED_PER_SPELLED;
+        let is_quicker =
+            values.bytes.len() / LARGE_BYTES >= values.len && values.len <= doubted * UNPACKED_PER_SPELLED;
         if !is_quicker || self.info.impls.fieldless || values.shape.repeats_a_key() {
             return false;
         }

@@ -7,7 +7,8 @@ use std::fmt::Debug;
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::{Just, Strategy, any, prop_oneof};
 use proptest::{option, sample::select};
-use serde::{Deserialize, Serialize};
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use sinew::prelude::*;
 use sinew::save::Value;
 
@@ -355,4 +356,79 @@ fn a_large_value_is_refused_for_the_same_mistakes_as_a_small_one() {
         let doubled = save(World::from_iter([Doubled { tiles: tiles.clone(), more: tiles }]));
         assert_mentions(doubled.unwrap_err(), &["would not load", "tiles"]);
     }
+}
+
+#[test]
+fn a_mistake_is_found_in_a_part_whose_names_were_all_seen_in_another() {
+    data! {
+        enum Mode { Off, On(u8) }
+        struct Named { x: u8, #[serde(skip_serializing)] _lost: u8 }
+        struct Unnamed(u8, u8, #[serde(skip_serializing)] u8);
+        struct Skipped { #[serde(skip_serializing_if = "Vec::is_empty")] x: Vec<u8> }
+        enum Renamed {
+            Sound,
+            #[serde(rename(serialize = "Off"))]
+            Unit,
+            #[serde(rename(serialize = "On"))]
+            Newtype(u8),
+        }
+    }
+    macro_rules! assert_refused {
+        ($part:ty: $($inner:expr),*) => {{
+            data! {
+                struct Outer {
+                    #[serde(default, skip_serializing_if = "Option::is_none")]
+                    x: Option<u8>,
+                    modes: [Mode; 2],
+                    inner: Option<$part>,
+                }
+            }
+            let rows = [(None, None), (Some(1), None), $((Some(1), Some($inner))),*];
+            let world = World::from_iter(rows.map(|(x, inner)| Outer { x, modes: [Mode::Off, Mode::On(1)], inner }));
+            for format in FORMATS {
+                assert_mentions(world.write_to(std::io::sink(), format).unwrap_err(), &["would not load"]);
+            }
+        }};
+    }
+
+    assert_refused!(Named: Named { x: 1, _lost: 2 });
+    assert_refused!(Unnamed: Unnamed(1, 2, 3));
+    assert_refused!(Skipped: Skipped { x: vec![1] }, Skipped { x: vec![] });
+    assert_refused!(Renamed: Renamed::Sound, Renamed::Unit);
+    assert_refused!(Renamed: Renamed::Sound, Renamed::Newtype(1));
+}
+
+#[test]
+fn a_struct_that_is_read_only_as_a_list_is_refused_unless_its_values_are_large() -> Result<(), Error> {
+    #[derive(Component, Clone, Serialize)]
+    struct Map {
+        tiles: Vec<u8>,
+    }
+    struct AsList;
+    impl<'de> Visitor<'de> for AsList {
+        type Value = Map;
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("a list")
+        }
+        fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<Map, A::Error> {
+            Ok(Map { tiles: fields.next_element()?.unwrap() })
+        }
+    }
+    impl<'de> Deserialize<'de> for Map {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Map, D::Error> {
+            from.deserialize_struct("Map", &["tiles"], AsList)
+        }
+    }
+
+    let maps = |len| World::from_iter(vec![Map { tiles: vec![7; len] }; 3]);
+    let small = maps(2000).write_to(std::io::sink(), Format::Binary);
+    assert_mentions(small.unwrap_err(), &["would not load"]);
+
+    let (mut large, mut bytes) = (maps(10_000), Vec::new());
+    large.write_to(&mut bytes, Format::Binary)?;
+    let checksum = large.checksum()?;
+    large.clear();
+    large.read_from(&bytes[..])?;
+    assert_eq!(large.checksum()?, checksum);
+    Ok(())
 }
