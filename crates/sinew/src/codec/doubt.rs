@@ -34,13 +34,24 @@ pub(super) struct Site(usize);
 impl Site {
     #[inline]
     pub fn of(name: &'static str) -> Site {
-        Site(name.as_ptr().addr())
+        Site::default().part(name)
     }
 
     #[inline]
     pub fn part(self, name: &'static str) -> Site {
+        self.and(name.as_ptr().addr())
+    }
+
+    /// Serde gives the variants of an enum with `tag` as structs of one name, so their lengths must tell them apart.
+    #[inline]
+    pub fn with_len(self, len: usize) -> Site {
+        self.and(len)
+    }
+
+    #[inline]
+    fn and(self, word: usize) -> Site {
         // An odd factor spreads the owner's address over the word, so that sums of near addresses stay apart.
-        Site(self.0.wrapping_mul(0x9e37_79b9).wrapping_add(Site::of(name).0))
+        Site(self.0.wrapping_mul(0x9e37_79b9).wrapping_add(word))
     }
 }
 

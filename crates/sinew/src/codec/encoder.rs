@@ -9,8 +9,7 @@ use std::ops::Range;
 use super::cbor::*;
 use super::fault::Result;
 use super::{
-    ByteCursor, Doubt, FragileParts, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, SeenSites, Site, Token, float,
-    too_deep,
+    ByteCursor, Doubt, FragileParts, MAX_DEPTH, MAX_KEY_LEN, MAX_KEYS, SeenSites, Token, float, too_deep,
 };
 use crate::entity::Entity;
 
@@ -216,7 +215,6 @@ impl Encoder {
         if let Some(at) = self.fields.iter().position(|field| std::ptr::eq(field.name, name)) {
             return self.repeat_field(at);
         }
-        self.doubt_once(Site::of(name), Doubt::NewShape);
         let start = self.bytes.len();
         let mut written = [0; 16];
         self.key(name);

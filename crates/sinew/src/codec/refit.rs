@@ -36,9 +36,9 @@ enum Was {
 
 /// A type, by its visitor and, where variants share one, by its name.
 #[derive(Clone, PartialEq, Eq)]
-struct Site(TypeId, String);
+struct VisitedType(TypeId, String);
 
-type Differences = Vec<(Site, Was)>;
+type Differences = Vec<(VisitedType, Was)>;
 
 /// One try at a value. Places in it are counts of the bytes left, so they fall.
 #[derive(Default)]
@@ -53,7 +53,7 @@ pub(super) struct RefitAttempt {
 }
 
 struct Visit {
-    site: Site,
+    visited: VisitedType,
     end: usize,
     /// Where the first item ends, if the value is a list that has one.
     first_end: Option<usize>,
@@ -99,7 +99,7 @@ impl Decoder<'_> {
         name: &str,
         shape: TupleShape,
     ) -> Result<Option<usize>> {
-        let site = Site(visitor, name.to_owned());
+        let visited = VisitedType(visitor, name.to_owned());
         if shape == TupleShape::Tuple(0) {
             return Ok(self.skip_if_fieldless(false)?.then_some(0));
         }
@@ -113,13 +113,13 @@ impl Decoder<'_> {
             Was::Fieldless => value.is_blank(),
             Was::Longer => is_longer,
         };
-        let supposed = attempt.supposed.iter().find(|(known, _)| *known == site).map(|&(_, was)| was);
+        let supposed = attempt.supposed.iter().find(|(known, _)| *known == visited).map(|&(_, was)| was);
         let was = if std::mem::take(&mut attempt.was_tag) { Some(Was::Fieldless) } else { supposed };
         attempt.around.retain(|visit| visit.end < start.rest.len());
         if was.is_none() {
             let possible = [Was::Newtype, Was::Fieldless, Was::Longer].into_iter().filter(fits).collect();
             let first_end = (len > 0 && shape == TupleShape::Newtype).then(|| end_of(items)).transpose()?;
-            attempt.around.push(Visit { site, end: end_of(start)?, first_end, possible });
+            attempt.around.push(Visit { visited, end: end_of(start)?, first_end, possible });
         }
         let Some(was) = was.filter(fits) else { return Ok(None) };
         if !value.is_blank() {
@@ -135,7 +135,7 @@ impl Decoder<'_> {
 
 impl RefitAttempt {
     /// The further changes that could explain a failure with `left` bytes to go.
-    fn suspects(&self, left: usize, fault: &Fault) -> impl Iterator<Item = (Site, Was)> {
+    fn suspects(&self, left: usize, fault: &Fault) -> impl Iterator<Item = (VisitedType, Was)> {
         let around = self.around.iter().filter(move |visit| visit.end <= left);
         around.flat_map(move |visit| {
             // A bad item in a list must stay an error, and not be dropped or wrapped out of sight.
@@ -144,7 +144,7 @@ impl RefitAttempt {
                 Was::Fieldless => true,
                 Was::Longer => visit.first_end.is_none_or(|end| end <= left),
             };
-            visit.possible.iter().filter(explains).map(|&was| (visit.site.clone(), was))
+            visit.possible.iter().filter(explains).map(|&was| (visit.visited.clone(), was))
         })
     }
 }

@@ -162,7 +162,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
 
     #[inline]
     fn serialize_tuple_struct(self, name: &'static str, len: usize) -> Result<Compound<'a>> {
-        self.doubt_once(Site::of(name), Doubt::NewShape);
+        self.doubt_once(Site::of(name).with_len(len), Doubt::NewShape);
         self.serialize_tuple(len)
     }
 
@@ -190,7 +190,7 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     #[inline]
     fn serialize_struct(self, name: &'static str, len: usize) -> Result<Compound<'a>> {
         let site = Site::of(name);
-        self.doubt_once(site, Doubt::NewShape);
+        self.doubt_once(site.with_len(len), Doubt::NewShape);
         Ok(Compound { container: self.open_map(len)?, site, out: self })
     }
 
@@ -223,7 +223,10 @@ macro_rules! compounds {
             #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Result<()> {
                 self.container.len += 1;
-                $(self.out.field($key);)?
+                $(
+                    self.out.doubt_once(self.site.part($key), Doubt::NewShape);
+                    self.out.field($key);
+                )?
                 value.serialize(&mut *self.out)
             }
 

@@ -372,6 +372,13 @@ fn a_mistake_is_found_in_a_part_whose_names_were_all_seen_in_another() {
             #[serde(rename(serialize = "On"))]
             Newtype(u8),
         }
+        struct On { x: u8, #[serde(skip_serializing)] _lost: u8 }
+        #[serde(tag = "kind")]
+        enum Tagged {
+            Long { x: u8, y: u8 },
+            Short { x: u8, #[serde(skip_serializing)] _lost: u8 },
+            Other { y: u8, #[serde(rename(serialize = "modes"))] z: u8 },
+        }
     }
     macro_rules! assert_refused {
         ($part:ty: $($inner:expr),*) => {{
@@ -396,6 +403,9 @@ fn a_mistake_is_found_in_a_part_whose_names_were_all_seen_in_another() {
     assert_refused!(Skipped: Skipped { x: vec![1] }, Skipped { x: vec![] });
     assert_refused!(Renamed: Renamed::Sound, Renamed::Unit);
     assert_refused!(Renamed: Renamed::Sound, Renamed::Newtype(1));
+    assert_refused!(On: On { x: 1, _lost: 2 });
+    assert_refused!(Tagged: Tagged::Long { x: 1, y: 2 }, Tagged::Short { x: 1, _lost: 2 });
+    assert_refused!(Tagged: Tagged::Long { x: 1, y: 2 }, Tagged::Other { y: 1, z: 2 });
 }
 
 #[test]
