@@ -197,6 +197,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         })
     }
 
+    /// The only entity that can match, if that shows at a glance. Looking it up is quicker than starting a loop.
+    #[inline]
+    fn only_candidate(&self) -> Option<Entity> {
+        Self::IS_LISTED.then(|| self.selector.matcher.sole_holder()).flatten()
+    }
+
     /// The row of the one entity that matches.
     #[inline]
     fn only_row(&self) -> Result<Spans<'w>, Error> {
@@ -210,6 +216,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Reads the one entity that matches, or gives an error if there are none or several.
     #[inline]
     pub fn single(&self) -> Result<D::Shared<'w, '_>, Error> {
+        if let Some(entity) = self.only_candidate() {
+            return self.get(entity).ok_or_else(|| not_single(self.selector.matcher.plan(), 0));
+        }
         Ok(self.lease.cursor(self.only_row()?).next(&self.selector.matcher).expect("one row"))
     }
 
@@ -223,6 +232,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// `let health = world.query_mut::<&mut Health>().into_single()?`.
     #[inline]
     pub fn into_single(self) -> Result<D::Item<'w>, Error> {
+        if let Some(entity) = self.only_candidate() {
+            let plan = self.selector.matcher.plan();
+            return self.into_one(entity).ok_or_else(|| not_single(plan, 0));
+        }
         let row = self.only_row()?;
         Ok(self.lease.into_cursor(row).next(&self.selector.matcher).expect("one row"))
     }

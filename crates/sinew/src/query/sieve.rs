@@ -5,6 +5,7 @@
 
 use super::matcher::Matcher;
 use super::{Expr, Term};
+use crate::entity::Entity;
 use crate::raw::{
     Ancestry, Driver, EntityIndex, Places, Relation, Sieve, Stamps, TableId, TypeInfo, ones, word_of,
 };
@@ -35,6 +36,16 @@ impl Matcher<'_> {
             rows += self.structure.table(span.table).len();
         }
         true
+    }
+
+    /// The entity that alone holds a sparse component which every match must have.
+    #[inline]
+    pub fn sole_holder(self) -> Option<Entity> {
+        self.plan().by_row.iter().find_map(|part| {
+            let Expr::Term(Term::Has(info)) = *part else { return None };
+            let &[holder] = self.structure.sparse_set(info.index)?.table().entities() else { return None };
+            Some(self.structure.slots().entity(holder))
+        })
     }
 }
 

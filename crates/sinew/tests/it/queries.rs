@@ -143,6 +143,31 @@ fn single_wants_exactly_one() {
 }
 
 #[test]
+fn single_asks_the_only_holder_of_a_sparse_component_for_all_the_other_terms() -> Result<(), Error> {
+    fn found<T: std::fmt::Debug>(single: Result<T, Error>) -> usize {
+        let Err(Error::NotSingle { found, .. }) = single else { panic!("{single:?}") };
+        found
+    }
+    let mut world = World::new();
+    let [other, holder] = [world.spawn(A(1)), world.spawn((A(2), Sparse(5)))];
+    let changed = |world: &mut World| world.reader("test").query::<&A, Changed<A>>().len();
+    assert_eq!(changed(&mut world), 2);
+    world.query_mut::<&mut A>().filter::<With<Sparse>>().into_single()?.0 += 1;
+    assert_eq!(changed(&mut world), 1);
+    assert_eq!(world.query::<(&A, &Sparse)>().single(), Ok((&A(3), &Sparse(5))));
+    assert_eq!(world.query::<&A>().filter::<Without<Sparse>>().single(), Ok(&A(1)));
+
+    assert_eq!(found(world.query::<(&B, &Sparse)>().single()), 0);
+    assert_eq!(found(world.query_mut::<&mut Sparse>().related_to::<ChildOf>(other).single_mut()), 0);
+    world.insert(holder, Disabled)?;
+    assert_eq!(found(world.query::<&Sparse>().single()), 0);
+    world.remove::<Disabled>(holder);
+    world.insert(other, Sparse(6))?;
+    assert_eq!(found(world.query::<&Sparse>().single()), 2);
+    Ok(())
+}
+
+#[test]
 fn each_pair_comes_once() {
     let mut world = World::new();
     world.spawn_batch([1, 2].map(|n| (A(n), B(0))));
