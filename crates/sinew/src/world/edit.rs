@@ -4,7 +4,7 @@
 //!
 //! | Path | When | Values go |
 //! |---|---|---|
-//! | plain | no rule or observer concerns the types | straight into their columns |
+//! | plain | no observer concerns the types, and no rule adds or removes any | straight into their columns |
 //! | announced | only observers do, or a removal is of a mix of kinds | likewise, between the observers |
 //! | planned | the rules follow from the types alone | likewise, by a cached [`InsertPlan`] |
 //! | general | they depend on the entity | through a [`DynamicBundle`] |
@@ -43,13 +43,17 @@ impl<'w> Rules<'w> {
         Rules { registry, observers }
     }
 
-    /// Whether adding these, to a new entity if there is no table, is nothing more than that.
-    fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
-        let is_observed = match from {
+    /// Whether an observer can hear of these being added, to a new entity if there is no table.
+    fn observe(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
+        match from {
             Some(_) => types.iter().any(|info| self.observers.concern(info)),
             None => self.observe_birth_with(types.iter().copied()),
-        };
-        !is_observed && !types.iter().any(|info| info.has_rules())
+        }
+    }
+
+    /// Whether adding them is nothing more than that, whatever the table has.
+    fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
+        !self.observe(from, types) && !types.iter().any(|info| info.has_rules())
     }
 
     /// It changes whenever an observer comes or goes.
@@ -71,8 +75,13 @@ impl<'w> Rules<'w> {
         let mut added = TypeList::from_slice(types);
         let requirements = requirements(self.registry, &mut added, from.map_or(&[], Table::types));
         // An entity's table does not tell which sparse rivals it has.
-        let may_have_rivals = from.is_some() && added.iter().any(|info| info.options.one_of.is_some());
-        if may_have_rivals { Approach::General } else { Approach::Planned(requirements) }
+        if from.is_some() && added.iter().any(|info| info.options.one_of.is_some()) {
+            Approach::General
+        } else if from.is_some() && requirements.is_empty() && !self.observe(from, types) {
+            Approach::Plain
+        } else {
+            Approach::Planned(requirements)
+        }
     }
 
     pub fn inheriting(&self, types: &[&'static TypeInfo]) -> Approach {
@@ -106,7 +115,9 @@ fn complete_beside(
     removed: &[&'static TypeInfo],
 ) {
     bundle.types().for_each(|info| world.registry.add(info));
-    if bundle.types().any(TypeInfo::has_rules) {
+    // A lone type has no rival in its bundle to be refused for.
+    let is_lone = bundle.types().nth(1).is_none();
+    if bundle.types().any(|info| if is_lone { !info.options.requires.is_empty() } else { info.has_rules() }) {
         let held = entity.into_iter().flat_map(|entity| world.storage.types_of(entity));
         let kept: TypeList = held.filter(|info| !removed.contains(info)).collect();
         for required in requirements(&mut world.registry, &mut bundle.types().collect(), &kept) {
@@ -249,11 +260,12 @@ pub(super) fn exchange(
     let index = world.living(entity)?;
     complete_beside(world, bundle, Some(index), &removed);
     removed.retain(|info| world.storage.holds(index, info) && !bundle.has(info));
-    if bundle.types().any(|info| info.options.one_of.is_some()) {
-        let is_rival =
-            |held: &&TypeInfo| bundle.types().any(|new| new.excludes(held)) && !removed.contains(held);
-        let rivals: TypeList = world.storage.types_of(index).filter(is_rival).collect();
-        removed.extend(rivals);
+    for new in bundle.types().filter(|info| info.options.one_of.is_some()) {
+        world.storage.types_of(index).for_each(|held| {
+            if held.excludes(new) && !removed.contains(&held) {
+                removed.push(held);
+            }
+        });
     }
     world.sure_operation(|world| between_observers(world, entity, bundle, &removed))
 }
@@ -304,8 +316,10 @@ pub(crate) fn between_observers(
     bundle: &mut DynamicBundle,
     removed: &[&'static TypeInfo],
 ) {
-    let is_new = |info: &&TypeInfo| !world.observers.is_empty() && !world.storage.holds(entity.slot(), info);
-    let added: TypeList = bundle.types().filter(is_new).collect();
+    if world.observers.is_empty() {
+        return world.storage.edit(entity.slot(), bundle, removed, &mut world.changes);
+    }
+    let added: TypeList = bundle.types().filter(|info| !world.storage.holds(entity.slot(), info)).collect();
     world.announce_coming(entity, &added, removed);
     world.storage.edit(entity.slot(), bundle, removed, &mut world.changes);
     world.announce_done(entity, &added, removed, Some(bundle));

@@ -44,6 +44,38 @@ fn spawning_and_inserting_again_and_again_add_only_what_is_missing() -> Result<(
 }
 
 #[test]
+fn inserting_again_replaces_the_value_and_brings_back_only_what_was_removed() -> Result<(), Error> {
+    let (mut world, seen) = (World::new(), Log::new());
+    let [whole, stripped] = [(); 2].map(|()| world.spawn((top(), Middle("own".into()))));
+    world.remove::<Middle>(stripped);
+    for entity in [whole, stripped] {
+        world.insert(entity, Top("again".into()))?;
+        assert_eq!(world.get(entity), Some(&Top("again".into())));
+    }
+    let middles = [whole, stripped].map(|entity| world.get::<Middle>(entity).unwrap().0.clone());
+    assert_eq!(middles, ["own", "made"]);
+
+    let log = seen.clone();
+    world.on_overwrite::<Top>(move |_, old, new, _, _| log.push((old.0.clone(), new.0.clone())));
+    world.insert(whole, top())?;
+    assert_eq!(seen.take(), [("again".to_owned(), "given".to_owned())]);
+    Ok(())
+}
+
+#[test]
+fn a_sparse_component_brings_what_it_requires_after_an_entity_that_had_it() -> Result<(), Error> {
+    #[derive(Component)]
+    #[component(sparse, requires(A = A(7)))]
+    struct Marked;
+
+    let mut world = World::new();
+    let entities = [world.spawn(A(1)), world.spawn(())];
+    entities.iter().try_for_each(|&entity| world.insert(entity, Marked))?;
+    assert_eq!(entities.map(|entity| world.get(entity)), [Some(&A(1)), Some(&A(7))]);
+    Ok(())
+}
+
+#[test]
 fn entities_of_one_table_keep_their_own_sparse_components_and_rivals() -> Result<(), Error> {
     let mut world = World::new();
     let entities = [world.spawn(()), world.spawn((Sparse(1), Angry)), world.spawn(())];

@@ -202,7 +202,8 @@ impl Structure {
         let added: Vec<_> = types.iter().copied().chain(required).collect();
         assert!(added.iter().enumerate().all(|(at, info)| !added[..at].contains(info)));
         for info in added.iter().filter(|info| info.options.sparse) {
-            self.make_sparse_set(info).adds_plainly |= is_plain;
+            // This answer serves every table, and what a type requires may be missing from another.
+            self.make_sparse_set(info).adds_plainly |= is_plain && !info.has_rules();
         }
         if let Some(table) = self.tables.get(from.index()) {
             // An entity's table does not tell which sparse components it has, so those count as held. Dropping

@@ -111,7 +111,10 @@ impl Structure {
         let before = self.tables.get(from.index()).map_or(&[][..], Table::types);
         let kept = before.iter().filter(|info| !removed.contains(info));
         let new = added.iter().filter(|info| !info.options.sparse && !before.contains(info));
-        self.table_for(&kept.chain(new).copied().collect::<TypeList>())
+        let mut types = TypeList::new();
+        // `collect` takes several times as long over a chain.
+        kept.chain(new).for_each(|&info| types.push(info));
+        self.table_for(&types)
     }
 
     pub(super) fn make_sparse_set(&mut self, info: &'static TypeInfo) -> &mut SparseSet {
