@@ -42,6 +42,12 @@ impl Site {
         self.and(name.as_ptr().addr())
     }
 
+    /// An enum with `tag` and `content` is also a struct, where a field may be named like a variant.
+    #[inline]
+    pub fn field(self, name: &'static str) -> Site {
+        self.part(name).and(usize::MAX)
+    }
+
     /// Serde gives the variants of an enum with `tag` as structs of one name, so their lengths must tell them apart.
     #[inline]
     pub fn with_len(self, len: usize) -> Site {
@@ -56,11 +62,19 @@ impl Site {
 }
 
 /// The sites that one type has written.
-#[derive(Default)]
 pub(crate) struct SeenSites {
     /// Spares most look-ups in `all`.
-    recent: [usize; 32],
+    recent: [usize; RECENT],
     all: FxHashSet<usize>,
+}
+
+/// Enough that the fields of one type seldom share a place.
+const RECENT: usize = 128;
+
+impl Default for SeenSites {
+    fn default() -> Self {
+        SeenSites { recent: [0; RECENT], all: FxHashSet::default() }
+    }
 }
 
 impl Encoder {
@@ -101,5 +115,5 @@ impl Encoder {
 
 #[inline]
 fn slot(key: usize) -> usize {
-    key >> 1 & 31
+    (key >> 1) % RECENT
 }

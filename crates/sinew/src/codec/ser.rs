@@ -224,7 +224,7 @@ macro_rules! compounds {
             fn $method<T: Serialize + ?Sized>(&mut self, $($key: &'static str,)? value: &T) -> Result<()> {
                 self.container.len += 1;
                 $(
-                    self.out.doubt_once(self.site.part($key), Doubt::NewShape);
+                    self.out.doubt_once(self.site.field($key), Doubt::NewShape);
                     self.out.field($key);
                 )?
                 value.serialize(&mut *self.out)
@@ -232,7 +232,7 @@ macro_rules! compounds {
 
             $(#[inline]
             fn skip_field(&mut self, $key: &'static str) -> Result<()> {
-                self.out.doubt_once(self.site.part($key), Doubt::Fragile);
+                self.out.doubt_once(self.site.field($key), Doubt::Fragile);
                 Ok(())
             })?
 

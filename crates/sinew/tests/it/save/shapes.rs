@@ -373,6 +373,8 @@ fn a_mistake_is_found_in_a_part_whose_names_were_all_seen_in_another() {
             Newtype(u8),
         }
         struct On { x: u8, #[serde(skip_serializing)] _lost: u8 }
+        #[serde(tag = "kind", content = "data", rename_all = "lowercase")]
+        enum Adjacent { Text(u8), #[serde(skip_deserializing)] Data(u8) }
         #[serde(tag = "kind")]
         enum Tagged {
             Long { x: u8, y: u8 },
@@ -403,6 +405,7 @@ fn a_mistake_is_found_in_a_part_whose_names_were_all_seen_in_another() {
     assert_refused!(Skipped: Skipped { x: vec![1] }, Skipped { x: vec![] });
     assert_refused!(Renamed: Renamed::Sound, Renamed::Unit);
     assert_refused!(Renamed: Renamed::Sound, Renamed::Newtype(1));
+    assert_refused!(Adjacent: Adjacent::Text(1), Adjacent::Data(2));
     assert_refused!(On: On { x: 1, _lost: 2 });
     assert_refused!(Tagged: Tagged::Long { x: 1, y: 2 }, Tagged::Short { x: 1, _lost: 2 });
     assert_refused!(Tagged: Tagged::Long { x: 1, y: 2 }, Tagged::Other { y: 1, z: 2 });
