@@ -4,8 +4,8 @@
 //!
 //! | Path | When | Values go |
 //! |---|---|---|
-//! | plain | no observer concerns the types, and no rule adds or removes any | straight into their columns |
-//! | announced | only observers do, or a removal is of a mix of kinds | likewise, between the observers |
+//! | plain | no observer or `one_of` concerns the types, and the table has all that they require | straight into their columns |
+//! | announced | only observers concern them, or a removal is of a mix of kinds | likewise, between the observers |
 //! | planned | the rules follow from the types alone | likewise, by a cached [`InsertPlan`] |
 //! | general | they depend on the entity | through a [`DynamicBundle`] |
 //!
@@ -260,9 +260,9 @@ pub(super) fn exchange(
     let index = world.living(entity)?;
     complete_beside(world, bundle, Some(index), &removed);
     removed.retain(|info| world.storage.holds(index, info) && !bundle.has(info));
-    for new in bundle.types().filter(|info| info.options.one_of.is_some()) {
-        world.storage.types_of(index).for_each(|held| {
-            if held.excludes(new) && !removed.contains(&held) {
+    if bundle.types().any(|info| info.options.one_of.is_some()) {
+        world.storage.types_of(index).filter(|held| held.options.one_of.is_some()).for_each(|held| {
+            if bundle.types().any(|new| new.excludes(held)) && !removed.contains(&held) {
                 removed.push(held);
             }
         });

@@ -154,6 +154,10 @@ fn single_asks_the_only_holder_of_a_sparse_component_for_all_the_other_terms() -
     assert_eq!(changed(&mut world), 2);
     world.query_mut::<&mut A>().filter::<With<Sparse>>().into_single()?.0 += 1;
     assert_eq!(changed(&mut world), 1);
+    let snapshot = world.snapshot()?;
+    world.query_mut::<(Mut<A>, &mut Sparse)>().into_single().map(|(mut a, held)| (a.0, held.0) = (0, 0))?;
+    assert_eq!(changed(&mut world), 1);
+    world.restore(&snapshot)?;
     assert_eq!(world.query::<(&A, &Sparse)>().single(), Ok((&A(3), &Sparse(5))));
     assert_eq!(world.query::<&A>().filter::<Without<Sparse>>().single(), Ok(&A(1)));
 
