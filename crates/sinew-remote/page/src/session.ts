@@ -49,7 +49,11 @@ export const canEdit = computed(
   () => canControl.value && frame.value === undefined && !status.value?.next_system,
 );
 
-const listeners = new Set<(isUrgent: boolean) => void>();
+const listeners = new Set<(isUrgent: boolean) => Promise<void> | undefined>();
+let answersToChange: Promise<unknown> = Promise.resolve();
+
+/** Settles once every view has its answer from after the last change. */
+export const caughtUp = (): Promise<unknown> => answersToChange;
 
 /** Reads the status, and has every view ask again. */
 async function refresh(isUrgent: boolean) {
@@ -61,7 +65,10 @@ async function refresh(isUrgent: boolean) {
     if (isFresh && now.is_program && !now.frames && now.entities <= MOST_TO_RECORD_UNASKED) {
       await rpc("sinew.record", { on: true }).catch(() => {});
     }
-    if (now.is_program || isFresh) for (const listener of listeners) listener(isUrgent || isFresh);
+    if (now.is_program || isFresh) {
+      const answers = [...listeners].map((listener) => listener(isUrgent || isFresh));
+      if (isUrgent) answersToChange = Promise.all(answers);
+    }
   } catch (error) {
     const code = error instanceof Fault && error.code;
     connection.value = code === UNAUTHORIZED ? "restarted" : code === BUSY ? "busy" : "gone";
@@ -110,6 +117,14 @@ export interface Asked<T> {
   error?: Fault;
 }
 
+interface Flight {
+  ask: () => Promise<void> | undefined;
+  /** It settles after any further request that fell due meanwhile. */
+  underWay?: Promise<void>;
+  isDue: boolean;
+  restsUntil: number;
+}
+
 /**
  * The answer to a question, kept current. At most one request is under way; with no `params`, none is.
  * Files never change, so a question about them is asked again only while `hasMore` says so of its answer.
@@ -120,17 +135,19 @@ export function useAnswer<Method extends keyof Answers>(
   hasMore?: (answer: Answer<Method>, last: Answer<Method> | undefined) => boolean,
 ): Asked<Answer<Method>> {
   const [asked, setAsked] = useState<Asked<Answer<Method>>>({});
-  const flight = useRef({ ask: () => {}, isUnderWay: false, isDue: false, restsUntil: 0 }).current;
+  const flight = useRef<Flight>({ ask: () => undefined, isDue: false, restsUntil: 0 }).current;
   const key = params && JSON.stringify(params);
 
   useLayoutEffect(() => {
     if (!key) return setAsked({});
     const params = JSON.parse(key);
     let answer: Answer<Method> | undefined;
-    const ask = async () => {
-      flight.isDue = flight.isUnderWay;
-      if (flight.isUnderWay) return;
-      flight.isUnderWay = true;
+    const ask = (): Promise<void> => {
+      flight.isDue = flight.underWay !== undefined;
+      flight.underWay ??= request();
+      return flight.underWay;
+    };
+    const request = async (): Promise<void> => {
       const start = performance.now();
       try {
         const data = await rpc(method, params);
@@ -143,17 +160,16 @@ export function useAnswer<Method extends keyof Answers>(
         if (isAnswer && flight.ask === ask) setAsked((last) => ({ ...last, error }));
       }
       flight.restsUntil = start + (performance.now() - start) * (1 + REST);
-      flight.isUnderWay = false;
-      if (flight.isDue) flight.ask();
+      flight.underWay = undefined;
+      if (flight.isDue) await flight.ask();
     };
-    const listener = (isUrgent: boolean) => {
-      if (isUrgent || (!flight.isUnderWay && performance.now() > flight.restsUntil)) ask();
-    };
+    const listener = (isUrgent: boolean) =>
+      isUrgent || (!flight.underWay && performance.now() > flight.restsUntil) ? ask() : undefined;
     flight.ask = ask;
     ask();
     listeners.add(listener);
     return () => {
-      flight.ask = () => {};
+      flight.ask = () => undefined;
       listeners.delete(listener);
     };
   }, [method, key, flight, hasMore]);

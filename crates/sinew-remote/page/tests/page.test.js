@@ -253,12 +253,40 @@ test("two saves are shown side by side, with why they differ", async (t) => {
 
 /** Has `answer` stand in for the server on one method, where it gives something. */
 function intercept(page, method, answer) {
-  return page.route("**/", (route) => {
+  return page.route("**/", async (route) => {
     const request = route.request().postDataJSON();
-    const json = request?.method === method && answer(request.params);
+    const json = request?.method === method && (await answer(request.params));
     return json ? route.fulfill({ json }) : route.fallback();
   });
 }
+
+test("an arrow key counts from the last edit, however late the sheet shows it", async (t) => {
+  const game = await start(t, SKIRMISH, ["0"]);
+  await game.call("sinew.pause");
+  const { entity } = await game.call("sinew.entity", { entity: KESTREL });
+  const page = await open(t, browser, `${game.url}#entity=${entity}`);
+  const damage = async () => (await component(game, KESTREL, "Cannon")).damage;
+  await field(page, "Cannon.damage").waitFor();
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  let beats = 0;
+  await intercept(page, "sinew.entity", () => released);
+  await intercept(page, "sinew.status", () => void beats++);
+
+  await type(page, "Cannon.damage", "40");
+  await eventually(damage, 40);
+  beats = 0;
+  await eventually(() => beats > 2, true);
+  for (let presses = 0; presses < 5; presses++) await page.keyboard.press("ArrowUp");
+  await eventually(damage, 45);
+
+  // Once the sheet has caught up, the box follows the program again.
+  release();
+  await game.call("world.mutate_components", { entity, component: "Cannon", path: "damage", value: 9 });
+  await eventually(() => field(page, "Cannon.damage").inputValue(), "9");
+});
 
 test("arrow keys keep a number's digits, and a sheet shows an error that comes later", async (t) => {
   const game = await start(t, SKIRMISH, ["0"]);

@@ -1,8 +1,9 @@
 // The control that edits one field.
 import { ArrowUpRight } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { toEntity } from "../place";
 import type { Control, Field } from "../protocol";
+import { caughtUp } from "../session";
 import { Link } from "./basics";
 
 /** Sends typed text, and says whether it was taken. */
@@ -40,9 +41,20 @@ function nudged(
 /** While it has the focus it keeps what it showed, since a running game would change the text under the caret. */
 export function TextBox({ label, value, look, placeholder, number, set }: TextBoxProps) {
   const [draft, setDraft] = useState<{ text: string; isTyped: boolean }>();
+  const lastSent = useRef(Promise.resolve(true));
+  // One at a time, since requests that are under way together may arrive in any order.
+  const send = (text: string): Promise<boolean> => {
+    const next = () => set(text);
+    lastSent.current = lastSent.current.then(next, next);
+    return lastSent.current;
+  };
   const commit = async (text: string) => {
-    setDraft({ text, isTyped: false });
-    if (await set(text)) setDraft((now) => (now?.isTyped ? now : undefined));
+    const sent = { text, isTyped: false };
+    setDraft(sent);
+    if (!(await send(text))) return;
+    // Until then `value` is the old one, and an arrow key would count from that.
+    await caughtUp();
+    setDraft((now) => (now === sent ? undefined : now));
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const text = (event.target as HTMLInputElement).value;
@@ -54,7 +66,7 @@ export function TextBox({ label, value, look, placeholder, number, set }: TextBo
     event.preventDefault();
   };
   const onBlur = () => {
-    if (draft?.isTyped) set(draft.text);
+    if (draft?.isTyped) send(draft.text);
     setDraft(undefined);
   };
   return (
