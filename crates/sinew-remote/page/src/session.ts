@@ -52,7 +52,7 @@ export const canEdit = computed(
 const listeners = new Set<(isUrgent: boolean) => Promise<void> | undefined>();
 let answersToChange: Promise<unknown> = Promise.resolve();
 
-/** Settles once every view has its answer from after the last change. */
+/** Settles once every view has asked again after the last change, and has its answer or an error. */
 export const caughtUp = (): Promise<unknown> => answersToChange;
 
 /** Reads the status, and has every view ask again. */

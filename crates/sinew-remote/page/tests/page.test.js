@@ -42,9 +42,10 @@ test("a query is completed, corrected and explained, by keyboard, and kept in th
   await page.keyboard.press("Tab");
   await page.keyboard.type(" > 9, Hul1");
   await button(page, "Use Hull").waitFor();
-  assert.equal(await page.locator(".underline u").textContent(), "Hul1");
+  await eventually(() => page.locator(".underline u").textContent(), "Hul1");
   await picture(page, "mistake");
   await button(page, "Use Hull").click();
+  await page.getByRole("alert").waitFor({ state: "detached" });
   await button(page, "2 matches").waitFor();
   await page.getByRole("tree", { name: "Matches" }).press("End");
   await page.getByText("Matches the query").waitFor();
@@ -100,6 +101,7 @@ test("each control edits its field, and edits are undone", async (t) => {
 
   await button(page, "Remove Hull").click();
   await holds("Hull", (hull) => hull, undefined);
+  await button(page, "Remove Hull").waitFor({ state: "detached" });
   await button(page, "Add component").click();
   await page.getByRole("dialog").getByLabel("Type").selectOption("Hull");
   await picture(page, "add");
@@ -260,12 +262,11 @@ function intercept(page, method, answer) {
   });
 }
 
-test("an arrow key counts from the last edit, however late the sheet shows it", async (t) => {
+test("a control goes on from its last edit, however late the sheet shows it", async (t) => {
   const game = await start(t, SKIRMISH, ["0"]);
   await game.call("sinew.pause");
   const { entity } = await game.call("sinew.entity", { entity: KESTREL });
   const page = await open(t, browser, `${game.url}#entity=${entity}`);
-  const damage = async () => (await component(game, KESTREL, "Cannon")).damage;
   await field(page, "Cannon.damage").waitFor();
   let release;
   const released = new Promise((resolve) => {
@@ -274,13 +275,26 @@ test("an arrow key counts from the last edit, however late the sheet shows it", 
   let beats = 0;
   await intercept(page, "sinew.entity", () => released);
   await intercept(page, "sinew.status", () => void beats++);
+  /** Waits for the program to have the value, and then for the page to draw the old sheet again. */
+  const arrives = async (name, part, expected) => {
+    await eventually(async () => part(await component(game, KESTREL, name)), expected);
+    beats = 0;
+    await eventually(() => beats > 2, true);
+  };
 
   await type(page, "Cannon.damage", "40");
-  await eventually(damage, 40);
-  beats = 0;
-  await eventually(() => beats > 2, true);
+  await arrives("Cannon", (cannon) => cannon.damage, 40);
   for (let presses = 0; presses < 5; presses++) await page.keyboard.press("ArrowUp");
-  await eventually(damage, 45);
+  await arrives("Cannon", (cannon) => cannon.damage, 45);
+  for (const isArmed of [false, true]) {
+    await field(page, "Cannon.is_armed").click();
+    await arrives("Cannon", (cannon) => cannon.is_armed, isArmed);
+  }
+  await field(page, "Order").selectOption("Hold");
+  await arrives("Order", (order) => order, "Hold");
+  assert.equal(await field(page, "Order").inputValue(), "Hold");
+  await field(page, "Cannon.damage").press("ArrowUp");
+  await arrives("Cannon", (cannon) => cannon.damage, 46);
 
   // Once the sheet has caught up, the box follows the program again.
   release();

@@ -1,13 +1,10 @@
 // The control that edits one field.
 import { ArrowUpRight } from "lucide-preact";
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { toEntity } from "../place";
 import type { Control, Field } from "../protocol";
-import { caughtUp } from "../session";
 import { Link } from "./basics";
-
-/** Sends typed text, and says whether it was taken. */
-export type Setter = (text: string) => Promise<boolean>;
+import { type Setter, useEdit } from "./useEdit";
 
 interface TextBoxProps {
   label: string;
@@ -41,20 +38,11 @@ function nudged(
 /** While it has the focus it keeps what it showed, since a running game would change the text under the caret. */
 export function TextBox({ label, value, look, placeholder, number, set }: TextBoxProps) {
   const [draft, setDraft] = useState<{ text: string; isTyped: boolean }>();
-  const lastSent = useRef(Promise.resolve(true));
-  // One at a time, since requests that are under way together may arrive in any order.
-  const send = (text: string): Promise<boolean> => {
-    const next = () => set(text);
-    lastSent.current = lastSent.current.then(next, next);
-    return lastSent.current;
-  };
+  const [shown, send] = useEdit(value, set);
   const commit = async (text: string) => {
     const sent = { text, isTyped: false };
     setDraft(sent);
-    if (!(await send(text))) return;
-    // Until then `value` is the old one, and an arrow key would count from that.
-    await caughtUp();
-    setDraft((now) => (now === sent ? undefined : now));
+    if (await send(text)) setDraft((now) => (now === sent ? undefined : now));
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const text = (event.target as HTMLInputElement).value;
@@ -78,12 +66,60 @@ export function TextBox({ label, value, look, placeholder, number, set }: TextBo
       inputMode={number && "decimal"}
       autocomplete="off"
       spellcheck={false}
-      value={draft?.text ?? value}
-      onFocus={() => setDraft({ text: value, isTyped: false })}
+      value={draft?.text ?? shown}
+      onFocus={() => setDraft({ text: shown, isTyped: false })}
       onInput={(event) => setDraft({ text: event.currentTarget.value, isTyped: true })}
       onKeyDown={onKeyDown}
       onBlur={onBlur}
     />
+  );
+}
+
+interface SwitchProps {
+  label: string;
+  isOn: boolean;
+  /** Undefined if it can only be read. */
+  set: Setter<boolean> | undefined;
+}
+
+export function Switch({ label, isOn, set }: SwitchProps) {
+  const [shown, send] = useEdit(isOn, set ?? (async () => false));
+  return (
+    <input
+      type="checkbox"
+      class="switch"
+      aria-label={label}
+      checked={shown}
+      disabled={!set}
+      onChange={(event) => send(event.currentTarget.checked)}
+    />
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  value: string;
+  variants: Extract<Control, { kind: "choice" }>["variants"];
+  set: Setter;
+}
+
+function Choice({ label, value, variants, set }: ChoiceProps) {
+  const [shown, send] = useEdit(value, (picked) =>
+    set(variants.find(([name]) => name === picked)?.[1] ?? ""),
+  );
+  return (
+    <select
+      class="value"
+      aria-label={label}
+      value={shown}
+      onChange={(event) => send(event.currentTarget.value)}
+    >
+      {variants.map(([name]) => (
+        <option key={name} value={name}>
+          {name}
+        </option>
+      ))}
+    </select>
   );
 }
 
@@ -103,16 +139,7 @@ export function FieldControl({ label, field: { control, text, fields }, set, isF
     case "list":
       return isFolded || !fields.length ? <span class="value faint">{text}</span> : null;
     case "flag":
-      return (
-        <input
-          type="checkbox"
-          class="switch"
-          aria-label={label}
-          checked={text === "true"}
-          disabled={!set}
-          onChange={(event) => set?.(String(event.currentTarget.checked))}
-        />
-      );
+      return <Switch label={label} isOn={text === "true"} set={set && ((isOn) => set(String(isOn)))} />;
     case "entity":
       return (
         <>
@@ -125,18 +152,7 @@ export function FieldControl({ label, field: { control, text, fields }, set, isF
       );
     case "choice":
       if (!set) break;
-      return (
-        <select
-          class="value"
-          aria-label={label}
-          value={text}
-          onChange={(event) => set(control.variants[event.currentTarget.selectedIndex]?.[1] ?? "")}
-        >
-          {control.variants.map(([name]) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-      );
+      return <Choice label={label} value={text} variants={control.variants} set={set} />;
     case "number":
       if (!set) break;
       return <TextBox label={label} look="number" value={text} number={control} set={set} />;

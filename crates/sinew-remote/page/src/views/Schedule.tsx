@@ -4,6 +4,7 @@ import { useEffect } from "preact/hooks";
 import { count, duration } from "../format";
 import { Bar, Button, Card, Empty, Problem } from "../parts/basics";
 import { Chart, type Series } from "../parts/Chart";
+import { Switch } from "../parts/controls";
 import type { System, Timed } from "../protocol";
 import { act, canControl, status, useAnswer } from "../session";
 
@@ -20,17 +21,9 @@ function setTiming(on: boolean) {
   act("sinew.time_systems", { on });
 }
 
-function Switch({ path, isOn }: { path: string; isOn: boolean }) {
-  return (
-    <input
-      type="checkbox"
-      class="switch"
-      aria-label={`Run ${path}`}
-      checked={isOn}
-      disabled={!canControl.value}
-      onChange={() => act("sinew.switch_system", { path, on: !isOn })}
-    />
-  );
+function RunSwitch({ path, isOn }: { path: string; isOn: boolean }) {
+  const set = async (on: boolean) => (await act("sinew.switch_system", { path, on })) !== undefined;
+  return <Switch label={`Run ${path}`} isOn={isOn} set={canControl.value ? set : undefined} />;
 }
 
 function Times({
@@ -156,7 +149,7 @@ export function Schedule() {
                   {phase.path && (
                     <tr class="phase">
                       <td>
-                        <Switch path={phase.path} isOn={phase.is_on} />
+                        <RunSwitch path={phase.path} isOn={phase.is_on} />
                       </td>
                       <td colSpan={7}>
                         {phase.path}{" "}
@@ -173,7 +166,7 @@ export function Schedule() {
                     return (
                       <tr key={system.path} class={system.is_on && phase.is_on ? undefined : "off"}>
                         <td>
-                          <Switch path={system.path} isOn={system.is_on} />
+                          <RunSwitch path={system.path} isOn={system.is_on} />
                         </td>
                         <td class="mono">
                           {system.name}{" "}
