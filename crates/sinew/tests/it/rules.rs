@@ -76,6 +76,33 @@ fn a_sparse_component_brings_what_it_requires_after_an_entity_that_had_it() -> R
 }
 
 #[test]
+fn rivals_drop_in_one_order_however_the_bundle_is_written() -> Result<(), Error> {
+    struct Noisy(Log<u8>, u8);
+    impl Drop for Noisy {
+        fn drop(&mut self) {
+            self.0.push(self.1);
+        }
+    }
+    #[derive(Component)]
+    #[component(one_of = "mood")]
+    struct Bored(#[allow(dead_code)] Noisy);
+    #[derive(Component)]
+    #[component(one_of = "gait")]
+    struct Walking(#[allow(dead_code)] Noisy);
+    #[derive(Component)]
+    #[component(one_of = "gait")]
+    struct Running;
+
+    let (mut world, dropped) = (World::new(), Log::new());
+    let noisy = |number| Noisy(dropped.clone(), number);
+    let [first, second] = [(); 2].map(|()| world.spawn((Bored(noisy(1)), Walking(noisy(2)))));
+    world.insert(first, (Calm, Running))?;
+    world.insert(second, (Running, Calm))?;
+    assert_eq!(dropped.take(), [1, 2, 1, 2]);
+    Ok(())
+}
+
+#[test]
 fn entities_of_one_table_keep_their_own_sparse_components_and_rivals() -> Result<(), Error> {
     let mut world = World::new();
     let entities = [world.spawn(()), world.spawn((Sparse(1), Angry)), world.spawn(())];
