@@ -4,7 +4,7 @@
 //!
 //! | Path | When | Values go |
 //! |---|---|---|
-//! | plain | no observer or `one_of` concerns the types, and the table has all that they require | straight into their columns |
+//! | plain | no observer concerns the types, nothing required is missing, and no rival can be there | straight into their columns |
 //! | announced | only observers concern them, or a removal is of a mix of kinds | likewise, between the observers |
 //! | planned | the rules follow from the types alone | likewise, by a cached [`InsertPlan`] |
 //! | general | they depend on the entity | through a [`DynamicBundle`] |
@@ -51,11 +51,6 @@ impl<'w> Rules<'w> {
         }
     }
 
-    /// Whether adding them is nothing more than that, whatever the table has.
-    fn is_plain(&self, from: Option<&Table>, types: &[&'static TypeInfo]) -> bool {
-        !self.observe(from, types) && !types.iter().any(|info| info.has_rules())
-    }
-
     /// It changes whenever an observer comes or goes.
     #[inline]
     pub fn edition(&self) -> u64 {
@@ -69,15 +64,12 @@ impl<'w> Rules<'w> {
 
     pub fn adding(&mut self, from: Option<&Table>, types: &[&'static TypeInfo]) -> Approach {
         types.iter().for_each(|info| self.registry.add(info));
-        if self.is_plain(from, types) {
-            return Approach::Plain;
-        }
         let mut added = TypeList::from_slice(types);
         let requirements = requirements(self.registry, &mut added, from.map_or(&[], Table::types));
         // An entity's table does not tell which sparse rivals it has.
         if from.is_some() && added.iter().any(|info| info.options.one_of.is_some()) {
             Approach::General
-        } else if from.is_some() && requirements.is_empty() && !self.observe(from, types) {
+        } else if requirements.is_empty() && !self.observe(from, types) {
             Approach::Plain
         } else {
             Approach::Planned(requirements)
@@ -85,10 +77,11 @@ impl<'w> Rules<'w> {
     }
 
     pub fn inheriting(&self, types: &[&'static TypeInfo]) -> Approach {
-        if self.is_plain(None, types) && !self.observers.concern(IsA::info()) {
-            Approach::Plain
-        } else {
+        let is_observed = self.observe(None, types) || self.observers.concern(IsA::info());
+        if is_observed || types.iter().any(|info| info.has_rules()) {
             Approach::General
+        } else {
+            Approach::Plain
         }
     }
 
